@@ -1,0 +1,22 @@
+"""Read one number from a run's output, or say why there is none.
+
+Standard library only, for Python 3.8 and newer: this package is copied into every artifact, so
+that the engine and a later reader get their values from the same code.
+"""
+
+from .health import hidden_crash, mentions_traceback
+from .lines import clean, last_lines
+from .numbers import NoValue
+from .task import Reading, find_paths, read_task, with_seed
+
+__all__ = [
+    "NoValue",
+    "Reading",
+    "clean",
+    "find_paths",
+    "hidden_crash",
+    "last_lines",
+    "mentions_traceback",
+    "read_task",
+    "with_seed",
+]

@@ -1,0 +1,48 @@
+"""Signs of a crash in a run that exited with status 0."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from .lines import last_lines
+
+_TRACEBACK = "Traceback (most recent call last):"
+_SHELL_REPORT = re.compile(
+    r"(?:line \d+: +\d+ |^)(?:Killed|Segmentation fault|Aborted|Bus error)(?: {2,}| \(core|$)"
+    r"|^Execution halted$"
+)
+
+
+def hidden_crash(run: Path) -> str | None:
+    """The error that a log ends with: a pipe or a wrapper script can swallow the exit status."""
+    for name in ("stderr.log", "stdout.log"):
+        lines = last_lines(run / name)
+        if lines and name == "stderr.log" and _SHELL_REPORT.search(lines[-1]):
+            return lines[-1]
+        starts = [index for index, line in enumerate(lines) if line.endswith(_TRACEBACK)]
+        if not starts:
+            continue
+        # Python reports errors in destructors and exit handlers this way, after the work is done.
+        if re.match(
+            r"Exception ignored|Error in (?:atexit|sys\.exitfunc)", lines[max(0, starts[-1] - 1)]
+        ):
+            continue
+        ending = [line for line in lines[starts[-1] + 1 :] if not line.startswith(" ")]
+        if len(ending) == 1 or (ending and name == "stderr.log" and _is_one_message(ending)):
+            return ending[0]
+    return None
+
+
+def _is_one_message(ending: list[str]) -> bool:
+    """Whether the lines after an exception belong to it, and are not the program's own log."""
+    return len(ending) <= 6 and not any(re.search(r"[:=]\s*-?\d|\d\.\d", x) for x in ending[1:])
+
+
+def mentions_traceback(run: Path) -> bool:
+    logs = (last_lines(run / name, 2**20) for name in ("stderr.log", "stdout.log"))
+    return any(
+        line.endswith(_TRACEBACK) and not before.startswith("Exception ignored")
+        for lines in logs
+        for before, line in zip(["", *lines], lines)
+    )

@@ -1,0 +1,87 @@
+"""A log as a terminal would show it, line by line, with the raw file's line numbers."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from pathlib import Path
+from typing import Iterator
+
+from .numbers import NoValue
+
+LONGEST_LINE = 16 * 2**20
+LARGEST_DOCUMENT = 256 * 2**20
+
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][0-~]|[@-_])")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def clean(line: str) -> str:
+    """Drop colour codes, and whatever a carriage return or a backspace overwrote."""
+    if "\x1b" in line:
+        line = _ESCAPE.sub("", line)
+    line = line.rstrip("\r\n").rpartition("\r")[2]
+    if "\b" in line:
+        shown: list[str] = []
+        for character in line:
+            if character != "\b":
+                shown.append(character)
+            elif shown:
+                shown.pop()
+        line = "".join(shown)
+    if not line.isascii():  # bytes that are not UTF-8 are read as Latin-1
+        line = _UNDECODED.sub(lambda byte: chr(ord(byte.group()) - 0xDC00), line)
+    return line
+
+
+def read_lines(path: Path, *, is_stream: bool) -> Iterator[tuple[int, str]]:
+    """Numbered, cleaned lines. In a result file, a lone carriage return ends a line."""
+    with path.open("rb") as raw:
+        head = raw.read(65536)
+    encoding = next((name for mark, name in _MARKS if head.startswith(mark)), "utf-8-sig")
+    errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
+    newline = "\n" if is_stream or b"\n" in head else "\r"
+    with path.open(encoding=encoding, errors=errors, newline=newline) as text:
+        number, line = 0, ""
+        while True:
+            piece = text.readline(LONGEST_LINE)
+            line += piece
+            if len(piece) == LONGEST_LINE and not piece.endswith(newline):
+                line = line[line.rfind("\r", 0, -1) + 1 :]  # a progress bar that never ends a line
+                if len(line) >= LONGEST_LINE:
+                    raise NoValue("too-large", f"line {number + 1} is longer than 16 MiB")
+                continue
+            if not line:
+                return
+            number += 1
+            yield number, clean(line)
+            line = ""
+
+
+def joined(lines: Iterator[tuple[int, str]]) -> tuple[int, str]:
+    """The first line's number and the whole text, for readers that cannot go line by line."""
+    first, size, parts = 0, 0, []
+    for number, line in lines:
+        first = first or number
+        size += len(line) + 1
+        if size > LARGEST_DOCUMENT:
+            raise NoValue("too-large", "more than 256 MiB can only be searched line by line")
+        parts.append(line)
+    return first, "\n".join(parts)
+
+
+def last_lines(path: Path, size: int = 65536) -> list[str]:
+    """The lines that are not blank among a log's last bytes."""
+    try:
+        with path.open("rb") as log:
+            log.seek(max(0, log.seek(0, 2) - size))
+            text = log.read(size).decode("utf-8", "surrogateescape")
+    except OSError:
+        return []
+    return [line for line in map(clean, text.split("\n")) if line.strip()]

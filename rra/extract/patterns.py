@@ -1,0 +1,73 @@
+"""Candidates by regular expression."""
+
+from __future__ import annotations
+
+import re
+from typing import Iterator
+
+from .lines import joined
+from .numbers import NON_FINITE, NUMBER, Candidate, cuts_a_number
+
+_QUOTE_REACH = 120
+
+
+def by_pattern(lines: Iterator[tuple[int, str]], pattern: str) -> Iterator[Candidate]:
+    if re.search(r"(?<!\^)\\n|\n|\(\?[a-z]*s", pattern):
+        first, text = joined(lines)
+        lines = iter([(first, text)])
+    compiled = re.compile(pattern, re.MULTILINE)
+    any_value = _with_any_value(pattern)
+    for number, text in lines:
+        found = [(match.start(1), match.end(1), match.span()) for match in compiled.finditer(text)]
+        found = [place for place in found if place[0] >= 0]
+        if any_value:
+            found = sorted(found + list(_passed_over(text, compiled, any_value, found)))
+        seen = 0
+        for start, end, whole in found:
+            number += text.count("\n", seen, start)
+            seen = start
+            yield _candidate(text, number, start, end, whole)
+
+
+def _candidate(text: str, number: int, start: int, end: int, whole: tuple[int, int]) -> Candidate:
+    before = text[max(0, start - _QUOTE_REACH) : start].rpartition("\n")[2]
+    after = text[end : end + _QUOTE_REACH].partition("\n")[0]
+    token = text[start:end]
+    cut = cuts_a_number(text, start, end, whole)
+    fault = f"the pattern takes {token!r}, which is only part of a number" if cut else ""
+    return Candidate(token, f"line {number}", (before + token + after).strip(), fault)
+
+
+def _with_any_value(pattern: str) -> re.Pattern[str] | None:
+    """What comes before the pattern's group, followed by any number, NaN, or nothing at all."""
+    for piece in re.finditer(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|(\((?!\?)|\(\?P<)", pattern):
+        if piece.group(1):
+            head = pattern[: piece.start()]
+            nothing = "|$" if re.search(r"(?<!\\)[A-Za-z]{2}", head) else ""
+            try:
+                return re.compile(f"{head}((?<![0-9.]){NUMBER}|{NON_FINITE}{nothing})", re.M)
+            except re.error:
+                return None
+    return None
+
+
+def _passed_over(
+    text: str,
+    compiled: re.Pattern[str],
+    any_value: re.Pattern[str],
+    found: list[tuple[int, int, tuple[int, int]]],
+) -> Iterator[tuple[int, int, tuple[int, int]]]:
+    """Places that the pattern would match, had the value been an ordinary one.
+
+    `acc: ([0-9.]+)` does not match `acc: nan`. Skipping that line would make `pick = "last"`
+    report an earlier epoch as the result, so it counts as a match.
+    """
+    for match in any_value.finditer(text):
+        start, end = match.span(1)
+        if start < 0 or any(a < match.end() and match.start() < b for _, _, (a, b) in found):
+            continue
+        for ordinary in ("0.5", "5"):
+            again = compiled.match(text[:start] + ordinary + text[end:], match.start())
+            if again and again.span(1) == (start, start + len(ordinary)):
+                yield start, end, (match.start(), end + again.end() - again.end(1))
+                break

@@ -1,0 +1,157 @@
+"""Apply one task's selector to one run's folder."""
+
+from __future__ import annotations
+
+import glob
+import math
+import os
+import re
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Iterator, Mapping, NamedTuple
+
+from .documents import by_column, by_key
+from .lines import read_lines
+from .numbers import Candidate, NoValue, parse_number
+from .patterns import by_pattern
+
+
+class Reading(NamedTuple):
+    value: float
+    path: str  # relative to the run's folder
+    locator: str
+    token: str
+    quote: str
+
+
+def with_seed(text: str, seed: int) -> str:
+    """Replace `{seed}`. The shell's own `${seed}` is left alone."""
+    return re.sub(r"(?<!\$)\{seed\}", str(seed), text)
+
+
+def find_paths(root: Path, pattern: str) -> list[Path]:
+    """What a path or glob names under `root`, in natural order (2 before 10)."""
+    pattern = os.path.normpath(pattern)
+    if os.path.lexists(root / pattern):
+        return [root / pattern]
+    found = glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True)
+    found.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits.group().zfill(24), name))
+    return [Path(name) for name in found]
+
+
+def read_task(
+    run: Path,
+    selector: Mapping[str, Any],
+    *,
+    seed: int = 0,
+    scale: float = 1,
+    workdir: str = ".",
+    stop: str | None = None,
+) -> Reading:
+    """`run` holds `stdout.log`, `stderr.log`, and under `files/` whatever the run wrote."""
+    spec = {k: with_seed(v, seed) if isinstance(v, str) else v for k, v in selector.items()}
+    spec["where"] = {k: with_seed(v, seed) for k, v in (selector.get("where") or {}).items()}
+    if spec.get("file"):
+        found = find_paths(run / "files", os.path.join(workdir, spec["file"]))
+        paths = [path for path in found if path.is_file() and not path.is_symlink()]
+        if not paths:
+            raise NoValue("missing-output", f"the run did not write {spec['file']}")
+    else:
+        paths = [run / f"{spec.get('stream') or 'stdout'}.log"]
+    if stop and (spec.get("file") or spec.get("pick") == "last"):
+        _refuse_overrun(run, paths[0], stop)
+    path, chosen = _pick(_candidates(paths, spec, stop), spec)
+    place = f"{path.name}, {chosen.locator}"
+    if chosen.fault:
+        raise NoValue("not-a-number", f"{place}: {chosen.fault}")
+    try:
+        value = float(parse_number(chosen.token) * Decimal(repr(scale)))
+    except NoValue as error:
+        raise NoValue(error.code, f"{place}: {error}") from None
+    if not math.isfinite(value):
+        raise NoValue("non-finite", f"{place}: the scaled value is too large")
+    relative = path.relative_to(run).as_posix()
+    return Reading(value, relative, chosen.locator, chosen.token.strip(), chosen.quote)
+
+
+def _candidates(
+    paths: list[Path], spec: Mapping[str, Any], stop: str | None
+) -> Iterator[tuple[Path, Candidate]]:
+    is_stream = not spec.get("file")
+    for path in paths:
+        lines = read_lines(path, is_stream=is_stream)
+        if stop and is_stream:
+            lines = _until(lines, stop)
+        if spec.get("after"):
+            lines = _after(lines, spec["after"])
+        if spec.get("pattern"):
+            found = by_pattern(lines, spec["pattern"])
+        elif spec.get("key"):
+            found = by_key(lines, spec["key"])
+        else:
+            found = by_column(lines, spec["column"], spec["where"])
+        for candidate in found:
+            yield path, candidate
+
+
+def _until(lines: Iterator[tuple[int, str]], stop: str) -> Iterator[tuple[int, str]]:
+    """What a loop prints between its stop line and its end depends on the clock, so it is cut."""
+    compiled = re.compile(stop)
+    for number, line in lines:
+        yield number, line
+        if compiled.search(line):
+            return
+
+
+def _refuse_overrun(run: Path, source: Path, stop: str) -> None:
+    """Only the log that holds the stop line can be cut at it."""
+    for log in (run / "stdout.log", run / "stderr.log"):
+        if log != source:
+            lines = read_lines(log, is_stream=True)
+            if any(re.search(stop, line) for _, line in lines) and any(x for _, x in lines):
+                raise NoValue(
+                    "stop-overrun",
+                    f"the run went on past its stop line, so {source.name} may hold a later "
+                    f"step's value; read the value from {log.stem}, where the stop line is",
+                )
+
+
+def _after(lines: Iterator[tuple[int, str]], anchor: str) -> Iterator[tuple[int, str]]:
+    """From the anchor's first occurrence on. The anchor is plain text or a pattern."""
+    literal = re.compile(re.escape(anchor))
+    try:
+        pattern = re.compile(anchor)
+    except re.error:
+        pattern = literal
+    for number, line in lines:
+        found = literal.search(line) or pattern.search(line)
+        if found:
+            yield number, line[found.start() :]
+            yield from lines
+            return
+    raise NoValue("no-match", f"the anchor {anchor!r} does not occur")
+
+
+def _pick(
+    candidates: Iterator[tuple[Path, Candidate]], spec: Mapping[str, Any]
+) -> tuple[Path, Candidate]:
+    pick = 1 if spec.get("pick") == "first" else spec.get("pick")
+    count, last, shown = 0, None, []
+    for count, last in enumerate(candidates, 1):
+        if count == pick:
+            return last
+        if count <= 3:
+            shown.append(f"{last[0].name} {last[1].locator}: {last[1].token}")
+    what = next(f"{kind} '{spec[kind]}'" for kind in ("pattern", "key", "column") if spec.get(kind))
+    source = spec.get("file") or spec.get("stream") or "stdout"
+    if last is None:
+        raise NoValue("no-match", f"the {what} matches nothing in {source}")
+    if isinstance(pick, int):
+        raise NoValue("no-match", f"pick = {pick}, but the {what} matches {count} times")
+    if count > 1 and pick is None:
+        raise NoValue(
+            "ambiguous-match",
+            f"the {what} matches {count} times ({'; '.join(shown)}); "
+            'narrow it, or set pick = "first", "last" or a position',
+        )
+    return last

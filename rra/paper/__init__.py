@@ -1,0 +1,1 @@
+"""Read what a paper prints."""

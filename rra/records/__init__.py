@@ -1,0 +1,1 @@
+"""Typed, frozen data, how it is read and written, and the error type."""

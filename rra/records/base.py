@@ -1,0 +1,40 @@
+"""What all records share."""
+
+import posixpath
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+
+from rra.records.errors import RraError
+
+FORMAT = 1
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def is_inner(path: str) -> bool:
+    """Whether a relative path stays in the folder that it starts from."""
+    first = posixpath.normpath(path).split("/")[0]
+    return bool(path) and "\0" not in path and first not in ("", "..")
+
+
+def _inner(path: str) -> str:
+    if not is_inner(path):
+        raise ValueError(f"{path!r} must be a relative path that stays inside the code")
+    return posixpath.normpath(path)
+
+
+def refuse_newer(document: Any, name: str) -> None:
+    version = document.get("format") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise RraError(
+            f"{name} has format {version}; this rra reads format {FORMAT}.", hint="Upgrade rra."
+        )
+
+
+InnerPath = Annotated[str, AfterValidator(_inner)]
+Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]{0,99}$")]
+Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*[^\x00\s][^\x00]*$")]

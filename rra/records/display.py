@@ -1,0 +1,50 @@
+"""Results in words, the same on screen and in the guide."""
+
+import re
+import statistics
+from collections import Counter
+
+from rra.records.results import Results, TaskResult
+from rra.records.units import counted
+
+
+def show_value(value: float, printed: str | None) -> str:
+    """One digit more than the paper prints, so that a reader sees how close it is."""
+    digits = re.match(r"\s*[-−+]?\d*(?:\.(\d+))?(?![\d.,eE]|\s*[·×x*\\])", printed or "e")
+    decimals = len(digits[1] or "") + 1 if digits else 0
+    if decimals and (not value or 10.0**-decimals <= abs(value) < 1e12):
+        return f"{value:.{decimals}f}"
+    return f"{value:.6g}" if abs(value) < 1e6 or not value.is_integer() else f"{value:.15g}"
+
+
+def show_measured(task: TaskResult) -> str:
+    if task.value is None:
+        return "none"
+    shown = show_value(task.value, task.printed)
+    if task.n > 1 and (deviation := statistics.stdev(task.values)):
+        spread = show_value(deviation, task.printed) if task.printed else f"{deviation:.3g}"
+        return f"{shown} ± {spread}"
+    if task.statistic not in ("single", "mean"):
+        return f"{shown} ({task.statistic} of {len(task.values)})"
+    return shown
+
+
+def show_values(task: TaskResult, most: int = 12) -> str:
+    shown = ", ".join(f"{value:.6g}" for value in task.values[:most])
+    return shown + (f" and {len(task.values) - most} more" if len(task.values) > most else "")
+
+
+def headline(results: Results) -> str:
+    """A match always says how it matched."""
+    if not results.tasks:
+        done = sum(each.status == "completed" for each in results.experiments)
+        total = counted(len(results.experiments), "experiment")
+        return f"{done} of {total} completed. The plan has no task, so no number was read."
+    parts = []
+    for status, count in Counter(task.status for task in results.tasks).items():
+        bases = Counter(
+            task.basis for task in results.tasks if task.status == status and task.basis
+        )
+        how = ", ".join(f"{number} {basis}" for basis, number in sorted(bases.items()))
+        parts.append(f"{count} {status}" + (f" ({how})" if how else ""))
+    return f"{counted(len(results.tasks), 'task')}: {', '.join(parts)}."

@@ -1,0 +1,23 @@
+"""A proposed change to the code. Rules, models and the plan all hand in this same form."""
+
+from pydantic import Field
+
+from rra.records.base import InnerPath, Record, Text
+from rra.records.plan import Section
+
+
+class Replacement(Record):
+    """One exact replacement in one file."""
+
+    path: InnerPath = Field(description="The file, relative to the code.")
+    find: str = Field(description="Text that occurs exactly once; empty to append to the file.")
+    replace: str = Field(description="What takes its place.")
+
+
+class Edit(Record):
+    """What becomes one entry of the change record."""
+
+    section: Section = Field(description="What the change is required for.")
+    reason: Text = Field(description="Why it is made.")
+    trigger: Text = Field(description="The error line or sign that led to it.")
+    replacements: tuple[Replacement, ...] = Field(min_length=1, description="What to change.")

@@ -1,0 +1,109 @@
+"""Reading, writing and hashing single files."""
+
+import hashlib
+import json
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+
+def decode(data: bytes) -> str:
+    """Text as people save it (UTF-8, UTF-16 or Windows-1252), with `\\n` line ends."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        from charset_normalizer import from_bytes
+
+        wide = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+        guess = from_bytes(data, cp_isolation=wide if b"\0" in data else ["cp1252"]).best()
+        text = str(guess) if guess else data.decode("latin-1")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    return decode(path.read_bytes())
+
+
+@contextmanager
+def replacing(path: Path, *, aside: Path | None = None) -> Iterator[Path]:
+    """A temporary file that becomes `path` in one step, so a crash leaves the old or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, name = tempfile.mkstemp(dir=aside or path.parent, prefix=".writing-")
+    os.close(handle)
+    try:
+        os.chmod(name, 0o644)
+        yield Path(name)
+        os.replace(name, path)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def write_file(
+    path: Path, content: str | bytes, *, executable: bool = False, aside: Path | None = None
+) -> None:
+    with replacing(path, aside=aside) as temporary:
+        temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+        if executable:
+            temporary.chmod(0o755)
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, indent=1, default=_plain) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
+    raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+def sha256_bytes(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def sha256_file(path: Path) -> str:
+    """A link is hashed by where it points, and never followed."""
+    if path.is_symlink():
+        return sha256_bytes(b"link:" + os.fsencode(os.readlink(path)))
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(value: Any) -> str:
+    """The SHA-256 of a value's canonical JSON: sorted keys, no spaces, ASCII."""
+    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"), default=_plain)
+    return sha256_bytes(canonical.encode())
+
+
+def remove(path: Path) -> None:
+    """Remove a file or a tree, even one whose folders a run has locked."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        unlock(path)
+        shutil.rmtree(path)
+
+
+def unlock(root: Path) -> None:
+    """Give the owner access to everything in a tree."""
+    root.chmod(root.stat().st_mode | stat.S_IRWXU)
+    for folder, folders, names in os.walk(root):
+        for name in folders + names:
+            path = Path(folder, name)
+            wanted = stat.S_IRWXU if name in folders else stat.S_IRUSR
+            with suppress(OSError):
+                mode = path.lstat().st_mode
+                if not stat.S_ISLNK(mode) and mode & wanted != wanted:
+                    path.chmod(mode | wanted)

@@ -1,0 +1,43 @@
+"""Where things are in a build's folder."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Layout:
+    root: Path
+
+    @property
+    def artifact(self) -> Path:
+        return self.root / "artifact"
+
+    @property
+    def src(self) -> Path:
+        return self.artifact / "src"
+
+    @property
+    def record(self) -> Path:
+        return self.root / "record"
+
+    @property
+    def raw(self) -> Path:
+        return self.record / "raw"
+
+    @property
+    def work(self) -> Path:
+        """Environments and caches. Deleting it loses only time."""
+        return self.root / ".work"
+
+    @property
+    def temporary(self) -> Path:
+        """Emptied when a build starts."""
+        return self.work / "tmp"
+
+
+def user_cache() -> Path:
+    """Downloads that builds share."""
+    if chosen := os.environ.get("RRA_CACHE_DIR"):
+        return Path(chosen).resolve()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rra"

@@ -1,0 +1,144 @@
+"""The manifest, `rra.json`: everything that an artifact says about itself."""
+
+import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from rra.records.base import InnerPath, Record, Sha256
+from rra.records.ledger import Maker
+from rra.records.plan import Ambiguity, Plan, Section
+from rra.records.results import Printed, Results
+
+
+class Source(Record):
+    """The raw code, pinned."""
+
+    name: str = Field(description="The name of the repository, folder or archive.")
+    kind: Literal["folder", "git", "archive"] = Field(description="How it was given.")
+    url: str | None = Field(default=None, description="Its public address, if it has one.")
+    commit: str | None = Field(default=None, description="The git commit.")
+    dirty: bool = Field(default=False, description="Whether the folder differed from that commit.")
+    date: datetime.date | None = Field(default=None, description="The last change to real code.")
+    left_out: dict[str, str] = Field(default={}, description="Paths that were not taken, and why.")
+    files: dict[InnerPath, Sha256] = Field(description="The hash of every raw file.")
+
+
+class FileChange(Record):
+    """One file's step from one content to the next."""
+
+    path: InnerPath = Field(description="Relative to src/.")
+    before: Sha256 | None = Field(description="Its hash before; null when the change adds it.")
+    after: Sha256 | None = Field(description="Its hash after; null when the change removes it.")
+    diff: str | None = Field(description="A unified diff; null for binary or very large files.")
+    encoding: Literal["utf-8", "latin-1"] = Field(
+        default="utf-8", description="How the diff's text maps to the file's bytes."
+    )
+
+
+class Change(Record):
+    """One entry of the change record."""
+
+    id: str = Field(description="C1, C2 and so on, in the order applied.")
+    section: Section = Field(description="What it is required for.")
+    reason: str = Field(description="Why it was made.")
+    trigger: str = Field(description="The error or sign that led to it.")
+    maker: Maker = Field(description="Who made it.")
+    files: tuple[FileChange, ...] = Field(description="The differences that belong to it.")
+
+
+class Recipe(Record):
+    """One way to make the environment."""
+
+    rung: str = Field(description="Where the requirements came from, in words.")
+    python: str = Field(description="The Python version, such as 3.8.")
+    date: datetime.date | None = Field(description="No later release is used; null for no limit.")
+    requirements: tuple[str, ...] = Field(description="What the resolver is asked for.")
+    imports: tuple[str, ...] = Field(description="Modules that must import afterwards.")
+
+
+class Attempt(Record):
+    """A recipe that failed."""
+
+    recipe: Recipe = Field(description="What was tried.")
+    error: str = Field(description="The line that ended it.")
+
+
+class Environment(Record):
+    """The environment that the scored runs had."""
+
+    recipe: Recipe = Field(description="What it was resolved from.")
+    python_version: str = Field(description="The interpreter's full version.")
+    platform: str = Field(description="The platform that the lock is for.")
+    lock: InnerPath = Field(description="The lock file in the artifact.")
+    packages: dict[str, str] = Field(description="Every locked package and its version.")
+    sha256: Sha256 = Field(description="Hash of the interpreter's version and the lock.")
+
+
+class Machine(Record):
+    """Where the runs happened."""
+
+    system: str = Field(description="Operating system and architecture.")
+    processor: str = Field(description="The processor's model.")
+    cores: int = Field(description="Cores available.")
+    memory: int = Field(description="Memory in bytes.")
+    gpus: tuple[str, ...] = Field(description="The model of each NVIDIA GPU.")
+
+
+class Pitfall(Record):
+    """A trap that was met, so that the next person can search for it."""
+
+    symptom: str = Field(description="The exact error line.")
+    cause: str = Field(description="What leads to it.")
+    fix: str = Field(description="What to do, or that no fix is known.")
+    source: str = Field(description="Its source: attempt:N, experiment:ID or change:ID.")
+
+
+class Expectation(Record):
+    """What verify.sh requires of one task."""
+
+    task: str = Field(description="The task's id.")
+    recorded: float = Field(description="The value that the same run gave during the build.")
+    accept: tuple[float, float] | None = Field(
+        description="The accepted range; null when the run does not repeat and any number passes."
+    )
+
+
+class Verification(Record):
+    """The run that verify.sh makes."""
+
+    experiment: str | None = Field(description="The cheapest that completed; null if none did.")
+    smoke: bool = Field(default=False, description="Whether it is the smoke command.")
+    expect: tuple[Expectation, ...] = Field(default=(), description="The values to check.")
+
+
+class Amendment(Record):
+    """A change to the plan after it was first frozen."""
+
+    plan_sha256: Sha256 = Field(description="The plan after the change.")
+    reason: str = Field(description="What changed, and why.")
+    maker: Maker = Field(description="Who changed it.")
+    after_results: bool = Field(description="Whether a scored run had ended before.")
+
+
+class Manifest(Record):
+    """A refined reproducible artifact: its source, plan, changes, observations and hashes."""
+
+    format: Literal[1] = Field(description="The format version.")
+    generator: str = Field(description="The tool and version that built it.")
+    source: Source = Field(description="The raw code.")
+    plan: Plan = Field(description="The frozen plan.")
+    plan_sha256: Sha256 = Field(description="Hash of the plan's keys that differ from defaults.")
+    amendments: tuple[Amendment, ...] = Field(description="Changes to the plan, oldest first.")
+    printed: dict[str, Printed] = Field(description="Each task's reported value, parsed.")
+    environment: Environment | None = Field(description="Null when none could be made.")
+    attempts: tuple[Attempt, ...] = Field(description="Environments that failed, in order.")
+    machine: Machine = Field(description="The building machine's hardware.")
+    sandboxes: tuple[str, ...] = Field(description="The isolation that scored runs had.")
+    changes: tuple[Change, ...] = Field(description="Every difference from the raw code.")
+    ambiguities: tuple[Ambiguity, ...] = Field(description="The plan's decisions and the tool's.")
+    pitfalls: tuple[Pitfall, ...] = Field(description="Traps that were met.")
+    observations: Results | None = Field(description="The results; null when withheld.")
+    ledger_head: Sha256 = Field(description="The hash of the ledger's last entry.")
+    verification: Verification = Field(description="What verify.sh runs and expects.")
+    files: dict[InnerPath, Sha256] = Field(description="The hash of every file but this one.")

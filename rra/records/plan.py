@@ -1,0 +1,400 @@
+"""The plan: what to run, and which numbers to read from it."""
+
+import datetime
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Any, Literal, Self
+
+from packaging.requirements import Requirement
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StrictBool,
+    StrictInt,
+    StringConstraints,
+    model_validator,
+)
+
+from rra.records.base import InnerPath, Name, Record, Sha256, Text, is_inner
+from rra.records.files import digest
+from rra.records.units import parse_duration, parse_size
+
+MOST_TASKS = 100_000
+
+Statistic = Literal["single", "mean", "median", "min", "max", "std"]
+Section = Literal["run", "correctness", "convenience"]
+
+
+def _as_text(value: Any) -> Any:
+    """TOML's numbers where text is meant. The reader keeps `0.50` as it was written."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return getattr(value, "written", str(value)) if isinstance(value, int | float) else value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _regex(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"'{pattern}' is not a regular expression: {error}") from None
+    return pattern
+
+
+def _duration(text: str) -> str:
+    parse_duration(text)
+    return text
+
+
+def _size(text: str) -> str:
+    parse_size(text)
+    return text
+
+
+def _requirement(text: str) -> str:
+    Requirement(text)
+    return text
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    choices = sorted(known)
+    close = get_close_matches(word, choices, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"known: {', '.join(choices) or 'none'}"
+
+
+Written = Annotated[str, BeforeValidator(_as_text)]
+Regex = Annotated[Text, AfterValidator(_regex)]
+Count = Annotated[StrictInt, Field(ge=1)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
+Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+class Resources(Record):
+    """What one run needs. A machine that has less gives `resource-limit`."""
+
+    cpus: Count | None = Field(default=None, description="Threads for numerical libraries.")
+    memory: Annotated[str, AfterValidator(_size)] | None = Field(
+        default=None, description="Memory, such as 16GB."
+    )
+    gpus: Annotated[StrictInt, Field(ge=0)] = Field(default=0, description="NVIDIA GPUs.")
+
+
+class Variant(Record):
+    """Another command or commit, measured and shown but never scored."""
+
+    id: Name = Field(description="Its name. Default: variant1, variant2 and so on.")
+    command: Text | None = Field(default=None, description="Replaces the experiment's command.")
+    ref: Text | None = Field(default=None, description="A git commit, tag or branch to run.")
+    post_hoc: StrictBool = Field(default=False, description="Chosen after a result was seen.")
+    reason: str | None = Field(default=None, description="Why it is worth showing.")
+
+    @model_validator(mode="after")
+    def _differs(self) -> Self:
+        if not self.command and not self.ref:
+            raise ValueError("a variant needs a command or a ref")
+        if self.id == "smoke":
+            raise ValueError("a variant cannot be called 'smoke'")
+        return self
+
+
+def _named_variants(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    tables = [{"command": item} if isinstance(item, str) else item for item in value]
+    return [
+        {"id": f"variant{number}", **item} if isinstance(item, dict) else item
+        for number, item in enumerate(tables, 1)
+    ]
+
+
+class Experiment(Record):
+    """One command, run once for each seed."""
+
+    id: Name = Field(description="Names the launcher and the output folder.")
+    command: Text = Field(description="Run by bash with errexit and pipefail; {seed} is replaced.")
+    runs: Count | None = Field(default=None, description="How many runs. Default: 1, or `seeds`.")
+    seeds: tuple[StrictInt, ...] | None = Field(
+        default=None, min_length=1, description="The seed of each run. Default: the run index."
+    )
+    workdir: InnerPath = Field(default=".", description="The folder of the code to run in.")
+    env: dict[Variable, Written] = Field(default={}, description="Environment variables.")
+    timeout: Annotated[Written, AfterValidator(_duration)] | None = Field(
+        default=None, description="The limit for each run, such as 10m."
+    )
+    network: StrictBool = Field(default=False, description="Whether a run may use the network.")
+    resources: Resources = Field(default_factory=Resources, description="What one run needs.")
+    smoke: Text | None = Field(default=None, description="A cheap variant of the command.")
+    needs: Texts = Field(default=(), description="Experiments whose same-index run it starts from.")
+    outputs: Texts = Field(
+        default=(), description="Paths or globs under workdir that it makes; removed before a run."
+    )
+    stop: Regex | None = Field(default=None, description="An output line that ends the run.")
+    variants: Annotated[tuple[Variant, ...], BeforeValidator(_named_variants)] = Field(
+        default=(), description="Other commands or commits, shown but not scored."
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.seeds and self.runs not in (None, len(self.seeds)):
+            raise ValueError(f"runs = {self.runs}, but seeds lists {len(self.seeds)}")
+        if self.seeds and len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("seeds lists a seed twice, which would count one run as two")
+        if len({variant.id for variant in self.variants}) < len(self.variants):
+            raise ValueError("two variants have the same id")
+        for output in self.outputs:
+            if not self.can_write(output):
+                raise ValueError(f"the output {output!r} must be a path inside the code")
+        return self
+
+    def can_write(self, path: str) -> bool:
+        joined = posixpath.normpath(posixpath.join(self.workdir, path))
+        return is_inner(joined) and joined not in (".", self.workdir)
+
+    @property
+    def run_seeds(self) -> tuple[int, ...]:
+        return self.seeds or tuple(range(self.runs or 1))
+
+    @property
+    def takes_seed(self) -> bool:
+        return any("{seed}" in text for text in (self.command, *self.env.values()))
+
+
+class Extract(Record):
+    """Where a task's number is. Exactly one of pattern, key and column."""
+
+    pattern: Regex | None = Field(default=None, description="A regular expression with one group.")
+    key: Text | None = Field(default=None, description="A dotted path into JSON.")
+    column: Text | None = Field(default=None, description="A CSV column.")
+    where: dict[str, Written] = Field(default={}, description="Cells that the CSV row must have.")
+    stream: Literal["stdout", "stderr"] = Field(default="stdout", description="The log to read.")
+    file: Text | None = Field(default=None, description="A path or glob under workdir.")
+    pick: Literal["first", "last"] | Count | None = Field(
+        default=None, description="Which of several matches; a position counts from 1."
+    )
+    after: Text | None = Field(default=None, description="Search from this text or pattern on.")
+
+    @model_validator(mode="after")
+    def _one_selector(self) -> Self:
+        if sum(bool(selector) for selector in (self.pattern, self.key, self.column)) != 1:
+            raise ValueError("give exactly one of pattern, key and column")
+        if self.pattern and (groups := re.compile(self.pattern).groups) != 1:
+            raise ValueError(
+                f"the pattern has {groups} groups; put one around the number, "
+                r"as in 'accuracy: (\S+)', and write others as (?:...)"
+            )
+        if self.where and not self.column:
+            raise ValueError("where selects a CSV row, so it needs column")
+        if self.file and self.stream != "stdout":
+            raise ValueError("give file or stream, not both")
+        return self
+
+
+class Task(Record):
+    """One number that the paper reports."""
+
+    id: Annotated[str, StringConstraints(pattern=r"^\S[^\x00-\x1f]*$")] = Field(
+        description="Its name in results."
+    )
+    experiment: str | None = Field(default=None, description="The experiment that yields it.")
+    dataset: str | None = Field(default=None, description="The dataset that it is about.")
+    metric: str | None = Field(default=None, description="What it measures.")
+    location: str | None = Field(default=None, description="Where the paper prints it.")
+    reported: Written | None = Field(default=None, description="The paper's value, as printed.")
+    statistic: Statistic = Field(default="single", description="What is computed over the runs.")
+    ddof: Literal[0, 1] = Field(default=1, description="For std: 1 is sample, 0 is population.")
+    paper_runs: Count | None = Field(default=None, description="Runs behind the paper's value.")
+    scale: float = Field(default=1.0, description="Multiplies what the code prints.")
+    tolerance: float | None = Field(
+        default=None, ge=0, description="An absolute half-width in place of the 1% floor."
+    )
+    extract: Extract | None = Field(default=None, description="Where the number is.")
+    blocked: Text | None = Field(default=None, description="Why no experiment can yield it.")
+
+    @model_validator(mode="after")
+    def _has_route(self) -> Self:
+        if self.scale == 0:
+            raise ValueError("scale = 0 would turn every result into 0")
+        if not self.blocked and not self.extract:
+            raise ValueError('a task needs extract, or blocked = "why it cannot be measured"')
+        return self
+
+
+class Data(Record):
+    """A file that the code needs and does not hold."""
+
+    path: InnerPath = Field(description="Where the code expects it; also its place in DATA_ROOT.")
+    sha256: Sha256 = Field(description="The file's SHA-256.")
+    url: Annotated[str, StringConstraints(pattern=r"^(https?|ftp)://[^\s/@]+(/\S*)?$")] | None = (
+        Field(default=None, description="Where to download it. Without one, users supply it.")
+    )
+    unpack: StrictBool = Field(default=False, description="Unpack this zip or tar beside itself.")
+    note: str | None = Field(default=None, description="Its terms, or how to obtain it.")
+    experiments: Texts = Field(default=(), description="Those that need it. Default: all.")
+
+
+class PlanFile(Record):
+    """A change to the code: a file to add, a patch, or one exact replacement."""
+
+    source: Text | None = Field(default=None, description="A file beside the plan, to copy in.")
+    patch: Text | None = Field(default=None, description="A unified diff beside the plan.")
+    path: InnerPath | None = Field(default=None, description="The file in the code to write.")
+    find: Text | None = Field(default=None, description="Text that occurs once in `path`.")
+    replace: str | None = Field(default=None, description="What takes the place of `find`.")
+    reason: Text = Field(description="Why the change is made.")
+    trigger: str | None = Field(default=None, description="The error or sign that led to it.")
+    section: Section = Field(default="run", description="What the change is required for.")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(bool(kind) for kind in (self.source, self.patch, self.find)) != 1:
+            raise ValueError("give exactly one of source, patch and find")
+        if bool(self.find) != (self.replace is not None) or (self.find and not self.path):
+            raise ValueError("find, replace and path go together")
+        return self
+
+
+class Overrides(Record):
+    """Choices that are otherwise made from the code."""
+
+    python: Annotated[Written, StringConstraints(pattern=r"^[23]\.\d+(\.\d+)?$")] | None = Field(
+        default=None, description="The Python version, such as 3.8."
+    )
+    date: datetime.date | None = Field(default=None, description="Use no later package release.")
+    packages: tuple[Annotated[str, AfterValidator(_requirement)], ...] = Field(
+        default=(),
+        description="Requirements that add to, or replace, those that the code declares.",
+    )
+
+
+class Ambiguity(Record):
+    """Something that the paper leaves open or that the code contradicts, and the decision."""
+
+    id: Text = Field(description="Its name.")
+    type: Text = Field(default="unspecified", description="Such as unspecified or conflict.")
+    location: str | None = Field(default=None, description="Where in the paper or the code.")
+    gap: Text = Field(description="What is missing, or what disagrees.")
+    resolution: Text = Field(description="What was decided.")
+    reason: str | None = Field(default=None, description="Why.")
+    sensitivity: str | None = Field(default=None, description="How far it can move a result.")
+    tasks: Texts = Field(default=(), description="The tasks that it affects.")
+    follows: Literal["paper", "code"] | None = Field(
+        default=None, description="For a conflict: the side that the scored run takes."
+    )
+
+    @model_validator(mode="after")
+    def _takes_a_side(self) -> Self:
+        if self.type in ("conflict", "contradiction") and not self.follows:
+            raise ValueError('a conflict needs follows = "paper" or "code"')
+        return self
+
+
+class Plan(Record):
+    """What to run and which numbers to read, fixed before the first scored run."""
+
+    format: Literal[1] = Field(default=1, description="The format version.")
+    title: str | None = Field(default=None, description="The study's title, for the guide.")
+    experiment: tuple[Experiment, ...] = Field(min_length=1, description="The commands to run.")
+    task: tuple[Task, ...] = Field(default=(), max_length=MOST_TASKS, description="The numbers.")
+    data: tuple[Data, ...] = Field(default=(), description="Files to obtain before running.")
+    file: tuple[PlanFile, ...] = Field(default=(), description="Changes to the code, in order.")
+    environment: Overrides = Field(default_factory=Overrides, description="Environment choices.")
+    ambiguity: tuple[Ambiguity, ...] = Field(default=(), description="Decisions on open points.")
+
+    @cached_property
+    def experiments(self) -> dict[str, Experiment]:
+        return {experiment.id: experiment for experiment in self.experiment}
+
+    @cached_property
+    def _tasks(self) -> dict[str, list[Task]]:
+        grouped: dict[str, list[Task]] = {}
+        for task in self.task:
+            if not task.blocked:
+                grouped.setdefault(self.experiment_id(task), []).append(task)
+        return grouped
+
+    @cached_property
+    def sha256(self) -> str:
+        """Defaults are left out, so that a key added in a later release moves no hash."""
+        return digest(self.model_dump(mode="json", exclude_defaults=True))
+
+    def experiment_id(self, task: Task) -> str:
+        """With one experiment in the plan, a task need not name it."""
+        return task.experiment or self.experiment[0].id
+
+    def tasks_of(self, experiment: Experiment) -> list[Task]:
+        return self._tasks.get(experiment.id, [])
+
+    def data_of(self, experiment: Experiment) -> list[Data]:
+        return [d for d in self.data if not d.experiments or experiment.id in d.experiments]
+
+    def made_by(self, experiment: Experiment) -> list[str]:
+        """What must come from the run itself: its outputs, and each file that a task reads."""
+        read = [t.extract.file for t in self.tasks_of(experiment) if t.extract and t.extract.file]
+        return sorted({*experiment.outputs, *read})
+
+    def ancestors(self, experiment: Experiment) -> list[str]:
+        """Everything that it needs, directly or not, earliest first."""
+        order: dict[str, None] = {}
+        for name in experiment.needs:
+            if name not in order:
+                order |= dict.fromkeys([*self.ancestors(self.experiments[name]), name])
+        return list(order)
+
+    def faults(self) -> Iterator[str]:
+        """What is wrong between tables, each with its place."""
+        ids = {
+            "experiment": [experiment.id.lower() for experiment in self.experiment],
+            "task": [task.id for task in self.task],
+            "ambiguity": [ambiguity.id for ambiguity in self.ambiguity],
+        }
+        for table, names in ids.items():
+            twice = (name for name, count in Counter(names).items() if count > 1)
+            yield from (f"{table} {name!r}: the id is used twice" for name in twice)
+        yield from self._need_faults()
+        for task in self.task:
+            yield from (f"task {task.id!r}: {fault}" for fault in self._task_faults(task))
+        for data in self.data:
+            for name in set(data.experiments) - set(self.experiments):
+                yield f"data {data.path!r}: {self._unknown(name)}"
+        for ambiguity in self.ambiguity:
+            for name in set(ambiguity.tasks) - set(ids["task"]):
+                advice = suggestion(name, ids["task"])
+                yield f"ambiguity {ambiguity.id!r}: there is no task {name!r}; {advice}"
+
+    def _unknown(self, name: str) -> str:
+        return f"there is no experiment {name!r}; {suggestion(name, self.experiments)}"
+
+    def _need_faults(self) -> Iterator[str]:
+        for experiment in self.experiment:
+            for name in experiment.needs:
+                place = f"experiment {experiment.id!r}, needs"
+                if name not in self.experiments:
+                    yield f"{place}: {self._unknown(name)}"
+                elif len(self.experiments[name].run_seeds) < len(experiment.run_seeds):
+                    yield f"{place}: run i starts from run i of {name!r}, which has fewer runs"
+        try:
+            TopologicalSorter({e.id: e.needs for e in self.experiment}).prepare()
+        except CycleError as error:
+            yield f"needs: the experiments form a cycle: {' → '.join(error.args[1])}"
+
+    def _task_faults(self, task: Task) -> Iterator[str]:
+        experiment = self.experiments.get(self.experiment_id(task))
+        if experiment is None:
+            yield self._unknown(self.experiment_id(task))
+        elif task.blocked or not task.extract:
+            return
+        elif not task.experiment and len(self.experiment) > 1:
+            yield f"name its experiment, one of {', '.join(self.experiments)}"
+        elif task.statistic == "std" and len(experiment.run_seeds) < 2:
+            yield "std needs an experiment with at least 2 runs"
+        elif task.extract.file and not experiment.can_write(task.extract.file):
+            yield f"extract.file {task.extract.file!r} must be a path inside the code"

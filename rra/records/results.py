@@ -1,0 +1,124 @@
+"""What a build found."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from rra.records.base import Record, Sha256
+
+Severity = Literal["error", "warning", "note"]
+ExperimentStatus = Literal["completed", "failed", "timed-out", "blocked"]
+TaskStatus = Literal[
+    "reproduced", "mismatch", "inconclusive", "measured", "blocked", "resource-limit", "invalid"
+]
+Basis = Literal["exact", "interval", "floor"]
+
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+
+class Finding(Record):
+    """Something that a person should know, with its place."""
+
+    code: str = Field(description="A stable name for the kind of finding.")
+    severity: Severity = Field(description="How much it matters.")
+    message: str = Field(description="What was found, and the mend.")
+    path: str | None = Field(
+        default=None, description="The file, relative to the code or artifact."
+    )
+    line: int | None = Field(default=None, description="The line, counted from 1.")
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path or ""
+
+
+class Printed(Record):
+    """A value as a paper prints it."""
+
+    value: float = Field(description="The point value, or a range's midpoint.")
+    precision: float = Field(description="Half a unit of its last printed digit.")
+    spread: float | None = Field(default=None, description="What follows ±, if anything.")
+
+
+class Evidence(Record):
+    """Where one run's value came from."""
+
+    run: str = Field(description="The run's id in the ledger.")
+    seed: int = Field(description="The run's seed.")
+    path: str = Field(description="The output file, relative to the build's folder.")
+    sha256: Sha256 = Field(description="That file's hash when the run ended.")
+    locator: str = Field(description="The place in the file.")
+    token: str = Field(description="The number as the code wrote it, before scaling.")
+    quote: str = Field(description="The output around it.")
+
+
+class VariantResult(Record):
+    """A task's value under another command or commit. It has no verdict."""
+
+    id: str = Field(description="The variant's name.")
+    post_hoc: bool = Field(description="Whether it was chosen after a result was seen.")
+    value: float | None = Field(description="The task's statistic over the variant's runs.")
+    values: tuple[float, ...] = Field(description="The value of each run that gave one.")
+    reason: str | None = Field(description="Why there is no value.")
+    evidence: tuple[Evidence, ...] = Field(description="The source of each of `values`.")
+
+
+class TaskResult(Record):
+    """One number, measured and judged."""
+
+    id: str = Field(description="The task's id in the plan.")
+    status: TaskStatus = Field(description="The verdict.")
+    reason: str | None = Field(default=None, description="Why there is no value or no verdict.")
+    reason_code: str | None = Field(default=None, description="A stable name for the reason.")
+    reported: float | None = Field(default=None, description="The paper's value.")
+    printed: str | None = Field(default=None, description="That value as the paper prints it.")
+    value: float | None = Field(default=None, description="The statistic over all planned runs.")
+    values: tuple[float, ...] = Field(default=(), description="Each run's scaled value, in order.")
+    interval: tuple[float, float] | None = Field(
+        default=None, description="The closed compatibility interval."
+    )
+    basis: Basis | None = Field(default=None, description="How a reproduced value matched.")
+    gap: float | None = Field(default=None, description="value minus reported.")
+    n: int = Field(default=0, description="Independent observations behind the interval.")
+    k: int | None = Field(default=None, description="Runs that the paper's value stands for.")
+    k_assumed: bool = Field(default=False, description="Whether k is n for want of paper_runs.")
+    stable: bool | None = Field(
+        default=None, description="Whether the runs span at most 10% of the paper's value."
+    )
+    statistic: str = Field(default="single", description="What was computed over the runs.")
+    ddof: int | None = Field(default=None, description="The degrees of freedom removed for std.")
+    seed_ignored: bool = Field(default=False, description="Whether the runs count as one.")
+    more_runs: int | None = Field(default=None, description="Runs to add, when inconclusive.")
+    evidence: tuple[Evidence, ...] = Field(default=(), description="The source of each value.")
+    variants: tuple[VariantResult, ...] = Field(default=(), description="Unscored variants.")
+
+
+class ExperimentResult(Record):
+    """How one experiment's scored runs ended."""
+
+    id: str = Field(description="The experiment's id in the plan.")
+    status: ExperimentStatus = Field(description="completed only when every run was.")
+    reason: str | None = Field(default=None, description="Why it did not complete.")
+    reason_code: str | None = Field(default=None, description="A stable name for the reason.")
+    error_line: str | None = Field(default=None, description="The decisive line of the log.")
+    log: str | None = Field(default=None, description="That log, relative to the build's folder.")
+    runs: tuple[str, ...] = Field(default=(), description="The ledger ids of its scored runs.")
+    seconds: float | None = Field(default=None, description="The longest completed run's time.")
+    peak_memory: int | None = Field(default=None, description="The largest process, in bytes.")
+
+
+class Results(Record):
+    """The outcome of every experiment and task of a plan."""
+
+    format: Literal[1] = Field(default=1, description="The format version.")
+    experiments: tuple[ExperimentResult, ...] = Field(description="In the plan's order.")
+    tasks: tuple[TaskResult, ...] = Field(description="In the plan's order; none is left out.")
+    findings: tuple[Finding, ...] = Field(default=(), description="The most severe first.")
+
+
+class Validation(Record):
+    """The faults of an artifact."""
+
+    format: Literal[1] = Field(default=1, description="The format version.")
+    valid: bool = Field(description="True when no finding is an error.")
+    findings: tuple[Finding, ...] = Field(description="Every fault, each with its place.")

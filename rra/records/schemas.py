@@ -1,0 +1,45 @@
+"""JSON Schemas, generated from the records: `python -m rra.records.schemas` rewrites them."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
+
+from rra.records import shipped
+from rra.records.base import FORMAT
+from rra.records.files import to_json, write_file
+from rra.records.ledger import Entry
+from rra.records.manifest import Manifest
+from rra.records.plan import Plan
+from rra.records.results import Results
+
+
+class _Generator(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def generate() -> dict[str, str]:
+    """The text of each schema, by file name."""
+    types: dict[str, Any] = {
+        "manifest": Manifest,
+        "plan": Plan,
+        "results": Results,
+        "ledger-entry": Entry,
+    }
+    return {
+        f"{name}.schema.json": to_json(
+            {
+                "$schema": "https://json-schema.org/draft/2020-12/schema",
+                "$id": f"urn:rra:schema:{name}:{FORMAT}",
+                "description": f"An rra {name.replace('-', ' ')}.",
+                **TypeAdapter(record).json_schema(schema_generator=_Generator),
+            }
+        )
+        for name, record in types.items()
+    }
+
+
+if __name__ == "__main__":
+    for file_name, text in generate().items():
+        write_file(shipped.schemas() / file_name, text)
