@@ -1,0 +1,162 @@
+"""Runs jobs in the chosen sandbox, within one build's folder."""
+
+import os
+import re
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from rra.execution import process
+from rra.execution.network import network_access
+from rra.execution.sandbox import INSIDE, Job, Mount, Sandbox
+from rra.execution.trace import strace_prefix, working_strace
+from rra.extract import last_lines
+from rra.records.files import remove
+from rra.records.layout import Layout, user_cache
+from rra.records.progress import Progress
+
+SETUP_LIMIT = 2 * 3600
+
+
+class Cancelled(Exception):
+    """The build is ending, and its jobs with it."""
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    path: Path
+    version: str
+    prefix: Path  # the installation, which a sandbox must show
+
+    @property
+    def minor(self) -> str:
+        return ".".join(self.version.split(".")[:2])
+
+
+def own_interpreter() -> Interpreter:
+    """The one that runs us. It also runs the artifact's tools."""
+    version = ".".join(map(str, sys.version_info[:3]))
+    base = getattr(sys, "_base_executable", sys.executable)
+    return Interpreter(Path(base).resolve(), version, Path(sys.base_prefix).resolve())
+
+
+def uv_program() -> Path:
+    from uv import find_uv_bin
+
+    return Path(find_uv_bin()).resolve()
+
+
+@dataclass
+class Engine:
+    layout: Layout
+    sandbox: Sandbox
+    progress: Progress
+    data: Path
+    private: Sequence[Path] = ()  # more of this machine's paths, to keep out of the artifact
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    @cached_property
+    def strace(self) -> str | None:
+        with self.folder() as folder:
+            return working_strace(self.sandbox, folder)
+
+    @contextmanager
+    def folder(self) -> Iterator[Path]:
+        path = Path(tempfile.mkdtemp(prefix="job-", dir=self.layout.temporary))
+        try:
+            yield path
+        finally:
+            remove(path)
+
+    def start(
+        self, job: Job, log: Path, limit: float, *, watch: Sequence[Path], trace: Path | None = None
+    ) -> int | None:
+        """Run a job to its end. The newest line of `watch` is shown meanwhile."""
+
+        def tick() -> None:
+            if self.cancelled.is_set():
+                raise Cancelled
+            written = [(path.stat().st_mtime, path) for path in watch if _has_text(path)]
+            if written and (lines := last_lines(max(written)[1], 4096)):
+                self.progress.activity(lines[-1])
+
+        argv, env = self.sandbox.command(job)
+        if trace and self.strace:
+            argv = [*strace_prefix(self.strace, trace), *argv]
+        log.parent.mkdir(parents=True, exist_ok=True)
+        return process.run(
+            argv,
+            env=env,
+            cwd=job.temporary,
+            limit=limit,
+            stdout=log,
+            tick=tick,
+            hunt=not self.sandbox.isolates,
+        )
+
+    def set_up(
+        self,
+        argv: Sequence[str],
+        log: Path,
+        *,
+        python: Interpreter,
+        mounts: Sequence[Mount],
+        env: dict[str, str] | None = None,
+        network: bool = True,
+    ) -> bool:
+        """Run a step that resolves, installs or downloads. Installing runs strangers' code."""
+        own = own_interpreter()
+        access, files = network_access(packages=True) if network else ({}, [])
+        cache = [Mount("packages", user_cache() / "uv", writable=True)] if network else []
+        with self.folder() as temporary:
+            every = [*mounts, *cache]
+            for mount in every:
+                mount.host.mkdir(parents=True, exist_ok=True)
+            settings = {
+                "RRA_PYTHON": str(python.path),
+                "RRA_TOOL_PYTHON": str(own.path),
+                "RRA_UV": str(uv_program()),
+                "CACHE_ROOT": ".",
+                "UV_NO_PROGRESS": "1",
+                "UV_PYTHON_DOWNLOADS": "never",
+                "NO_COLOR": "1",
+            }
+            if cache:
+                settings["UV_CACHE_DIR"] = self.sandbox.inside(cache[0])
+            if self.sandbox.isolates:  # a hard link cannot cross two mounts
+                settings["UV_LINK_MODE"] = "copy"
+            job = Job(
+                argv,
+                temporary,
+                env={**settings, **access, **(env or {})},
+                mounts=every,
+                tools=[python.prefix, own.prefix, uv_program(), *files],
+                network=network,
+            )
+            return self.start(job, log, SETUP_LIMIT, watch=[log]) == 0
+
+    def scrub(self, text: str) -> str:
+        """Text from a log, without this machine's paths or any password in an address."""
+        root = re.escape(str(self.layout.root))
+        for pattern, replacement in (
+            (rf"{root}/\.work/tmp/job-\w+/tmp/scratch-\w+/|/tmp/scratch-\w+/", ""),
+            (rf"{root}/\.work/environments/[\w-]+|{INSIDE}/env\b", "$ENV_ROOT"),
+            (rf"{re.escape(str(self.data))}|{INSIDE}/data\b", "$DATA_ROOT"),
+            (rf"{root}/artifact/|{INSIDE}/artifact/|{INSIDE}/(?=src/)", ""),
+            (root, "<build>"),
+            (r"(?<=://)[^/\s@]+@", ""),
+        ):
+            text = re.sub(pattern, replacement, text)
+        for path in (user_cache(), *self.private, Path.home()):
+            if path != Path(os.sep):
+                text = re.sub(rf"(?<![\w/]){re.escape(str(path))}\b", "<local>", text)
+        return text
+
+
+def _has_text(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink() and path.stat().st_size > 0

@@ -1,0 +1,84 @@
+"""The append-only, hash-chained record of plans and runs."""
+
+import json
+import os
+import threading
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from rra.records.base import refuse_newer
+from rra.records.errors import RraError
+from rra.records.files import digest
+from rra.records.ledger import GENESIS, Entry, PlanEntry, RunEntry
+
+E = TypeVar("E", PlanEntry, RunEntry)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+class Ledger:
+    """Opening it checks the chain. `known_head` is a hash that it must still contain."""
+
+    def __init__(self, path: Path, known_head: str = GENESIS) -> None:
+        self._path = path
+        self._lock = threading.Lock()
+        self._by_key: dict[str, list[RunEntry]] = {}
+        self.plans: list[PlanEntry] = []
+        self.runs: dict[str, RunEntry] = {}
+        self.head = GENESIS
+        content = path.read_bytes() if path.exists() else b""
+        whole, _, torn = content.rpartition(b"\n")
+        adapter: TypeAdapter[PlanEntry | RunEntry] = TypeAdapter(Entry)
+        heads = {GENESIS}
+        for number, line in enumerate(whole.splitlines(), 1):
+            try:
+                document = json.loads(line)
+                refuse_newer(document, str(path))
+                entry = adapter.validate_python(document)
+            except ValueError:
+                raise self._broken(f"line {number} is not a ledger entry") from None
+            del document["hash"]
+            if entry.previous != self.head or entry.hash != digest(document):
+                raise self._broken(f"the hash chain breaks at line {number}")
+            self._remember(entry)
+            heads.add(entry.hash)
+        if known_head not in heads:
+            raise self._broken("it no longer holds the entry that the artifact names as its head")
+        if torn:  # a crash while appending; that run counts as never having ended
+            os.truncate(path, len(content) - len(torn))
+
+    def _broken(self, fault: str) -> RraError:
+        return RraError(
+            f"{self._path} has been edited: {fault}.",
+            hint="Restore the file, or build into a new folder.",
+        )
+
+    def _remember(self, entry: PlanEntry | RunEntry) -> None:
+        self.head = entry.hash
+        if isinstance(entry, PlanEntry):
+            self.plans.append(entry)
+        else:
+            self.runs[entry.id] = entry
+            self._by_key.setdefault(entry.key, []).append(entry)
+
+    def attempts(self, key: str) -> list[RunEntry]:
+        """Every run with this key, oldest first."""
+        return list(self._by_key.get(key, ()))
+
+    def append(self, entry: E) -> E:
+        with self._lock:
+            linked = entry.model_copy(update={"previous": self.head})
+            document = linked.model_dump(mode="json", exclude={"hash"})
+            document["hash"] = digest(document)
+            with self._path.open("a", encoding="ascii") as file:
+                file.write(json.dumps(document) + "\n")
+                file.flush()
+                os.fsync(file.fileno())
+            sealed = linked.model_copy(update={"hash": document["hash"]})
+            self._remember(sealed)
+            return sealed

@@ -1,0 +1,39 @@
+"""The hardware that runs have."""
+
+import os
+import platform
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from rra.execution.process import capture
+from rra.records.manifest import Machine
+
+
+def platform_tag() -> str:
+    return f"{platform.system().lower()}-{platform.machine()}"
+
+
+def describe_machine() -> Machine:
+    processor = platform.machine()
+    with suppress(OSError):
+        named = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+        processor = named[1] if named else processor
+    gpus: list[str] = []
+    if shutil.which("nvidia-smi"):
+        listed = capture(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"], limit=20)
+        gpus = listed.text.splitlines() if listed.ok else []
+    return Machine(
+        system=" ".join([platform.system(), platform.machine(), *platform.libc_ver()]).strip(),
+        processor=processor,
+        cores=_cores(),
+        memory=os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
+        gpus=tuple(gpus),
+    )
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,112 @@
+"""Start a process with closed input and a deadline, and leave nothing of it behind."""
+
+import os
+import secrets
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_MARK = "RRA_PROCESS"
+_TICK_SECONDS = 0.25
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    env: Mapping[str, str],
+    limit: float,
+    stdout: Path,
+    stderr: Path | None = None,
+    stdin: Path | None = None,
+    cwd: Path = Path("/"),
+    tick: Callable[[], None] = lambda: None,
+    hunt: bool = False,
+) -> int | None:
+    """The exit status, or None when the deadline ended it. `tick` may raise to end it early.
+
+    `hunt` also finds descendants that left the process group, by a mark in their environment.
+    """
+    mark = secrets.token_hex(8)
+    with ExitStack() as files:
+        child = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env={**env, _MARK: mark} if hunt else env,
+            stdin=files.enter_context(stdin.open("rb")) if stdin else subprocess.DEVNULL,
+            stdout=files.enter_context(stdout.open("wb")),
+            stderr=files.enter_context(stderr.open("wb")) if stderr else subprocess.STDOUT,
+            start_new_session=True,
+        )
+    deadline = time.monotonic() + limit
+    waiter = threading.Thread(target=child.wait, daemon=True)  # wait(timeout) polls, and is late
+    try:
+        waiter.start()
+        while (left := deadline - time.monotonic()) > 0:
+            waiter.join(min(left, _TICK_SECONDS))
+            if (status := child.returncode) is not None:
+                return status if status >= 0 else 128 - status
+            tick()
+        return None
+    finally:
+        if hunt:
+            _kill_descendants(child, mark)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+        child.wait()
+
+
+def _kill_descendants(child: subprocess.Popen[bytes], mark: str) -> None:
+    import psutil
+
+    doomed: list[psutil.Process] = []
+    if child.returncode is None:
+        with suppress(psutil.Error):
+            doomed = psutil.Process(child.pid).children(recursive=True)
+    for _ in range(10):  # one may fork while the others are being found
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                if (process := psutil.Process(pid)).environ().get(_MARK) == mark:
+                    doomed.append(process)
+        if not doomed:
+            return
+        for process in doomed:
+            with suppress(psutil.Error):
+                process.kill()
+        doomed = []
+
+
+@dataclass(frozen=True)
+class Captured:
+    ok: bool
+    output: bytes
+    errors: str
+
+    @property
+    def text(self) -> str:
+        return self.output.decode(errors="replace").strip()
+
+
+def capture(
+    argv: Sequence[str],
+    *,
+    env: Mapping[str, str] | None = None,
+    cwd: Path = Path("/"),
+    limit: float = 60,
+) -> Captured:
+    """Run one of our own tools for its output. A missing tool is a failure like any other."""
+    with tempfile.TemporaryDirectory(prefix="rra-") as folder:
+        out, err = Path(folder, "out"), Path(folder, "err")
+        try:
+            status = run(argv, env=env or os.environ, cwd=cwd, limit=limit, stdout=out, stderr=err)
+        except OSError as error:
+            return Captured(False, b"", f"{argv[0]}: {error.strerror}")
+        errors = err.read_text(errors="replace").strip()
+        if status is None:
+            errors = f"{argv[0]} did not finish in {limit:.0f} s"
+        return Captured(status == 0, out.read_bytes(), errors)

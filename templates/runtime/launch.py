@@ -1,0 +1,205 @@
+"""Make one run of one experiment. Each run_<id>.sh calls this with its settings.
+
+The run's folder gets stdout.log, stderr.log, files/ (what it wrote), status.json and metrics.json.
+Variables that start with RRA_ are set by the tool that built the artifact, when it is the caller.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from extract import NoValue, find_paths, hidden_crash, read_task, with_seed
+from scratch import Scratch, ScratchError
+from supervise import supervise
+
+HERE = Path(__file__).resolve().parent
+ARTIFACT = HERE.parent
+BY_ENGINE = bool(os.environ.get("RRA_ENGINE"))
+
+UNATTENDED = {
+    "MPLBACKEND": "Agg",
+    "QT_QPA_PLATFORM": "offscreen",
+    "SDL_VIDEODRIVER": "dummy",
+    "WANDB_MODE": "offline",
+    "WANDB_DISABLE_GIT": "true",
+    "COMET_START_ONLINE": "0",
+    "NEPTUNE_MODE": "offline",
+    "CLEARML_OFFLINE_MODE": "1",
+    "PYTHONHASHSEED": "0",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONIOENCODING": "utf-8",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONNOUSERSITE": "1",
+}
+# Only compiled code persists between runs. Anything else that is cached could be a stale result.
+COMPILE_CACHES = (
+    "MPLCONFIGDIR",
+    "NUMBA_CACHE_DIR",
+    "TORCH_EXTENSIONS_DIR",
+    "TORCHINDUCTOR_CACHE_DIR",
+    "TRITON_CACHE_DIR",
+    "CUDA_CACHE_PATH",
+)
+NOT_INHERITED = ("PYTHONPATH", "PYTHONHOME", "PYTHONSTARTUP", "DISPLAY", "WAYLAND_DISPLAY", "XDG_")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="run_<id>.sh", description="Make one run.", allow_abbrev=False
+    )
+    parser.add_argument("index", nargs="?", type=int, default=0, help="the run, counted from 0")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--smoke", action="store_true", help="the cheap form of the command")
+    kind.add_argument("--variant", metavar="NAME", help="an unscored variant")
+    for name in ("id", "command", "smoke-command", "workdir", "seeds", "stop"):
+        parser.add_argument(f"--{name}", help=argparse.SUPPRESS)
+    for name in ("env", "output", "needs", "data", "import-root", "variant-command"):
+        parser.add_argument(f"--{name}", action="append", default=[], help=argparse.SUPPRESS)
+    given = parser.parse_args()
+
+    variants = dict(pair.split("=", 1) for pair in given.variant_command)
+    seeds = [int(seed) for seed in given.seeds.split(",")] if given.seeds else None
+    if given.index < 0 or (seeds and given.index >= len(seeds)):
+        parser.error(f"there is no run {given.index}; they count from 0")
+    if given.smoke and not given.smoke_command:
+        parser.error("this experiment has no smoke command")
+    if given.variant and given.variant not in variants:
+        parser.error(f"no such variant; known: {', '.join(variants) or 'none'}")
+    given.seed = seeds[given.index] if seeds else given.index
+    command = given.smoke_command if given.smoke else variants.get(given.variant, given.command)
+    given.command = with_seed(command, given.seed)
+    given.outputs = [os.path.join(given.workdir, with_seed(o, given.seed)) for o in given.output]
+    return given
+
+
+def needed_runs(given: argparse.Namespace) -> list[Path]:
+    """The folders of the runs that this one starts from. A missing one is made first."""
+    if BY_ENGINE:
+        return [Path(line) for line in os.environ.get("RRA_NEEDS", "").splitlines()]
+    folders = [Path(os.environ["OUTPUT_ROOT"], name, f"run{given.index}") for name in given.needs]
+    for name, folder in zip(given.needs, folders):
+        if not (folder / "metrics.json").exists():
+            print(f"{given.id} needs run {given.index} of {name}; making it first", file=sys.stderr)
+            subprocess.call(["bash", str(HERE / f"run_{name}.sh"), str(given.index)])
+        if not (folder / "metrics.json").exists():
+            raise ScratchError(f"run {given.index} of {name} failed")
+    return folders
+
+
+def prepare(given: argparse.Namespace, temporary: Path) -> tuple[Scratch, list[str]]:
+    if os.environ.get("RRA_SCRATCH"):  # an overlay on src/, which costs nothing to make
+        scratch = Scratch(Path(os.environ["RRA_SCRATCH"]), Path(os.environ["RRA_UPPER"]))
+    else:
+        scratch = Scratch(temporary / "src")
+        scratch.add_tree(ARTIFACT / "src")
+    commit = ARTIFACT / "variants" / given.id / (given.variant or "")
+    if given.variant and commit.is_dir():
+        for name in json.loads((commit / "removed.json").read_text(encoding="utf-8")):
+            scratch.remove(name)
+        scratch.add_tree(commit / "files")
+    data_root = Path(os.environ["DATA_ROOT"])
+    for name in given.data:
+        if not (data_root / name).is_file():
+            raise ScratchError(f"{data_root / name} is missing; run setup/02_data.sh")
+        scratch.add_file(data_root / name, name, link=True)
+        scratch.add_tree(data_root / f"{name}.unpacked", os.path.dirname(name), link=True)
+    for folder in needed_runs(given):
+        scratch.add_tree(folder / "files")
+    removed = [name for pattern in given.outputs for name in scratch.clear_output(pattern)]
+    for name in os.environ.get("RRA_HIDE", "").splitlines():
+        removed += scratch.remove(name)
+    scratch.mark()
+    return scratch, removed
+
+
+def environment(given: argparse.Namespace, scratch: Path, home: Path) -> dict[str, str]:
+    env = {k: v for k, v in os.environ.items() if not k.startswith(NOT_INHERITED)}
+    env.update(UNATTENDED, HOME=str(home), VIRTUAL_ENV=env["ENV_ROOT"])
+    env.update({name: os.path.join(env["CACHE_ROOT"], name.lower()) for name in COMPILE_CACHES})
+    env["PATH"] = os.path.join(env["ENV_ROOT"], "bin") + os.pathsep + env["PATH"]
+    planned = dict(with_seed(pair, given.seed).split("=", 1) for pair in given.env)
+    imports = [planned.pop("PYTHONPATH", ""), *(str(scratch / r) for r in given.import_root)]
+    imports = [folder for folder in [*imports, env.get("RRA_HOOK")] if folder]
+    if imports:
+        env["PYTHONPATH"] = os.pathsep.join(imports)
+    return {**env, **planned}
+
+
+def write_metrics(given: argparse.Namespace, out: Path) -> bool:
+    """Whether every task got a value. One that did not is left out, never set to zero."""
+    tasks = json.loads((HERE / f"tasks_{given.id}.json").read_text(encoding="utf-8"))
+    metrics = {}
+    for task in tasks:
+        try:
+            metrics[task["id"]] = read_task(
+                out,
+                task["extract"],
+                seed=given.seed,
+                scale=task["scale"],
+                workdir=given.workdir,
+                stop=given.stop,
+            ).value
+        except NoValue as error:
+            print(f"{task['id']}: no value: {error}", file=sys.stderr)
+    (out / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n", encoding="utf-8")
+    print(f"{out / 'metrics.json'}: {json.dumps(metrics)}", file=sys.stderr)
+    return len(metrics) == len(tasks)
+
+
+def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
+    scratch, removed = prepare(given, temporary)
+    (temporary / "home").mkdir()
+    env = environment(given, scratch.root, temporary / "home")
+    folder = scratch.root / given.workdir
+    folder.mkdir(parents=True, exist_ok=True)
+    status, stopped = supervise(given.command, folder, env, out, given.stop, echo=not BY_ENGINE)
+    unmade = [pattern for pattern in given.outputs if not find_paths(scratch.root, pattern)]
+    scratch.collect(out / "files", given.outputs)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    summary = {
+        "exit": status,
+        "stopped": stopped,
+        "removed": removed,
+        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 3),
+        "peak_memory": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
+    }
+    (out / "status.json").write_text(json.dumps(summary, indent=1) + "\n", encoding="utf-8")
+    crash = None if status or stopped else hidden_crash(out)
+    if status or crash:
+        print(f"{given.id} failed: {crash or f'exit status {status}'}", file=sys.stderr)
+        return status if BY_ENGINE else status or 1
+    for pattern in unmade:
+        print(f"{given.id} did not write {os.path.normpath(pattern)}", file=sys.stderr)
+    # The engine reads the values again for itself, and wants the command's own status.
+    return 0 if (write_metrics(given, out) and not unmade) or BY_ENGINE else 1
+
+
+def main() -> int:
+    given = parse_arguments()
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    suffix = ".smoke" if given.smoke else f".{given.variant}" if given.variant else ""
+    out = Path(os.environ["OUTPUT_ROOT"], given.id, f"run{given.index}{suffix}")
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir(parents=True)
+    temporary = Path(tempfile.mkdtemp(prefix="scratch-"))
+    try:
+        return launch(given, out, temporary)
+    except (ScratchError, OSError) as error:
+        print(f"launcher error: {error}", file=sys.stderr)
+        return 125
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

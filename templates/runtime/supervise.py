@@ -1,0 +1,81 @@
+"""Run one command with closed input and its output in files, until it ends or is stopped."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from extract import clean
+
+
+class _Follower:
+    """Reads a log as it grows, to echo it and to look for the stop line."""
+
+    def __init__(self, log: BinaryIO, echo: BinaryIO | None, stop: str | None) -> None:
+        self._log, self._echo, self._stop = log, echo, stop
+        self._unfinished = b""
+
+    def saw_stop(self) -> bool:
+        while self._echo or self._stop:
+            chunk = self._log.read(2**16)
+            if not chunk:
+                break
+            if self._echo:
+                self._echo.write(chunk)
+                self._echo.flush()
+            *lines, self._unfinished = (self._unfinished[-(2**16) :] + chunk).split(b"\n")
+            texts = (clean(line.decode("utf-8", "surrogateescape")) for line in lines)
+            if self._stop and any(re.search(self._stop, text) for text in texts):
+                return True
+        return False
+
+
+def supervise(
+    command: str, folder: Path, env: dict[str, str], out: Path, stop: str | None, echo: bool
+) -> tuple[int, bool]:
+    """The exit status, and whether the stop line ended the run."""
+    stdout, stderr = out / "stdout.log", out / "stderr.log"
+    with stdout.open("wb") as out_sink, stderr.open("wb") as err_sink:
+        child = subprocess.Popen(
+            ["bash", "-o", "errexit", "-o", "pipefail", "-c", command],
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=out_sink,
+            stderr=err_sink,
+            start_new_session=True,
+        )
+    try:
+        with stdout.open("rb") as out_log, stderr.open("rb") as err_log:
+            followers = [
+                _Follower(out_log, sys.stdout.buffer if echo else None, stop),
+                _Follower(err_log, sys.stderr.buffer if echo else None, stop),
+            ]
+            return _wait(child, followers, engine=None if echo else os.getppid())
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)  # workers can outlive their parent
+        child.wait()
+
+
+def _wait(
+    child: subprocess.Popen[bytes], followers: list[_Follower], engine: int | None
+) -> tuple[int, bool]:
+    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter.start()
+    while True:
+        waiter.join(0.02)
+        status = child.returncode  # taken first, so that the logs are read to their end
+        if any(follower.saw_stop() for follower in followers):
+            return 0, True
+        if status is not None:
+            return (status if status >= 0 else 128 - status), False
+        if engine and os.getppid() != engine:
+            raise SystemExit("the program that started this run has gone")
