@@ -1,0 +1,1 @@
+"""Take in, survey and edit a paper's code, without running any of it."""

@@ -1,0 +1,155 @@
+"""Read a git repository without writing to it."""
+
+import datetime
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rra.execution import process
+from rra.records.base import is_inner
+from rra.records.errors import RraError
+
+_LANGUAGES = "py pyx ipynb R r Rmd c cc cpp cu f90 m jl lua sh"
+CODE_SUFFIXES = tuple(f".{suffix}" for suffix in _LANGUAGES.split())
+_CODE_PATTERNS = tuple(f"*{suffix}" for suffix in CODE_SUFFIXES)
+
+_GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
+_BOT = re.compile(r"\[bot\]|dependabot|renovate|snyk|pre-commit|pyup|github-actions", re.IGNORECASE)
+_LIMIT = 3600
+
+
+def _environment() -> dict[str, str]:
+    """The user's own settings, minus any that point at another repository, and no prompts."""
+    elsewhere = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+    env = {name: value for name, value in os.environ.items() if name not in elsewhere}
+    return {**env, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+
+
+def git(folder: Path, *arguments: str, alone: bool = False) -> process.Captured:
+    """`alone` keeps git from finding a repository above the folder."""
+    env = _environment() | ({"GIT_CEILING_DIRECTORIES": str(folder.parent)} if alone else {})
+    return process.capture([*_GIT, *arguments], cwd=folder, env=env, limit=_LIMIT)
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s@]+@", "", text)
+
+
+@dataclass(frozen=True)
+class Repository:
+    """A repository, or a folder within one: everything is relative to `folder`."""
+
+    folder: Path
+
+    @classmethod
+    def at(cls, folder: Path) -> "Repository | None":
+        """None unless git tracks something in this folder."""
+        listed = git(folder, "ls-tree", "HEAD")
+        return cls(folder) if listed.ok and listed.output else None
+
+    @classmethod
+    def mirror(cls, url: str, folder: Path, *, fetch: bool) -> "Repository":
+        """A bare copy of a remote repository, kept in `folder`."""
+        if not (folder / "HEAD").is_file():
+            partial = folder.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            done = git(folder.parent, "clone", "--quiet", "--bare", "--", url, str(partial))
+            if done.ok:
+                git(partial, "config", "--unset", "remote.origin.url")  # it may hold a password
+                partial.rename(folder)
+        elif fetch:
+            done = git(
+                folder, "fetch", "--quiet", "--tags", "--", url, "+refs/heads/*:refs/heads/*"
+            )
+        else:
+            return cls(folder)
+        if not done.ok:
+            said = next(iter(re.findall(r"fatal: (.+)", done.errors)), done.errors)
+            raise RraError(
+                without_password(f"Cannot clone {url}: {said}"),
+                hint="Check the address, or clone it yourself and give the folder.",
+            )
+        return cls(folder)
+
+    def find(self, ref: str) -> str | None:
+        for name in (ref, f"origin/{ref}"):
+            arguments = ("--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+            if (found := git(self.folder, "rev-parse", *arguments)).ok:
+                return found.text
+        return None
+
+    def public_url(self) -> str | None:
+        url = git(self.folder, "config", "--get", "remote.origin.url").text
+        is_top = not git(self.folder, "rev-parse", "--show-prefix").text
+        return without_password(url) if is_top and re.match(r"https?://|git[@:]", url) else None
+
+    def is_dirty(self) -> bool:
+        return bool(git(self.folder, "status", "--porcelain", "--", ".").output)
+
+    def last_change(
+        self, commit: str, patterns: Sequence[str] = _CODE_PATTERNS
+    ) -> datetime.date | None:
+        """When a person last changed such files. Bots' bumps and README edits do not count."""
+        log = git(self.folder, "log", "-200", "--format=%at %an %ae", commit, "--", *patterns)
+        changes = [line.partition(" ") for line in log.text.splitlines()]
+        times = [int(time) for time, _, author in changes if not _BOT.search(author)]
+        return datetime.datetime.fromtimestamp(max(times), datetime.UTC).date() if times else None
+
+    def blobs(self, commit: str) -> dict[str, tuple[str, str]]:
+        """Each path's mode and object."""
+        listed = git(self.folder, "ls-tree", "-r", "-z", commit).output
+        rows = (os.fsdecode(row).split("\t", 1) for row in listed.split(b"\0") if row)
+        return {path: (head.split()[0], head.split()[2]) for head, path in rows if is_inner(path)}
+
+    def export(
+        self, commit: str, target: Path, wanted: Callable[[str], bool] = lambda _: True
+    ) -> dict[str, str]:
+        """Write a commit's files as stored, with no history. Returns what is absent, and why.
+
+        A checkout would run filters, and gives up on a repository that lacks one object.
+        """
+        blobs = {path: blob for path, blob in self.blobs(commit).items() if wanted(path)}
+        absent = {path: "a git submodule" for path, (mode, _) in blobs.items() if mode == "160000"}
+        files = {path: blob for path, blob in blobs.items() if path not in absent}
+        target.mkdir(parents=True, exist_ok=True)
+        links: dict[Path, bytes] = {}
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            names, objects, errors = (Path(folder, name) for name in ("in", "out", "err"))
+            names.write_text("".join(f"{blob}\n" for _, blob in files.values()))
+            argv = [*_GIT, "cat-file", "--batch"]
+            status = process.run(
+                argv,
+                cwd=self.folder,
+                env=_environment(),
+                limit=_LIMIT,
+                stdin=names,
+                stdout=objects,
+                stderr=errors,
+            )
+            if status != 0:
+                raise RraError(f"Cannot read commit {commit[:12]}: {errors.read_text().strip()}")
+            with objects.open("rb") as stream:
+                for path, (mode, _) in files.items():
+                    header = stream.readline().split()
+                    if header[-1] == b"missing":
+                        absent[path] = "git does not have its content"
+                        continue
+                    (target / path).parent.mkdir(parents=True, exist_ok=True)
+                    size = int(header[2])
+                    if mode == "120000":
+                        links[target / path] = stream.read(size)
+                    else:
+                        with (target / path).open("wb") as file:
+                            for start in range(0, size, 2**20):
+                                file.write(stream.read(min(2**20, size - start)))
+                        (target / path).chmod(0o755 if mode == "100755" else 0o644)
+                    stream.read(1)
+        for link, points_to in links.items():  # last, so that nothing is written through one
+            if not os.path.lexists(link):
+                link.symlink_to(os.fsdecode(points_to))
+        return absent

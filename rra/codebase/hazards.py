@@ -1,0 +1,95 @@
+"""Lines of code that can stall a run, or move its result without a sound."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from rra.codebase.revision import Revision
+from rra.records.results import Finding, Severity
+
+_BACKEND = r"""\b(?:use|switch_backend)\(\s*["'](?i:tk|qt|gtk|wx|macosx)"""
+_LISTING = r"\b(?:os\.listdir|os\.scandir|glob\.i?glob|iterdir)\(|(?<![\w.])(?:listdir|glob)\("
+_HAZARDS: tuple[tuple[str, Severity, str, str], ...] = (
+    (
+        "interactive-prompt",
+        "note",
+        r"(?<![\w.])(?:input|raw_input|breakpoint)\(|\b(?:set_trace|getpass|wandb\.login)\(",
+        "This waits for a person. Input is closed, so a run that gets here fails.",
+    ),
+    (
+        "forced-backend",
+        "warning",
+        _BACKEND,
+        "This forces a plotting backend that needs a screen. Remove it, or use 'Agg'.",
+    ),
+    (
+        "directory-order",
+        "warning",
+        rf"^(?!.*\b(?:sorted|len|set|natsorted)\().*(?:{_LISTING})",
+        "Files are listed in the file system's order, which differs between machines. If a split "
+        "or the order of training depends on it, wrap it in sorted() as a recorded change.",
+    ),
+)
+_SEEDING = re.compile(
+    r"(?:\b(?:\w*_)?seed\w*\(|\b(?:default_rng|RandomState|Random|PRNGKey|SeedSequence)\("
+    r"|\b(?:random_state|seed)\s*=\s*(?=[\w.]+\s*[,)]))\s*(?!None\b)[A-Za-z_]"
+)
+_CHECKS_EXISTENCE = re.compile(
+    r"\b(?:exists|isfile|is_file)\(|\bexcept\b.*(?:FileNotFound|IOError|OSError)|\bexcept:"
+    r"|(?:\[|\btest)\s+(?:!\s+)?-[efs]\s"
+)
+_WRITES = re.compile(r"""\b(?:dump|save\w*|write\w*|to_\w+)\(|["'][wa]b?["']|\s>\s*\S""")
+
+
+def _lines(code: Revision, paths: Iterable[str]) -> Iterator[tuple[str, int, str]]:
+    for path in paths:
+        for number, line in enumerate(code.text(path).split("\n"), 1):
+            yield path, number, re.sub(r"(^|\s)#.*", "", line)
+
+
+def hazards(code: Revision, paths: Iterable[str]) -> Iterator[Finding]:
+    """The first of each kind in each file."""
+    seen = set()
+    for path, number, line in _lines(code, (path for path in paths if path.endswith(".py"))):
+        for name, severity, pattern, message in _HAZARDS:
+            found = (path, name) not in seen and re.search(pattern, line)
+            if found and not (name == "directory-order" and _sorted_later(code, path, line)):
+                seen.add((path, name))
+                yield Finding(code=name, severity=severity, message=message, path=path, line=number)
+
+
+def _sorted_later(code: Revision, path: str, line: str) -> bool:
+    bound = re.match(r"\s*([\w.]+)\s*=", line)
+    name = re.escape(bound[1]) if bound else None
+    return bool(name and re.search(rf"\b{name}\.sort\(|sorted\({name}\b", code.text(path)))
+
+
+def seeds_a_generator(code: Revision, paths: Iterable[str]) -> bool:
+    """Whether some random generator is seeded from a variable."""
+    lines = (line for _, _, line in _lines(code, paths) if not line.lstrip().startswith("def "))
+    return any(map(_SEEDING.search, lines))
+
+
+def seed_place(code: Revision, paths: Iterable[str]) -> tuple[str | None, int | None]:
+    """Where to look when a seed has no effect: a fixed seed, else where the seed comes in."""
+    lines = list(_lines(code, paths))
+    fixed = r"(?i)(?:seed|random_state|default_rng|RandomState|Random)\s*[=(]\s*\d"
+    for pattern in (fixed, "(?i)seed"):
+        for path, number, line in lines:
+            if re.search(pattern, line):
+                return path, number
+    return None, None
+
+
+def possible_caches(code: Revision, paths: Iterable[str], read: Iterable[str]) -> list[str]:
+    """Shipped files that the code read, and might have made for itself had they been absent."""
+    paths = list(paths)
+    text = "\n".join(line for _, _, line in _lines(code, paths))
+    if not (_CHECKS_EXISTENCE.search(text) and _WRITES.search(text)):
+        return []
+    suspects = [path for path in read if path not in paths and not path.endswith((".py", ".so"))]
+
+    def unlikely(path: str) -> tuple[bool, bool]:
+        saved = re.search(r"(?i)cache|\.(?:pkl|pickle|p|np[yz]|pth?|joblib|json|h5|rds)$", path)
+        return path.rpartition("/")[2] not in text, not saved
+
+    return sorted(suspects, key=unlikely)

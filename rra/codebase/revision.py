@@ -1,0 +1,152 @@
+"""The raw code with changes applied in memory, each one entered in the change record."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from rra.codebase.git import git
+from rra.records.base import is_inner
+from rra.records.diffs import file_change
+from rra.records.edits import Edit, Replacement
+from rra.records.files import decode, sha256_bytes
+from rra.records.ledger import Maker
+from rra.records.manifest import Change
+from rra.records.plan import Section
+from rra.records.tree import Tree, is_litter, walk
+
+Contents = Mapping[str, bytes | None]  # None: the file is removed
+
+_LARGEST_TEXT = 4 * 2**20
+
+
+class EditError(Exception):
+    """A change that does not fit the code."""
+
+
+class Revision:
+    def __init__(self, raw: Path, files: Tree) -> None:
+        self.raw = raw
+        self.tree = dict(files)
+        self.altered: dict[str, bytes | None] = {}
+        self.changes: list[Change] = []
+
+    def copy(self) -> "Revision":
+        twin = Revision(self.raw, self.tree)
+        twin.altered, twin.changes = dict(self.altered), list(self.changes)
+        return twin
+
+    def read(self, path: str) -> bytes | None:
+        if path in self.altered:
+            return self.altered[path]
+        return (self.raw / path).read_bytes() if self._is_plain(path) else None
+
+    def _is_plain(self, path: str) -> bool:
+        return path in self.tree and not (self.raw / path).is_symlink()
+
+    def text(self, path: str) -> str:
+        """For searching. Empty for a file that is absent or too large to be code."""
+        raw = path not in self.altered and self._is_plain(path)
+        if raw and (self.raw / path).stat().st_size > _LARGEST_TEXT:
+            return ""
+        return decode(self.read(path) or b"")
+
+    def has_folder(self, folder: str) -> bool:
+        return (self.raw / folder).is_dir() or any(p.startswith(f"{folder}/") for p in self.altered)
+
+    def apply(
+        self, contents: Contents, *, section: Section, reason: str, trigger: str, maker: Maker
+    ) -> None:
+        for path in contents:
+            self._check_writable(path)
+        files = [
+            file_change(path, before, after)
+            for path, after in sorted(contents.items())
+            if (before := self.read(path)) != after
+        ]
+        if not files:
+            raise EditError("it changes nothing")
+        for file in files:
+            content = self.altered[file.path] = contents[file.path]
+            if content is None:
+                del self.tree[file.path]
+            else:
+                self.tree[file.path] = sha256_bytes(content)
+        self.changes.append(
+            Change(
+                id=f"C{len(self.changes) + 1}",
+                section=section,
+                reason=reason,
+                trigger=trigger,
+                maker=maker,
+                files=tuple(files),
+            )
+        )
+
+    def _check_writable(self, path: str) -> None:
+        steps = [path, *map(str, Path(path).parents[:-1])]
+        if not is_inner(path) or any(map(is_litter, steps)):
+            raise EditError(f"{path} is not a path inside the code")
+        if any((self.raw / step).is_symlink() for step in steps):
+            raise EditError(f"{path} is, or lies behind, a link; change the real file")
+        if (self.raw / path).is_dir() or any(step in self.tree for step in steps[1:]):
+            raise EditError(f"{path} is a folder, or lies under a file")
+
+    def apply_edit(self, edit: Edit, maker: Maker) -> None:
+        contents: dict[str, bytes | None] = {}
+        for replacement in edit.replacements:
+            content = contents.get(replacement.path, self.read(replacement.path))
+            contents[replacement.path] = _replaced(content, replacement)
+        self.apply(
+            contents, section=edit.section, reason=edit.reason, trigger=edit.trigger, maker=maker
+        )
+
+    def patched(self, patch: bytes, scratch: Path) -> Contents:
+        """What a unified diff makes of the files that it names."""
+        if b"\0" in patch[:100]:
+            patch = decode(patch).encode()
+        names = re.findall(r"^(?:---|\+\+\+|rename from) ([^\t\n]+)", decode(patch), re.MULTILINE)
+        said = "it is not a unified diff"
+        for strip in (1, 0):
+            paths = {name.strip('" ').split("/", strip)[-1] for name in names} & self.tree.keys()
+            with tempfile.TemporaryDirectory(dir=scratch) as name:
+                folder, patch_file = Path(name, "code"), Path(name, "patch")
+                folder.mkdir()
+                for path in paths:
+                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                    (folder / path).write_bytes(self.read(path) or b"")
+                keeps_crlf = any(b"\r\n" in (self.read(path) or b"") for path in paths)
+                plain = patch if keeps_crlf else patch.replace(b"\r\n", b"\n")
+                patch_file.write_bytes(plain.removeprefix(b"\xef\xbb\xbf").rstrip(b"\n") + b"\n")
+                options = [f"-p{strip}", "--whitespace=nowarn", "--recount"]
+                options += ["--ignore-whitespace"] if keeps_crlf else []
+                done = git(folder, "apply", *options, str(patch_file), alone=True)
+                if done.ok:
+                    made = {p for p in walk(folder) if not (folder / p).is_symlink()}
+                    return dict.fromkeys(paths) | {p: (folder / p).read_bytes() for p in made}
+                if paths or strip:
+                    said = "; ".join(re.findall(r"^(?:error|git): (.+)", done.errors, re.M)) or said
+        raise EditError(f"it does not apply: {said}")
+
+
+def _replaced(content: bytes | None, replacement: Replacement) -> bytes:
+    """The file keeps its encoding and its line ends."""
+    if not replacement.find:
+        return (content or b"") + replacement.replace.encode()
+    if content is None:
+        raise EditError(f"the code has no file {replacement.path}")
+    find, replace = replacement.find, replacement.replace
+    if b"\r\n" in content:
+        find, replace = (re.sub(r"\r?\n", "\r\n", text) for text in (find, replace))
+    try:
+        text, encoding = content.decode(), "utf-8"
+    except UnicodeDecodeError:
+        text, encoding = content.decode("latin-1"), "latin-1"
+    if (count := text.count(find)) != 1:
+        raise EditError(
+            f"{replacement.find!r} occurs {count} times in {replacement.path}, and must occur once"
+        )
+    try:
+        return text.replace(find, replace).encode(encoding)
+    except UnicodeEncodeError:
+        raise EditError(f"{replacement.path} is Latin-1, and the new text is not") from None

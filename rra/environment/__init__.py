@@ -1,0 +1,1 @@
+"""Choose an interpreter and packages of the code's time, and lock them."""

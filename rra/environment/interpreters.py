@@ -1,0 +1,110 @@
+"""The Pythons on this machine, and which suit code of a given date."""
+
+import datetime
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from rra.execution.engine import Interpreter, own_interpreter, uv_program
+from rra.execution.process import capture
+from rra.records.layout import user_cache
+from rra.records.survey import Survey
+
+# uv installs for nothing older than the first of these.
+_RELEASED = {
+    "3.6": "2016-12-23",
+    "3.7": "2018-06-27",
+    "3.8": "2019-10-14",
+    "3.9": "2020-10-05",
+    "3.10": "2021-10-04",
+    "3.11": "2022-10-24",
+    "3.12": "2023-10-02",
+    "3.13": "2024-10-07",
+    "3.14": "2025-10-07",
+}
+_WHEELS_FOLLOW = datetime.timedelta(days=365)  # how long the field takes to move to a new Python
+_ASK = (
+    "import json, os, platform, sys; print(json.dumps([os.path.realpath(sys.executable), "
+    "platform.python_version(), os.path.realpath(sys.base_prefix), sys.implementation.name]))"
+)
+
+
+def minor_of(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
+def suited_versions(survey: Survey, date: datetime.date | None) -> list[str]:
+    """Best first: the one that the authors name, that of the code's time, then its neighbours."""
+    versions = list(_RELEASED)
+    if date:
+        settled = str(date - _WHEELS_FOLLOW)
+        ideal = max(sum(released <= settled for released in _RELEASED.values()) - 1, 0)
+    else:
+        own = own_interpreter().minor
+        ideal = versions.index(own) if own in versions else len(versions) - 1
+    order = sorted(versions, key=lambda v: (abs(versions.index(v) - ideal), versions.index(v)))
+    try:
+        bounds = SpecifierSet(survey.python_bounds)
+    except InvalidSpecifier:
+        bounds = SpecifierSet()
+    order = [v for v in order if f"{v}.0" in bounds or f"{v}.99" in bounds] or order
+    return list(dict.fromkeys([survey.python, *order])) if survey.python in versions else order
+
+
+class Interpreters:
+    """Finds each version once. uv does not see pyenv's, whose shims fail unless selected."""
+
+    def __init__(self) -> None:
+        self._found: dict[str, Interpreter | None] = {}
+        self._can_download = True
+
+    def find(self, version: str, *, download: bool = False) -> Interpreter | None:
+        minor = minor_of(version)
+        if version not in self._found:
+            asked = filter(None, map(_ask, _candidates(minor)))
+            fitting = (each for each in asked if f"{each.version}.".startswith(f"{version}."))
+            self._found[version] = next(fitting, None)
+        if not self._found[version] and download and self._can_download and minor in _RELEASED:
+            argv = [str(uv_program()), "python", "install", "--no-bin", "--no-registry", version]
+            settings = {
+                "UV_PYTHON_INSTALL_DIR": str(user_cache() / "python"),
+                "UV_HTTP_RETRIES": "0",
+            }
+            done = capture(argv, env={**os.environ, **settings}, limit=900)
+            self._can_download = done.ok or "No download found" in done.errors
+            if done.ok:
+                del self._found[version]
+                return self.find(version)
+        return self._found[version]
+
+
+def _candidates(minor: str) -> Iterator[Path]:
+    if own_interpreter().minor == minor:
+        yield own_interpreter().path
+    name = f"python{minor}"
+    on_path = [Path(folder, name) for folder in os.get_exec_path() if "shims" not in folder]
+    yield from (path for path in on_path if os.access(path, os.X_OK))
+    home = Path.home()
+    stores = [
+        Path(os.environ.get("PYENV_ROOT") or home / ".pyenv") / "versions",
+        Path(os.environ.get("UV_PYTHON_INSTALL_DIR") or home / ".local/share/uv/python"),
+        user_cache() / "python",
+    ]
+    for store in stores:
+        found = store.glob(f"*/bin/{name}")
+        yield from sorted(found, key=lambda p: list(map(int, re.findall(r"\d+", str(p)))))[::-1]
+
+
+def _ask(path: Path) -> Interpreter | None:
+    if path == own_interpreter().path:
+        return own_interpreter()
+    answer = capture([str(path), "-I", "-c", _ASK], limit=20)
+    if not answer.ok:
+        return None
+    executable, version, prefix, implementation = json.loads(answer.text.splitlines()[-1])
+    is_usable = implementation == "cpython"
+    return Interpreter(Path(executable), version, Path(prefix)) if is_usable else None
