@@ -1,0 +1,1 @@
+"""Render an artifact from the record, and validate one."""

@@ -1,0 +1,71 @@
+"""Templates, with the filters that keep a stranger's text plain in scripts and pages."""
+
+import re
+import shlex
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from rra.records import display, shipped, units
+
+
+def one_line(text: object) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", str(text)).split())
+
+
+def plain(text: object) -> str:
+    """Markdown that shows the text as it is."""
+    escaped = re.sub(r"[\\`*\[\]|~]|(?<!\w)_|_(?!\w)|^#|^[-+](?= )", r"\\\g<0>", one_line(text))
+    return re.sub(r"&(?=#?\w+;)", "&amp;", escaped).replace("<", "&lt;")
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code(text: object) -> str:
+    line = one_line(text)
+    ticks = _ticks(line, 1)
+    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
+
+
+def cell(text: object) -> str:
+    """Code inside a table."""
+    return code(text).replace("|", "\\|")
+
+
+def block(text: str, language: str = "") -> str:
+    ticks, body = _ticks(text, 3), text.replace("\r", "").rstrip("\n")
+    return f"{ticks}{language}\n{body}\n{ticks}"
+
+
+def sentence(text: str) -> str:
+    return plain(text) + ("" if text.rstrip().endswith((".", "?", "!")) else ".")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(shipped.templates()),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {f.__name__: f for f in (one_line, plain, code, cell, block, sentence)}
+    environment.filters |= {
+        "shell": shlex.quote,
+        "counted": units.counted,
+        "duration": units.show_duration,
+        "size": units.show_size,
+        "headline": display.headline,
+        "measured": display.show_measured,
+        "each_value": display.show_values,
+        "like": display.show_value,
+    }
+    return environment
+
+
+def render(template: str, **context: Any) -> bytes:
+    return _environment().get_template(template).render(context).encode()

@@ -1,0 +1,115 @@
+"""The parts of an artifact that run: set-up scripts, launchers and their tools."""
+
+import json
+import threading
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+
+from rra.artifact.rendering import render
+from rra.execution.machine import platform_tag
+from rra.records import shipped
+from rra.records.files import digest, remove, to_json
+from rra.records.layout import Layout
+from rra.records.plan import Experiment, Plan
+from rra.records.tree import Hasher, walk
+
+Files = dict[str, bytes]
+
+_RUNTIME = {
+    "experiments": ("launch.py", "scratch.py", "supervise.py"),
+    "setup": ("fetch_data.py", "check.py"),
+}
+_CHANGES_FOLDER = threading.Lock()  # cookiecutter changes the process's working folder
+
+
+def lock_name() -> str:
+    return f"setup/requirements-{platform_tag()}.lock"
+
+
+def launcher_name(experiment: str) -> str:
+    return f"experiments/run_{experiment}.sh"
+
+
+def tasks_name(experiment: str) -> str:
+    return f"experiments/tasks_{experiment}.json"
+
+
+def skeleton(layout: Layout, python: str, build_date: str) -> Files:
+    """What depends only on the environment, scaffolded by cookiecutter."""
+    template = shipped.templates() / "skeleton"
+    context = json.loads((template / "cookiecutter.json").read_bytes()) | {
+        "python": python,
+        # uv itself cannot be installed by an older pip; there it downloads the study's Python.
+        "image_python": python if int(python.split(".")[1]) >= 8 else "3.11",
+        "uv": version("uv"),
+        "platform": platform_tag(),
+        "build_date": build_date,
+    }
+    made = layout.work / "skeletons" / digest([context, Hasher().tree(template)])[:16]
+    if not made.is_dir():
+        from cookiecutter.generate import generate_files
+
+        staging = layout.temporary / "skeleton"
+        remove(staging)
+        with _CHANGES_FOLDER:
+            folder = generate_files(
+                template, {"cookiecutter": context}, output_dir=staging, accept_hooks=False
+            )
+        made.parent.mkdir(parents=True, exist_ok=True)
+        Path(folder).rename(made)
+    # Dot files are kept as _name in the template, where git would otherwise obey them.
+    named = {("." + path[1:] if path.startswith("_") else path): path for path in walk(made)}
+    return {name: (made / path).read_bytes() for name, path in named.items()}
+
+
+def tools() -> Files:
+    """The launchers' shared code, and the engine's own extractor."""
+    runtime, extractor = shipped.templates() / "runtime", shipped.PACKAGE / "extract"
+    files = {f"experiments/extract/{p.name}": p.read_bytes() for p in extractor.glob("*.py")}
+    for folder, names in _RUNTIME.items():
+        files |= {f"{folder}/{name}": (runtime / name).read_bytes() for name in names}
+    return files
+
+
+def data_script(plan: Plan) -> Files:
+    return {"setup/02_data.sh": render("02_data.sh.j2", data=plan.data)}
+
+
+def task_list(plan: Plan, experiment: Experiment) -> list[dict[str, object]]:
+    return [
+        {"id": t.id, "scale": t.scale, "extract": t.extract.model_dump(exclude_defaults=True)}
+        for t in plan.tasks_of(experiment)
+        if t.extract
+    ]
+
+
+def launchers(plan: Plan, import_roots: Mapping[str, list[str]]) -> Files:
+    files = {}
+    for experiment in plan.experiment:
+        options = list(launcher_options(plan, experiment))
+        options += [("import-root", root) for root in import_roots[experiment.id]]
+        script = render("launcher.sh.j2", experiment=experiment, options=options)
+        files[launcher_name(experiment.id)] = script
+        files[tasks_name(experiment.id)] = to_json(task_list(plan, experiment)).encode()
+    return files
+
+
+def launcher_options(plan: Plan, experiment: Experiment) -> Iterator[tuple[str, str]]:
+    yield "id", experiment.id
+    yield "command", experiment.command
+    yield "workdir", experiment.workdir
+    if experiment.seeds:
+        yield "seeds", ",".join(map(str, experiment.seeds))
+    if experiment.stop:
+        yield "stop", experiment.stop
+    if experiment.smoke:
+        yield "smoke-command", experiment.smoke
+    for variant in experiment.variants:
+        yield "variant-command", f"{variant.id}={variant.command or experiment.command}"
+    threads = experiment.resources.cpus
+    env = {"OMP_NUM_THREADS": str(threads)} if threads else {}
+    yield from (("env", f"{name}={value}") for name, value in (env | experiment.env).items())
+    yield from (("output", output) for output in plan.made_by(experiment))
+    yield from (("needs", name) for name in plan.ancestors(experiment))
+    yield from (("data", data.path) for data in plan.data_of(experiment))

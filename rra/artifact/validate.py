@@ -1,0 +1,239 @@
+"""Check an artifact against the schema, then its manifest against its files. Runs none of it."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from rra.artifact.documents import CHANGE_LOG, MANIFEST, SECTIONS
+from rra.artifact.scripts import launcher_name, launcher_options, task_list, tasks_name
+from rra.records import shipped
+from rra.records.base import refuse_newer
+from rra.records.diffs import LARGEST_DIFFED, undo
+from rra.records.errors import RraError
+from rra.records.files import sha256_bytes
+from rra.records.manifest import FileChange, Manifest
+from rra.records.results import Finding, Severity
+from rra.records.tree import Hasher, Tree, is_litter
+
+_REQUIRED = ("Dockerfile", "verify.sh", "setup/01_environment.sh", "setup/02_data.sh", *SECTIONS)
+_CLOSED = ("src/", "experiments/", "setup/", "variants/")  # nothing unlisted may lie in these
+_MADE_BY_USE = (".environment", ".cache", "data", "outputs")
+_MACHINE_PATH = re.compile(
+    r"(?<![\w.$}:/>)-])(?:file://)?(/(?:home|Users|root|mnt|media|work|scratch|private|var/folders"
+    r"|tmp/[\w.-]+)/[\w.-]+(?:/[\w.-]+)*)"
+)
+
+
+def _fault(code: str, path: str, message: str, line: int | None = None) -> Finding:
+    return Finding(code=code, severity="error", message=message, path=path, line=line)
+
+
+@dataclass(frozen=True)
+class _Folder:
+    """Only what a walk found is ever opened, so no listed name or link can lead outside."""
+
+    root: Path
+    found: Tree
+
+    def read(self, path: str, most: int = 256 * 2**20) -> bytes:
+        full = self.root / path
+        is_plain = path in self.found and not full.is_symlink() and full.stat().st_size <= most
+        return full.read_bytes() if is_plain else b""
+
+    def text(self, path: str) -> str:
+        return self.read(path).decode(errors="replace")
+
+
+def validate_folder(root: Path, hasher: Hasher) -> tuple[Manifest | None, list[Finding]]:
+    """The manifest, if it can be read, and every fault."""
+    if not (root / MANIFEST).is_file():
+        raise RraError(
+            f"{root} is not an artifact: it has no {MANIFEST}.",
+            hint="Give the artifact folder that `rra build` made.",
+        )
+    folder = _Folder(root, hasher.tree(root, lambda p: is_litter(p) or p in _MADE_BY_USE))
+    try:
+        document = json.loads(folder.read(MANIFEST, most=2**30))
+    except (ValueError, RecursionError) as error:
+        line = getattr(error, "lineno", None)
+        return None, [_fault("schema", MANIFEST, f"It is not JSON: {error}.", line)]
+    refuse_newer(document, str(root / MANIFEST))
+    findings = list(_schema(document))
+    listed = document.get("files") if isinstance(document, dict) else None
+    if isinstance(listed, dict):
+        findings += _hashes(folder, listed)
+    manifest = _manifest(document, findings)
+    if manifest:
+        for check in (_plan, _changes, _documents, _machine_paths):
+            findings += check(folder, manifest)
+    return manifest, findings
+
+
+def _schema(document: Any) -> Iterator[Finding]:
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    schema = json.loads((shipped.schemas() / "manifest.schema.json").read_bytes())
+    for error in Draft202012Validator(schema).iter_errors(document):
+        inner = [each for each in error.context or () if each.validator_value != "null"]
+        for each in inner if len(error.schema.get("anyOf", ())) == 2 and inner else [error]:
+            best = best_match([each])
+            yield _fault("schema", MANIFEST, f"{best.json_path}: {best.message[:300]}.")
+
+
+def _manifest(document: Any, findings: list[Finding]) -> Manifest | None:
+    """Unknown keys, which the schema has reported, do not stand in the way of the other checks."""
+    try:
+        return Manifest.model_validate(document, extra="ignore")
+    except ValidationError as error:
+        if not any(finding.code == "schema" for finding in findings):
+            for each in error.errors():
+                place = ".".join(map(str, each["loc"]))
+                findings.append(_fault("schema", MANIFEST, f"$.{place}: {each['msg']}."))
+        return None
+
+
+def _hashes(folder: _Folder, listed: dict[str, Any]) -> Iterator[Finding]:
+    for path in sorted({*listed, *_REQUIRED}):
+        if path not in folder.found:
+            yield _fault("file-missing", path, "The artifact must hold this file, and does not.")
+        elif path in listed and folder.found[path] != listed[path]:
+            yield _fault("hash-mismatch", path, "Its content is not what the manifest lists.")
+    for path in folder.found:
+        if path not in listed and (path.startswith(_CLOSED) or path in _REQUIRED):
+            yield _fault("file-unlisted", path, "The manifest does not list this file.")
+        full = folder.root / path
+        if full.is_symlink() and not _stays_inside(full, folder.root):
+            yield _fault("outer-link", path, "This link leads out of the artifact.")
+
+
+def _stays_inside(link: Path, root: Path) -> bool:
+    try:
+        return not link.readlink().is_absolute() and link.resolve().is_relative_to(root)
+    except RuntimeError:  # a loop leads nowhere
+        return True
+
+
+def _plan(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
+    plan = manifest.plan
+    if plan.sha256 != manifest.plan_sha256:
+        yield _fault("plan-changed", MANIFEST, "$.plan is not the plan that was frozen.")
+    if faults := list(plan.faults()):
+        yield from (_fault("plan-invalid", MANIFEST, f"$.plan: {fault}.") for fault in faults)
+        return
+    if manifest.environment and manifest.environment.lock not in folder.found:
+        yield _fault("file-missing", manifest.environment.lock, "The environment's lock is absent.")
+    for experiment in plan.experiment:
+        launcher, tasks = launcher_name(experiment.id), tasks_name(experiment.id)
+        served = ", ".join(task.id for task in plan.tasks_of(experiment)) or "no task"
+        script = folder.text(launcher)
+        if not script:
+            message = f"The experiment {experiment.id!r} ({served}) has no launcher."
+            yield _fault("launcher-missing", launcher, message)
+            continue
+        for name, value in launcher_options(plan, experiment):
+            if f"--{name}={shlex.quote(value)} " not in script:
+                yield _fault(
+                    "launcher-differs", launcher, f"Its {name} is not the plan's {value!r}."
+                )
+        try:
+            same = json.loads(folder.read(tasks)) == task_list(plan, experiment)
+        except (ValueError, RecursionError):
+            same = False
+        if not same:
+            yield _fault("launcher-differs", tasks, f"It does not read {served} as the plan does.")
+
+
+def _changes(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
+    """From the raw code, the entries must lead to src/ and nowhere else."""
+    steps: dict[str, list[tuple[str, FileChange]]] = {}
+    for change in manifest.changes:
+        if not change.files:
+            yield _fault("change-empty", MANIFEST, f"The change {change.id} has no difference.")
+        for file in change.files:
+            steps.setdefault(file.path, []).append((change.id, file))
+    raw = manifest.source.files
+    src = {p.removeprefix("src/"): h for p, h in folder.found.items() if p.startswith("src/")}
+    for path in sorted(raw.keys() | src.keys() | steps.keys()):
+        state, place, chain = raw.get(path), f"src/{path}", steps.get(path, [])
+        for name, file in chain:
+            if file.before == file.after:
+                yield _fault("change-empty", place, f"The change {name} makes no difference here.")
+            elif file.before != state:
+                message = f"The change {name} claims a difference that is not its own."
+                yield _fault("change-overlap", place, message)
+            state = file.after
+        if state == src.get(path):
+            yield from _diffs(folder, place, chain)
+        elif chain and src.get(path) == raw.get(path):
+            message = f"The change {chain[-1][0]} lists this file, but it equals the raw code."
+            yield _fault("change-empty", place, message)
+        else:
+            message = "It differs from the raw code in a way that no change entry accounts for."
+            yield _fault("change-unrecorded", place, message)
+
+
+def _diffs(folder: _Folder, place: str, chain: list[tuple[str, FileChange]]) -> Iterator[Finding]:
+    content = folder.read(place) if chain else b""
+    for name, file in reversed(chain):
+        if file.diff is None:  # binary or very large: only its hashes can be followed
+            return
+        try:
+            content = undo(file, content)
+            fits = sha256_bytes(content) == (file.before or sha256_bytes(b""))
+        except ValueError:
+            fits = False
+        if not fits:
+            yield _fault("change-misstated", place, f"The diff of {name} is not the change made.")
+            return
+
+
+def _documents(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
+    for path, sections in SECTIONS.items():
+        lines = set(folder.text(path).splitlines())
+        for section in sections if path in folder.found else ():
+            if f"## {section}" not in lines:
+                yield _fault("section-missing", path, f"It lacks the section {section!r}.")
+    log = folder.text(CHANGE_LOG)
+    for change in manifest.changes if log else ():
+        if f"### {change.id}:" not in log:
+            yield _fault("section-missing", CHANGE_LOG, f"It lacks the change {change.id}.")
+
+
+def _machine_paths(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
+    """A path in the authors' own code is theirs, and may be quoted in a diff or an error."""
+    here = re.escape(str(folder.root.parent))
+    own = re.compile(rf"(?<![\w/])({here})(?![\w.-])") if len(folder.root.parts) > 3 else None
+    places: dict[tuple[str, str], int] = {}
+    for path in (MANIFEST, *manifest.files):
+        if not path.startswith(("src/", "variants/")):
+            text = folder.text(path)
+            for found in (*_MACHINE_PATH.finditer(text), *(own.finditer(text) if own else ())):
+                if (path, found[1].rstrip(".")) not in places:
+                    places[path, found[1].rstrip(".")] = text.count("\n", 0, found.start()) + 1
+    quoted = {name for _, name in places}
+    diffs = (file.diff or "" for change in manifest.changes for file in change.files)
+    sources = (folder.read(p, LARGEST_DIFFED) for p in folder.found if p.startswith("src/"))
+    removed = "\n".join(line for diff in diffs for line in diff.split("\n") if line[:1] == "-")
+    quoted = {name for name in quoted if _home_of(name) not in removed}
+    for content in sources if quoted else ():
+        quoted = {name for name in quoted if _home_of(name).encode() not in content}
+    planned = manifest.plan.model_dump_json()
+    for (path, name), line in places.items():
+        if name in quoted:
+            severity: Severity = "warning" if name in planned else "error"
+            message = f"{name} is a path of one machine, and will not exist on another."
+            yield Finding(
+                code="machine-path", severity=severity, message=message, path=path, line=line
+            )
+
+
+def _home_of(path: str) -> str:
+    """Code joins paths, so an error can show more of one than the code spells out."""
+    return "/".join(path.split("/")[:3])

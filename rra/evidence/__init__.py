@@ -1,0 +1,1 @@
+"""Judge runs and the values read from them."""

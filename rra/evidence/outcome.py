@@ -1,0 +1,123 @@
+"""Whether a run completed, and if not, the one line that says why."""
+
+import json
+import posixpath
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from rra.extract import find_paths, hidden_crash, last_lines, with_seed
+from rra.records.ledger import RunEntry
+from rra.records.plan import Experiment, Plan
+from rra.records.units import show_duration
+
+_LOGS = ("stderr.log", "stdout.log")
+_ERROR = re.compile(r"^\s*(?:[\w.]*(?:Error|Exception|BdbQuit)\b|Error\b|[\w./ -]+: error:)")
+_FRAME = re.compile(r'File "([^"]+)", line (\d+)')
+_IDLE_MAKE = re.compile(r"^g?make(?:\[\d+\])?: (?:.* is up to date|Nothing to be done for .*)\.$")
+_MAKE_CHATTER = re.compile(r"^g?make(?:\[\d+\])?: (?:Entering|Leaving) directory")
+_CAUSES = (
+    (r"MemoryError|[Oo]ut of memory|Unable to allocate|std::bad_alloc", "out-of-memory"),
+    (r"No space left on device", "out-of-disk"),
+    (r"^EOFError: EOF when reading|BdbQuit|api_key not configured|\(Pdb\)", "interactive-prompt"),
+    (r"ModuleNotFoundError|No module named", "missing-module"),
+    (r"name resolution|Name or service not known|Network is unreachable", "network-needed"),
+    (r"FileNotFoundError|No such file or directory", "missing-file"),
+    (r"command not found", "missing-program"),
+)
+_MENDS = {
+    "interactive-prompt": "The code waits for a person, and input is closed.",
+    "missing-module": "If it is a package, name it under [environment] packages in the plan.",
+    "network-needed": "Runs have no network. Add a [[data]] entry, or network = true, to the plan.",
+    "out-of-memory": "It needs more memory than this machine gave it.",
+}
+RESOURCE_CODES = ("timed-out", "out-of-memory", "out-of-disk", "killed", "machine-too-small")
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    reason: str
+    line: str | None = None  # exactly as the log has it
+    log: str | None = None  # relative to the build's folder
+    frames: tuple[tuple[str, int], ...] = ()  # the traceback's files and lines, outermost first
+
+
+def fault_of(entry: RunEntry, plan: Plan, root: Path) -> Fault | None:
+    experiment, folder = plan.experiments[entry.experiment], root / entry.folder
+    logs = {name: last_lines(folder / name) for name in (*_LOGS, "launcher.log")}
+    run = f"Run {entry.index}"
+
+    def at(name: str) -> str:
+        return f"{entry.folder}/{name}"
+
+    if entry.exit is None:
+        name = next((name for name in _LOGS[::-1] if logs[name]), "stdout.log")
+        reason = (
+            f"{run} was ended at its limit of {show_duration(entry.limit)}. Raise --timeout or the "
+            "plan's timeout, whichever is shorter; for a loop that never ends, set stop."
+        )
+        return Fault("timed-out", reason, log=at(name))
+    own = [line for line in logs["launcher.log"] if re.match("launcher error: |bwrap: ", line)]
+    if entry.exit and (own or "status.json" not in entry.outputs):
+        line = (own or logs["launcher.log"] or [f"exit status {entry.exit}"])[-1]
+        code = "killed" if entry.exit == 137 else "launcher-failed"
+        return Fault(code, f"{run} could not be carried out: {line}", line, at("launcher.log"))
+    crash = None if entry.exit or _was_stopped(folder) else hidden_crash(folder)
+    if entry.exit or crash:
+        return _failure(entry, logs, crash)
+    if any(line.rstrip().endswith("(Pdb)") for line in logs["stdout.log"][-1:]):
+        reason = f"{run} stopped in the debugger. {_MENDS['interactive-prompt']}"
+        return Fault("interactive-prompt", reason, "(Pdb)", at("stdout.log"))
+
+    wrote = any(path.startswith("files/") for path in entry.outputs)
+    idle = next(filter(_IDLE_MAKE.match, logs["stdout.log"]), None)
+    if idle and not wrote:
+        return Fault("nothing-done", f"{run} did no work: {idle}", idle, at("stdout.log"))
+    if not wrote and not _said_something(logs, plan, experiment):
+        reason = f"{run} exited with status 0, but printed nothing and wrote nothing."
+        return Fault("no-output", reason, log=at("stdout.log"))
+    for output in experiment.outputs:
+        pattern = posixpath.join(experiment.workdir, with_seed(output, entry.seed))
+        if entry.kind != "smoke" and not find_paths(folder / "files", pattern):
+            reason = f"{run} did not write {output}, which the plan lists among its outputs."
+            return Fault("missing-output", reason, log=at("stdout.log"))
+    return None
+
+
+def _was_stopped(folder: Path) -> bool:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return json.loads((folder / "status.json").read_bytes())["stopped"] is True
+    return False
+
+
+def _said_something(logs: dict[str, list[str]], plan: Plan, experiment: Experiment) -> bool:
+    """A library's warning, with the source line under it, is not output."""
+    if any(not _MAKE_CHATTER.match(line) for line in logs["stdout.log"]):
+        return True
+    reads_stderr = any(
+        t.extract and t.extract.stream == "stderr" for t in plan.tasks_of(experiment)
+    )
+    lines = logs["stderr.log"]
+    return any(reads_stderr or not re.match(r"\s|.*Warning: ", line) for line in lines)
+
+
+def _failure(entry: RunEntry, logs: dict[str, list[str]], crash: str | None) -> Fault:
+    errors = [(name, line) for name in _LOGS[::-1] for line in logs[name] if _ERROR.match(line)]
+    endings = [(name, logs[name][-1]) for name in _LOGS[::-1] if logs[name]]
+    name, line = (errors or endings or [("stderr.log", "")])[-1]
+    if crash:
+        name, line = next((name for name in _LOGS if crash in logs[name]), name), crash
+    line = line.strip()[:500]
+    code = next((code for pattern, code in _CAUSES if re.search(pattern, line)), "run-failed")
+    how = f"failed with exit status {entry.exit}"
+    if crash:
+        how = "crashed, though a pipe or a wrapper turned its exit status into 0"
+    elif entry.exit == 137:
+        code, how, line = "killed", "was killed, most likely for want of memory", ""
+    reason = f"Run {entry.index} {how}" + (f": {line}" if line else ".")
+    if code in _MENDS:
+        reason += f" — {_MENDS[code]}"
+    frames = tuple((path, int(number)) for path, number in _FRAME.findall("\n".join(logs[name])))
+    return Fault(code, reason, line or None, f"{entry.folder}/{name}", frames)

@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# Shared by every script of this artifact. Set any of the four roots to move it.
+
+ARTIFACT_ROOT="$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)"
+
+absolute() {
+  case "$1" in
+    /*) printf '%s\n' "$1" ;;
+    *) printf '%s\n' "$PWD/$1" ;;
+  esac
+}
+
+DATA_ROOT="$(absolute "${DATA_ROOT:-$ARTIFACT_ROOT/data}")"          # downloaded data
+OUTPUT_ROOT="$(absolute "${OUTPUT_ROOT:-$ARTIFACT_ROOT/outputs}")"   # one folder for each run
+CACHE_ROOT="$(absolute "${CACHE_ROOT:-$ARTIFACT_ROOT/.cache}")"      # compiled code and tools
+ENV_ROOT="$(absolute "${ENV_ROOT:-$ARTIFACT_ROOT/.environment}")"    # the study's Python
+export DATA_ROOT OUTPUT_ROOT CACHE_ROOT ENV_ROOT
+
+# What the environment was made from, and where: a virtual environment cannot be moved.
+environment_stamp() {
+  cat "$ARTIFACT_ROOT"/setup/*.lock "$ARTIFACT_ROOT/setup/01_environment.sh" | cksum
+  printf '%s\n' "$ENV_ROOT"
+}
+
+environment_is_ready() {
+  [ -x "$ENV_ROOT/bin/python" ] && [ -x "$ENV_ROOT/tool-python" ] &&
+    [ "$(cat "$ENV_ROOT/rra-stamp" 2>/dev/null)" = "$(environment_stamp)" ]
+}
+
+# The artifact's own tools need any Python from 3.8, whichever the study itself uses.
+find_tool_python() {
+  local candidate
+  for candidate in "${RRA_TOOL_PYTHON:-}" "$ENV_ROOT/tool-python" python3 /usr/bin/python3; do
+    if "$candidate" -c 'import os, sys; sys.version_info < (3, 8) and sys.exit(1)
+print(os.path.realpath(sys.executable))' 2>/dev/null; then
+      return 0
+    fi
+  done
+  return 1
+}
+
+tool_python() {
+  local python
+  if ! python="$(find_tool_python)"; then
+    bash "$ARTIFACT_ROOT/setup/01_environment.sh" >&2
+    python="$ENV_ROOT/tool-python"
+  fi
+  "$python" -E -s -B -X utf8 "$@"
+}
+
+launch() {
+  environment_is_ready || bash "$ARTIFACT_ROOT/setup/01_environment.sh" >&2
+  exec "$ENV_ROOT/tool-python" -E -S -B -X utf8 "$ARTIFACT_ROOT/experiments/launch.py" "$@"
+}

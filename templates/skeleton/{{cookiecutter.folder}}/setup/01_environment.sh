@@ -1,0 +1,101 @@
+#!/usr/bin/env bash
+# Builds the study's environment in $ENV_ROOT from the lock, checking each download's hash.
+# Needs the network. RRA_PYTHON and RRA_UV name the interpreter and the uv to use.
+set -euo pipefail
+# shellcheck source=SCRIPTDIR/../experiments/paths.sh
+. "$(dirname -- "${BASH_SOURCE[0]}")/../experiments/paths.sh"
+
+PYTHON_VERSION={{ cookiecutter.python }}
+UV_VERSION={{ cookiecutter.uv }}
+PLATFORM={{ cookiecutter.platform }}
+BUILD_DATE="{{ cookiecutter.build_date }}"
+LOCK="$ARTIFACT_ROOT/setup/requirements-$PLATFORM.lock"
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+# Sets UV: the pinned version where it can be found or installed, else any on the PATH.
+need_uv() {
+  local own="$CACHE_ROOT/uv-$UV_VERSION" installer
+  for UV in "${RRA_UV:-}" "$own/bin/uv" uv; do
+    case "$("$UV" --version 2>/dev/null)" in "uv $UV_VERSION" | "uv $UV_VERSION "*) return 0 ;; esac
+  done
+  echo "Installing uv $UV_VERSION in $own"
+  UV="$own/bin/uv"
+  for installer in python3 "${python:-python}"; do
+    if "$installer" -m pip install --quiet --upgrade --target "$own" "uv==$UV_VERSION" 2>/dev/null ||
+      { "$installer" -m venv --clear "$own" >/dev/null 2>&1 &&
+        "$own/bin/python" -m pip install --quiet "uv==$UV_VERSION"; }; then
+      [ -x "$UV" ] && return 0
+    fi
+  done
+  if command -v uv >/dev/null; then
+    UV=uv
+  elif ! curl -fsSL "https://astral.sh/uv/$UV_VERSION/install.sh" |
+    UV_UNMANAGED_INSTALL="$own/bin" sh; then
+    fail "uv $UV_VERSION could not be installed. Install it, and put it on the PATH."
+  fi
+}
+
+find_python() {
+  local candidate
+  for candidate in "${RRA_PYTHON:-}" "python$PYTHON_VERSION" "/usr/bin/python$PYTHON_VERSION" \
+    "${PYENV_ROOT:-${HOME:-}/.pyenv}/versions/$PYTHON_VERSION".*/bin/python python3; do
+    if "$candidate" -c 'import os, sys; "%d.%d" % sys.version_info[:2] == sys.argv[1] or sys.exit(1)
+print(os.path.realpath(sys.executable))' "$PYTHON_VERSION" 2>/dev/null; then
+      return 0
+    fi
+  done
+  return 1
+}
+
+# Prints the path of a Python of version $1, which uv finds or downloads.
+python_from_uv() {
+  "$UV" python find --system --no-project "$1" 2>/dev/null && return 0
+  "$UV" python install --no-bin "$1" >&2 && "$UV" python find --system --no-project "$1"
+}
+
+if environment_is_ready; then
+  echo "The environment is ready in $ENV_ROOT"
+  exit 0
+fi
+if [ -n "$(ls -A "$ENV_ROOT" 2>/dev/null)" ] && [ ! -e "$ENV_ROOT/rra-stamp" ]; then
+  fail "$ENV_ROOT holds something else. Set ENV_ROOT to a new folder."
+fi
+here="$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m)"
+if [ "$here" != "$PLATFORM" ]; then
+  echo "warning: the lock was made for $PLATFORM and this is $here; the Dockerfile may serve." >&2
+fi
+
+mkdir -p "$CACHE_ROOT"
+cd "$CACHE_ROOT" # away from any project whose settings uv would read
+UV=""
+if ! python="$(find_python)"; then
+  need_uv
+  python="$(python_from_uv "$PYTHON_VERSION")" ||
+    fail "Python $PYTHON_VERSION was not found. Install it, or set RRA_PYTHON to its path."
+fi
+if ! tool="$(find_tool_python)"; then
+  need_uv
+  tool="$(python_from_uv 3.12)" || fail "the launchers need a Python 3.8 or newer on the PATH."
+fi
+
+mkdir -p "$ENV_ROOT"
+: >"$ENV_ROOT/rra-stamp"
+find "$ENV_ROOT/" -mindepth 1 -maxdepth 1 ! -name rra-stamp -exec rm -rf {} +
+"$python" -m venv --without-pip "$ENV_ROOT"
+if grep -q '^[A-Za-z0-9]' "$LOCK"; then
+  [ -n "$UV" ] || need_uv
+  # Source packages are built with the tools of their time, as they were for the lock.
+  options=(--require-hashes --compile-bytecode)
+  if [ -n "$BUILD_DATE" ]; then
+    options+=(--exclude-newer-package "setuptools=$BUILD_DATE")
+  fi
+  # uv splits a file's name at spaces, so the lock goes in through standard input.
+  "$UV" pip install --python "$ENV_ROOT/bin/python" --no-deps "${options[@]}" -r - <"$LOCK"
+fi
+ln -s "$tool" "$ENV_ROOT/tool-python"
+environment_stamp >"$ENV_ROOT/rra-stamp"
+echo "The environment is ready in $ENV_ROOT"
