@@ -1,0 +1,49 @@
+"""Turn research code into a refined reproducible artifact.
+
+The names in `__all__` are the public API. Each is imported when first used, to keep start-up short.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rra.records.errors import RraError
+    from rra.records.progress import Progress
+    from rra.records.results import (
+        Evidence,
+        ExperimentResult,
+        Finding,
+        Results,
+        TaskResult,
+        Validation,
+        VariantResult,
+    )
+    from rra.workflow.build import build
+    from rra.workflow.validate import validate
+
+__all__ = [
+    "Evidence",
+    "ExperimentResult",
+    "Finding",
+    "Progress",
+    "Results",
+    "RraError",
+    "TaskResult",
+    "Validation",
+    "VariantResult",
+    "build",
+    "validate",
+]
+
+_HOMES = {
+    "build": "workflow.build",
+    "validate": "workflow.validate",
+    "RraError": "records.errors",
+    "Progress": "records.progress",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'rra' has no attribute {name!r}")
+    return getattr(import_module(f"rra.{_HOMES.get(name, 'records.results')}"), name)

@@ -1,0 +1,3 @@
+from rra.cli.main import main
+
+main()

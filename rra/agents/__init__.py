@@ -1,0 +1,1 @@
+"""Whoever takes a role where the rules give out. Knows no role."""

@@ -1,0 +1,82 @@
+"""Progress on standard error: one moving line in a terminal, plain lines elsewhere."""
+
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from rra.records.progress import Progress
+
+_QUIET_SECONDS = 10  # between lines of a run's own output, when not in a terminal
+
+
+def printable(text: str) -> str:
+    """A stranger's text must not be able to drive the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+class _Lines(Progress):
+    def __init__(self) -> None:
+        self._start = self._spoke = time.monotonic()
+        self._lock = threading.Lock()
+
+    def _elapsed(self) -> str:
+        minutes, seconds = divmod(int(time.monotonic() - self._start), 60)
+        return f"[{minutes}:{seconds:02}]"
+
+    def _say(self, text: str, style: str = "") -> None:
+        with self._lock:
+            self._spoke = time.monotonic()
+            print(self._elapsed(), printable(text), file=sys.stderr, flush=True)
+
+    def stage(self, text: str) -> None:
+        self._say(text, "bold")
+
+    def activity(self, text: str) -> None:
+        if time.monotonic() - self._spoke > _QUIET_SECONDS:
+            self._say(f"  | {text[:160]}")
+
+    def event(self, text: str) -> None:
+        self._say(f"  {text}")
+
+    def warn(self, text: str) -> None:
+        self._say(f"WARNING: {text}", "bold yellow")
+
+
+class _Terminal(_Lines):
+    def __init__(self, console: Console) -> None:
+        super().__init__()
+        self._console = console
+        self._stage = self._activity = ""
+
+    def __rich__(self) -> Text:
+        line = Text.assemble(f"{self._elapsed()} ", (self._stage, "bold"), no_wrap=True)
+        line.append(f"  {printable(self._activity)}", "dim")
+        line.truncate(self._console.width - 1, overflow="ellipsis")
+        return line
+
+    def _say(self, text: str, style: str = "") -> None:
+        self._console.print(Text.assemble(f"{self._elapsed()} ", (printable(text), style)))
+
+    def stage(self, text: str) -> None:
+        self._stage, self._activity = text, ""
+
+    def activity(self, text: str) -> None:
+        self._activity = text.replace("\n", " ")
+
+
+@contextmanager
+def live_progress() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield _Lines()
+        return
+    console = Console(stderr=True)
+    terminal = _Terminal(console)
+    with Live(terminal, console=console, transient=True, redirect_stdout=False):
+        yield terminal

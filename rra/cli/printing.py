@@ -1,0 +1,113 @@
+"""Results and findings on standard output."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from rra.cli.live import printable
+from rra.records.base import Record
+from rra.records.display import headline, show_measured, show_value, show_values
+from rra.records.files import to_json
+from rra.records.results import SEVERITIES, Finding, Results, Validation
+from rra.records.units import counted
+
+_COLOURS = {
+    "reproduced": "green",
+    "measured": "cyan",
+    "inconclusive": "yellow",
+    "warning": "yellow",
+    "note": "dim",
+}
+_MOST_NOTES = 8
+
+
+def exit_status(findings: Sequence[Finding], fail_on: str, *, failed: bool = False) -> int:
+    if fail_on not in SEVERITIES:
+        return 0
+    failing = SEVERITIES[: [*map(str, SEVERITIES)].index(fail_on) + 1]
+    return int(failed or any(finding.severity in failing for finding in findings))
+
+
+def print_json(record: Record) -> None:
+    sys.stdout.write(to_json(record))
+
+
+def _console() -> Console:
+    """In a pipe nothing is cut or wrapped, so that it can be searched."""
+    return Console(highlight=False, width=None if sys.stdout.isatty() else 100_000)
+
+
+def _line(console: Console, *parts: str | tuple[str, str]) -> None:
+    styled = [(part, "") if isinstance(part, str) else part for part in parts]
+    console.print(Text.assemble(*((printable(t), style) for t, style in styled)), soft_wrap=True)
+
+
+def _print_finding(console: Console, finding: Finding) -> None:
+    place = f"{finding.place}: " if finding.path else ""
+    severity = (finding.severity, _COLOURS.get(finding.severity, "red"))
+    _line(console, place, severity, f" [{finding.code}] {finding.message}")
+
+
+def print_validation(validation: Validation, name: str) -> None:
+    console = _console()
+    for finding in validation.findings:
+        _print_finding(console, finding)
+    errors = sum(finding.severity == "error" for finding in validation.findings)
+    _line(console, f"{name} " + (f"has {counted(errors, 'fault')}." if errors else "is valid."))
+
+
+def print_results(results: Results, output: Path) -> None:
+    console = _console()
+    notes = [finding for finding in results.findings if finding.severity == "note"]
+    for finding in results.findings[: len(results.findings) - len(notes) + _MOST_NOTES]:
+        _print_finding(console, finding)
+    if len(notes) > _MOST_NOTES:
+        _line(console, f"{len(notes) - _MOST_NOTES} more notes are in record/results.json.")
+    if results.tasks:
+        console.print(_table(results))
+
+    told = set()
+    for experiment in results.experiments:
+        if experiment.reason:
+            told.add(experiment.reason)
+            _line(console, (f"{experiment.id} {experiment.status}: ", "red"), experiment.reason)
+        if experiment.log:
+            _line(console, f"  log: {output / experiment.log}")
+    for task in results.tasks:
+        if task.reason and task.reason not in told:
+            _line(console, (f"{task.id}: ", _COLOURS.get(task.status, "red")), task.reason)
+        if task.value is None and task.values:
+            _line(console, f"  {task.id}: values obtained, and not averaged: {show_values(task)}")
+        for variant in task.variants:
+            if variant.reason and variant.reason != task.reason:
+                _line(console, f"{task.id}, variant {variant.id}: {variant.reason}")
+
+    _line(console, (headline(results), "bold"))
+    _line(console, f"Guide: {output / 'artifact' / 'reproduction_guideline.md'}")
+    has_fault = any(task.value is None for task in results.tasks) or told
+    if has_fault:
+        plan, src = output / "record" / "plan.toml", output / "artifact" / "src"
+        _line(console, f"Next:  edit {src} or {plan}, then run the same command again")
+    else:
+        _line(console, f"Next:  bash {shlex.quote(str(output / 'artifact' / 'verify.sh'))}")
+
+
+def _table(results: Results) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for name in ("task", "paper", "measured", "n", "verdict", "basis"):
+        table.add_column(name, overflow="fold")
+    for task in results.tasks:
+        cells = (task.id, task.printed or "", show_measured(task), str(task.n or ""))
+        verdict = Text(task.status, _COLOURS.get(task.status, "red"))
+        table.add_row(*(Text(printable(cell)) for cell in cells), verdict, task.basis or "")
+        for variant in task.variants:
+            value = "none" if variant.value is None else show_value(variant.value, task.printed)
+            label = "not scored, post hoc" if variant.post_hoc else "not scored"
+            table.add_row(f"  variant {variant.id}", "", value, "", label, "", style="dim")
+    return table

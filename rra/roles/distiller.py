@@ -1,0 +1,105 @@
+"""Distiller: what the guide says beyond the results, each statement with its source."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from rra.records.base import Record
+from rra.records.ledger import Maker
+from rra.records.manifest import Pitfall, Recipe
+from rra.records.plan import Ambiguity
+from rra.roles.role import Role
+
+
+class Lessons(Record):
+    pitfalls: tuple[Pitfall, ...] = Field(description="Traps that were really met.")
+    ambiguities: tuple[Ambiguity, ...] = Field(description="The plan's, and any more.")
+
+
+class Distiller(Role[Lessons]):
+    name = "distiller"
+    stage = "Writing the guide"
+    purpose = "State the traps met and the choices made, citing the record for each."
+    output = Lessons
+
+    def _sources(self) -> dict[str, str]:
+        """The error lines in the record, by the name that a pitfall cites."""
+        study = self.study
+        sources = {f"attempt:{n}": attempt.error for n, attempt in enumerate(study.attempts, 1)}
+        sources |= {f"change:{change.id}": change.trigger for change in study.code.changes}
+        for name, series in study.scored.items():
+            if series.fault and series.fault.line:
+                sources[f"experiment:{name}"] = study.engine.scrub(series.fault.line)
+        return sources
+
+    def inputs(self) -> object:
+        return {"sources": self._sources(), "draft": next(self.by_rules())}
+
+    def by_rules(self) -> Iterator[Lessons]:
+        ambiguities = (*self.study.plan.ambiguity, *self._seed_choice())
+        yield Lessons(pitfalls=tuple(self._pitfalls()), ambiguities=ambiguities)
+
+    def gate(self, proposal: Lessons, maker: Maker) -> list[str]:
+        sources, tasks = self._sources(), {task.id for task in self.study.plan.task}
+        refusals = [
+            f"The symptom {pitfall.symptom!r} is not in the record at {pitfall.source!r}."
+            for pitfall in proposal.pitfalls
+            if pitfall.source not in sources or pitfall.symptom not in sources[pitfall.source]
+        ]
+        refusals += [
+            f"The plan's ambiguity {ambiguity.id!r} is missing or altered."
+            for ambiguity in self.study.plan.ambiguity
+            if ambiguity not in proposal.ambiguities
+        ]
+        refusals += [
+            f"The ambiguity {ambiguity.id!r} names a task that the plan does not have."
+            for ambiguity in proposal.ambiguities
+            if not tasks.issuperset(ambiguity.tasks)
+        ]
+        if not refusals:
+            self.study.pitfalls, self.study.ambiguities = proposal.pitfalls, proposal.ambiguities
+        return refusals
+
+    def _pitfalls(self) -> Iterator[Pitfall]:
+        study, sources = self.study, self._sources()
+        fix = "None was found."
+        if study.environment:
+            won = _described(study.environment.recipe)
+            fix = f"Run setup/01_environment.sh, which installs {won}."
+        # One for each rung: its other interpreters mostly fail in the same way.
+        rungs = {a.recipe.rung: (n, a) for n, a in reversed(list(enumerate(study.attempts, 1)))}
+        for number, attempt in sorted(rungs.values(), key=lambda pair: pair[0]):
+            cause = f"Installing {_described(attempt.recipe)}."
+            yield Pitfall(symptom=attempt.error, cause=cause, fix=fix, source=f"attempt:{number}")
+        said = {attempt.error for attempt in study.attempts}
+        for change in study.code.changes:
+            is_error = "Error" in change.trigger or change.trigger.startswith("make")
+            if is_error:
+                fix = f"Already made in src/: see {change.id} in change_log.md."
+                source = f"change:{change.id}"
+                yield Pitfall(symptom=change.trigger, cause=change.reason, fix=fix, source=source)
+        for name in study.scored:
+            if (line := sources.get(source := f"experiment:{name}")) and line not in said:
+                said.add(line)
+                cause = f"Not established. It ends the experiment {name}."
+                yield Pitfall(symptom=line, cause=cause, fix="None was found.", source=source)
+
+    def _seed_choice(self) -> Iterator[Ambiguity]:
+        plan = self.study.plan
+        ours = [each for each in plan.experiment if each.takes_seed and not each.seeds]
+        tasks = [task.id for each in ours for task in plan.tasks_of(each) if task.reported]
+        if tasks and "seeds" not in {ambiguity.id for ambiguity in plan.ambiguity}:
+            yield Ambiguity(
+                id="seeds",
+                location="The plan",
+                gap="The authors' seeds are not given",
+                resolution="Each run's index is its seed",
+                reason="These are our choice, fixed before any run",
+                sensitivity="As much as the runs differ; see Repetitions and variance",
+                tasks=tuple(tasks),
+            )
+
+
+def _described(recipe: Recipe) -> str:
+    when = f"releases up to {recipe.date}" if recipe.date else "the newest releases"
+    return f"from {recipe.rung} on Python {recipe.python}, with {when}"

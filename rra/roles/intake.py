@@ -1,0 +1,50 @@
+"""Intake: the numbers to be reproduced, as the paper prints them."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from rra.paper.printed import parse_printed
+from rra.records.base import Record
+from rra.records.ledger import Maker
+from rra.records.results import Finding
+from rra.roles.role import Role
+
+
+class Target(Record):
+    task: str = Field(description="The task's id.")
+    reported: str | None = Field(description="The paper's value, as printed.")
+
+
+class Targets(Record):
+    targets: tuple[Target, ...] = Field(description="One for each task.")
+
+
+class Intake(Role[Targets]):
+    name = "intake"
+    stage = "Reading the tasks"
+    purpose = "List the numbers to be reproduced, exactly as the paper prints them."
+    output = Targets
+
+    def _asked(self) -> list[Target]:
+        return [Target(task=t.id, reported=t.reported) for t in self.study.planbook.plan.task]
+
+    def inputs(self) -> object:
+        return self._asked()
+
+    def by_rules(self) -> Iterator[Targets]:
+        yield Targets(targets=tuple(self._asked()))
+
+    def gate(self, proposal: Targets, maker: Maker) -> list[str]:
+        if odd := set(self._asked()) ^ set(proposal.targets):
+            return sorted({f"The task {each.task!r} is not as the user gave it." for each in odd})
+        self.study.printed = {
+            each.task: parse_printed(each.reported)
+            for each in proposal.targets
+            if each.reported is not None
+        }
+        self.study.findings[self.name] = [
+            Finding(code="file-left-out", severity="note", message=f"Not taken: {why}.", path=path)
+            for path, why in self.study.pinned.source.left_out.items()
+        ]
+        return []

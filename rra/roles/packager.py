@@ -1,0 +1,171 @@
+"""Packager: the finished artifact, validated, and verified from a clean shell in another folder."""
+
+import json
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, documents
+from rra.artifact.validate import validate_folder
+from rra.evidence.recheck import recheck
+from rra.evidence.series import Series
+from rra.evidence.verdict import interval
+from rra.execution.runner import Request
+from rra.extract import last_lines
+from rra.paper.printed import parse_printed
+from rra.records.files import digest, to_json
+from rra.records.ledger import Maker
+from rra.records.manifest import Amendment, Expectation, Manifest, Verification
+from rra.records.results import Finding
+from rra.roles.role import Role, Tried
+
+_WORTH_A_SMOKE_RUN = 60.0  # seconds; a shorter real run is the better check
+_VALUES_DIFFER = 3  # verify.sh's status when all works but a value is not the recorded one
+
+
+class Packager(Role[Verification]):
+    name = "packager"
+    stage = "Verifying the artifact"
+    purpose = "Choose the cheapest real run that shows the artifact to work, and what it must give."
+    output = Verification
+
+    _differing: frozenset[str] = frozenset()
+
+    def inputs(self) -> object:
+        return {"draft": self._draft(), "scored": [s.result().runs for s in self._usable()]}
+
+    def by_rules(self) -> Iterator[Verification]:
+        draft = self._draft()
+        yield draft
+        if self._differing:  # a time, say, or unseeded noise: it cannot be required to repeat
+            expect = [
+                each.model_copy(update={"accept": None}) if each.task in self._differing else each
+                for each in draft.expect
+            ]
+            yield draft.model_copy(update={"expect": tuple(expect)})
+
+    def _usable(self) -> list[Series]:
+        return [series for series in self.study.scored.values() if not series.fault]
+
+    def _draft(self) -> Verification:
+        study, plan = self.study, self.study.plan
+        judged = {task.id for task in study.tasks if task.value is not None}
+
+        def cost(series: Series) -> tuple[bool, float]:
+            names = [series.experiment.id, *plan.ancestors(series.experiment)]
+            has_value = any(task.id in judged for task in plan.tasks_of(series.experiment))
+            return not has_value, sum(study.scored[name].runs[0].seconds for name in names)
+
+        cheapest = min(self._usable(), key=cost, default=None)
+        if cheapest is None:
+            return Verification(experiment=None)
+        smoke = study.smoke.get(cheapest.experiment.id)
+        use_smoke = bool(smoke and not smoke.fault and cost(cheapest)[1] > _WORTH_A_SMOKE_RUN)
+        expect = []
+        for task in plan.tasks_of(cheapest.experiment):
+            seen, fault = (smoke if smoke and use_smoke else cheapest).read(task)
+            if task.id in judged and not fault:
+                values = [each.value for each in seen]
+                # Other hardware can move a result as far as another seed does.
+                noise = interval(values).noise if len(values) > 2 else 0
+                half = max(noise, interval(values[:1], tolerance=task.tolerance).floor)
+                accept = None if task.id in study.unsteady else (values[0] - half, values[0] + half)
+                expect.append(Expectation(task=task.id, recorded=values[0], accept=accept))
+        return Verification(
+            experiment=cheapest.experiment.id, smoke=use_smoke, expect=tuple(expect)
+        )
+
+    def gate(self, proposal: Verification, maker: Maker) -> list[str]:
+        study = self.study
+        usable: list[str | None] = [series.experiment.id for series in self._usable()]
+        if proposal.experiment not in (usable or [None]):
+            return ["verify.sh must run an experiment that completed."]
+        findings = study.findings[self.name] = list(self._unrepeatable(proposal))
+        self._write(proposal)
+        failure = self._verify(proposal)
+        if failure:
+            findings.append(Finding(code="verify-failed", severity="error", message=failure))
+        findings += study.writer.findings
+        self._write(proposal)
+        manifest, faults = validate_folder(study.layout.artifact, study.hasher)
+        faults += recheck(manifest, parse_printed) if manifest else []
+        # Kept out of the manifest: a fault may quote the very path that must not be in it.
+        study.findings["validation"] = faults
+        errors = [
+            f"{fault.place}: {fault.message}" for fault in faults if fault.severity == "error"
+        ]
+        return [failure, *errors] if failure else errors
+
+    def settle(self) -> Tried[Verification] | None:
+        """The artifact stays, and its error findings say what is wrong with it."""
+        return None
+
+    def _unrepeatable(self, proposal: Verification) -> Iterator[Finding]:
+        for each in proposal.expect:
+            if each.accept is None and each.task not in self.study.unsteady:
+                message = (
+                    f"The same run gave another {each.task} when it was repeated, so one run says "
+                    "little, and verify.sh does not compare this value. Consider more runs."
+                )
+                yield Finding(code="nondeterministic", severity="warning", message=message)
+
+    def _verify(self, proposal: Verification) -> str | None:
+        study, runner = self.study, self.study.runner
+        if not (runner and proposal.experiment):
+            return None
+        files = {
+            p: h for p, h in study.writer.files.items() if p not in (GUIDE, CHANGE_LOG, MANIFEST)
+        }
+        request = Request(
+            "verify",
+            study.plan.experiments[proposal.experiment],
+            smoke=proposal.smoke,
+            depends_on=digest([files, proposal]),
+        )
+        run = runner.finished(request) or runner.make(request)
+        folder = study.layout.root / run.folder
+        if run.exit == _VALUES_DIFFER:
+            values = json.loads((folder / "metrics.json").read_bytes())
+            self._differing = frozenset(
+                each.task
+                for each in proposal.expect
+                if each.accept and not each.accept[0] <= values[each.task] <= each.accept[1]
+            )
+        if run.exit == 0:
+            return None
+        said = last_lines(folder / "launcher.log")
+        line = "it ran past its limit" if run.exit is None else said[-1] if said else ""
+        return study.engine.scrub(f"verify.sh fails: {line} (see {run.folder}/launcher.log)")
+
+    def _write(self, verification: Verification) -> None:
+        study = self.study
+        study.findings.pop("validation", None)
+        results = study.results()
+        scored = [run for series in study.scored.values() for run in series.runs.values()]
+        fields = set(Amendment.model_fields)
+        manifest = Manifest(
+            format=1,
+            generator=f"rra {version('rra')}",
+            source=study.pinned.source,
+            plan=study.plan,
+            plan_sha256=study.plan.sha256,
+            amendments=tuple(
+                Amendment(**e.model_dump(include=fields)) for e in study.ledger.plans[1:]
+            ),
+            printed=study.printed,
+            environment=study.environment,
+            attempts=tuple(study.attempts),
+            machine=study.machine,
+            sandboxes=tuple(sorted({run.sandbox for run in scored})),
+            changes=tuple(study.code.changes),
+            ambiguities=study.ambiguities,
+            pitfalls=study.pitfalls,
+            observations=results,
+            ledger_head=study.ledger.head,
+            verification=verification,
+            files={},
+        )
+        study.writer.put("documents", documents(manifest, results))
+        files = study.writer.files | {f"src/{path}": sha for path, sha in study.code.tree.items()}
+        files.pop(MANIFEST, None)
+        manifest = manifest.model_copy(update={"files": dict(sorted(files.items()))})
+        study.writer.put("manifest", {MANIFEST: to_json(manifest).encode()})

@@ -1,0 +1,81 @@
+"""Which plan is in force: the one given, or a person's edit of record/plan.toml."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rra.paper.printed import parse_printed
+from rra.records.base import is_inner
+from rra.records.errors import RraError
+from rra.records.files import digest, read_text, write_file
+from rra.records.layout import Layout
+from rra.records.plan import Plan
+from rra.records.planfile import parse_plan
+
+
+@dataclass(frozen=True)
+class PlanText:
+    text: str
+    name: str  # for messages
+    folder: Path | None  # where its [[file]] sources lie
+
+    def parse(self) -> Plan:
+        plan = parse_plan(self.text, self.name)
+        for task in plan.task:
+            try:
+                if task.reported is not None:
+                    parse_printed(task.reported)
+            except ValueError as error:
+                raise RraError(f"{self.name}: task {task.id!r}, reported: {error}.") from None
+        return plan
+
+
+class Planbook:
+    def __init__(self, layout: Layout, given: PlanText | None) -> None:
+        self._path = layout.record / "plan.toml"
+        self._last_given = layout.record / "plan-given.toml"
+        self._given = given
+        self.chosen = self._choose(given)
+        self.plan = self.chosen.parse()
+
+    def _choose(self, given: PlanText | None) -> PlanText:
+        if not self._path.is_file():
+            if given:
+                return given
+            raise RraError(
+                "There is no plan: CODE has no rra.toml.",
+                hint="Give --plan FILE, or --command 'python train.py' to run one command.",
+            )
+        kept = PlanText(read_text(self._path), str(self._path), given.folder if given else None)
+        last = read_text(self._last_given) if self._last_given.is_file() else kept.text
+        if given and kept.text in (last, given.text):
+            return given
+        if given is None or given.text == last:
+            return kept
+        raise RraError(
+            f"{self._path} has your edits, and {given.name} has changed as well.",
+            hint=f"Neither was overwritten. Make them the same, or delete {self._path}.",
+        )
+
+    def keep(self, text: str) -> None:
+        """Enter the accepted plan in the record."""
+        if not self._path.is_file() or read_text(self._path) != text:
+            write_file(self._path, text)
+        if self._given:
+            write_file(self._last_given, self._given.text)
+
+    def beside(self, name: str) -> bytes:
+        """A file that the plan names. A copy is kept, for a build that is given no plan."""
+        kept = self._path.parent / "plan-files" / f"{digest(name)[:8]}-{Path(name).name}"
+        folders = [self.chosen.folder] if self.chosen.folder else []
+        folders += [self._path.parent] if self.chosen is not self._given else []
+        for folder in folders:
+            path = (folder / name).resolve()
+            # A stranger's rra.toml must not be able to copy our files into the artifact.
+            if not is_inner(name) or not path.is_relative_to(folder.resolve()):
+                raise FileNotFoundError(f"{name} must lie in the plan's folder or below it")
+            if path.is_file():
+                write_file(kept, content := path.read_bytes())
+                return content
+        if not self.chosen.folder and kept.is_file():
+            return kept.read_bytes()
+        raise FileNotFoundError(f"there is no file {name} beside the plan")

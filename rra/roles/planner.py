@@ -1,0 +1,148 @@
+"""Planner: a plan with a route or a reason for every task, frozen before anything is scored."""
+
+import json
+import posixpath
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field
+
+from rra.codebase.revision import Contents, EditError, Revision
+from rra.codebase.survey import survey
+from rra.execution.ledger import now
+from rra.records.base import Record
+from rra.records.edits import Edit, Replacement
+from rra.records.errors import RraError
+from rra.records.files import to_json, write_file
+from rra.records.ledger import Maker, PlanEntry
+from rra.records.plan import Plan, PlanFile
+from rra.roles.planbook import PlanText
+from rra.roles.role import Role, Tried
+
+
+class PlanProposal(Record):
+    toml: str = Field(description="The whole plan.")
+
+
+class Planner(Role[PlanProposal]):
+    name = "planner"
+    stage = "Checking the plan"
+    purpose = "Give every task an experiment and a way to read it, or a reason. Run nothing."
+    output = PlanProposal
+
+    def inputs(self) -> object:
+        return self.study.planbook.chosen.text
+
+    def by_rules(self) -> Iterator[PlanProposal]:
+        yield PlanProposal(toml=self.study.planbook.chosen.text)
+
+    def gate(self, proposal: PlanProposal, maker: Maker) -> list[str]:
+        study, given = self.study, self.study.planbook
+        author: Maker = "person" if maker == "rule" else maker  # the rule hands in the user's plan
+        plan = given.plan
+        try:
+            if proposal.toml != given.chosen.text:
+                plan = PlanText(proposal.toml, "The plan", None).parse()
+        except RraError as error:
+            return error.message.splitlines()
+        asked = {(task.id, task.reported) for task in given.plan.task}
+        lost = sorted(asked - {(task.id, task.reported) for task in plan.task}, key=str)
+        refusals = [f"task {name!r}: it was dropped, or its value was altered" for name, _ in lost]
+        code = Revision(study.layout.raw, study.pinned.source.files)
+        for number, file in enumerate(plan.file, 1):
+            try:
+                self._apply(file, code, author)
+            except (EditError, OSError) as error:
+                refusals.append(
+                    f"file number {number} ({file.patch or file.source or file.path}): {error}"
+                )
+        edited = study.worktree.with_own_edits(code)
+        refusals += self._route_faults(plan, edited)
+        if refusals:
+            return refusals
+        study.plan, study.planned_code, study.code = plan, code, edited
+        study.survey, study.reaches = survey(edited, plan, study.pinned)
+        given.keep(proposal.toml)
+        self._freeze(plan, author)
+        return []
+
+    def settle(self) -> Tried[PlanProposal] | None:
+        name = self.study.planbook.chosen.name
+        raise RraError(
+            "\n".join(f"{name}: {refusal}" for refusal in self.refused[0].refusals),
+            hint="Paths are relative to CODE, except source and patch, which lie beside the plan.",
+        )
+
+    def _apply(self, file: PlanFile, code: Revision, maker: Maker) -> None:
+        trigger = file.trigger or "The plan asks for it."
+        if file.find and file.path:
+            replacement = Replacement(path=file.path, find=file.find, replace=file.replace or "")
+            edit = Edit(
+                section=file.section,
+                reason=file.reason,
+                trigger=trigger,
+                replacements=(replacement,),
+            )
+            code.apply_edit(edit, maker)
+            return
+        name = file.patch or file.source or ""
+        content = self.study.planbook.beside(name)
+        contents: Contents = {file.path or posixpath.normpath(name): content}
+        if file.patch:
+            contents = code.patched(content, self.study.layout.temporary)
+        code.apply(contents, section=file.section, reason=file.reason, trigger=trigger, maker=maker)
+
+    def _route_faults(self, plan: Plan, code: Revision) -> Iterator[str]:
+        repository = self.study.pinned.repository
+        for experiment in plan.experiment:
+            place = f"experiment {experiment.id!r}"
+            if not experiment.needs and not code.has_folder(experiment.workdir):
+                yield f"{place}, workdir: the code has no folder {experiment.workdir!r}"
+            for variant in experiment.variants:
+                if variant.ref and not repository:
+                    yield f"{place}, variant {variant.id!r}: ref needs CODE to be a git repository"
+                elif variant.ref and repository and not repository.find(variant.ref):
+                    yield f"{place}, variant {variant.id!r}: there is no commit {variant.ref!r}"
+
+    def _freeze(self, plan: Plan, maker: Maker) -> None:
+        ledger, plans = self.study.ledger, self.study.layout.record / "plans"
+        last = ledger.plans[-1].plan_sha256 if ledger.plans else None
+        if last == plan.sha256:
+            return
+        stated = plan.model_dump(mode="json", exclude_defaults=True)
+        write_file(plans / f"{plan.sha256}.json", to_json(stated))
+        reason = "The plan was frozen."
+        if last:
+            before = plans / f"{last}.json"
+            changes = _changes(json.loads(before.read_bytes()) if before.is_file() else {}, stated)
+            why = self.study.options.reason or "No reason was given"
+            reason = f"{why.rstrip('.')}. Changed: {'; '.join(changes) or 'the order of entries'}."
+        ledger.append(
+            PlanEntry(
+                started=now(),
+                plan_sha256=plan.sha256,
+                maker=maker,
+                reason=reason,
+                after_results=any(run.kind == "scored" for run in ledger.runs.values()),
+            )
+        )
+
+
+def _changes(before: Any, after: Any, place: str = "") -> list[str]:
+    """Each key that differs, with both values."""
+
+    def keyed(value: Any) -> Any:
+        if isinstance(value, list) and all(isinstance(item, dict) for item in value):
+            return {str(item.get("id", number)): item for number, item in enumerate(value, 1)}
+        return value
+
+    old, new = keyed(before), keyed(after)
+    if isinstance(old, dict) and isinstance(new, dict):
+        keys = dict.fromkeys([*old, *new])
+        return [c for k in keys for c in _changes(old.get(k), new.get(k), f"{place} {k}".strip())]
+    if old == new:
+        return []
+    if isinstance(old, dict) or isinstance(new, dict):
+        return [f"{place} {'removed' if new is None else 'added'}"]
+    old, new = ("its default" if value is None else value for value in (old, new))
+    return [f"{place} from {old} to {new}"]

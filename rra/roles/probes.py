@@ -1,0 +1,111 @@
+"""Diagnostic runs that test whether a completed experiment measured what it seems to."""
+
+from dataclasses import dataclass, field
+
+from rra.codebase.hazards import possible_caches, seed_place, seeds_a_generator
+from rra.evidence.outcome import Fault
+from rra.evidence.series import Series
+from rra.execution.runner import Request
+from rra.records.results import Finding, Severity
+from rra.roles.schedule import Scheduler
+from rra.roles.study import Study
+
+_MOST_CACHE_PROBES = 4
+
+
+@dataclass
+class Probed:
+    seed_ignored: set[str] = field(default_factory=set)  # task ids, like the next two
+    unsteady: set[str] = field(default_factory=set)
+    stale: dict[str, Fault] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+
+class Probes:
+    def __init__(self, study: Study, scheduler: Scheduler) -> None:
+        self._study, self._scheduler = study, scheduler
+        self.found = Probed()
+
+    def probe(self, series: Series) -> None:
+        if not series.fault and (values := self._values(series)):
+            self._seed(series, values)
+            self._caches(series, values)
+
+    def _values(self, series: Series) -> dict[str, list[float]]:
+        read = {task.id: series.read(task) for task in self._study.plan.tasks_of(series.experiment)}
+        return {name: [o.value for o in seen] for name, (seen, fault) in read.items() if not fault}
+
+    def _again(self, series: Series, hidden: tuple[str, ...] = ()) -> Series:
+        """Run 0 once more."""
+        again = Series(series.root, series.experiment)
+        request = Request("diagnostic", series.experiment, hidden=hidden)
+        self._scheduler.run([(again, [request])], self._study.scored)
+        return again
+
+    def _code_of(self, series: Series) -> list[str]:
+        read = [path for path in series.runs[0].shipped_reads if path.endswith(".py")]
+        return list(dict.fromkeys([*self._study.reaches[series.experiment.id].files, *read]))
+
+    def _seed(self, series: Series, values: dict[str, list[float]]) -> None:
+        """The scored runs had different seeds. One more run with the first completes the probe."""
+        study, experiment = self._study, series.experiment
+        if len(series.runs) < 2:
+            return
+        names = [experiment.id, *study.plan.ancestors(experiment)]
+        seeded = any(study.plan.experiments[name].takes_seed for name in names)
+        constant = {name for name, seen in values.items() if len(set(seen)) == 1}
+        unsteady = values.keys() - constant
+        if unsteady and seeded:
+            again = self._values(self._again(series))
+            unsteady = {name for name in unsteady if again.get(name) != values[name][:1]}
+        self.found.unsteady |= unsteady
+        works = bool(values.keys() - constant - unsteady)
+        code = self._code_of(series)
+
+        def report(name: str, severity: Severity, message: str) -> None:
+            path, line = seed_place(study.code, code)
+            finding = Finding(code=name, severity=severity, message=message, path=path, line=line)
+            self.found.findings.append(finding)
+
+        if constant and not works:
+            self.found.seed_ignored |= constant
+            loaded = [path for path in series.runs[0].shipped_reads if path not in code]
+            message = (
+                f"All {len(series.runs)} runs of {experiment.id} gave the same "
+                f"{_listed(constant)}, so they count as one. "
+                + ("The seed has no effect." if seeded else "The command has no {seed}.")
+                + (f" The run read these shipped files: {_listed(loaded)}." if loaded else "")
+            )
+            report("seed-ignored", "warning", message)
+        elif unsteady and seeded:
+            message = f"With the same seed, {experiment.id} gave another {_listed(unsteady)}. "
+            if works or seeds_a_generator(study.code, code):
+                report("nondeterministic", "note", message + "A rerun will differ a little.")
+            else:
+                report("seed-ignored", "warning", message + "The seed reaches no generator.")
+
+    def _caches(self, series: Series, values: dict[str, list[float]]) -> None:
+        """Hide a shipped file. If the code then makes it, and the value moves, it was stale."""
+        read = series.runs[0].shipped_reads
+        suspects = possible_caches(self._study.code, self._code_of(series), read)
+        for path in suspects[:_MOST_CACHE_PROBES]:
+            again = self._again(series, hidden=(path,))
+            if again.fault or f"files/{path}" not in again.runs[0].outputs:
+                continue
+            fresh = self._values(again)
+            moved = [name for name in values if fresh.get(name) != values[name][:1]]
+            if not moved:
+                continue
+            message = (
+                f"{series.experiment.id} loads the shipped {path} and does not compute it. Without "
+                f"that file it makes its own, and gives another {_listed(moved)}. To compute it, "
+                "list it under outputs. If it is meant as an input, remove the code's fallback."
+            )
+            finding = Finding(code="stale-output", severity="warning", message=message, path=path)
+            self.found.findings.append(finding)
+            self.found.stale |= dict.fromkeys(moved, Fault("stale-output", message))
+
+
+def _listed(names: set[str] | list[str], most: int = 10) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(sorted(names)[:most]) + more

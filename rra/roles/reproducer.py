@@ -1,0 +1,184 @@
+"""Reproducer: repairs to the code, then the scored runs, which only the engine makes."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from rra.artifact import scripts
+from rra.codebase.force_make import force_make
+from rra.codebase.revision import EditError
+from rra.evidence.outcome import Fault
+from rra.evidence.series import Series, unmeasured
+from rra.execution.runner import Request, Runner
+from rra.records.base import Record
+from rra.records.edits import Edit
+from rra.records.files import digest
+from rra.records.ledger import Maker
+from rra.records.plan import Experiment, Task
+from rra.records.results import Finding, TaskResult
+from rra.records.units import counted, parse_size, show_size
+from rra.roles.commits import OtherCommits, other_commits
+from rra.roles.probes import Probed, Probes
+from rra.roles.role import Role, Tried
+from rra.roles.schedule import Scheduler
+
+
+class Repairs(Record):
+    edits: tuple[Edit, ...] = Field(description="Every repair, in order, earlier ones included.")
+
+
+class Reproducer(Role[Repairs]):
+    name = "reproducer"
+    stage = "Running the experiments"
+    purpose = "Make the smallest repairs that let the frozen plan run. A mismatch is no fault."
+    output = Repairs
+
+    _ran: Tried[Repairs] | None = None
+
+    def inputs(self) -> object:
+        return {"plan": self.study.plan, "code": digest(self.study.planned_code.tree)}
+
+    def by_rules(self) -> Iterator[Repairs]:
+        study = self.study
+        edits = self._ran.proposal.edits if self._ran else ()
+        code = study.code.copy()
+        while True:
+            more = []
+            for experiment in study.plan.experiment:
+                fault = study.scored[experiment.id].fault if self._ran else None
+                idle = fault.line if fault and fault.code == "nothing-done" else None
+                if edit := force_make(code, experiment, idle):
+                    code.apply_edit(edit, "rule")
+                    more.append(edit)
+            if self._ran and not more:
+                return
+            edits = (*edits, *more)
+            yield Repairs(edits=edits)
+
+    def gate(self, proposal: Repairs, maker: Maker) -> list[str]:
+        study, code = self.study, self.study.planned_code.copy()
+        makers = {edit: t.maker for t in reversed(self.refused) for edit in t.proposal.edits}
+        for number, edit in enumerate(proposal.edits, 1):
+            try:
+                code.apply_edit(edit, makers.get(edit, maker))
+            except EditError as error:
+                return [f"Edit {number}: {error}."]
+        study.code = study.worktree.write(code)
+        self._measure()
+        refusals = [
+            study.engine.scrub(f"{name}: {series.fault.reason}")
+            for name, series in study.scored.items()
+            if series.fault and series.runs
+        ]
+        self._ran = Tried(proposal=proposal, maker=maker, refusals=tuple(refusals))
+        return refusals
+
+    def settle(self) -> Tried[Repairs] | None:
+        """The paper's code failing is a result, and it has been recorded."""
+        return self._ran or super().settle()
+
+    def _measure(self) -> None:
+        study, plan = self.study, self.study.plan
+        roots = {name: sorted(reach.roots) for name, reach in study.reaches.items()}
+        commits = other_commits(study)
+        study.writer.put("launchers", scripts.launchers(plan, roots) | commits.files)
+
+        def series_of(experiment: Experiment) -> Series:
+            return Series(study.layout.root, experiment, blocked=self._obstacle(experiment))
+
+        study.scored = {each.id: series_of(each) for each in plan.experiment}
+        study.smoke = {each.id: series_of(each) for each in plan.experiment if each.smoke}
+        variants = {(e.id, v.id): series_of(e) for e in plan.experiment for v in e.variants}
+        probed = Probed()
+        if study.installed:
+            shared = {name: text.decode() for name, text in scripts.tools().items()}
+            study.runner = Runner(
+                study.engine,
+                study.ledger,
+                study.hasher,
+                plan,
+                study.code.tree,
+                study.installed,
+                launching=digest([shared[f"experiments/{n}.py"] for n in ("launch", "scratch")]),
+                import_roots=roots,
+                threads=max(1, study.machine.cores // study.options.jobs),
+                timeout=study.options.timeout,
+                retry=study.options.retry,
+            )
+            probed = self._run(Scheduler(study.runner, study.options.jobs), variants, commits)
+        study.unsteady = probed.unsteady
+        study.tasks = [self._result(task, probed, variants) for task in plan.task]
+        study.findings[self.name] = [*probed.findings, *commits.findings, *self._smoke_findings()]
+
+    def _run(
+        self, scheduler: Scheduler, variants: dict[tuple[str, str], Series], commits: OtherCommits
+    ) -> Probed:
+        study, experiments = self.study, self.study.plan.experiment
+        scored = [
+            (study.scored[e.id], [Request("scored", e, i) for i in range(len(e.run_seeds))])
+            for e in experiments
+        ]
+        smoke = [(s, [Request("smoke", s.experiment, smoke=True)]) for s in study.smoke.values()]
+        scheduler.run([*smoke, *scored], study.scored)
+        unscored = []
+        for experiment in experiments:
+            for variant in experiment.variants:
+                key = experiment.id, variant.id
+                overlaid = commits.overlaid.get(key, {})
+                requests = [
+                    Request("variant", experiment, index, variant, overlaid=overlaid)
+                    for index in range(len(experiment.run_seeds))
+                ]
+                unscored.append((variants[key], requests))
+        scheduler.run(unscored, study.scored)
+        probes = Probes(study, scheduler)
+        for series in study.scored.values():
+            probes.probe(series)
+        self._guard_src()
+        return probes.found
+
+    def _guard_src(self) -> None:
+        """Without a sandbox a run can reach src/ itself, and then no run had the recorded code."""
+        study = self.study
+        if study.engine.sandbox.isolates or not (changed := study.worktree.foreign()):
+            return
+        reason = (
+            f"src/{changed[0]} changed while the experiments ran, so their values are not those "
+            "of the recorded code. Put it back, or build again to adopt it as a change."
+        )
+        for series in study.scored.values():
+            series.blocked = Fault("source-changed", reason)
+
+    def _obstacle(self, experiment: Experiment) -> Fault | None:
+        wanted, machine = experiment.resources, self.study.machine
+        lack = None
+        if wanted.gpus > len(machine.gpus):
+            lack = f"{counted(wanted.gpus, 'GPU')}, and this machine has {len(machine.gpus)}"
+        elif wanted.memory and parse_size(wanted.memory) > machine.memory:
+            lack = f"{wanted.memory} of memory, and this machine has {show_size(machine.memory)}"
+        if lack:
+            return Fault("machine-too-small", f"It needs {lack}.")
+        return self.study.obstacles.get(experiment.id)
+
+    def _result(
+        self, task: Task, probed: Probed, variants: dict[tuple[str, str], Series]
+    ) -> TaskResult:
+        study, printed = self.study, self.study.printed.get(task.id)
+        if task.blocked:
+            return unmeasured(task, printed, Fault("no-route", task.blocked))
+        series = study.scored[study.plan.experiment_id(task)]
+        result = series.task_result(task, printed, seed_ignored=task.id in probed.seed_ignored)
+        # A loaded starting point shows as an ignored seed, and is already no verdict.
+        if task.id in probed.stale and result.reason_code != "seed-ignored":
+            result = unmeasured(task, printed, probed.stale[task.id])
+        shown = [
+            variants[series.experiment.id, variant.id].variant_result(variant, task)
+            for variant in series.experiment.variants
+        ]
+        return result.model_copy(update={"variants": tuple(shown)})
+
+    def _smoke_findings(self) -> Iterator[Finding]:
+        for name, series in self.study.smoke.items():
+            if series.fault and series.runs:
+                message = f"The smoke command of {name} does not work. {series.fault.reason}"
+                yield Finding(code="smoke-failed", severity="warning", message=message)

@@ -1,0 +1,160 @@
+"""Reviewer: located findings at the plan, after the runs and at the handoff. Edits nothing."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from rra.codebase.hazards import hazards
+from rra.extract import mentions_traceback
+from rra.records.base import Record
+from rra.records.files import digest
+from rra.records.ledger import Maker
+from rra.records.results import Finding
+from rra.records.units import counted
+from rra.roles.role import Role
+from rra.roles.study import Study
+
+Checkpoint = Literal["plan", "execution", "handoff"]
+
+
+class Review(Record):
+    findings: tuple[Finding, ...] = Field(description="Each with its place in the code, if any.")
+
+
+class Reviewer(Role[Review]):
+    purpose = "Report what could make a number misleading, with its place."
+    output = Review
+
+    def __init__(self, study: Study, checkpoint: Checkpoint) -> None:
+        super().__init__(study)
+        self.name, self.stage = f"reviewer-{checkpoint}", f"Reviewing the {checkpoint}"
+        self._found = [finding for check in _CHECKS[checkpoint] for finding in check(study)]
+
+    def inputs(self) -> object:
+        study = self.study
+        return {"plan": study.plan.sha256, "code": digest(study.code.tree), "found": self._found}
+
+    def by_rules(self) -> Iterator[Review]:
+        yield Review(findings=tuple(self._found))
+
+    def gate(self, proposal: Review, maker: Maker) -> list[str]:
+        code = self.study.code
+        refusals = [
+            f"{finding.place} is not a place in the code."
+            for finding in proposal.findings
+            if finding.path
+            and (
+                finding.path not in code.tree
+                or (finding.line or 0) > code.text(finding.path).count("\n") + 1
+            )
+        ]
+        if not refusals:
+            self.study.findings[self.name] = [*self._found, *proposal.findings]
+        return refusals
+
+
+def _static_hazards(study: Study) -> Iterator[Finding]:
+    reached = dict.fromkeys(path for reach in study.reaches.values() for path in reach.files)
+    return hazards(study.code, reached)
+
+
+def _failed_lines(study: Study) -> Iterator[Finding]:
+    """The innermost line of the paper's own code in each traceback."""
+    for name, series in study.scored.items():
+        fault = series.fault
+        for shown, line in reversed(fault.frames) if fault and fault.line else ():
+            plain = study.engine.scrub(shown)
+            paths = (plain.removeprefix("src/"), f"{series.experiment.workdir}/{plain}", plain)
+            path = next((p for p in map(_normal, paths) if p in study.code.tree), None)
+            if fault and path and line <= study.code.text(path).count("\n") + 1:
+                message = f"{name} stopped here: {fault.line}"
+                yield Finding(
+                    code=fault.code, severity="error", message=message, path=path, line=line
+                )
+                break
+
+
+def _normal(path: str) -> str:
+    return re.sub(r"^(\./)+", "", path)
+
+
+def _survived_errors(study: Study) -> Iterator[Finding]:
+    for name, series in study.scored.items():
+        for run in series.completed:
+            if mentions_traceback(study.layout.root / run.folder):
+                message = (
+                    f"Run {run.index} of {name} printed a traceback and went on. Check in "
+                    f"{run.folder} that no part of the work was skipped."
+                )
+                yield Finding(code="error-survived", severity="warning", message=message)
+                break
+
+
+def _copied_values(study: Study) -> Iterator[Finding]:
+    for task in study.tasks:
+        for cited in task.evidence[:1] if task.value is not None else ():
+            run = study.ledger.runs[cited.run]
+            code = study.reaches[run.experiment].files
+            for path in (p for p in run.shipped_reads if p not in code and not p.endswith(".py")):
+                if cited.quote != cited.token and cited.quote in study.code.text(path):
+                    message = (
+                        f"The line that {task.id} was read from stands in this shipped file, which "
+                        "the run read. If the run should make that file, list it under outputs."
+                    )
+                    yield Finding(
+                        code="value-shipped", severity="warning", message=message, path=path
+                    )
+
+
+def _statistics(study: Study) -> Iterator[Finding]:
+    for task in study.tasks:
+        if task.k_assumed and task.reported is not None and task.n > 1:
+            message = (
+                f"{task.id}: the paper's mean is assumed to be of {task.k} runs, like ours. "
+                "Set paper_runs if the paper says how many."
+            )
+            yield Finding(code="paper-runs-assumed", severity="note", message=message)
+        if task.status == "mismatch" and task.value and task.reported:
+            power = math.log10(abs(task.reported / task.value))
+            if abs(power) > 1.9 and abs(power - round(power)) < 0.05:
+                message = (
+                    f"{task.id}: the paper's value is about {10.0 ** round(power):g} times the "
+                    "measured one. If their units differ, set scale."
+                )
+                yield Finding(code="scale-suspect", severity="warning", message=message)
+
+
+def _history(study: Study) -> Iterator[Finding]:
+    """Whatever a reader needs in order to judge whether a result was chosen."""
+    for entry in study.ledger.plans[1:]:
+        if entry.after_results:
+            message = f"The plan was amended after results had been seen. {entry.reason}"
+            yield Finding(code="plan-amended", severity="warning", message=message)
+    scored = [run for series in study.scored.values() for run in series.runs.values()]
+    repeated = Counter(run.experiment for run in scored if len(study.ledger.attempts(run.key)) > 1)
+    for name, count in repeated.items():
+        message = (
+            f"{counted(count, 'run')} of {name} had to be made again, after a failure, a time-out "
+            "or an edit to the recorded output. The last attempt counts; the ledger has all."
+        )
+        yield Finding(code="run-repeated", severity="warning", message=message)
+    if any(run.sandbox == "none" for run in scored):
+        message = (
+            "The runs had no sandbox: the code could reach the building machine's files and the "
+            "network, so it may depend on something that this artifact lacks."
+        )
+        yield Finding(code="no-sandbox", severity="warning", message=message)
+    if any(run.traced == "none" for run in scored if not run.exit):
+        message = "The files that the runs read are unknown: install strace to record them."
+        yield Finding(code="reads-untraced", severity="note", message=message)
+
+
+_CHECKS: dict[Checkpoint, tuple[Callable[[Study], Iterator[Finding]], ...]] = {
+    "plan": (_static_hazards,),
+    "execution": (_failed_lines, _survived_errors, _copied_values, _statistics),
+    "handoff": (_history,),
+}

@@ -1,0 +1,1 @@
+"""Order the roles, save after each step, and resume."""

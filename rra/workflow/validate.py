@@ -1,0 +1,29 @@
+"""`validate`: every fault of an artifact, without running any of it."""
+
+import os
+from pathlib import Path
+
+from rra.artifact.documents import MANIFEST
+from rra.artifact.validate import validate_folder
+from rra.evidence.recheck import recheck
+from rra.paper.printed import parse_printed
+from rra.records.errors import RraError
+from rra.records.results import Validation
+from rra.records.tree import Hasher
+
+
+def validate(artifact: str | os.PathLike[str]) -> Validation:
+    """Check an artifact, or the build folder that holds one. Raises RraError if it is neither."""
+    root = Path(artifact).resolve()
+    if root.name == MANIFEST:
+        root = root.parent
+    elif not (root / MANIFEST).exists() and (root / "artifact" / MANIFEST).exists():
+        root /= "artifact"
+    try:
+        manifest, findings = validate_folder(root, Hasher())
+    except OSError as error:
+        raise RraError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    findings += recheck(manifest, parse_printed) if manifest else []
+    return Validation(
+        valid=all(finding.severity != "error" for finding in findings), findings=tuple(findings)
+    )
