@@ -1,0 +1,5 @@
+result.txt: model.txt
+	cp model.txt result.txt
+
+model.txt: train.sh
+	sh train.sh > model.txt

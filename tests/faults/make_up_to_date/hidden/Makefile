@@ -1,0 +1,2 @@
+$(addsuffix .txt,result): train.sh
+	sh train.sh > $@

@@ -1,0 +1,1 @@
+python run.py 0 2>&1 | tee log

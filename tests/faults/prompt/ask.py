@@ -1,0 +1,1 @@
+print("value:", input("How many? "))

@@ -1,0 +1,5 @@
+import pdb
+
+print("value: 1")
+pdb.set_trace()
+print("done")

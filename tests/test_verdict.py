@@ -1,0 +1,128 @@
+import pytest
+
+from rra.evidence.verdict import interval, judge
+from rra.paper.printed import parse_printed
+from rra.records.plan import Task
+
+
+def verdict(reported, values, seed_ignored=False, **settings):
+    task = Task(id="t", reported=reported, extract={"key": "x"}, **settings)
+    return judge(task, reported and parse_printed(reported), values, seed_ignored=seed_ignored)
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "bounds"),
+    [
+        ((0.98, 0.99, 1, 1.01, 1.02), {}, (0.9519105601, 1.0480894399)),
+        ((71.8, 72.4, 72.9, 73.5, 72.1), {}, (70.4929482814, 74.5870517186)),
+        ((71.8, 72.4, 72.9, 73.5, 72.1), {"q": 0.8}, (71.4095787529, 73.6704212471)),
+        ((65.2, 64.3, 62.7, 61.8, 66.0), {"k": 5}, (60.9509626452, 67.0490373548)),
+        ((-50,), {}, (-50.5, -49.5)),
+        ((50, 50), {"tolerance": 0.1}, (49.9, 50.1)),
+    ],
+)
+def test_interval(values, options, bounds):
+    assert interval(values, **options).bounds == pytest.approx(bounds, abs=1e-9)
+
+
+def test_every_field_of_a_result():
+    result = verdict("97.2 ± 0.4", (97.1, 97.6, 96.9, 97.4, 97.2), statistic="mean")
+    assert (result.status, result.basis, result.value, result.gap) == (
+        "reproduced",
+        "exact",
+        97.24,
+        0.04,
+    )
+    assert (result.n, result.k, result.k_assumed, result.stable) == (5, 5, True, True)
+    assert result.interval == pytest.approx((96.27, 98.21), abs=0.005)
+
+
+NOISY = (65.2, 64.3, 62.7, 61.8, 66.0)
+MEAN = {"statistic": "mean"}
+
+
+@pytest.mark.parametrize(
+    ("reported", "values", "settings", "expected"),
+    [
+        ("68", NOISY, MEAN, "mismatch"),
+        ("68", NOISY, {}, "interval"),
+        ("66.5", NOISY, MEAN, "interval"),
+        ("66.5", NOISY, {**MEAN, "paper_runs": 100}, "mismatch"),
+        ("60", NOISY, MEAN, "mismatch"),  # a better result fails too
+        ("81.5", (81.55,), {}, "exact"),
+        ("81.50", (81.55,), {}, "floor"),
+        ("0.03", (0.034,), {}, "exact"),
+        ("101", (100,), {}, "floor"),
+        ("101.1", (100,), {}, "mismatch"),
+        ("100.5", (100,), {"tolerance": 0.1}, "mismatch"),
+        ("103", (100,), {"tolerance": 3}, "floor"),
+        ("0.0", (0.0, 0.0), {}, "exact"),
+        (None, (1, 2), {}, "measured"),
+        ("55", (40, 60), {}, "wide-interval"),
+        ("50", (40, 60), {}, "exact"),
+        ("55", (40, 60, 40, 60, 50), {}, "interval"),
+        ("100", (96,), MEAN, "lone-observation"),
+        ("100", (94,), MEAN, "mismatch"),
+        ("100", (96,), {}, "mismatch"),
+        ("100 ± 3", (92,), MEAN, "lone-observation"),
+        ("100 ± 1", (96,), MEAN, "mismatch"),
+        ("2", (1, 2, 9), {"statistic": "median"}, "exact"),
+        ("3", (1, 2, 9), {"statistic": "median"}, "mismatch"),
+        ("1", (1, 2, 9), {"statistic": "min"}, "exact"),
+        ("9", (1, 2, 9), {"statistic": "max"}, "exact"),
+        ("1.00", (1, 2, 3), {"statistic": "std"}, "exact"),
+        ("0.82", (1, 2, 3), {"statistic": "std", "ddof": 0}, "exact"),
+        ("0.82", (1, 2, 3), {"statistic": "std"}, "mismatch"),
+        ("5.0 ± 0.1", (5, 5, 5), {"seed_ignored": True}, "seed-ignored"),
+        ("5.0 ± 0.0", (5, 5, 5), {"seed_ignored": True}, "exact"),
+    ],
+)
+def test_verdict(reported, values, settings, expected):
+    result = verdict(reported, values, **settings)
+    assert (result.basis or result.reason_code or result.status) == expected
+    if result.status == "inconclusive":
+        assert f"{result.more_runs} more run" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("reported", "values", "stable"),
+    [
+        ("10", (9.5, 10.5), True),
+        ("10", (9.4, 10.5), False),
+        ("0", (0, 0), False),
+        ("1", (1,), None),
+    ],
+)
+def test_stable(reported, values, stable):
+    assert verdict(reported, values).stable is stable
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "precision", "spread"),
+    [
+        ("97.2 ± 0.4", 97.2, 0.05, 0.4),
+        (r"$97.20 \pm 0.4$\%", 97.2, 0.005, 0.4),
+        ("97.2+/-0.4%", 97.2, 0.05, 0.4),
+        ("97.2 (0.4)", 97.2, 0.05, 0.4),
+        ("1.234(5)", 1.234, 0.0005, 0.005),
+        ("**81.5**", 81.5, 0.05, None),
+        ("−3", -3, 0.5, None),
+        ("1,234", 1234, 0.5, None),
+        ("5.5·10⁴", 55000, 500, None),
+        (r"5.5 \times 10^{-4}", 0.00055, 5e-6, None),
+        ("(5.5 ± 0.2)e3", 5500, 50, 200),
+        ("0.61–0.65", 0.63, 0.005, None),
+        ("[1, 3]", 2, 0.5, None),
+        ("0.7 [0.6, 0.9]", 0.7, 0.05, None),
+    ],
+)
+def test_printed(text, value, precision, spread):
+    assert tuple(parse_printed(text).model_dump().values()) == (value, precision, spread)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "high", "<0.01", "97,2", "0,972", "1 2", "3-1", "1e999", "nan"]
+)
+def test_unclear_printed_values_are_refused(text):
+    with pytest.raises(ValueError, match="not a value"):
+        parse_printed(text)
