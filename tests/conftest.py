@@ -5,7 +5,7 @@ import pytest
 from package_index import PackageIndex
 from studies import Project
 
-from rra.execution.sandbox import choose_sandbox
+from rra.execution.choice import find_bubblewrap
 
 PROVIDERS = ("ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_API", "AZURE_OPENAI", "CLAUDE_")
 
@@ -18,6 +18,7 @@ def own_environment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("RRA_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("PYTHONDONTWRITEBYTECODE", "")  # each `rra` that a test starts would compile
+        patch.setenv("DOCKER_HOST", f"unix://{tmp_path_factory.getbasetemp()}/no-docker")
         patch.setenv("UV_PYTHON_DOWNLOADS", "never")
         yield
 
@@ -30,15 +31,30 @@ def _lacking(why):
 @pytest.fixture(scope="session")
 def bwrap(tmp_path_factory):
     folder = tmp_path_factory.mktemp("probe")
-    sandbox, warning = choose_sandbox("auto", folder, folder / "probe")
-    if not sandbox.isolates:
-        _lacking(warning)
-    return "bwrap"
+    sandbox, why = find_bubblewrap(folder, folder / "probe")
+    return "bwrap" if sandbox else _lacking(why)
 
 
-@pytest.fixture(params=["bwrap", "none"])
+@pytest.fixture
+def docker(monkeypatch):
+    """Only the private engine of .ci/docker is ever used, never the developer's own."""
+    host = os.environ.get("RRA_TEST_DOCKER_HOST") or _lacking("no private Docker engine")
+    monkeypatch.setenv("DOCKER_HOST", host)
+    monkeypatch.setenv("RRA_BASE_IMAGE", "rra-test-base")
+    return "docker"
+
+
+DOCKER = pytest.param("docker", marks=pytest.mark.extended)
+
+
+@pytest.fixture(params=["bwrap", DOCKER, "none"])
 def sandbox(request):
-    return request.getfixturevalue("bwrap") if request.param == "bwrap" else "none"
+    return "none" if request.param == "none" else request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["bwrap", DOCKER])
+def isolating(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
@@ -54,6 +70,7 @@ def project(tmp_path):
 @pytest.fixture
 def index(monkeypatch):
     with PackageIndex() as served:
+        monkeypatch.setenv("RRA_CONDA_CHANNEL", f"{served.address}/conda")
         monkeypatch.setenv("UV_DEFAULT_INDEX", served.url)
         monkeypatch.setenv("UV_HTTP_RETRIES", "0")
         yield served

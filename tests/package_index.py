@@ -40,6 +40,23 @@ def reply(request, status, body=b"", kind="application/octet-stream", length=Non
         request.wfile.write(body)
 
 
+def _source(stem, wheel_name, wheel, needs):
+    """A source package whose build imports something that it does not declare."""
+    backend = (
+        f"import shutil, {needs}\n"
+        "def build_wheel(folder, *_, **__):\n"
+        f"    shutil.copy({wheel_name!r}, folder)\n"
+        f"    return {wheel_name!r}\n"
+    )
+    project = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    members = {"pyproject.toml": project, "backend.py": backend, wheel_name: wheel.getvalue()}
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(f"{stem}/{name}", content)
+    return buffer
+
+
 class PackageIndex(Served):
     def __init__(self):
         self.releases, self.files, self.asked, self.down = {}, {}, set(), False
@@ -47,7 +64,16 @@ class PackageIndex(Served):
         self.url = f"{self.address}/simple"
 
     def publish(
-        self, name, version, date, *, module=None, body="", requires=(), tag="py3-none-any"
+        self,
+        name,
+        version,
+        date,
+        *,
+        module=None,
+        body="",
+        requires=(),
+        tag="py3-none-any",
+        source_needs=None,
     ):
         stem = f"{name.replace('-', '_')}-{version}"
         metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
@@ -64,6 +90,8 @@ class PackageIndex(Served):
             for path, text in members.items():
                 wheel.writestr(path, text)
         filename = f"{stem}-{tag}.whl"
+        if source_needs:
+            buffer, filename = _source(stem, filename, buffer, source_needs), f"{stem}.zip"
         self.files[filename] = buffer.getvalue()
         self.releases.setdefault(name, []).append(
             {

@@ -88,7 +88,7 @@ class Project:
     def guide(self):
         return (self.artifact / "reproduction_guideline.md").read_text()
 
-    def git(self, *arguments, date="2021-06-01", author="Author"):
+    def git(self, *arguments, date="2023-11-01", author="Author"):
         stamp = f"{date}T12:00:00Z"
         env = {**os.environ, "GIT_AUTHOR_DATE": stamp, "GIT_COMMITTER_DATE": stamp}
         who = ["-c", f"user.name={author}", "-c", "user.email=a@example.org"]

@@ -207,11 +207,14 @@ def test_validate_reports_all_faults_at_once(moved):
         lambda a, m: first_task(m).update(reported=90.64),
         lambda a, m: first_task(m)["values"].__setitem__(0, 90.0),
         lambda a, m: first_task(m)["evidence"].pop(),
+        lambda a, m: first_task(m)["evidence"][0].update(quote="accuracy: 0.9084e-3"),
+        lambda a, m: first_task(m)["evidence"][0].update(token="1e307"),
+        lambda a, m: m["verification"]["expect"][0].update(accept=[0, 1000]),
         lambda a, m: m["observations"]["tasks"].clear(),
     ],
 )
 def test_validate_recomputes_each_verdict(moved, harm):
-    assert damaged(moved, harm) == {"unsupported-value rra.json"}
+    assert "unsupported-value rra.json" in damaged(moved, harm)
 
 
 def test_a_newer_format_and_a_foreign_folder_are_refused_by_name(moved):

@@ -11,6 +11,7 @@ from studies import cli, plan_for, shell, write
 REPOSITORY = Path(__file__).parent.parent
 
 
+@pytest.mark.extended
 def test_the_example_gives_what_the_readme_shows(tmp_path):
     done = cli("build", REPOSITORY / "examples/digits", "-o", tmp_path / "out", "--jobs", "2")
     assert done.returncode == 0, done.stdout + done.stderr
@@ -19,7 +20,9 @@ def test_the_example_gives_what_the_readme_shows(tmp_path):
     assert len(rows) == 3 and all(row in shown for row in rows)
     assert cli("validate", tmp_path / "out").returncode == 0
     moved = (tmp_path / "out/artifact").rename(tmp_path / "a b")
-    verified = shell(moved / "verify.sh", cwd="/", UV_CACHE_DIR=os.environ["RRA_CACHE_DIR"] + "/uv")
+    verified = shell(
+        moved / "verify.sh", cwd="/", UV_CACHE_DIR=os.environ["RRA_CACHE_DIR"] + "/packages/uv"
+    )
     assert verified.returncode == 0, verified.stderr
 
 
@@ -97,3 +100,11 @@ def test_a_terminal_shows_the_stage_and_the_runs_last_line(project):
     assert any(
         b"Running the experiments" in line and b"epoch 42" in line for line in seen.split(b"\r")
     )
+
+
+def test_doctor_names_what_is_missing_and_how_to_add_it(tmp_path):
+    (tmp_path / "bash").symlink_to("/bin/bash")
+    done = cli("doctor", "--offline", "--json", env={**os.environ, "PATH": str(tmp_path)})
+    found = {each["name"]: each for each in json.loads(done.stdout)["abilities"]}
+    assert (done.returncode, found["bash"]["works"], found["git"]["works"]) == (1, True, False)
+    assert found["bubblewrap"]["mend"] == "install bubblewrap"

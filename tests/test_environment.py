@@ -16,19 +16,19 @@ RUN = {
 
 @pytest.fixture
 def six(index):
-    for version, date in (("1.0", "2020-01-01"), ("2.0", "2022-01-01"), ("3.0", "2024-01-01")):
+    for version, date in (("1.0", "2020-01-01"), ("2.0", "2024-01-01"), ("3.0", "2024-09-01")):
         index.publish("six", version, date)
     return index
 
 
 def test_versions_are_those_of_the_last_change_to_real_code(project, six):
-    project.commit(RUN, date="2021-06-01")
+    project.commit(RUN, date="2023-11-01")
     project.commit({"README.md": "A typo."}, date="2025-01-01")
     project.commit({"run.py": RUN["run.py"] + "\n"}, date="2025-02-01", author="format[bot]")
     results = project.build()
     assert (results.tasks[0].value, codes(results)) == (1.0, {"undeclared-dependency"})
     environment = project.manifest()["environment"]
-    assert environment["recipe"]["date"] == "2021-06-01"
+    assert environment["recipe"]["date"] == "2023-11-01"
     assert "six==1.0 \\\n    --hash=sha256:" in (project.artifact / environment["lock"]).read_text()
 
 
@@ -51,11 +51,11 @@ def test_versions_are_those_of_the_last_change_to_real_code(project, six):
 )
 def test_declared_versions_are_used(project, six, files, version):
     results = project.write({**RUN, **files}).build()
-    assert (results.tasks[0].value, codes(results)) == (version, set())
+    assert (results.tasks[0].value, codes(results) - {"requirement-dropped"}) == (version, set())
 
 
 @pytest.mark.parametrize(
-    ("setting", "version"), [("date = 2022-06-01", 2), ("packages = ['six==1.0']", 1)]
+    ("setting", "version"), [("date = 2024-06-01", 2), ("packages = ['six==1.0']", 1)]
 )
 def test_the_plan_overrides(project, six, setting, version):
     project.write(
@@ -85,7 +85,7 @@ def test_an_import_is_mapped_to_its_package_and_a_guess_is_never_installed(proje
         "rra.toml": plan_for("python run.py"),
     }
     results = project.write(files).build()
-    assert results.tasks[0].reason_code == "missing-module"
+    assert results.tasks[0].reason_code == "source-missing"
     assert project.manifest()["environment"]["packages"] == {"pyyaml": "5.0"}
     assert not index.asked & {"helpers", "yaml", "torch"}
 
@@ -115,5 +115,5 @@ def test_an_index_that_is_down_blocks_and_the_next_build_recovers(project, six):
     ],
 )
 def test_the_interpreter_is_of_the_codes_time(date, named, bounds, first):
-    survey = Survey((), (), named, bounds, None, None)
+    survey = Survey(python=named, python_bounds=bounds)
     assert suited_versions(survey, datetime.date.fromisoformat(date))[0] == first

@@ -46,6 +46,9 @@ def read(tmp_path, text, selector, **options):
         ("acc: 0,91", r"acc: ([\d.]+)", "not-a-number"),
         ("acc: 5.5 x 10^4", r"acc: ([\d.]+)", "not-a-number"),
         ("acc: 1e-05", r"acc.*(-\d+)", "not-a-number"),
+        ("acc: 25M", r"acc: (\d+)", "not-a-number"),
+        ("acc: 3/4", r"acc: (\d+)", "not-a-number"),
+        ("acc: 3/4", r"acc: (\d+)/", 3),
         ("row,3,4", r"row,(\d+),", 3),
         ("row,3,0.4", r"row,\d+,(\S+)", 0.4),
         ("top-1 acc-0.9", r"acc-(\S+)", 0.9),
@@ -106,6 +109,28 @@ def test_choosing_among_matches(tmp_path, more, expected):
     assert read(tmp_path, text, {"pattern": ANY, **more}) == expected
 
 
+@pytest.mark.parametrize(
+    ("last", "pattern"),
+    [
+        ("loss 0.3 acc:  nan", ANY),
+        ("loss 0.3 acc:  9.5", ANY),
+        ("loss 0.3 acc:", ANY),
+        ("loss 0.3 acc: tensor(nan)", r"acc: ([0-9.]+)"),
+        ("loss 0.3 acc: np.float64(0.5)", r"acc: ([0-9.]+)"),
+        ("loss nan acc: 0.1", r"loss [0-9.]+ acc: (\S+)"),
+    ],
+)
+def test_a_line_that_nearly_matches_is_not_skipped(tmp_path, last, pattern):
+    found = read(tmp_path, f"loss 0.3 acc: 0.95\n{last}\n", {"pattern": pattern, "pick": "last"})
+    assert found == "not-a-number"
+
+
+def test_an_empty_last_file_does_not_give_way_to_an_earlier_one(tmp_path):
+    write(tmp_path, {"files/e1": "acc: 1", "files/e2": ""})
+    with pytest.raises(NoValue, match="e2"):
+        read_task(tmp_path, {"file": "e*", "pattern": ANY, "pick": "last"})
+
+
 def test_locator_counts_the_raw_lines_and_scaling_is_exact(tmp_path):
     write(tmp_path, {"stdout.log": b"a\rb\rc\n\n\x1b[1macc: 0.816\x1b[0m\n"})
     reading = read_task(tmp_path, {"pattern": ANY}, scale=100)
@@ -159,6 +184,8 @@ TABLE = "model,lr,acc\nours,0.10,0.91\nbase,0.10,0.5\n"
         (TABLE.replace(",", ", "), 0.91),
         (TABLE.replace(",", ";").replace(".", ","), 0.91),
         ("Results\n\n" + TABLE + "\n\n", 0.91),
+        (TABLE.replace("acc", "Acc"), 0.91),
+        (TABLE + "model,lr,f1\nours,0.1,0.3\n", 0.91),
         (TABLE + TABLE, "ambiguous-match"),
         (TABLE.replace("0.91", ""), "empty-value"),
         (TABLE.replace("0.91", "0,91"), "not-a-number"),
@@ -199,7 +226,7 @@ def test_hidden_crash(tmp_path, stderr, expected):
     assert expected in found if expected else found is None
 
 
-FINITE = st.floats(allow_nan=False, allow_infinity=False)
+FINITE = st.floats(-1e150, 1e150)
 
 
 @settings(derandomize=True, database=None)

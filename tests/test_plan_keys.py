@@ -45,6 +45,13 @@ def test_needs_start_from_the_same_run(project, sandbox):
     assert json.loads(metrics.read_text()) == {"value": 4.5}
 
 
+def test_a_launcher_does_not_start_from_a_need_that_made_nothing(project):
+    plan = CHAIN.replace("test {seed} != 9;", '[ -z \\"${SKIP:-}\\" ] || exit 0;')
+    project.write({"rra.toml": plan, "models/m.txt": "7"}).build()
+    assert shell(project.artifact / "verify.sh", cwd="/").returncode == 0
+    assert shell(project.artifact / "verify.sh", cwd="/", SKIP=1).returncode == 1
+
+
 def test_a_failed_need_blocks_and_a_committed_model_does_not_stand_in(project):
     results = project.write({"rra.toml": CHAIN.replace("4]", "9]"), "models/m.txt": "7"}).build()
     assert [each.status for each in results.experiments] == ["blocked", "blocked", "failed"]
@@ -205,3 +212,22 @@ def test_data_that_the_user_supplies_is_unpacked(project):
     assert project.build().tasks[0].reason_code == "data-unavailable"
     write(project.root / "mine", {"data/a.tar": buffer.getvalue()})
     assert project.build(data=project.root / "mine").tasks[0].value == 6
+    assert project.build().tasks[0].value == 6  # the folder is remembered
+
+
+def test_a_run_cannot_spoil_the_users_data_and_a_launcher_checks_it(project):
+    plan = data_plan(b"value: 6", "").replace(
+        'data/x.txt"\n\n', 'data/x.txt; : > data/x.txt"\n\n', 1
+    )
+    assert ": > data" in plan
+    write(project.root / "mine", {"data/x.txt": b"value: 6"})
+    results = project.write({"rra.toml": plan}).build(data=project.root / "mine", sandbox="none")
+    assert (results.tasks[0].value, (project.root / "mine/data/x.txt").read_text()) == (
+        6,
+        "value: 6",
+    )
+    write(project.root / "mine", {"data/x.txt": b"value: 7"})
+    done = shell(
+        project.artifact / "experiments/run_main.sh", cwd="/", DATA_ROOT=project.root / "mine"
+    )
+    assert done.returncode != 0 and "SHA-256" in done.stderr

@@ -33,6 +33,7 @@ def test_a_change_of_code_runs_everything_again(project):
     edit(project.code / "train.py", "0.9", "0.8")
     assert project.build().tasks[0].value == pytest.approx(80.64, abs=0.01)
     assert (len(project.ledger("scored")), project.manifest()["changes"]) == (6, [])
+    assert "The code was changed after main had given results" in project.guide()
 
 
 def test_an_edited_plan_is_an_amendment_and_keeps_finished_runs(project):

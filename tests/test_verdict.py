@@ -121,7 +121,7 @@ def test_printed(text, value, precision, spread):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "high", "<0.01", "97,2", "0,972", "1 2", "3-1", "1e999", "nan"]
+    "text", ["", "high", "<0.01", "97,2", "0,972", "1 2", "3-1", "210^2", "1e999", "nan"]
 )
 def test_unclear_printed_values_are_refused(text):
     with pytest.raises(ValueError, match="not a value"):

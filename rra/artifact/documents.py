@@ -4,6 +4,7 @@ import re
 
 from rra.artifact.rendering import render
 from rra.artifact.scripts import Files
+from rra.records.edits import SEED_VARIABLE
 from rra.records.manifest import Manifest
 from rra.records.results import Results
 
@@ -39,10 +40,15 @@ SECTIONS = {
 
 def documents(manifest: Manifest, results: Results) -> Files:
     plan, environment = manifest.plan, manifest.environment
-    asked = environment.recipe.requirements if environment else ()
-    direct = {re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", line)[0]).lower() for line in asked}
-    packages = environment.packages if environment else {}
+    asked = (*environment.recipe.requirements, *environment.recipe.conda) if environment else ()
+    direct = {re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", line)[0]).lower() for line in asked} - {
+        "python",
+        "r-base",
+    }
+    packages = environment.conda | environment.packages if environment else {}
     raw = manifest.source.files
+    checked = plan.experiments.get(manifest.verification.experiment or "")
+    needs = plan.ancestors(checked) if checked else []
     context = {
         "m": manifest,
         "plan": plan,
@@ -52,13 +58,20 @@ def documents(manifest: Manifest, results: Results) -> Files:
         "ended": {experiment.id: experiment for experiment in results.experiments},
         "direct": {name: packages[name] for name in sorted(direct) if name in packages},
         "licence": next((p for p in raw if re.match(r"(?i)licen[cs]e|copying", p)), None),
-        "in_code": [f for f in results.findings if f.path in raw and f.line],
-        "cautions": [f for f in results.findings if f.severity != "note"],
+        "seed_added": any(
+            SEED_VARIABLE in (f.diff or "") for c in manifest.changes for f in c.files
+        ),
+        "in_code": [
+            f for f in results.findings if f.path in raw and f.line and f.severity != "error"
+        ],
+        "cautions": [
+            f for f in results.findings if f.severity == "warning" or f.code == "verify-failed"
+        ],
     }
     return {
         GUIDE: _tidy(render("guide/guide.md.j2", **context)),
         CHANGE_LOG: _tidy(render("guide/change_log.md.j2", **context)),
-        "verify.sh": render("verify.sh.j2", verification=manifest.verification),
+        "verify.sh": render("verify.sh.j2", verification=manifest.verification, needs=needs),
     }
 
 

@@ -44,6 +44,11 @@ def sentence(text: str) -> str:
     return plain(text) + ("" if text.rstrip().endswith((".", "?", "!")) else ".")
 
 
+def cause(reason: str) -> str:
+    """A reason without its advice, which is for the person who builds and not for a reader."""
+    return reason.partition(" — ")[0].removeprefix("data error: ")
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -55,6 +60,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {f.__name__: f for f in (one_line, plain, code, cell, block, sentence)}
     environment.filters |= {
+        "cause": cause,
         "shell": shlex.quote,
         "counted": units.counted,
         "duration": units.show_duration,

@@ -18,13 +18,13 @@ Files = dict[str, bytes]
 
 _RUNTIME = {
     "experiments": ("launch.py", "scratch.py", "supervise.py"),
-    "setup": ("fetch_data.py", "check.py"),
+    "setup": ("fetch_data.py", "check.py", "conda_install.py"),
 }
 _CHANGES_FOLDER = threading.Lock()  # cookiecutter changes the process's working folder
 
 
-def lock_name() -> str:
-    return f"setup/requirements-{platform_tag()}.lock"
+def lock_name(kind: str = "requirements") -> str:
+    return f"setup/{kind}-{platform_tag()}.lock"
 
 
 def launcher_name(experiment: str) -> str:
@@ -35,16 +35,17 @@ def tasks_name(experiment: str) -> str:
     return f"experiments/tasks_{experiment}.json"
 
 
-def skeleton(layout: Layout, python: str, build_date: str) -> Files:
+def skeleton(layout: Layout, python: str, **choices: str) -> Files:
     """What depends only on the environment, scaffolded by cookiecutter."""
     template = shipped.templates() / "skeleton"
     context = json.loads((template / "cookiecutter.json").read_bytes()) | {
         "python": python,
-        # uv itself cannot be installed by an older pip; there it downloads the study's Python.
-        "image_python": python if int(python.split(".")[1]) >= 8 else "3.11",
+        # The artifact's tools need a recent Python; the set-up script fetches an older one.
+        "image_python": python if int(python.split(".")[1]) >= 10 else "3.11",
         "uv": version("uv"),
         "platform": platform_tag(),
-        "build_date": build_date,
+        "rattler": version("py-rattler"),
+        **choices,
     }
     made = layout.work / "skeletons" / digest([context, Hasher().tree(template)])[:16]
     if not made.is_dir():
@@ -63,11 +64,14 @@ def skeleton(layout: Layout, python: str, build_date: str) -> Files:
     return {name: (made / path).read_bytes() for name, path in named.items()}
 
 
-def tools() -> Files:
+def tools(plan: Plan) -> Files:
     """The launchers' shared code, and the engine's own extractor."""
     runtime, extractor = shipped.templates() / "runtime", shipped.PACKAGE / "extract"
     files = {f"experiments/extract/{p.name}": p.read_bytes() for p in extractor.glob("*.py")}
-    for folder, names in _RUNTIME.items():
+    needed: dict[str, tuple[str, ...]] = dict(_RUNTIME)
+    if any(experiment.notebook for experiment in plan.experiment):
+        needed["experiments/notebooks"] = ("notebook.py", "run-notebook")
+    for folder, names in needed.items():
         files |= {f"{folder}/{name}": (runtime / name).read_bytes() for name in names}
     return files
 
@@ -84,11 +88,12 @@ def task_list(plan: Plan, experiment: Experiment) -> list[dict[str, object]]:
     ]
 
 
-def launchers(plan: Plan, import_roots: Mapping[str, list[str]]) -> Files:
+def launchers(plan: Plan, preparation: Mapping[str, list[tuple[str, str]]]) -> Files:
+    """`preparation` has each experiment's options that come from the code, not from the plan."""
     files = {}
     for experiment in plan.experiment:
         options = list(launcher_options(plan, experiment))
-        options += [("import-root", root) for root in import_roots[experiment.id]]
+        options += preparation[experiment.id]
         script = render("launcher.sh.j2", experiment=experiment, options=options)
         files[launcher_name(experiment.id)] = script
         files[tasks_name(experiment.id)] = to_json(task_list(plan, experiment)).encode()
@@ -97,7 +102,7 @@ def launchers(plan: Plan, import_roots: Mapping[str, list[str]]) -> Files:
 
 def launcher_options(plan: Plan, experiment: Experiment) -> Iterator[tuple[str, str]]:
     yield "id", experiment.id
-    yield "command", experiment.command
+    yield "command", experiment.line
     yield "workdir", experiment.workdir
     if experiment.seeds:
         yield "seeds", ",".join(map(str, experiment.seeds))
@@ -106,7 +111,7 @@ def launcher_options(plan: Plan, experiment: Experiment) -> Iterator[tuple[str, 
     if experiment.smoke:
         yield "smoke-command", experiment.smoke
     for variant in experiment.variants:
-        yield "variant-command", f"{variant.id}={variant.command or experiment.command}"
+        yield "variant-command", f"{variant.id}={variant.command or experiment.line}"
     threads = experiment.resources.cpus
     env = {"OMP_NUM_THREADS": str(threads)} if threads else {}
     yield from (("env", f"{name}={value}") for name, value in (env | experiment.env).items())

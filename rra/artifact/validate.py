@@ -10,11 +10,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from rra.artifact.documents import CHANGE_LOG, MANIFEST, SECTIONS
+from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, SECTIONS
+from rra.artifact.rendering import plain
 from rra.artifact.scripts import launcher_name, launcher_options, task_list, tasks_name
 from rra.records import shipped
 from rra.records.base import refuse_newer
 from rra.records.diffs import LARGEST_DIFFED, undo
+from rra.records.display import show_measured
 from rra.records.errors import RraError
 from rra.records.files import sha256_bytes
 from rra.records.manifest import FileChange, Manifest
@@ -22,6 +24,12 @@ from rra.records.results import Finding, Severity
 from rra.records.tree import Hasher, Tree, is_litter
 
 _REQUIRED = ("Dockerfile", "verify.sh", "setup/01_environment.sh", "setup/02_data.sh", *SECTIONS)
+_TOOLS = (
+    "experiments/paths.sh",
+    "experiments/launch.py",
+    "experiments/extract/__init__.py",
+    "setup/check.py",
+)
 _CLOSED = ("src/", "experiments/", "setup/", "variants/")  # nothing unlisted may lie in these
 _MADE_BY_USE = (".environment", ".cache", "data", "outputs")
 _MACHINE_PATH = re.compile(
@@ -100,7 +108,7 @@ def _manifest(document: Any, findings: list[Finding]) -> Manifest | None:
 
 
 def _hashes(folder: _Folder, listed: dict[str, Any]) -> Iterator[Finding]:
-    for path in sorted({*listed, *_REQUIRED}):
+    for path in sorted({*listed, *_REQUIRED, *_TOOLS}):
         if path not in folder.found:
             yield _fault("file-missing", path, "The artifact must hold this file, and does not.")
         elif path in listed and folder.found[path] != listed[path]:
@@ -200,6 +208,13 @@ def _documents(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
         for section in sections if path in folder.found else ():
             if f"## {section}" not in lines:
                 yield _fault("section-missing", path, f"It lacks the section {section!r}.")
+    guide = {line.rsplit(" |", 2)[0] for line in folder.text(GUIDE).splitlines()}
+    for task in manifest.observations.tasks if guide and manifest.observations else ():
+        cells = (plain(task.id), plain(task.printed or ""), show_measured(task), task.n or "")
+        if f"| {' | '.join(map(str, cells))} | {task.status}" not in guide:
+            yield _fault(
+                "unsupported-value", GUIDE, f"Its row for {task.id} is not the manifest's."
+            )
     log = folder.text(CHANGE_LOG)
     for change in manifest.changes if log else ():
         if f"### {change.id}:" not in log:

@@ -11,6 +11,11 @@ import click
 
 from rra.records.errors import RraError
 
+# Errors that come from the disk or from a path that was given. Any other is a bug of ours.
+_OF_THE_MACHINE = (
+    *(errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EPERM, errno.EROFS),
+    *(errno.ENOTDIR, errno.ENAMETOOLONG, errno.EEXIST, errno.ELOOP),
+)
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 _FAIL_ON = click.option(
     "--fail-on",
@@ -43,11 +48,12 @@ def cli() -> None:
 @click.option("-j", "--jobs", type=int, default=1, show_default=True, help="Runs at once.")
 @click.option(
     "--sandbox",
-    type=click.Choice(["auto", "bwrap", "none"]),
+    type=click.Choice(["auto", "bwrap", "docker", "none"]),
     default="auto",
     show_default=True,
-    help="auto takes bubblewrap if it works, else warns and runs plain processes.",
+    help="auto takes bubblewrap, else Docker, else warns and runs plain processes.",
 )
+@click.option("--base-image", metavar="IMAGE", help="What Docker builds the environment on.")
 @click.option("--data", metavar="DIR", help="The DATA_ROOT, for [[data]] files that you have.")
 @click.option("--retry", is_flag=True, help="Make failed runs again. The guide discloses it.")
 @click.option("--reason", metavar="TEXT", help="Why the plan has changed since the last build.")
@@ -90,6 +96,22 @@ def validate(artifact: str, fail_on: str, as_json: bool) -> int:
     return printing.exit_status(validation.findings, fail_on)
 
 
+@cli.command()
+@click.option("--offline", is_flag=True, help="Do not try the package indexes.")
+@_JSON
+def doctor(offline: bool, as_json: bool) -> int:
+    """Say what this machine can do, and how to add what is missing."""
+    from rra.cli import printing
+    from rra.workflow.doctor import doctor
+
+    diagnosis = doctor(offline=offline)
+    if as_json:
+        printing.print_json(diagnosis)
+    else:
+        printing.print_diagnosis(diagnosis)
+    return int(any(each.required and not each.works for each in diagnosis.abilities))
+
+
 def _refuse(message: str, hint: str | None, status: int = 2) -> NoReturn:
     if "--json" in sys.argv[1:]:
         click.echo(json.dumps({"error": message, "hint": hint}))
@@ -118,6 +140,6 @@ def main() -> NoReturn:
     except click.Abort:
         _refuse("Interrupted.", resume, status=130)
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
+        if error.errno not in _OF_THE_MACHINE:
             raise
         _refuse(f"{error.filename or 'A file'}: {error.strerror}.", resume)

@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -16,6 +17,9 @@ from rra.records.display import headline, show_measured, show_value, show_values
 from rra.records.files import to_json
 from rra.records.results import SEVERITIES, Finding, Results, Validation
 from rra.records.units import counted
+
+if TYPE_CHECKING:
+    from rra.workflow.doctor import Diagnosis
 
 _COLOURS = {
     "reproduced": "green",
@@ -60,6 +64,15 @@ def print_validation(validation: Validation, name: str) -> None:
         _print_finding(console, finding)
     errors = sum(finding.severity == "error" for finding in validation.findings)
     _line(console, f"{name} " + (f"has {counted(errors, 'fault')}." if errors else "is valid."))
+
+
+def print_diagnosis(diagnosis: "Diagnosis") -> None:
+    console = _console()
+    for each in diagnosis.abilities:
+        mark = ("yes", "green") if each.works else ("no ", "red" if each.required else "yellow")
+        _line(console, mark, f"  {each.name:<12}{each.detail}")
+        if each.mend:
+            _line(console, f"{'':17}to add it: {each.mend}")
 
 
 def print_results(results: Results, output: Path) -> None:

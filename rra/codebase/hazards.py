@@ -6,14 +6,21 @@ from collections.abc import Iterable, Iterator
 from rra.codebase.revision import Revision
 from rra.records.results import Finding, Severity
 
+_MOST_SUSPECTS = 4
 _BACKEND = r"""\b(?:use|switch_backend)\(\s*["'](?i:tk|qt|gtk|wx|macosx)"""
-_LISTING = r"\b(?:os\.listdir|os\.scandir|glob\.i?glob|iterdir)\(|(?<![\w.])(?:listdir|glob)\("
+_LISTING = r"(?:\b(?:os\.walk|scandir|listdir|iterdir|[ir]?glob)\()"
 _HAZARDS: tuple[tuple[str, Severity, str, str], ...] = (
     (
         "interactive-prompt",
         "note",
         r"(?<![\w.])(?:input|raw_input|breakpoint)\(|\b(?:set_trace|getpass|wandb\.login)\(",
         "This waits for a person. Input is closed, so a run that gets here fails.",
+    ),
+    (
+        "absolute-path",
+        "note",
+        r"""["'](?:/(?:home|Users|mnt|media|scratch|data\d*|content)/|[A-Z]:[\\/])""",
+        "This is a path on the authors' machine. A run that gets here may fail.",
     ),
     (
         "forced-backend",
@@ -24,7 +31,8 @@ _HAZARDS: tuple[tuple[str, Severity, str, str], ...] = (
     (
         "directory-order",
         "warning",
-        rf"^(?!.*\b(?:sorted|len|set|natsorted)\().*(?:{_LISTING})",
+        rf"^(?!.*sorted\(|\s*def ).*(?<!len\()(?<!set\()(?<![\w.])[\w.]*{_LISTING}"
+        rf"|^(?!.*sorted\().*\)\.{_LISTING}",
         "Files are listed in the file system's order, which differs between machines. If a split "
         "or the order of training depends on it, wrap it in sorted() as a recorded change.",
     ),
@@ -33,11 +41,13 @@ _SEEDING = re.compile(
     r"(?:\b(?:\w*_)?seed\w*\(|\b(?:default_rng|RandomState|Random|PRNGKey|SeedSequence)\("
     r"|\b(?:random_state|seed)\s*=\s*(?=[\w.]+\s*[,)]))\s*(?!None\b)[A-Za-z_]"
 )
-_CHECKS_EXISTENCE = re.compile(
-    r"\b(?:exists|isfile|is_file)\(|\bexcept\b.*(?:FileNotFound|IOError|OSError)|\bexcept:"
-    r"|(?:\[|\btest)\s+(?:!\s+)?-[efs]\s"
+_CAN_DO_WITHOUT = re.compile(
+    r"(?i)exist|\bis_?(?:file|dir)\b|\bexcept\b|\btryCatch\b|shelve|sqlite|cache|\bMemory\("
+    r"|(?:\[|\btest)\s+(?:!\s+)?-[defs]\s|\|\|"
 )
-_WRITES = re.compile(r"""\b(?:dump|save\w*|write\w*|to_\w+)\(|["'][wa]b?["']|\s>\s*\S""")
+_WRITES = re.compile(
+    r"""(?i)dump|save|write|\.to_\w+\(|["'][wa]b?["']|\s>\s*[^\s\d]|shelve|sqlite|cache|Memory\("""
+)
 
 
 def _lines(code: Revision, paths: Iterable[str]) -> Iterator[tuple[str, int, str]]:
@@ -49,7 +59,9 @@ def _lines(code: Revision, paths: Iterable[str]) -> Iterator[tuple[str, int, str
 def hazards(code: Revision, paths: Iterable[str]) -> Iterator[Finding]:
     """The first of each kind in each file."""
     seen = set()
-    for path, number, line in _lines(code, (path for path in paths if path.endswith(".py"))):
+    for path, number, line in _lines(
+        code, (path for path in paths if path.endswith((".py", ".ipynb")))
+    ):
         for name, severity, pattern, message in _HAZARDS:
             found = (path, name) not in seen and re.search(pattern, line)
             if found and not (name == "directory-order" and _sorted_later(code, path, line)):
@@ -80,16 +92,30 @@ def seed_place(code: Revision, paths: Iterable[str]) -> tuple[str | None, int | 
     return None, None
 
 
-def possible_caches(code: Revision, paths: Iterable[str], read: Iterable[str]) -> list[str]:
-    """Shipped files that the code read, and might have made for itself had they been absent."""
+def possible_caches(
+    code: Revision, paths: Iterable[str], commands: str, read: Iterable[str]
+) -> list[tuple[str, ...]]:
+    """Shipped files that the code read, and might have made for itself had they been absent.
+
+    Each comes alone, then with what else may tell the code to skip: its folder, and marker files.
+    """
     paths = list(paths)
-    text = "\n".join(line for _, _, line in _lines(code, paths))
-    if not (_CHECKS_EXISTENCE.search(text) and _WRITES.search(text)):
+    text = "\n".join([commands, *(line for _, _, line in _lines(code, paths))])
+    if not (_CAN_DO_WITHOUT.search(text) and _WRITES.search(text)):
         return []
+    read = list(read)
+    named = set(re.findall(r"[\w.-]+", text))
+    unread = (path for path in code.tree if path not in read and path not in paths)
+    markers = [p for p in unread if p.rpartition("/")[2] in named and not p.endswith(".py")]
     suspects = [path for path in read if path not in paths and not path.endswith((".py", ".so"))]
 
     def unlikely(path: str) -> tuple[bool, bool]:
         saved = re.search(r"(?i)cache|\.(?:pkl|pickle|p|np[yz]|pth?|joblib|json|h5|rds)$", path)
         return path.rpartition("/")[2] not in text, not saved
 
-    return sorted(suspects, key=unlikely)
+    hidings: list[tuple[str, ...]] = []
+    for path in sorted(suspects, key=unlikely)[:_MOST_SUSPECTS]:
+        folder = path.rpartition("/")[0]
+        is_alone = folder and not any(p.startswith(f"{folder}/") for p in {*read, *paths} - {path})
+        hidings += dict.fromkeys([(path,), (path, *markers, *([folder] if is_alone else []))])
+    return hidings

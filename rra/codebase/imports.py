@@ -1,16 +1,18 @@
 """What an experiment's code imports, followed from its command through the local modules."""
 
 import ast
+import fnmatch
 import posixpath
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from rra.codebase.declared.r_packages import R_SUFFIXES
 from rra.codebase.revision import Revision
+from rra.codebase.syntax import parse
 from rra.records.plan import Experiment
 
-_SCRIPTS = (".sh", ".bash", ".mk", "Makefile", "makefile")
+_SCRIPTS = (".sh", ".bash", ".mk", "Makefile", "makefile", *R_SUFFIXES)
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 
@@ -35,15 +37,13 @@ class Reach:
     files: list[str] = field(default_factory=list)
     outside: list[Import] = field(default_factory=list)  # not found in the code
     roots: set[str] = field(default_factory=set)  # folders that must be on the import path
+    makefile: str | None = None
+    extensions: bool = False  # setup.py must compile something before it can run
 
 
 def imports_in(text: str, path: str) -> list[Import]:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return list(_walk(ast.parse(text), path, optional=False, always=True))
-    except (SyntaxError, ValueError, RecursionError):
-        return list(_by_lines(text, path))
+    tree = parse(text)
+    return list(_walk(tree, path, optional=False, always=True) if tree else _by_lines(text, path))
 
 
 def _walk(node: ast.AST, path: str, *, optional: bool, always: bool) -> Iterator[Import]:
@@ -74,15 +74,16 @@ def _by_lines(text: str, path: str) -> Iterator[Import]:
                 yield Import(name, path, number, always=always)
 
 
-def makefile_of(code: Revision, experiment: Experiment) -> str | None:
-    """The makefile that the experiment's command would use, if it calls make."""
-    call = re.search(r"(?:^|[\s;&|(])g?make(?=$|[\s;&|)])([^;&|\n]*)", experiment.command)
+def _makefile(code: Revision, script: str, workdir: str) -> str | None:
+    """The makefile that a command or a shell script would use, if it calls make."""
+    script = re.sub(r"(?m)(^|\s)#.*", "", script)
+    call = re.search(r"(?:^|[\s;&|(])g?make(?=$|[\s;&|)])([^;&|\n]*)", script)
     if not call:
         return None
-    folders = re.findall(r"\bcd\s+([^\s;&|]+)", experiment.command[: call.start()])
+    folders = re.findall(r"\bcd\s+([^\s;&|]+)", script[: call.start()])
     folders += re.findall(r"\s(?:-C\s*|--directory=)(\S+)", call[1])
     named = re.findall(r"\s(?:-f\s*|--file=)(\S+)", call[1])
-    paths = (_join(experiment.workdir, *folders, name) for name in named or _MAKEFILES)
+    paths = (_join(workdir, *folders, name) for name in named or _MAKEFILES)
     return next((path for path in paths if path in code.tree), None)
 
 
@@ -108,12 +109,19 @@ class ImportGraph:
     def homes(self, module: str) -> list[str]:
         return self._homes.get(module, [])
 
+    def _has_extensions(self) -> bool:
+        return bool(re.search(r"\bext_modules\s*=", self._code.text("setup.py")))
+
     def reach(self, experiment: Experiment) -> Reach:
         variants = [variant.command or "" for variant in experiment.variants]
-        commands = "\n".join([experiment.command, experiment.smoke or "", *variants])
+        commands = "\n".join([experiment.line, experiment.smoke or "", *variants])
         reach = Reach()
         entries, modules = self._entries(commands, experiment, reach)
         starts = [posixpath.dirname(path) or "." for path in entries]
+        starts += [experiment.folder] if experiment.notebook else []
+        if (entries or modules) and self._has_extensions():
+            reach.extensions = True
+            entries.append("setup.py")
         starts += [experiment.workdir] if modules or not entries else []
         pending = [(path, True) for path in entries]
         for imported in modules:
@@ -139,20 +147,26 @@ class ImportGraph:
         entries: dict[str, None] = {}
         modules: list[Import] = []
         pending = [commands]
-        if makefile := makefile_of(self._code, experiment):
-            reach.files.append(makefile)
-            pending.append(self._code.text(makefile))
+        if experiment.notebook:
+            pending.append(f"'{posixpath.relpath(experiment.notebook_path, experiment.workdir)}'")
         while pending:
             text = pending.pop()
+            if not reach.makefile and (found := _makefile(self._code, text, experiment.workdir)):
+                reach.makefile = found
+                reach.files.append(found)
+                pending.append(self._code.text(found))
             moves = re.findall(r"\bcd\s+([\w./-]+)", text)
             folders = [experiment.workdir, *(_join(experiment.workdir, move) for move in moves)]
             folders += [posixpath.dirname(script) for script in reach.files]
             names = re.findall(r"[\w./+-]+", text) + re.findall(r"""["']([^"'\n]+)["']""", text)
-            for path in (_join(folder, n.lstrip("/")) for n in names for folder in folders):
+            paths = [_join(folder, name.lstrip("/")) for name in names for folder in folders]
+            for glob in re.findall(r"[\w./\[\]?-]*[*\[][\w./*?\[\]-]*\.(?:py|sh|R)\b", text):
+                paths += fnmatch.filter(self._code.tree, _join(experiment.workdir, glob))
+            for path in paths:
                 if path not in self._code.tree or path in reach.files:
                     continue
                 first = "" if "." in posixpath.basename(path) else self._code.text(path)[:80]
-                if path.endswith(".py") or re.match("#!.*python", first):
+                if path.endswith((".py", ".ipynb")) or re.match("#!.*python", first):
                     entries[path] = None
                 elif path.endswith(_SCRIPTS) or first.startswith("#!"):
                     reach.files.append(path)
@@ -170,7 +184,8 @@ class ImportGraph:
         if level := len(imported.module) - len(dotted):
             return self._files(_join(here, *[".."] * (level - 1)), dotted, imported.names)
         homes = self.homes(imported.top)
-        home = next((folder for folder in [*starts, ".", "src"] if folder in homes), None)
+        vendored = [home for home in homes if self._is_project(home.removesuffix("/src"))]
+        home = next((each for each in [*starts, ".", "src", *vendored] if each in homes), None)
         if home is None or not (files := self._files(home, dotted, imported.names)):
             reach.outside.append(imported)
             # Code may extend sys.path, so a namesake elsewhere is followed as well.
@@ -179,10 +194,15 @@ class ImportGraph:
             reach.roots.add(home)
         return files
 
+    def _is_project(self, folder: str) -> bool:
+        return any(f"{folder}/{name}" in self._code.tree for name in ("setup.py", "pyproject.toml"))
+
     def _files(self, folder: str, dotted: str, names: tuple[str, ...]) -> list[str]:
         parts = dotted.split(".") if dotted else []
         stems = [_join(folder, *parts[:count]) for count in range(1, len(parts) + 1)]
         stems += [_join(folder, *parts, name) for name in names]
-        paths = [path for stem in stems for path in (f"{stem}/__init__.py", f"{stem}.py")]
+        paths = [
+            path for stem in stems for path in (f"{stem}/__init__.py", f"{stem}.py", f"{stem}.pyx")
+        ]
         paths += [] if dotted else [_join(folder, "__init__.py")]
         return [path for path in paths if path in self._code.tree]

@@ -3,9 +3,11 @@
 import re
 import tempfile
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from rra.codebase.git import git
+from rra.codebase.syntax import notebook_code
 from rra.records.base import is_inner
 from rra.records.diffs import file_change
 from rra.records.edits import Edit, Replacement
@@ -22,6 +24,11 @@ _LARGEST_TEXT = 4 * 2**20
 
 class EditError(Exception):
     """A change that does not fit the code."""
+
+
+@lru_cache(maxsize=8)
+def _notebook_text(content: bytes) -> str:
+    return notebook_code(decode(content))
 
 
 class Revision:
@@ -45,7 +52,9 @@ class Revision:
         return path in self.tree and not (self.raw / path).is_symlink()
 
     def text(self, path: str) -> str:
-        """For searching. Empty for a file that is absent or too large to be code."""
+        """For searching; a notebook's is its code. Empty if absent, or too large to be code."""
+        if path.endswith(".ipynb"):
+            return _notebook_text(self.read(path) or b"")
         raw = path not in self.altered and self._is_plain(path)
         if raw and (self.raw / path).stat().st_size > _LARGEST_TEXT:
             return ""
@@ -55,7 +64,14 @@ class Revision:
         return (self.raw / folder).is_dir() or any(p.startswith(f"{folder}/") for p in self.altered)
 
     def apply(
-        self, contents: Contents, *, section: Section, reason: str, trigger: str, maker: Maker
+        self,
+        contents: Contents,
+        *,
+        section: Section,
+        reason: str,
+        trigger: str,
+        maker: Maker,
+        moves_results: bool | None = None,
     ) -> None:
         for path in contents:
             self._check_writable(path)
@@ -79,6 +95,7 @@ class Revision:
                 reason=reason,
                 trigger=trigger,
                 maker=maker,
+                moves_results=moves_results,
                 files=tuple(files),
             )
         )
@@ -98,7 +115,12 @@ class Revision:
             content = contents.get(replacement.path, self.read(replacement.path))
             contents[replacement.path] = _replaced(content, replacement)
         self.apply(
-            contents, section=edit.section, reason=edit.reason, trigger=edit.trigger, maker=maker
+            contents,
+            section=edit.section,
+            reason=edit.reason,
+            trigger=edit.trigger,
+            maker=maker,
+            moves_results=None if maker == "person" else edit.moves_results,
         )
 
     def patched(self, patch: bytes, scratch: Path) -> Contents:
@@ -142,11 +164,19 @@ def _replaced(content: bytes | None, replacement: Replacement) -> bytes:
         text, encoding = content.decode(), "utf-8"
     except UnicodeDecodeError:
         text, encoding = content.decode("latin-1"), "latin-1"
-    if (count := text.count(find)) != 1:
+    # In a notebook a line ends at a JSON string's quote, or at an escaped newline.
+    edges = (
+        (r'(?:(?<=(?<!\\)")|(?<=\\n))', r'(?=\\n|")')
+        if replacement.path.endswith(".ipynb")
+        else ("^\ufeff?", r"(?=\r?$)")
+    )
+    pattern = f"(?m){edges[0]}{re.escape(find)}{edges[1]}" if replacement.lines else re.escape(find)
+    text, count = re.subn(pattern, lambda _: replace, text)
+    if count != 1 and not (count and replacement.lines):
         raise EditError(
             f"{replacement.find!r} occurs {count} times in {replacement.path}, and must occur once"
         )
     try:
-        return text.replace(find, replace).encode(encoding)
+        return text.encode(encoding)
     except UnicodeEncodeError:
         raise EditError(f"{replacement.path} is Latin-1, and the new text is not") from None

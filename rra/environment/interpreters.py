@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import Version
 
 from rra.execution.engine import Interpreter, own_interpreter, uv_program
 from rra.execution.process import capture
@@ -26,7 +27,9 @@ _RELEASED = {
     "3.13": "2024-10-07",
     "3.14": "2025-10-07",
 }
+VERSIONS = tuple(_RELEASED)
 _WHEELS_FOLLOW = datetime.timedelta(days=365)  # how long the field takes to move to a new Python
+_PYTHON_2_FADED = datetime.date(2019, 1, 1)
 _ASK = (
     "import json, os, platform, sys; print(json.dumps([os.path.realpath(sys.executable), "
     "platform.python_version(), os.path.realpath(sys.base_prefix), sys.implementation.name]))"
@@ -37,7 +40,9 @@ def minor_of(version: str) -> str:
     return ".".join(version.split(".")[:2])
 
 
-def suited_versions(survey: Survey, date: datetime.date | None) -> list[str]:
+def suited_versions(
+    survey: Survey, date: datetime.date | None, declared: str | None = None
+) -> list[str]:
     """Best first: the one that the authors name, that of the code's time, then its neighbours."""
     versions = list(_RELEASED)
     if date:
@@ -47,12 +52,17 @@ def suited_versions(survey: Survey, date: datetime.date | None) -> list[str]:
         own = own_interpreter().minor
         ideal = versions.index(own) if own in versions else len(versions) - 1
     order = sorted(versions, key=lambda v: (abs(versions.index(v) - ideal), versions.index(v)))
+    if date and date < _PYTHON_2_FADED:
+        order.insert(1, "2.7")
     try:
         bounds = SpecifierSet(survey.python_bounds)
     except InvalidSpecifier:
         bounds = SpecifierSet()
     order = [v for v in order if f"{v}.0" in bounds or f"{v}.99" in bounds] or order
-    return list(dict.fromkeys([survey.python, *order])) if survey.python in versions else order
+    named = survey.python if survey.python == "2.7" else declared or survey.python
+    named = "2.7" if named and named.startswith("2.") else named
+    first = [named] if named and named in (*versions, "2.7", "3.4", "3.5") else []
+    return list(dict.fromkeys([*first, *order]))
 
 
 class Interpreters:
@@ -63,7 +73,10 @@ class Interpreters:
         self._can_download = True
 
     def find(self, version: str, *, download: bool = False) -> Interpreter | None:
+        """None for one that uv cannot serve, too: that comes from conda-forge, with its pip."""
         minor = minor_of(version)
+        if Version(minor) < Version(next(iter(_RELEASED))):
+            return None
         if version not in self._found:
             asked = filter(None, map(_ask, _candidates(minor)))
             fitting = (each for each in asked if f"{each.version}.".startswith(f"{version}."))
@@ -85,6 +98,8 @@ class Interpreters:
 def _candidates(minor: str) -> Iterator[Path]:
     if own_interpreter().minor == minor:
         yield own_interpreter().path
+    if os.environ.get("RRA_OWN_PYTHONS") == "ignore":
+        return
     name = f"python{minor}"
     on_path = [Path(folder, name) for folder in os.get_exec_path() if "shims" not in folder]
     yield from (path for path in on_path if os.access(path, os.X_OK))

@@ -1,23 +1,32 @@
-"""Resolve a recipe into a lock with hashes, and say why when that fails."""
+"""Resolve a recipe's Python packages into a lock with hashes."""
 
 import datetime
+import json
 import re
+import shutil
+import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 
-from rra.environment.names import wheels_only
-from rra.execution.engine import Engine, Interpreter, uv_program
+import tomli_w
+from packaging.version import Version
+
+from rra.environment.names import from_conda, listed, name_of
+from rra.execution.engine import Engine, Interpreter, own_interpreter, uv_program
 from rra.execution.machine import platform_tag
 from rra.execution.sandbox import Mount
+from rra.records import shipped
 from rra.records.files import read_text
 from rra.records.manifest import Recipe
+
+OLDEST_FOR_UV = Version("3.6")
 
 # The first setuptools that uv can build with is newer than much research code, and the next major
 # release dropped use_2to3, which that code's source packages still ask for.
 _OLDEST_BUILD_TOOLS = datetime.date(2021, 9, 1)
-_UNREACHABLE = re.compile(
-    r"error sending request|dns error|Request failed after|network was disabled"
-    r"|HTTP status server error|No space left on device"
-)
+# These releases ask for `pytz (>=2011k)`, which is no valid version, so uv would pass them over.
+_BAD_PANDAS = """0.19.0 0.19.1 0.19.2 0.20.0 0.20.1 0.20.2 0.20.3 0.21.0 0.21.1 0.22.0
+0.23.0 0.23.1 0.23.2 0.23.3 0.23.4"""
 
 
 def _end_of(day: datetime.date) -> str:
@@ -25,47 +34,83 @@ def _end_of(day: datetime.date) -> str:
     return f"{day}T23:59:59Z"
 
 
-def build_date(recipe: Recipe) -> str:
-    """The cut-off for the tools that build source packages; empty for none."""
-    return _end_of(max(recipe.date, _OLDEST_BUILD_TOOLS)) if recipe.date else ""
+def uv_settings(recipe: Recipe, *, resolving: bool = False) -> str:
+    """The artifact ships these too, so that source packages are built as they were for the lock."""
+    settings: dict[str, object] = {}
+    if recipe.date:
+        tools = dict.fromkeys(("setuptools", "wheel", "pip"), max(recipe.date, _OLDEST_BUILD_TOOLS))
+        settings["exclude-newer"] = _end_of(recipe.date)
+        later = tools | recipe.later
+        settings["exclude-newer-package"] = {name: _end_of(day) for name, day in later.items()}
+    if recipe.build_needs:
+        settings["extra-build-dependencies"] = recipe.build_needs
+    if resolving:
+        needs = ["numpy>=1.9", "python-dateutil>=2", "pytz"]
+        settings["dependency-metadata"] = [
+            {"name": "pandas", "version": version, "requires-dist": needs}
+            for version in _BAD_PANDAS.split()
+        ]
+    return tomli_w.dumps(settings)
 
 
-def resolve(engine: Engine, recipe: Recipe, python: Interpreter, log: Path) -> str | None:
-    """The lock's text. Reading a source package's metadata runs its code, so this is sandboxed."""
-    as_of = f", with releases up to {recipe.date}" if recipe.date else ""
-    header = f"# For CPython {python.minor} on {platform_tag()}{as_of}.\n"
-    if not recipe.requirements:
-        return header
-    with engine.folder() as folder:
-        (folder / "requirements.in").write_text("\n".join(recipe.requirements) + "\n")
-        mount = Mount("lock", folder, writable=True)
-        argv = ["bash", "-c", 'cd "$0" && exec "$@"', engine.sandbox.inside(mount)]
-        argv += [str(uv_program()), "pip", "compile", "requirements.in", "--output-file", "lock"]
-        argv += ["--python", str(python.path), "--generate-hashes", "--no-header", "--no-annotate"]
-        argv += ["--quiet", "--no-sources", "--only-binary", ",".join(wheels_only())]
-        if recipe.date:
-            argv += ["--exclude-newer", _end_of(recipe.date)]
-            for tool in ("setuptools", "wheel"):
-                argv += ["--exclude-newer-package", f"{tool}={build_date(recipe)}"]
-        if engine.set_up(argv, log, python=python, mounts=[mount]):
-            return header + read_text(folder / "lock")
-    return None
+class Resolver:
+    """Reading a source package's metadata runs its code, so this works in the sandbox."""
+
+    def __init__(self, engine: Engine, python: Interpreter, mounts: Sequence[Mount] = ()) -> None:
+        self._engine, self._python, self._mounts = engine, python, mounts
+
+    def _run(self, argv: list[str], files: dict[str, str], result: str, log: Path) -> str | None:
+        with self._engine.folder() as folder:
+            for name, text in files.items():
+                (folder / name).write_text(text, encoding="utf-8")
+            shutil.copy(shipped.templates() / "tools" / "dated_pip.py", folder)
+            mount = Mount("lock", folder, writable=True)
+            argv = ["bash", "-c", 'cd "$0" && exec "$@"', self._engine.sandbox.inside(mount), *argv]
+            done = self._engine.set_up(
+                argv, log, python=self._python, mounts=[mount, *self._mounts]
+            )
+            return read_text(folder / result) if done else None
+
+    def _compile(self, recipe: Recipe, result: str, log: Path, *options: str) -> str | None:
+        given = [name for spec in recipe.conda for name in from_conda(name_of(spec))]
+        lists = {"wanted": recipe.requirements, "pinned": recipe.constraints, "given": given}
+        files = {name: "".join(f"{line}\n" for line in lines) for name, lines in lists.items()}
+        files["uv.toml"] = uv_settings(recipe, resolving=True)
+        argv = [str(uv_program()), "pip", "compile", "wanted", "--output-file", result, *options]
+        argv += [
+            "--constraints",
+            "pinned",
+            "--excludes",
+            "given",
+            "--python",
+            str(self._python.path),
+        ]
+        argv += ["--no-header", "--no-sources", "--only-binary", ",".join(listed("wheels_only"))]
+        return self._run(argv, files, result, log)
+
+    def lock(self, recipe: Recipe, log: Path, *options: str) -> str | None:
+        as_of = f", with releases up to {recipe.date}" if recipe.date else ""
+        header = f"# For CPython {recipe.python} on {platform_tag()}{as_of}.\n"
+        if not recipe.requirements:
+            return header
+        if Version(recipe.python) >= OLDEST_FOR_UV:
+            body = self._compile(
+                recipe, "lock", log, "--generate-hashes", "--no-annotate", *options
+            )
+        else:
+            order = recipe.model_dump(mode="json") | {"wheels_only": listed("wheels_only")}
+            argv = [str(own_interpreter().path), "-I", "dated_pip.py", str(self._python.path)]
+            body = self._run(argv, {"recipe.json": json.dumps(order)}, "lock", log)
+        return None if body is None else header + body
+
+    def download_size(self, recipe: Recipe, log: Path) -> int | None:
+        """In bytes, where the index says."""
+        packages = tomllib.loads(
+            self._compile(recipe, "pylock.toml", log, "--python-version", recipe.python) or ""
+        ).get("packages", ())
+        sizes = ([wheel.get("size", 0) for wheel in each.get("wheels", ())] for each in packages)
+        return sum(max(each, default=0) for each in sizes) or None
 
 
 def locked_packages(lock: str) -> dict[str, str]:
     return dict(re.findall(r"^([A-Za-z0-9][\w.-]*)(?:==| @ )([^\s;]+)", lock, re.MULTILINE))
-
-
-def decisive_error(log: Path) -> tuple[str, bool]:
-    """The sentence that says why a step failed, and whether the fault is the machine's own."""
-    text = read_text(log)[-200_000:]
-    flowed = " ".join(re.sub(r"[│├╰─▶×]", " ", text).split())
-    if outage := _UNREACHABLE.search(text):
-        return f"packages could not be fetched: {outage[0]}", True
-    if raised := re.findall(r"^\W*((?:\w+\.)*\w*(?:Error|Exception): .+)", text, re.MULTILINE):
-        package = re.search(r"Failed to (?:download and )?build `[^`]+`", flowed)
-        return (f"{package[0]}: " if package else "") + raised[-1][:300], False
-    reason = re.search(r"(Because .*?unsatisfiable\.|error: .*?)(?= hint:|$)", flowed)
-    because = re.search(r"Because .*?unsatisfiable\.", flowed)
-    found = because or reason
-    return (found[0] if found else flowed[-300:] or "it gave no reason")[:600], False

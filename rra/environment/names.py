@@ -1,5 +1,6 @@
-"""From the name that code imports to the package that gives it."""
+"""From the name that code imports, or that a list gives, to the package that is meant."""
 
+import re
 import sys
 import tomllib
 from functools import cache
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 # Modules of older standard libraries, which the running interpreter may no longer list.
 _FORMERLY_STANDARD = """
@@ -22,16 +24,43 @@ def _known() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name("packages.toml").read_text(encoding="utf-8"))
 
 
-def is_standard(module: str) -> bool:
-    return module in sys.stdlib_module_names or module in _FORMERLY_STANDARD.split()
+@cache
+def listed(key: str) -> tuple[str, ...]:
+    """One of the file's lists of names."""
+    return tuple(map(canonicalize_name, _known()[key].split()))
+
+
+def name_of(requirement: str) -> str:
+    """Of a requirement for pip or for conda."""
+    return canonicalize_name(re.split(r"[^\w.-]", requirement.strip())[0])
+
+
+def is_standard(module: str, python: str = "3.99") -> bool:
+    since = _known()["standard_from"].get(module, "0")
+    is_listed = module in sys.stdlib_module_names or module in _FORMERLY_STANDARD.split()
+    return is_listed and Version(python) >= Version(since)
 
 
 def providers(module: str) -> list[str]:
     """Canonical names of the packages known to give a module, the preferred one first."""
-    same = {canonicalize_name(name) for name in _known()["same"].split()}
-    names = _known()["other"].get(module) or ({canonicalize_name(module)} & same)
-    return [canonicalize_name(name) for name in names]
+    name = canonicalize_name(module)
+    is_same = name in listed("same") or module in _known()["standard_from"]
+    return [canonicalize_name(each) for each in _known()["other"].get(module, [name] * is_same)]
 
 
-def wheels_only() -> list[str]:
-    return list(_known()["wheels_only"].split())
+def is_known(package: str) -> bool:
+    others = [name_of(name) for names in _known()["other"].values() for name in names]
+    return package in listed("same") or package in others
+
+
+def meant(package: str) -> str:
+    return str(_known()["meant"].get(package, package))
+
+
+def on_conda(package: str) -> str:
+    return str(_known()["conda"].get(package, package))
+
+
+def from_conda(package: str) -> list[str]:
+    """The Python packages that a conda package stands in for."""
+    return [name for name, there in _known()["conda"].items() if there == package] or [package]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rra.extract import find_paths, hidden_crash, last_lines, with_seed
+from rra.records.files import is_lfs_pointer
 from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment, Plan
 from rra.records.units import show_duration
@@ -22,14 +23,19 @@ _CAUSES = (
     (r"No space left on device", "out-of-disk"),
     (r"^EOFError: EOF when reading|BdbQuit|api_key not configured|\(Pdb\)", "interactive-prompt"),
     (r"ModuleNotFoundError|No module named", "missing-module"),
-    (r"name resolution|Name or service not known|Network is unreachable", "network-needed"),
+    (
+        r"name resolution|service not known|Network is unreachable"
+        r"|URLError|ConnectionError|Connection refused|resolve host",
+        "network-needed",
+    ),
     (r"FileNotFoundError|No such file or directory", "missing-file"),
     (r"command not found", "missing-program"),
 )
 _MENDS = {
-    "interactive-prompt": "The code waits for a person, and input is closed.",
+    "interactive-prompt": "The code waits for a person, and input is closed. Remove the prompt.",
     "missing-module": "If it is a package, name it under [environment] packages in the plan.",
-    "network-needed": "Runs have no network. Add a [[data]] entry, or network = true, to the plan.",
+    "network-needed": "Runs have no network. To allow it, add the line `network = true` to this "
+    "experiment in the plan; or give the file as a [[data]] entry.",
     "out-of-memory": "It needs more memory than this machine gave it.",
 }
 RESOURCE_CODES = ("timed-out", "out-of-memory", "out-of-disk", "killed", "machine-too-small")
@@ -42,6 +48,7 @@ class Fault:
     line: str | None = None  # exactly as the log has it
     log: str | None = None  # relative to the build's folder
     frames: tuple[tuple[str, int], ...] = ()  # the traceback's files and lines, outermost first
+    context: str = ""  # the log just before the line, for errors that have no such traceback
 
 
 def fault_of(entry: RunEntry, plan: Plan, root: Path) -> Fault | None:
@@ -55,16 +62,25 @@ def fault_of(entry: RunEntry, plan: Plan, root: Path) -> Fault | None:
     if entry.exit is None:
         name = next((name for name in _LOGS[::-1] if logs[name]), "stdout.log")
         reason = (
-            f"{run} was ended at its limit of {show_duration(entry.limit)}. Raise --timeout or the "
-            "plan's timeout, whichever is shorter; for a loop that never ends, set stop."
+            f"{run} was ended at its limit of {show_duration(entry.limit)}. — Raise --timeout or "
+            "the plan's timeout, whichever is shorter; for a loop that never ends, set stop."
         )
         return Fault("timed-out", reason, log=at(name))
+    pointer = next(
+        (p for p in entry.shipped_reads if is_lfs_pointer(root / "artifact/src" / p)), None
+    )
+    if pointer:
+        reason = (
+            f"{run} read {pointer}, which is a Git LFS pointer and not the file itself. Run "
+            "`git lfs pull` in a clone, and give that folder as CODE."
+        )
+        return Fault("lfs-pointer", reason)
     own = [line for line in logs["launcher.log"] if re.match("launcher error: |bwrap: ", line)]
     if entry.exit and (own or "status.json" not in entry.outputs):
         line = (own or logs["launcher.log"] or [f"exit status {entry.exit}"])[-1]
         code = "killed" if entry.exit == 137 else "launcher-failed"
         return Fault(code, f"{run} could not be carried out: {line}", line, at("launcher.log"))
-    crash = None if entry.exit or _was_stopped(folder) else hidden_crash(folder)
+    crash = None if entry.exit or was_stopped(folder) else hidden_crash(folder)
     if entry.exit or crash:
         return _failure(entry, logs, crash)
     if any(line.rstrip().endswith("(Pdb)") for line in logs["stdout.log"][-1:]):
@@ -86,7 +102,7 @@ def fault_of(entry: RunEntry, plan: Plan, root: Path) -> Fault | None:
     return None
 
 
-def _was_stopped(folder: Path) -> bool:
+def was_stopped(folder: Path) -> bool:
     with suppress(OSError, ValueError, KeyError, TypeError):
         return json.loads((folder / "status.json").read_bytes())["stopped"] is True
     return False
@@ -107,8 +123,13 @@ def _failure(entry: RunEntry, logs: dict[str, list[str]], crash: str | None) -> 
     errors = [(name, line) for name in _LOGS[::-1] for line in logs[name] if _ERROR.match(line)]
     endings = [(name, logs[name][-1]) for name in _LOGS[::-1] if logs[name]]
     name, line = (errors or endings or [("stderr.log", "")])[-1]
-    if crash:
+    if crash and not (errors and crash.startswith("python ")):
         name, line = next((name for name in _LOGS if crash in logs[name]), name), crash
+    position = max((n for n, each in enumerate(logs[name]) if each == line), default=0)
+    context = "\n".join(logs[name][max(0, position - 12) : position + 6])
+    if re.match(r"Error(?: in .*)?:", line):  # R goes on over several lines
+        said = " ".join(logs[name][position : position + 6]).removesuffix("Execution halted")
+        line = " ".join(said.split())
     line = line.strip()[:500]
     code = next((code for pattern, code in _CAUSES if re.search(pattern, line)), "run-failed")
     how = f"failed with exit status {entry.exit}"
@@ -120,4 +141,4 @@ def _failure(entry: RunEntry, logs: dict[str, list[str]], crash: str | None) -> 
     if code in _MENDS:
         reason += f" — {_MENDS[code]}"
     frames = tuple((path, int(number)) for path, number in _FRAME.findall("\n".join(logs[name])))
-    return Fault(code, reason, line or None, f"{entry.folder}/{name}", frames)
+    return Fault(code, reason, line or None, f"{entry.folder}/{name}", frames, context)

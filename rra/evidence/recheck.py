@@ -1,15 +1,16 @@
 """Recompute a manifest's values and verdicts from the output lines that it cites."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 
-from rra.evidence.verdict import judge
+from rra.evidence.verdict import judge, rerun_range, summarise
 from rra.extract import NoValue
-from rra.extract.numbers import parse_number
+from rra.extract.numbers import LARGEST_VALUE, cuts_a_number, parse_number
 from rra.records.manifest import Manifest
 from rra.records.plan import Task
-from rra.records.results import Finding, Printed, TaskResult
+from rra.records.results import Evidence, Finding, Printed, TaskResult
 
 _JUDGED = ("reproduced", "mismatch", "inconclusive", "measured")
 
@@ -31,6 +32,7 @@ def recheck(manifest: Manifest, parse: Callable[[str], Printed]) -> Iterator[Fin
             if result.status in _JUDGED and manifest.plan.experiment_id(task) not in completed:
                 found.append("it has a verdict, but its experiment did not complete")
             faults += [f"task {task.id!r}: {fault}" for fault in found]
+    faults += [] if faults else _verification_faults(manifest, results)
     for fault in faults:
         message = f"observations: {fault}."
         yield Finding(code="unsupported-value", severity="error", message=message, path="rra.json")
@@ -45,9 +47,22 @@ def _faults(
     except (ValueError, NoValue) as error:
         yield str(error)
         return
-    if printed != manifest.printed.get(task.id) or result.reported != (printed and printed.value):
+    if any(abs(value) > LARGEST_VALUE for value in cited):
+        yield "a cited value is too large to be a result"
+        return
+    for variant in result.variants:
+        enough = len(variant.values) > (task.statistic == "std")
+        if variant.value is not None and not (
+            enough and variant.value == summarise(task, variant.values)
+        ):
+            yield f"the value of its variant {variant.id} is not that of the variant's runs"
+    if (
+        task.reported != result.printed
+        or printed != manifest.printed.get(task.id)
+        or result.reported != (printed and printed.value)
+    ):
         yield f"its reported value is not the plan's {task.reported!r}"
-    if cited != list(result.values) or any(e.token not in e.quote for e in result.evidence):
+    if cited != list(result.values) or not all(map(_is_quoted, result.evidence)):
         yield f"its values {list(result.values)} are not those of the cited output, {cited}"
     if result.status not in _JUDGED:
         if result.value is not None or not result.reason:
@@ -65,6 +80,26 @@ def _faults(
         stated, computed = getattr(result, name), getattr(again, name)
         if not _agree(stated, computed):
             yield f"its {name} is {stated}, but the cited values give {computed}"
+
+
+def _is_quoted(cited: Evidence) -> bool:
+    places = (found.span() for found in re.finditer(re.escape(cited.token), cited.quote))
+    whole = (-1, len(cited.quote) + 1)
+    return any(not cuts_a_number(cited.quote, *span, whole) for span in places)
+
+
+def _verification_faults(manifest: Manifest, results: dict[str, TaskResult]) -> Iterator[str]:
+    check = manifest.verification
+    experiment = manifest.plan.experiments.get(check.experiment or "")
+    expected = {each.task: each for each in check.expect}
+    for task in manifest.plan.tasks_of(experiment) if experiment and not check.smoke else ():
+        result, each = results.get(task.id), expected.get(task.id)
+        if result and result.value is not None and result.values:
+            values = result.values
+            accept = each.accept if each else None
+            same = each and each.recorded == values[0]
+            if not same or (accept and not _agree(accept, rerun_range(task, values))):
+                yield f"verify.sh does not require of {task.id!r} what its recorded runs gave"
 
 
 def _agree(stated: object, computed: object) -> bool:

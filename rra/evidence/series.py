@@ -1,12 +1,16 @@
 """The runs of one experiment or variant, and the values that they give."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
 
 from rra.evidence.outcome import RESOURCE_CODES, Fault
 from rra.evidence.verdict import judge, summarise
 from rra.extract import NoValue, read_task
+from rra.records.base import Sha256
 from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment, Task, Variant
 from rra.records.results import (
@@ -97,7 +101,17 @@ class Series:
             runs=tuple(self.runs[index].id for index in sorted(self.runs)),
             seconds=max((run.seconds for run in completed), default=None),
             peak_memory=max(memory, default=0) or None,
+            fetched=self._fetched(completed[0]) if completed and self.experiment.network else {},
         )
+
+    def _fetched(self, run: RunEntry) -> dict[str, str]:
+        left = {
+            p.removeprefix("files/"): h for p, h in run.outputs.items() if p.startswith("files/")
+        }
+        with suppress(OSError, ValidationError):
+            listing = (self.root / run.folder / "downloads.json").read_bytes()
+            left |= TypeAdapter(dict[str, Sha256]).validate_json(listing)
+        return left
 
     def task_result(self, task: Task, printed: Printed | None, *, seed_ignored: bool) -> TaskResult:
         observed, fault = self.read(task)

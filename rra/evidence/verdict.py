@@ -46,6 +46,13 @@ def interval(
     return Interval(mean, noise, floor * abs(mean) if tolerance is None else tolerance)
 
 
+def rerun_range(task: Task, values: Sequence[float]) -> tuple[float, float]:
+    """Where the first run should land again. Other hardware can move it as far as a seed does."""
+    noise = interval(values).noise if len(values) > 2 else 0
+    half = max(noise, interval(values[:1], tolerance=task.tolerance).floor)
+    return values[0] - half, values[0] + half
+
+
 def summarise(task: Task, values: Sequence[float]) -> float:
     match task.statistic:
         case "median":

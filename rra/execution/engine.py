@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rra.execution import process
+from rra.execution.container import Docker
 from rra.execution.network import network_access
 from rra.execution.sandbox import INSIDE, Job, Mount, Sandbox
 from rra.execution.trace import strace_prefix, working_strace
@@ -58,10 +59,18 @@ class Engine:
     progress: Progress
     data: Path
     private: Sequence[Path] = ()  # more of this machine's paths, to keep out of the artifact
+    docker: Docker | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def runs_in(self) -> Sandbox | Docker:
+        """Where the paper's code runs. Resolving and downloading always use `sandbox`."""
+        return self.docker or self.sandbox
 
     @cached_property
     def strace(self) -> str | None:
+        if self.docker:
+            return None
         with self.folder() as folder:
             return working_strace(self.sandbox, folder)
 
@@ -74,7 +83,14 @@ class Engine:
             remove(path)
 
     def start(
-        self, job: Job, log: Path, limit: float, *, watch: Sequence[Path], trace: Path | None = None
+        self,
+        job: Job,
+        log: Path,
+        limit: float,
+        *,
+        watch: Sequence[Path],
+        trace: Path | None = None,
+        local: bool = False,
     ) -> int | None:
         """Run a job to its end. The newest line of `watch` is shown meanwhile."""
 
@@ -85,10 +101,12 @@ class Engine:
             if written and (lines := last_lines(max(written)[1], 4096)):
                 self.progress.activity(lines[-1])
 
+        log.parent.mkdir(parents=True, exist_ok=True)
+        if self.docker and not local:
+            return self.docker.run(job, log, limit, tick)
         argv, env = self.sandbox.command(job)
         if trace and self.strace:
             argv = [*strace_prefix(self.strace, trace), *argv]
-        log.parent.mkdir(parents=True, exist_ok=True)
         return process.run(
             argv,
             env=env,
@@ -107,27 +125,27 @@ class Engine:
         python: Interpreter,
         mounts: Sequence[Mount],
         env: dict[str, str] | None = None,
-        network: bool = True,
     ) -> bool:
         """Run a step that resolves, installs or downloads. Installing runs strangers' code."""
         own = own_interpreter()
-        access, files = network_access(packages=True) if network else ({}, [])
-        cache = [Mount("packages", user_cache() / "uv", writable=True)] if network else []
+        access, files = network_access(packages=True)
+        cache = Mount("packages", user_cache() / "packages", writable=True)
+        cached = self.sandbox.inside(cache)
         with self.folder() as temporary:
-            every = [*mounts, *cache]
+            every = [*mounts, cache]
             for mount in every:
                 mount.host.mkdir(parents=True, exist_ok=True)
             settings = {
                 "RRA_PYTHON": str(python.path),
                 "RRA_TOOL_PYTHON": str(own.path),
                 "RRA_UV": str(uv_program()),
-                "CACHE_ROOT": ".",
+                "CACHE_ROOT": cached,
+                "UV_CACHE_DIR": f"{cached}/uv",
+                "PIP_CACHE_DIR": f"{cached}/pip",
                 "UV_NO_PROGRESS": "1",
                 "UV_PYTHON_DOWNLOADS": "never",
                 "NO_COLOR": "1",
             }
-            if cache:
-                settings["UV_CACHE_DIR"] = self.sandbox.inside(cache[0])
             if self.sandbox.isolates:  # a hard link cannot cross two mounts
                 settings["UV_LINK_MODE"] = "copy"
             job = Job(
@@ -136,16 +154,19 @@ class Engine:
                 env={**settings, **access, **(env or {})},
                 mounts=every,
                 tools=[python.prefix, own.prefix, uv_program(), *files],
-                network=network,
+                network=True,
             )
-            return self.start(job, log, SETUP_LIMIT, watch=[log]) == 0
+            return self.start(job, log, SETUP_LIMIT, watch=[log], local=True) == 0
 
     def scrub(self, text: str) -> str:
         """Text from a log, without this machine's paths or any password in an address."""
         root = re.escape(str(self.layout.root))
         for pattern, replacement in (
             (rf"{root}/\.work/tmp/job-\w+/tmp/scratch-\w+/|/tmp/scratch-\w+/", ""),
-            (rf"{root}/\.work/environments/[\w-]+|{INSIDE}/env\b", "$ENV_ROOT"),
+            (
+                rf"{root}/\.work/environments/[\w-]+|{INSIDE}/env\b|(?<![\w.])/environment\b",
+                "$ENV_ROOT",
+            ),
             (rf"{re.escape(str(self.data))}|{INSIDE}/data\b", "$DATA_ROOT"),
             (rf"{root}/artifact/|{INSIDE}/artifact/|{INSIDE}/(?=src/)", ""),
             (root, "<build>"),

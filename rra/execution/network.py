@@ -15,6 +15,7 @@ _INDEXES = (
     "UV_HTTP_TIMEOUT",
     "UV_HTTP_RETRIES",
     "UV_OFFLINE",
+    "RRA_CONDA_CHANNEL",
 )
 
 

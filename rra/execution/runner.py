@@ -22,7 +22,7 @@ from rra.records.files import digest, remove, unlock
 from rra.records.ledger import RunEntry, RunKind, Usage
 from rra.records.plan import Experiment, Plan, Variant
 from rra.records.tree import Hasher, Tree, walk
-from rra.records.units import parse_duration
+from rra.records.units import parse_duration, parse_size
 
 DEFAULT_LIMIT = 3600.0
 _HASHING_ALLOWANCE = 600.0
@@ -48,7 +48,7 @@ class Request:
     @property
     def command(self) -> str:
         other = self.experiment.smoke if self.smoke else self.variant and self.variant.command
-        return with_seed(other or self.experiment.command, self.seed)
+        return with_seed(other or self.experiment.line, self.seed)
 
     @property
     def leaf(self) -> str:
@@ -80,10 +80,11 @@ class Runner:
     code: Tree
     installed: Installed
     launching: str  # a hash of the launchers' shared code
-    import_roots: Mapping[str, list[str]]
+    preparation: Mapping[str, list[tuple[str, str]]]  # launcher options that come from the code
     threads: int
     timeout: float | None = None
     retry: bool = False
+    altered: list[str] = field(default_factory=list)  # files of src/ that changed under a run
     _fresh: set[str] = field(default_factory=set)
 
     @cached_property
@@ -113,7 +114,7 @@ class Runner:
                 [settings, self.plan.made_by(experiment), request.overlaid, request.depends_on],
                 [[data.path, data.sha256, data.unpack] for data in self.plan.data_of(experiment)],
                 [self._code_sha256, self.installed.sha256, self.launching],
-                self.import_roots[experiment.id],
+                self.preparation[experiment.id],
                 [need.hash for need in request.needs],
             ]
         )
@@ -134,10 +135,26 @@ class Runner:
         return last if intact else None
 
     def make(self, request: Request) -> RunEntry:
+        began = time.time_ns()
         with self.engine.folder() as folder:
             entry = self._make(request, folder)
         self._fresh.add(entry.id)
+        if request.kind != "verify":
+            read = (path for path in entry.shipped_reads if path not in request.overlaid)
+            if altered := [path for path in read if self._was_altered(path, began)]:
+                self.void(altered)
         return entry
+
+    def _was_altered(self, path: str, since: int) -> bool:
+        full = self.engine.layout.src / path
+        is_same = os.path.lexists(full) and self.hasher.file(full) == self.code[path]
+        return not is_same or full.lstat().st_ctime_ns > since
+
+    def void(self, altered: list[str]) -> None:
+        """src/ was not the recorded code. The added file keeps this build's runs from reuse."""
+        self.altered += altered
+        for name in list(self._fresh):
+            (self.engine.layout.record / "runs" / name / "void").write_text("\n".join(altered))
 
     def _make(self, request: Request, folder: Path) -> RunEntry:
         experiment, engine = request.experiment, self.engine
@@ -158,7 +175,7 @@ class Runner:
         _keep(out, log, kept, within=folder / "out")
         summary = _summary(kept / "status.json")
         traced: Literal["strace", "python", "none"] = "strace" if engine.strace else "python"
-        start = f"{engine.sandbox.inside(mounts['out'])}/{experiment.id}/{request.leaf}/stdout.log"
+        start = f"{engine.runs_in.inside(mounts['out'])}/{experiment.id}/{request.leaf}/stdout.log"
         has_trace = trace.is_file() and not trace.is_symlink()
         read = files_read(trace, start=start if engine.strace else None) if has_trace else iter(())
         entry = RunEntry(
@@ -176,8 +193,8 @@ class Runner:
             seconds=round(seconds, 3),
             limit=limit,
             exit=status,
-            sandbox=engine.sandbox.name,
-            network=job.network or not engine.sandbox.isolates,
+            sandbox=engine.runs_in.name,
+            network=job.network or not engine.runs_in.isolates,
             resources=Usage(
                 threads=experiment.resources.cpus or self.threads,
                 cpu_seconds=summary.get("cpu_seconds"),
@@ -194,7 +211,7 @@ class Runner:
 
     def _job(self, request: Request, folder: Path) -> tuple[Job, dict[str, Mount]]:
         experiment, engine = request.experiment, self.engine
-        layout, inside = engine.layout, engine.sandbox.inside
+        layout, inside = engine.layout, engine.runs_in.inside
         verifying = request.kind == "verify"
         # Keyed like a run, so that nothing cached outlives a change of code or environment.
         cache = layout.work / "caches" / digest([self._code_sha256, self.installed.sha256])[:16]
@@ -211,7 +228,7 @@ class Runner:
             Mount("hook", shipped.templates() / "hook"),
             Mount("trace", folder / "python-trace", writable=True),
         ]
-        if verifying and not engine.sandbox.isolates:
+        if verifying and not engine.runs_in.isolates:
             named[0] = Mount(named[0].name, _link_tree(layout.artifact, folder / named[0].name))
         artifact, *_ = named
         mounts = {mount.name: mount for mount in named} | {"artifact": artifact}
@@ -222,6 +239,8 @@ class Runner:
         env = {f"{root}_ROOT": inside(mounts[name]) for root, name in roots.items()}
         env |= dict.fromkeys(_THREAD_VARIABLES, str(experiment.resources.cpus or self.threads))
         access, files = network_access(packages=False) if experiment.network else ({}, [])
+        if experiment.network:
+            env["RRA_ONLINE"] = "1"
         if not experiment.resources.gpus:
             env["CUDA_VISIBLE_DEVICES"] = ""
         elif "CUDA_VISIBLE_DEVICES" in os.environ:
@@ -238,7 +257,7 @@ class Runner:
             argv += [f"--variant={request.variant.id}"] if request.variant else []
             env |= {"RRA_ENGINE": "1", "RRA_HIDE": "\n".join(request.hidden)}
             env["RRA_NEEDS"] = "\n".join(map(inside, needs))
-            if engine.sandbox.overlays:
+            if engine.runs_in.overlays:
                 overlay = Overlay(layout.src, folder / "upper", folder / "overlay")
                 overlay.upper.mkdir()
                 overlay.work.mkdir()
@@ -252,7 +271,9 @@ class Runner:
             mounts=[*named, *needs],
             tools=[self.installed.python.prefix, own_interpreter().prefix, *files],
             network=any(each.network for each in involved),
-            gpus=any(each.resources.gpus for each in involved),
+            gpus=max(each.resources.gpus for each in involved),
+            cpus=experiment.resources.cpus,
+            memory=parse_size(experiment.resources.memory) if experiment.resources.memory else None,
             overlay=overlay,
         )
         return job, mounts | {mount.name: mount for mount in needs}
@@ -261,7 +282,7 @@ class Runner:
         self, read: Iterator[str], request: Request, mounts: Mapping[str, Mount], removed: list[str]
     ) -> Iterator[tuple[str, str]]:
         """Name and hash each file read. Those of the environment are covered by the lock."""
-        inside = self.engine.sandbox.inside
+        inside = self.engine.runs_in.inside
         data = inside(mounts["data"]) + "/"
         origins = [f"{INSIDE}/src", inside(mounts["artifact"]) + "/src"]
         origins += [inside(m) + "/files" for name, m in mounts.items() if name.startswith("needs/")]

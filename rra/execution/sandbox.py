@@ -1,17 +1,10 @@
 """Where strangers' code runs: in bubblewrap, or as a plain process."""
 
 import os
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
-
-from rra.execution.process import capture
-from rra.records.errors import RraError
-from rra.records.files import remove
-
-SandboxChoice = Literal["auto", "bwrap", "none"]
+from typing import Protocol
 
 INSIDE = "/rra"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix")
@@ -44,7 +37,9 @@ class Job:
     mounts: Sequence[Mount] = ()
     tools: Sequence[Path] = ()  # interpreters and the like, which must stay where they are
     network: bool = False
-    gpus: bool = False
+    gpus: int = 0
+    cpus: int | None = None  # these two are enforced only by Docker
+    memory: int | None = None
     overlay: Overlay | None = None
 
 
@@ -60,7 +55,7 @@ class Sandbox(Protocol):
         """The arguments and the whole environment that start the job."""
 
 
-def _environment(job: Job, temporary: str) -> dict[str, str]:
+def job_environment(job: Job, temporary: str) -> dict[str, str]:
     """Nothing is inherited but the system's part of the PATH, so no key can leak."""
     system = tuple(f"{folder}/" for folder in _SYSTEM)
     inherited = [entry for entry in os.get_exec_path() if entry.startswith(system)]
@@ -80,7 +75,7 @@ class Plain:
         return str(mount.host)
 
     def command(self, job: Job) -> tuple[list[str], dict[str, str]]:
-        return list(job.argv), _environment(job, str(job.temporary))
+        return list(job.argv), job_environment(job, str(job.temporary))
 
 
 class Bubblewrap:
@@ -124,42 +119,8 @@ class Bubblewrap:
             argv += ["--dev-bind", str(device), str(device)]
         argv += ["--share-net"] if job.network else []
         argv += ["--remount-ro", "/", "--chdir", "/tmp", "--", *job.argv]
-        return argv, _environment(job, "/tmp")
+        return argv, job_environment(job, "/tmp")
 
 
 def _in_system(path: Path) -> bool:
     return any(path.is_relative_to(folder) for folder in _SYSTEM)
-
-
-def choose_sandbox(choice: SandboxChoice, build: Path, probe: Path) -> tuple[Sandbox, str | None]:
-    """The sandbox, and a warning if it isolates nothing. `probe` is a folder to try it in."""
-    exposure = "The paper's code runs with your rights, and can reach your files and the network."
-    if choice == "none":
-        return Plain(), f"No sandbox, as asked. {exposure}"
-    why = "bubblewrap is not installed"
-    if program := shutil.which("bwrap"):
-        for overlays in (True, False):
-            sandbox = Bubblewrap(program, [Path.home().resolve(), build], overlays=overlays)
-            if (error := _probe(sandbox, probe)) is None:
-                return sandbox, None
-            why = f"bubblewrap cannot start here ({error})"
-    if choice == "bwrap":
-        raise RraError(
-            f"--sandbox bwrap was asked for, but {why}.",
-            hint="Install bubblewrap and allow user namespaces, or pass --sandbox none.",
-        )
-    return Plain(), f"No sandbox: {why}. {exposure}"
-
-
-def _probe(sandbox: Bubblewrap, folder: Path) -> str | None:
-    """Version numbers do not tell whether namespaces or overlays are allowed; running does."""
-    lower, upper, work, temporary = (folder / name for name in ("lower", "upper", "work", "tmp"))
-    for path in (lower / "old", upper, work, temporary):
-        path.mkdir(parents=True)
-    (lower / "old" / "file").touch()
-    overlay = Overlay(lower, upper, work) if sandbox.overlays else None
-    script = f"cd {INSIDE}/src && rm -r old && mkdir old && : >old/new" if overlay else ":"
-    argv, env = sandbox.command(Job(["bash", "-c", script], temporary, overlay=overlay))
-    tried = capture(argv, env=env, limit=20)
-    remove(folder)
-    return None if tried.ok else (tried.errors.splitlines() or ["it gave no reason"])[-1]

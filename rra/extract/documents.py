@@ -71,7 +71,10 @@ def by_column(
     try:
         for raw in rows:
             row = [cell.strip() for cell in raw]
-            if not any(row) or row == header:
+            if any(a == b and a in (column, *where) for a, b in zip(row, header)):
+                header = row  # the header again, or that of another table
+                continue
+            if not any(row) or column not in header:
                 continue
             cells = dict(zip(header, row))
             if delimiter != ",":
@@ -93,6 +96,9 @@ def _header(lines: Iterator[tuple[int, str]], names: list[str]) -> tuple[int, li
         for delimiter in ",;\t|":
             row = next(csv.reader([line.replace("\0", "")], delimiter=delimiter), [])
             header = [cell.strip() for cell in row]
+            # A name that is absent as written may be there in another case.
+            absent = {name.lower(): name for name in names if name not in header}
+            header = [absent.get(cell.lower(), cell) for cell in header]
             if all(name in header for name in names):
                 twice = [name for name in names if header.count(name) > 1]
                 if twice:

@@ -31,7 +31,7 @@ def hidden_crash(run: Path) -> str | None:
         ending = [line for line in lines[starts[-1] + 1 :] if not line.startswith(" ")]
         if len(ending) == 1 or (ending and name == "stderr.log" and _is_one_message(ending)):
             return ending[0]
-    return None
+    return next(iter(last_lines(run / "failures.log")), None)  # noted by the launcher's `python`
 
 
 def _is_one_message(ending: list[str]) -> bool:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 NUMBER = r"[-+−]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eEdD][-+−]?[0-9]+)?"
 NON_FINITE = r"[-+−]?(?i:nan|infinity|inf|none|null|n/a|na)\b"
 
+LARGEST_VALUE = 1e150  # its square must still be finite, for the statistics
+
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+\.[0-9]+|(?:,[0-9]{3}){2,})")
 _CALL = re.compile(
     r"(?:(?:np|numpy|torch|tf|jnp|decimal)\.)?"
@@ -99,5 +101,7 @@ def cuts_a_number(line: str, start: int, end: int, whole: tuple[int, int]) -> bo
     ):
         return True
     if re.fullmatch(r"[-+−]?[0-9]+", token) and whole[1] == end and re.match(r",[0-9]", after):
+        return True
+    if whole[1] == end and re.search(r"[0-9]$", token) and re.match(r"[_/:][0-9]|[kKMGB]\b", after):
         return True
     return bool(whole[0] == start and re.search(r"(?<![0-9.])[0-9]{1,3},$", before))

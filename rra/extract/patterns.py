@@ -11,22 +11,38 @@ from .numbers import NON_FINITE, NUMBER, Candidate, cuts_a_number
 _QUOTE_REACH = 120
 
 
-def by_pattern(lines: Iterator[tuple[int, str]], pattern: str) -> Iterator[Candidate]:
+def by_pattern(
+    lines: Iterator[tuple[int, str]], pattern: str, *, counting: bool
+) -> Iterator[Candidate]:
+    """`counting`: a match is picked by its position, so one that is missed would shift it."""
     if re.search(r"(?<!\^)\\n|\n|\(\?[a-z]*s", pattern):
         first, text = joined(lines)
         lines = iter([(first, text)])
     compiled = re.compile(pattern, re.MULTILINE)
     any_value = _with_any_value(pattern)
+    head = re.match(r"\^?([\w ]*)(?![*?{])", "" if "|" in pattern else pattern)
+    word = head.group(1).strip() if head else ""  # a quick test, for very long logs
     for number, text in lines:
         found = [(match.start(1), match.end(1), match.span()) for match in compiled.finditer(text)]
         found = [place for place in found if place[0] >= 0]
         if any_value:
             found = sorted(found + list(_passed_over(text, compiled, any_value, found)))
+        if counting and not found and word in text and compiled.search(_regular(text)):
+            fault = "this line is like those that match, but its spacing or a value differs"
+            yield Candidate("", f"line {number}", text[:_QUOTE_REACH], fault)
         seen = 0
         for start, end, whole in found:
             number += text.count("\n", seen, start)
             seen = start
             yield _candidate(text, number, start, end, whole)
+
+
+def _regular(text: str) -> str:
+    """The line as it would be with ordinary numbers and single spaces."""
+    text = re.sub(r"\b(?:\w+\.)?(?:float\d*|tensor|array)\(\[*([^,()\]]*)[^()]*\)", r"\1", text)
+    odd = rf"(?<![\w.])(?:{NON_FINITE}|-[0-9.]+(?:[eE][-+]?[0-9]+)?|[0-9.]+[eE][-+]?[0-9]+)"
+    text = re.sub(r"(?<=\S) {2,}", " ", re.sub(odd, "0.5", text)).rstrip()
+    return text + " 0.5" if text.endswith((":", "=")) else text
 
 
 def _candidate(text: str, number: int, start: int, end: int, whole: tuple[int, int]) -> Candidate:

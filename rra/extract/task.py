@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import math
 import os
 import re
 from decimal import Decimal
@@ -12,7 +11,7 @@ from typing import Any, Iterator, Mapping, NamedTuple
 
 from .documents import by_column, by_key
 from .lines import read_lines
-from .numbers import Candidate, NoValue, parse_number
+from .numbers import LARGEST_VALUE, Candidate, NoValue, parse_number
 from .patterns import by_pattern
 
 
@@ -61,6 +60,8 @@ def read_task(
     if stop and (spec.get("file") or spec.get("pick") == "last"):
         _refuse_overrun(run, paths[0], stop)
     path, chosen = _pick(_candidates(paths, spec, stop), spec)
+    if spec.get("pick") == "last" and path != paths[-1]:
+        raise NoValue("no-match", f"the last file, {paths[-1].name}, holds no match")
     place = f"{path.name}, {chosen.locator}"
     if chosen.fault:
         raise NoValue("not-a-number", f"{place}: {chosen.fault}")
@@ -68,7 +69,7 @@ def read_task(
         value = float(parse_number(chosen.token) * Decimal(repr(scale)))
     except NoValue as error:
         raise NoValue(error.code, f"{place}: {error}") from None
-    if not math.isfinite(value):
+    if abs(value) > LARGEST_VALUE:
         raise NoValue("non-finite", f"{place}: the scaled value is too large")
     relative = path.relative_to(run).as_posix()
     return Reading(value, relative, chosen.locator, chosen.token.strip(), chosen.quote)
@@ -85,7 +86,7 @@ def _candidates(
         if spec.get("after"):
             lines = _after(lines, spec["after"])
         if spec.get("pattern"):
-            found = by_pattern(lines, spec["pattern"])
+            found = by_pattern(lines, spec["pattern"], counting=spec.get("pick") is not None)
         elif spec.get("key"):
             found = by_key(lines, spec["key"])
         else:

@@ -43,10 +43,12 @@ def parse_printed(text: str) -> Printed:
 
 
 def _normalise(text: str) -> str:
-    text = re.sub(r"\\[,;! ]|[$*†‡]|\\?%|^\s*[~≈]", "", text.replace("**", "^").strip("^ "))
+    text = re.sub(
+        r"\\[,;! ]|[$†‡]|\*(?!\s*10\^)|\\?%|^\s*[~≈]", "", text.replace("**", "^").strip("^ ")
+    )
     text = re.sub(r"\\pm|\+/?-", "±", text.replace("−", "-"))
     text = re.sub(r"[⁻⁺⁰¹²³⁴-⁹]+", lambda power: "^" + power[0].translate(_SUPERSCRIPTS), text)
-    text = re.sub(r"\s*(?:[·⋅×x]|\\times|\\cdot|)\s*10\^\{?([-+]?\d+)\}?", r"e\1", text)
+    text = re.sub(r"\s*(?:[·⋅×x*]|\\times|\\cdot|(?<![\d.]))\s*10\^\{?([-+]?\d+)\}?", r"e\1", text)
     return " ".join(re.sub(r"^e", "1e", text).lower().split())
 
 

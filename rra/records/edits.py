@@ -5,6 +5,8 @@ from pydantic import Field
 from rra.records.base import InnerPath, Record, Text
 from rra.records.plan import Section
 
+SEED_VARIABLE = "RRA_SEED"  # the launcher sets it for every run
+
 
 class Replacement(Record):
     """One exact replacement in one file."""
@@ -12,6 +14,7 @@ class Replacement(Record):
     path: InnerPath = Field(description="The file, relative to the code.")
     find: str = Field(description="Text that occurs exactly once; empty to append to the file.")
     replace: str = Field(description="What takes its place.")
+    lines: bool = Field(default=False, description="Replace every whole line that equals `find`.")
 
 
 class Edit(Record):
@@ -20,4 +23,13 @@ class Edit(Record):
     section: Section = Field(description="What the change is required for.")
     reason: Text = Field(description="Why it is made.")
     trigger: Text = Field(description="The error line or sign that led to it.")
+    moves_results: bool = Field(default=True, description="Whether it can change a value.")
     replacements: tuple[Replacement, ...] = Field(min_length=1, description="What to change.")
+
+
+class CommandFix(Record):
+    """What becomes an amendment of the plan."""
+
+    experiment: str = Field(description="The experiment's id.")
+    command: Text = Field(description="Its new command.")
+    reason: Text = Field(description="Why the old one cannot run.")

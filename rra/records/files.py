@@ -33,6 +33,11 @@ def read_text(path: Path) -> str:
     return decode(path.read_bytes())
 
 
+def is_lfs_pointer(path: Path) -> bool:
+    is_small = path.is_file() and path.stat().st_size < 400
+    return is_small and path.read_bytes().startswith(b"version https://git-lfs.")
+
+
 @contextmanager
 def replacing(path: Path, *, aside: Path | None = None) -> Iterator[Path]:
     """A temporary file that becomes `path` in one step, so a crash leaves the old or the new."""

@@ -1,6 +1,7 @@
 """The manifest, `rra.json`: everything that an artifact says about itself."""
 
 import datetime
+import re
 from typing import Literal
 
 from pydantic import Field
@@ -44,6 +45,9 @@ class Change(Record):
     reason: str = Field(description="Why it was made.")
     trigger: str = Field(description="The error or sign that led to it.")
     maker: Maker = Field(description="Who made it.")
+    moves_results: bool | None = Field(
+        default=None, description="Whether it can change a value; null when nobody has said."
+    )
     files: tuple[FileChange, ...] = Field(description="The differences that belong to it.")
 
 
@@ -55,6 +59,28 @@ class Recipe(Record):
     date: datetime.date | None = Field(description="No later release is used; null for no limit.")
     requirements: tuple[str, ...] = Field(description="What the resolver is asked for.")
     imports: tuple[str, ...] = Field(description="Modules that must import afterwards.")
+    constraints: tuple[str, ...] = Field(default=(), description="Versions for whatever is needed.")
+    conda: tuple[str, ...] = Field(
+        default=(), description="Packages from conda-forge. With python among them, it is used."
+    )
+    later: dict[str, datetime.date] = Field(
+        default={}, description="Packages that may be newer than `date`, and up to when."
+    )
+    build_needs: dict[str, tuple[str, ...]] = Field(
+        default={}, description="What a source package needs to build, and does not declare."
+    )
+    mends: tuple[str, ...] = Field(default=(), description="How it departs from its rung, and why.")
+
+    @property
+    def summary(self) -> str:
+        when = f"as of {self.date}" if self.date else "at the newest versions"
+        is_r = any(spec.startswith("r-base") for spec in self.conda) and not self.requirements
+        what = "R from conda-forge" if is_r else f"Python {self.python} with {self.rung}"
+        return f"{what} {when}" + (f" ({'; '.join(self.mends)})" if self.mends else "")
+
+    @property
+    def conda_python(self) -> bool:
+        return any(re.match(r"python(?![\w-])", spec) for spec in self.conda)
 
 
 class Attempt(Record):
@@ -72,7 +98,8 @@ class Environment(Record):
     platform: str = Field(description="The platform that the lock is for.")
     lock: InnerPath = Field(description="The lock file in the artifact.")
     packages: dict[str, str] = Field(description="Every locked package and its version.")
-    sha256: Sha256 = Field(description="Hash of the interpreter's version and the lock.")
+    conda: dict[str, str] = Field(default={}, description="Every package from conda-forge.")
+    sha256: Sha256 = Field(description="Hash of the interpreter's version and the locks.")
 
 
 class Machine(Record):

@@ -1,8 +1,10 @@
 """The plan: what to run, and which numbers to read from it."""
 
 import datetime
+import json
 import posixpath
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
@@ -15,6 +17,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    JsonValue,
     StrictBool,
     StrictInt,
     StringConstraints,
@@ -45,7 +48,7 @@ def _as_list(value: Any) -> Any:
 def _regex(pattern: str) -> str:
     try:
         re.compile(pattern)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"'{pattern}' is not a regular expression: {error}") from None
     return pattern
 
@@ -53,6 +56,12 @@ def _regex(pattern: str) -> str:
 def _duration(text: str) -> str:
     parse_duration(text)
     return text
+
+
+def _plausible(date: datetime.date) -> datetime.date:
+    if not 2000 <= date.year <= 2200:
+        raise ValueError(f"{date} is not the date of any package")
+    return date
 
 
 def _size(text: str) -> str:
@@ -120,7 +129,15 @@ class Experiment(Record):
     """One command, run once for each seed."""
 
     id: Name = Field(description="Names the launcher and the output folder.")
-    command: Text = Field(description="Run by bash with errexit and pipefail; {seed} is replaced.")
+    command: Text | None = Field(
+        default=None, description="Run by bash with errexit and pipefail; {seed} is replaced."
+    )
+    notebook: InnerPath | None = Field(
+        default=None, description="An .ipynb or .Rmd file under workdir, run from top to bottom."
+    )
+    parameters: dict[Variable, JsonValue] = Field(
+        default={}, description='Values to set in the notebook; "{seed}" is the seed as a number.'
+    )
     runs: Count | None = Field(default=None, description="How many runs. Default: 1, or `seeds`.")
     seeds: tuple[StrictInt, ...] | None = Field(
         default=None, min_length=1, description="The seed of each run. Default: the run index."
@@ -144,6 +161,12 @@ class Experiment(Record):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if bool(self.command) == bool(self.notebook):
+            raise ValueError("give exactly one of command and notebook")
+        if self.notebook and not self.notebook.lower().endswith((".ipynb", ".rmd")):
+            raise ValueError("a notebook is an .ipynb or .Rmd file")
+        if self.parameters and not self.notebook:
+            raise ValueError("parameters are for a notebook; a command takes arguments or env")
         if self.seeds and self.runs not in (None, len(self.seeds)):
             raise ValueError(f"runs = {self.runs}, but seeds lists {len(self.seeds)}")
         if self.seeds and len(set(self.seeds)) < len(self.seeds):
@@ -160,12 +183,34 @@ class Experiment(Record):
         return is_inner(joined) and joined not in (".", self.workdir)
 
     @property
+    def notebook_path(self) -> str:
+        """Relative to the code. It may be given from there, or from workdir."""
+        path = self.notebook or ""
+        is_whole = self.workdir == "." or path.startswith(f"{self.workdir}/")
+        return path if is_whole else f"{self.workdir}/{path}"
+
+    @property
+    def folder(self) -> str:
+        """Where its code runs. Without a workdir, a notebook runs beside itself, as in Jupyter."""
+        beside = self.notebook and self.workdir == "."
+        return posixpath.dirname(self.notebook_path) or "." if beside else self.workdir
+
+    @property
+    def line(self) -> str:
+        """What bash runs. The launcher provides run-notebook."""
+        if self.command:
+            return self.command
+        paths = (posixpath.relpath(p, self.workdir) for p in (self.notebook_path, self.folder))
+        parameters = json.dumps(self.parameters).replace('"{seed}"', "{seed}")
+        return shlex.join(["run-notebook", *paths, parameters])
+
+    @property
     def run_seeds(self) -> tuple[int, ...]:
         return self.seeds or tuple(range(self.runs or 1))
 
     @property
     def takes_seed(self) -> bool:
-        return any("{seed}" in text for text in (self.command, *self.env.values()))
+        return any("{seed}" in text for text in (self.line, *self.env.values()))
 
 
 class Extract(Record):
@@ -268,7 +313,9 @@ class Overrides(Record):
     python: Annotated[Written, StringConstraints(pattern=r"^[23]\.\d+(\.\d+)?$")] | None = Field(
         default=None, description="The Python version, such as 3.8."
     )
-    date: datetime.date | None = Field(default=None, description="Use no later package release.")
+    date: Annotated[datetime.date, AfterValidator(_plausible)] | None = Field(
+        default=None, description="Use no later package release."
+    )
     packages: tuple[Annotated[str, AfterValidator(_requirement)], ...] = Field(
         default=(),
         description="Requirements that add to, or replace, those that the code declares.",

@@ -52,6 +52,8 @@ def parse_plan(text: str, name: str) -> Plan:
             hint = r"Put patterns in single quotes, where \ is plain: pattern = 'acc: (\S+)'."
         elif re.search("[“”‘’]", text):
             hint = "TOML needs straight quotes; the file has curly ones."
+        elif "\xa0" in text:
+            hint = "The file has no-break spaces, as text from a web page does; use plain ones."
         raise RraError(f"{name} is not valid TOML: {error}.", hint=hint) from None
     refuse_newer(document, name)
     try:
@@ -103,8 +105,6 @@ def _record_in(annotation: Any) -> type[Record] | None:
 def _message(error: ErrorDetails, owner: type[Record]) -> str:
     key = str(error["loc"][-1]) if error["loc"] else ""
     match error["type"]:
-        case "extra_forbidden" if key in ("notebook", "parameters"):
-            return "notebooks are not supported; export it as a script and give command"
         case "extra_forbidden":
             return f"unknown key; {suggestion(key, owner.model_fields)}"
         case "missing":

@@ -105,6 +105,10 @@ class ExperimentResult(Record):
     runs: tuple[str, ...] = Field(default=(), description="The ledger ids of its scored runs.")
     seconds: float | None = Field(default=None, description="The longest completed run's time.")
     peak_memory: int | None = Field(default=None, description="The largest process, in bytes.")
+    fetched: dict[str, Sha256] = Field(
+        default={},
+        description="With the network on: each file that run 0 left, downloads among them.",
+    )
 
 
 class Results(Record):

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Declaration:
-    """One file's list of dependencies."""
+    """One file's account of the dependencies."""
 
     path: str
-    requirements: tuple[str, ...]
-    unusable: tuple[str, ...]  # lines that cannot be locked with a hash
+    requirements: tuple[str, ...] = ()  # to be installed from the Python index
+    constraints: tuple[str, ...] = ()  # versions to use for whatever turns out to be needed
+    conda: tuple[str, ...] = ()  # conda packages, whose names may mean something else elsewhere
+    unusable: tuple[str, ...] = ()  # lines that cannot be locked with a hash
+    python: str | None = None
+    hearsay: tuple[str, ...] = ()  # words of a README that look like a package and its version
     date: datetime.date | None = None  # when a person last changed the file
 
 
@@ -27,9 +31,11 @@ class Needed:
 
 @dataclass(frozen=True)
 class Survey:
-    declared: tuple[Declaration, ...]
-    needed: tuple[Needed, ...]
-    python: str | None
-    python_bounds: str
-    own_package: str | None
-    date: datetime.date | None
+    declared: tuple[Declaration, ...] = ()
+    needed: tuple[Needed, ...] = ()
+    python: str | None = None  # named by the authors, or evident from the code
+    python_bounds: str = ""
+    own_packages: tuple[str, ...] = ()  # the repository's own, and vendored ones
+    date: datetime.date | None = None
+    tools: tuple[str, ...] = ()  # packages that running it takes, such as a notebook's kernel
+    r_packages: tuple[tuple[str, str | None], ...] = ()  # with declared versions; "base" is R

@@ -6,9 +6,19 @@ from pydantic import Field
 
 from rra.records.base import Record
 from rra.records.ledger import Maker
-from rra.records.manifest import Pitfall, Recipe
+from rra.records.manifest import Pitfall
 from rra.records.plan import Ambiguity
 from rra.roles.role import Role
+
+_NO_FIX = "None was found."
+_KNOWN = {
+    "data-unavailable": ("A data file could not be had", "Put it in DATA_ROOT; see Artifacts."),
+    "interactive-prompt": ("The code waits for a person", "Remove the prompt or the debugger."),
+    "missing-file": ("The code opens a file that is not in src/", "Obtain it from the authors."),
+    "source-missing": ("The module is not in the repository", "Obtain it from the authors."),
+    "network-needed": ("The code downloads, and the build had no network", "Run it with one."),
+    "out-of-memory": ("The building machine had too little memory", "Use a larger one."),
+}
 
 
 class Lessons(Record):
@@ -62,14 +72,17 @@ class Distiller(Role[Lessons]):
 
     def _pitfalls(self) -> Iterator[Pitfall]:
         study, sources = self.study, self._sources()
-        fix = "None was found."
+        fix = _NO_FIX
         if study.environment:
-            won = _described(study.environment.recipe)
+            won = study.environment.recipe.summary
             fix = f"Run setup/01_environment.sh, which installs {won}."
-        # One for each rung: its other interpreters mostly fail in the same way.
-        rungs = {a.recipe.rung: (n, a) for n, a in reversed(list(enumerate(study.attempts, 1)))}
+        # One for each rung and mend: other interpreters mostly fail in the same way.
+        rungs = {
+            (a.recipe.rung, a.recipe.mends): (n, a)
+            for n, a in reversed(list(enumerate(study.attempts, 1)))
+        }
         for number, attempt in sorted(rungs.values(), key=lambda pair: pair[0]):
-            cause = f"Installing {_described(attempt.recipe)}."
+            cause = f"Using {attempt.recipe.summary}."
             yield Pitfall(symptom=attempt.error, cause=cause, fix=fix, source=f"attempt:{number}")
         said = {attempt.error for attempt in study.attempts}
         for change in study.code.changes:
@@ -81,8 +94,10 @@ class Distiller(Role[Lessons]):
         for name in study.scored:
             if (line := sources.get(source := f"experiment:{name}")) and line not in said:
                 said.add(line)
-                cause = f"Not established. It ends the experiment {name}."
-                yield Pitfall(symptom=line, cause=cause, fix="None was found.", source=source)
+                fault = study.scored[name].fault
+                cause, fix = _KNOWN.get(fault.code if fault else "", ("Not established", _NO_FIX))
+                cause = f"{cause}. It ends the experiment {name}."
+                yield Pitfall(symptom=line, cause=cause, fix=fix, source=source)
 
     def _seed_choice(self) -> Iterator[Ambiguity]:
         plan = self.study.plan
@@ -93,13 +108,8 @@ class Distiller(Role[Lessons]):
                 id="seeds",
                 location="The plan",
                 gap="The authors' seeds are not given",
-                resolution="Each run's index is its seed",
+                resolution=f"In {', '.join(each.id for each in ours)}, a run's index is its seed",
                 reason="These are our choice, fixed before any run",
                 sensitivity="As much as the runs differ; see Repetitions and variance",
                 tasks=tuple(tasks),
             )
-
-
-def _described(recipe: Recipe) -> str:
-    when = f"releases up to {recipe.date}" if recipe.date else "the newest releases"
-    return f"from {recipe.rung} on Python {recipe.python}, with {when}"

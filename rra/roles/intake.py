@@ -6,6 +6,7 @@ from pydantic import Field
 
 from rra.paper.printed import parse_printed
 from rra.records.base import Record
+from rra.records.files import is_lfs_pointer
 from rra.records.ledger import Maker
 from rra.records.results import Finding
 from rra.roles.role import Role
@@ -46,5 +47,11 @@ class Intake(Role[Targets]):
         self.study.findings[self.name] = [
             Finding(code="file-left-out", severity="note", message=f"Not taken: {why}.", path=path)
             for path, why in self.study.pinned.source.left_out.items()
+        ]
+        message = "This is a Git LFS pointer, not the file. `git lfs pull` in a clone fetches it."
+        self.study.findings[self.name] += [
+            Finding(code="lfs-pointer", severity="warning", message=message, path=path)
+            for path in self.study.pinned.source.files
+            if is_lfs_pointer(self.study.layout.raw / path)
         ]
         return []

@@ -8,7 +8,7 @@ from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, documents
 from rra.artifact.validate import validate_folder
 from rra.evidence.recheck import recheck
 from rra.evidence.series import Series
-from rra.evidence.verdict import interval
+from rra.evidence.verdict import rerun_range
 from rra.execution.runner import Request
 from rra.extract import last_lines
 from rra.paper.printed import parse_printed
@@ -65,10 +65,7 @@ class Packager(Role[Verification]):
             seen, fault = (smoke if smoke and use_smoke else cheapest).read(task)
             if task.id in judged and not fault:
                 values = [each.value for each in seen]
-                # Other hardware can move a result as far as another seed does.
-                noise = interval(values).noise if len(values) > 2 else 0
-                half = max(noise, interval(values[:1], tolerance=task.tolerance).floor)
-                accept = None if task.id in study.unsteady else (values[0] - half, values[0] + half)
+                accept = None if task.id in study.unsteady else rerun_range(task, values)
                 expect.append(Expectation(task=task.id, recorded=values[0], accept=accept))
         return Verification(
             experiment=cheapest.experiment.id, smoke=use_smoke, expect=tuple(expect)
@@ -103,8 +100,8 @@ class Packager(Role[Verification]):
         for each in proposal.expect:
             if each.accept is None and each.task not in self.study.unsteady:
                 message = (
-                    f"The same run gave another {each.task} when it was repeated, so one run says "
-                    "little, and verify.sh does not compare this value. Consider more runs."
+                    f"The same run gave another value of {each.task} when repeated, so one run "
+                    "says little, and verify.sh does not compare this value. Consider more runs."
                 )
                 yield Finding(code="nondeterministic", severity="warning", message=message)
 

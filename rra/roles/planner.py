@@ -1,21 +1,18 @@
 """Planner: a plan with a route or a reason for every task, frozen before anything is scored."""
 
-import json
 import posixpath
 from collections.abc import Iterator
-from typing import Any
 
 from pydantic import Field
 
 from rra.codebase.revision import Contents, EditError, Revision
 from rra.codebase.survey import survey
-from rra.execution.ledger import now
 from rra.records.base import Record
 from rra.records.edits import Edit, Replacement
 from rra.records.errors import RraError
-from rra.records.files import to_json, write_file
-from rra.records.ledger import Maker, PlanEntry
+from rra.records.ledger import Maker
 from rra.records.plan import Plan, PlanFile
+from rra.roles.freezing import freeze
 from rra.roles.planbook import PlanText
 from rra.roles.role import Role, Tried
 
@@ -60,10 +57,14 @@ class Planner(Role[PlanProposal]):
         refusals += self._route_faults(plan, edited)
         if refusals:
             return refusals
-        study.plan, study.planned_code, study.code = plan, code, edited
+        study.plan = study.given_plan = plan
+        study.planned_code, study.code = code, edited
         study.survey, study.reaches = survey(edited, plan, study.pinned)
         given.keep(proposal.toml)
-        self._freeze(plan, author)
+        # A rule's later amendment of this same plan is no reason to freeze it again.
+        frozen = [entry.plan_sha256 for entry in study.ledger.plans if entry.maker != "rule"]
+        if frozen[-1:] != [plan.sha256]:
+            freeze(study, plan, author, study.options.reason)
         return []
 
     def settle(self) -> Tried[PlanProposal] | None:
@@ -98,51 +99,10 @@ class Planner(Role[PlanProposal]):
             place = f"experiment {experiment.id!r}"
             if not experiment.needs and not code.has_folder(experiment.workdir):
                 yield f"{place}, workdir: the code has no folder {experiment.workdir!r}"
+            if experiment.notebook and not code.text(experiment.notebook_path).strip():
+                yield f"{place}, notebook: {experiment.notebook_path} is absent, broken or empty"
             for variant in experiment.variants:
                 if variant.ref and not repository:
                     yield f"{place}, variant {variant.id!r}: ref needs CODE to be a git repository"
                 elif variant.ref and repository and not repository.find(variant.ref):
                     yield f"{place}, variant {variant.id!r}: there is no commit {variant.ref!r}"
-
-    def _freeze(self, plan: Plan, maker: Maker) -> None:
-        ledger, plans = self.study.ledger, self.study.layout.record / "plans"
-        last = ledger.plans[-1].plan_sha256 if ledger.plans else None
-        if last == plan.sha256:
-            return
-        stated = plan.model_dump(mode="json", exclude_defaults=True)
-        write_file(plans / f"{plan.sha256}.json", to_json(stated))
-        reason = "The plan was frozen."
-        if last:
-            before = plans / f"{last}.json"
-            changes = _changes(json.loads(before.read_bytes()) if before.is_file() else {}, stated)
-            why = self.study.options.reason or "No reason was given"
-            reason = f"{why.rstrip('.')}. Changed: {'; '.join(changes) or 'the order of entries'}."
-        ledger.append(
-            PlanEntry(
-                started=now(),
-                plan_sha256=plan.sha256,
-                maker=maker,
-                reason=reason,
-                after_results=any(run.kind == "scored" for run in ledger.runs.values()),
-            )
-        )
-
-
-def _changes(before: Any, after: Any, place: str = "") -> list[str]:
-    """Each key that differs, with both values."""
-
-    def keyed(value: Any) -> Any:
-        if isinstance(value, list) and all(isinstance(item, dict) for item in value):
-            return {str(item.get("id", number)): item for number, item in enumerate(value, 1)}
-        return value
-
-    old, new = keyed(before), keyed(after)
-    if isinstance(old, dict) and isinstance(new, dict):
-        keys = dict.fromkeys([*old, *new])
-        return [c for k in keys for c in _changes(old.get(k), new.get(k), f"{place} {k}".strip())]
-    if old == new:
-        return []
-    if isinstance(old, dict) or isinstance(new, dict):
-        return [f"{place} {'removed' if new is None else 'added'}"]
-    old, new = ("its default" if value is None else value for value in (old, new))
-    return [f"{place} from {old} to {new}"]

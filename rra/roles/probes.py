@@ -1,16 +1,16 @@
 """Diagnostic runs that test whether a completed experiment measured what it seems to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from rra.codebase.hazards import possible_caches, seed_place, seeds_a_generator
 from rra.evidence.outcome import Fault
 from rra.evidence.series import Series
 from rra.execution.runner import Request
+from rra.records.edits import SEED_VARIABLE
 from rra.records.results import Finding, Severity
 from rra.roles.schedule import Scheduler
 from rra.roles.study import Study
-
-_MOST_CACHE_PROBES = 4
 
 
 @dataclass
@@ -35,15 +35,20 @@ class Probes:
         read = {task.id: series.read(task) for task in self._study.plan.tasks_of(series.experiment)}
         return {name: [o.value for o in seen] for name, (seen, fault) in read.items() if not fault}
 
-    def _again(self, series: Series, hidden: tuple[str, ...] = ()) -> Series:
-        """Run 0 once more."""
-        again = Series(series.root, series.experiment)
-        request = Request("diagnostic", series.experiment, hidden=hidden)
-        self._scheduler.run([(again, [request])], self._study.scored)
-        return again
+    def _again(self, series: Series, index: int = 0, hidden: tuple[str, ...] = ()) -> list[Series]:
+        """One run once more, last. With files hidden, the runs that it needs are made anew too."""
+        plan, scored = self._study.plan, self._study.scored
+        names = [*(plan.ancestors(series.experiment) if hidden else ()), series.experiment.id]
+        chain = {name: Series(series.root, plan.experiments[name]) for name in names}
+        work = [
+            (each, [Request("diagnostic", each.experiment, index, hidden=hidden)])
+            for each in chain.values()
+        ]
+        self._scheduler.run(work, scored | chain)
+        return list(chain.values())
 
     def _code_of(self, series: Series) -> list[str]:
-        read = [path for path in series.runs[0].shipped_reads if path.endswith(".py")]
+        read = [path for path in series.runs[0].shipped_reads if path.endswith((".py", ".R", ".r"))]
         return list(dict.fromkeys([*self._study.reaches[series.experiment.id].files, *read]))
 
     def _seed(self, series: Series, values: dict[str, list[float]]) -> None:
@@ -53,21 +58,24 @@ class Probes:
             return
         names = [experiment.id, *study.plan.ancestors(experiment)]
         seeded = any(study.plan.experiments[name].takes_seed for name in names)
+        code = self._code_of(series)
+        seeded |= any(SEED_VARIABLE in study.code.text(path) for path in code)
         constant = {name for name, seen in values.items() if len(set(seen)) == 1}
         unsteady = values.keys() - constant
         if unsteady and seeded:
-            again = self._values(self._again(series))
+            again = self._values(self._again(series)[-1])
             unsteady = {name for name in unsteady if again.get(name) != values[name][:1]}
         self.found.unsteady |= unsteady
         works = bool(values.keys() - constant - unsteady)
-        code = self._code_of(series)
 
         def report(name: str, severity: Severity, message: str) -> None:
             path, line = seed_place(study.code, code)
             finding = Finding(code=name, severity=severity, message=message, path=path, line=line)
             self.found.findings.append(finding)
 
-        if constant and not works:
+        if works:  # a count may rightly be constant, but not what the paper shows to vary
+            constant = {n for n in constant if n in study.printed and study.printed[n].spread}
+        if constant:
             self.found.seed_ignored |= constant
             loaded = [path for path in series.runs[0].shipped_reads if path not in code]
             message = (
@@ -78,28 +86,47 @@ class Probes:
             )
             report("seed-ignored", "warning", message)
         elif unsteady and seeded:
-            message = f"With the same seed, {experiment.id} gave another {_listed(unsteady)}. "
+            message = (
+                f"With the same seed, {experiment.id} gave another value of {_listed(unsteady)}. "
+            )
             if works or seeds_a_generator(study.code, code):
                 report("nondeterministic", "note", message + "A rerun will differ a little.")
             else:
                 report("seed-ignored", "warning", message + "The seed reaches no generator.")
 
+    def _hidings(self, series: Series) -> Iterator[tuple[int, tuple[str, ...]]]:
+        """What the first run read, and what only the last did: a cache may be for one seed."""
+        study = self._study
+        names = [*study.plan.ancestors(series.experiment), series.experiment.id]
+        chain = [study.scored[name] for name in names]
+        code = [path for each in chain for path in self._code_of(each)]
+        commands = "\n".join(each.experiment.line for each in chain)
+        seen: set[str] = set()
+        for index in dict.fromkeys([0, max(series.runs)]):
+            read = {path for each in chain for path in each.runs[index].shipped_reads} - seen
+            seen |= read
+            for hidden in possible_caches(study.code, code, commands, sorted(read)):
+                yield index, hidden
+
     def _caches(self, series: Series, values: dict[str, list[float]]) -> None:
         """Hide a shipped file. If the code then makes it, and the value moves, it was stale."""
-        read = series.runs[0].shipped_reads
-        suspects = possible_caches(self._study.code, self._code_of(series), read)
-        for path in suspects[:_MOST_CACHE_PROBES]:
-            again = self._again(series, hidden=(path,))
-            if again.fault or f"files/{path}" not in again.runs[0].outputs:
+        settled = set()
+        for index, hidden in self._hidings(series):
+            path = hidden[0]
+            chain = [] if path in settled else self._again(series, index, hidden)
+            if not chain or any(each.fault for each in chain):
                 continue
-            fresh = self._values(again)
-            moved = [name for name in values if fresh.get(name) != values[name][:1]]
+            if not any(f"files/{path}" in each.runs[index].outputs for each in chain):
+                continue
+            settled.add(path)
+            fresh = self._values(chain[-1])
+            moved = [name for name in values if fresh.get(name) != [values[name][index]]]
             if not moved:
                 continue
             message = (
                 f"{series.experiment.id} loads the shipped {path} and does not compute it. Without "
-                f"that file it makes its own, and gives another {_listed(moved)}. To compute it, "
-                "list it under outputs. If it is meant as an input, remove the code's fallback."
+                f"that file it makes its own, and {_listed(moved)} comes out otherwise. To "
+                "compute it, list it under outputs. If it is an input, remove the code's fallback."
             )
             finding = Finding(code="stale-output", severity="warning", message=message, path=path)
             self.found.findings.append(finding)

@@ -1,30 +1,40 @@
 """Reproducer: repairs to the code, then the scored runs, which only the engine makes."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pydantic import Field
 
 from rra.artifact import scripts
-from rra.codebase.force_make import force_make
 from rra.codebase.revision import EditError
+from rra.environment.names import is_standard, providers
+from rra.environment.wants import candidates
 from rra.evidence.outcome import Fault
 from rra.evidence.series import Series, unmeasured
 from rra.execution.runner import Request, Runner
 from rra.records.base import Record
-from rra.records.edits import Edit
+from rra.records.edits import CommandFix, Edit
 from rra.records.files import digest
 from rra.records.ledger import Maker
-from rra.records.plan import Experiment, Task
+from rra.records.plan import Experiment, Plan, Task
 from rra.records.results import Finding, TaskResult
 from rra.records.units import counted, parse_size, show_size
 from rra.roles.commits import OtherCommits, other_commits
+from rra.roles.freezing import freeze
 from rra.roles.probes import Probed, Probes
+from rra.roles.repairing import next_repairs
 from rra.roles.role import Role, Tried
 from rra.roles.schedule import Scheduler
+from rra.roles.study import Study
+
+_MOST_ROUNDS = 12
+_BUILD_EXTENSIONS = "python setup.py --quiet build_ext --inplace"
 
 
 class Repairs(Record):
     edits: tuple[Edit, ...] = Field(description="Every repair, in order, earlier ones included.")
+    commands: tuple[CommandFix, ...] = Field(default=(), description="Commands that cannot run.")
 
 
 class Reproducer(Role[Repairs]):
@@ -33,27 +43,26 @@ class Reproducer(Role[Repairs]):
     purpose = "Make the smallest repairs that let the frozen plan run. A mismatch is no fault."
     output = Repairs
 
-    _ran: Tried[Repairs] | None = None
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self._ran: Tried[Repairs] | None = None
+        self._alike: set[str] = set()
+        study.plan, study.code = study.given_plan, study.worktree.with_own_edits(study.planned_code)
 
     def inputs(self) -> object:
-        return {"plan": self.study.plan, "code": digest(self.study.planned_code.tree)}
+        return {"plan": self.study.given_plan, "code": digest(self.study.planned_code.tree)}
 
     def by_rules(self) -> Iterator[Repairs]:
-        study = self.study
-        edits = self._ran.proposal.edits if self._ran else ()
-        code = study.code.copy()
-        while True:
-            more = []
-            for experiment in study.plan.experiment:
-                fault = study.scored[experiment.id].fault if self._ran else None
-                idle = fault.line if fault and fault.code == "nothing-done" else None
-                if edit := force_make(code, experiment, idle):
-                    code.apply_edit(edit, "rule")
-                    more.append(edit)
+        repairs = self._ran.proposal if self._ran else Repairs(edits=())
+        for _ in range(_MOST_ROUNDS):
+            more = next_repairs(self.study, self._alike if self._ran else None)
             if self._ran and not more:
                 return
-            edits = (*edits, *more)
-            yield Repairs(edits=edits)
+            repairs = Repairs(
+                edits=(*repairs.edits, *(each for each in more if isinstance(each, Edit))),
+                commands=(*repairs.commands, *(e for e in more if isinstance(e, CommandFix))),
+            )
+            yield repairs
 
     def gate(self, proposal: Repairs, maker: Maker) -> list[str]:
         study, code = self.study, self.study.planned_code.copy()
@@ -63,13 +72,17 @@ class Reproducer(Role[Repairs]):
                 code.apply_edit(edit, makers.get(edit, maker))
             except EditError as error:
                 return [f"Edit {number}: {error}."]
+        if proposal.commands and maker != "rule" and not self._by_rules_only(proposal):
+            return ["A command is the plan's; only the Planner or a rule may change it."]
         study.code = study.worktree.write(code)
+        self._amend(proposal.commands)
         self._measure()
         refusals = [
             study.engine.scrub(f"{name}: {series.fault.reason}")
             for name, series in study.scored.items()
             if series.fault and series.runs
         ]
+        refusals += [f"{name}: its runs all gave the same value." for name in sorted(self._alike)]
         self._ran = Tried(proposal=proposal, maker=maker, refusals=tuple(refusals))
         return refusals
 
@@ -77,11 +90,30 @@ class Reproducer(Role[Repairs]):
         """The paper's code failing is a result, and it has been recorded."""
         return self._ran or super().settle()
 
+    def _by_rules_only(self, proposal: Repairs) -> bool:
+        ruled = {fix for t in self.refused if t.maker == "rule" for fix in t.proposal.commands}
+        return ruled.issuperset(proposal.commands)
+
+    def _amend(self, fixes: tuple[CommandFix, ...]) -> None:
+        study, commands = self.study, {fix.experiment: fix.command for fix in fixes}
+        stated = study.given_plan.model_dump()
+        for experiment in stated["experiment"]:
+            experiment["command"] = commands.get(experiment["id"], experiment["command"])
+        study.plan = Plan.model_validate(stated) if fixes else study.given_plan
+        why = (
+            " ".join(dict.fromkeys(fix.reason for fix in fixes)) or "A mended command is withdrawn"
+        )
+        freeze(study, study.plan, "rule", why)
+
     def _measure(self) -> None:
         study, plan = self.study, self.study.plan
-        roots = {name: sorted(reach.roots) for name, reach in study.reaches.items()}
+        preparation = {
+            name: [("import-root", root) for root in sorted(reach.roots)]
+            + [("build", _BUILD_EXTENSIONS)] * reach.extensions
+            for name, reach in study.reaches.items()
+        }
         commits = other_commits(study)
-        study.writer.put("launchers", scripts.launchers(plan, roots) | commits.files)
+        study.writer.put("launchers", scripts.launchers(plan, preparation) | commits.files)
 
         def series_of(experiment: Experiment) -> Series:
             return Series(study.layout.root, experiment, blocked=self._obstacle(experiment))
@@ -91,7 +123,7 @@ class Reproducer(Role[Repairs]):
         variants = {(e.id, v.id): series_of(e) for e in plan.experiment for v in e.variants}
         probed = Probed()
         if study.installed:
-            shared = {name: text.decode() for name, text in scripts.tools().items()}
+            shared = {name: text.decode() for name, text in scripts.tools(plan).items()}
             study.runner = Runner(
                 study.engine,
                 study.ledger,
@@ -100,13 +132,15 @@ class Reproducer(Role[Repairs]):
                 study.code.tree,
                 study.installed,
                 launching=digest([shared[f"experiments/{n}.py"] for n in ("launch", "scratch")]),
-                import_roots=roots,
+                preparation=preparation,
                 threads=max(1, study.machine.cores // study.options.jobs),
                 timeout=study.options.timeout,
                 retry=study.options.retry,
             )
             probed = self._run(Scheduler(study.runner, study.options.jobs), variants, commits)
+        self._name_missing_sources()
         study.unsteady = probed.unsteady
+        self._alike = {plan.experiment_id(t) for t in plan.task if t.id in probed.seed_ignored}
         study.tasks = [self._result(task, probed, variants) for task in plan.task]
         study.findings[self.name] = [*probed.findings, *commits.findings, *self._smoke_findings()]
 
@@ -137,11 +171,31 @@ class Reproducer(Role[Repairs]):
         self._guard_src()
         return probes.found
 
+    def _name_missing_sources(self) -> None:
+        """A module that no package is known to give was most likely never committed."""
+        for series in self.study.scored.values():
+            for index, fault in series.faults.items():
+                found = re.search(r"No module named '?([\w.]+)", fault.line or "")
+                top = found[1].partition(".")[0] if found else ""
+                environment = self.study.environment
+                installed = environment.packages | environment.conda if environment else {}
+                is_package = (
+                    providers(top) or is_standard(top) or installed.keys() & candidates(top)
+                )
+                if found and not is_package:
+                    reason = (
+                        f"The code imports {found[1]}, which is neither in the repository nor a "
+                        "known package, and nothing is installed on a guess. Ask the authors for "
+                        "it; if it is a package, name it under [environment] packages."
+                    )
+                    series.faults[index] = replace(fault, code="source-missing", reason=reason)
+
     def _guard_src(self) -> None:
-        """Without a sandbox a run can reach src/ itself, and then no run had the recorded code."""
-        study = self.study
-        if study.engine.sandbox.isolates or not (changed := study.worktree.foreign()):
+        """A person can edit src/ meanwhile, and so can a run that has no sandbox."""
+        study, runner = self.study, self.study.runner
+        if not runner or not (changed := runner.altered or study.worktree.foreign()):
             return
+        runner.void(changed[:1])
         reason = (
             f"src/{changed[0]} changed while the experiments ran, so their values are not those "
             "of the recorded code. Put it back, or build again to adopt it as a change."

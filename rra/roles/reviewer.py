@@ -1,7 +1,6 @@
 """Reviewer: located findings at the plan, after the runs and at the handoff. Edits nothing."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Literal
@@ -9,12 +8,14 @@ from typing import Literal
 from pydantic import Field
 
 from rra.codebase.hazards import hazards
+from rra.evidence.outcome import was_stopped
 from rra.extract import mentions_traceback
 from rra.records.base import Record
 from rra.records.files import digest
 from rra.records.ledger import Maker
 from rra.records.results import Finding
 from rra.records.units import counted
+from rra.roles.repairing import stopping_place
 from rra.roles.role import Role
 from rra.roles.study import Study
 
@@ -32,6 +33,9 @@ class Reviewer(Role[Review]):
     def __init__(self, study: Study, checkpoint: Checkpoint) -> None:
         super().__init__(study)
         self.name, self.stage = f"reviewer-{checkpoint}", f"Reviewing the {checkpoint}"
+        if checkpoint == "execution":  # what a repair has mended since is no longer true
+            still, earlier = set(_static_hazards(study)), study.findings["reviewer-plan"]
+            earlier[:] = [f for f in earlier if f in still or f.path not in study.code.altered]
         self._found = [finding for check in _CHECKS[checkpoint] for finding in check(study)]
 
     def inputs(self) -> object:
@@ -63,23 +67,25 @@ def _static_hazards(study: Study) -> Iterator[Finding]:
 
 
 def _failed_lines(study: Study) -> Iterator[Finding]:
-    """The innermost line of the paper's own code in each traceback."""
     for name, series in study.scored.items():
-        fault = series.fault
-        for shown, line in reversed(fault.frames) if fault and fault.line else ():
-            plain = study.engine.scrub(shown)
-            paths = (plain.removeprefix("src/"), f"{series.experiment.workdir}/{plain}", plain)
-            path = next((p for p in map(_normal, paths) if p in study.code.tree), None)
-            if fault and path and line <= study.code.text(path).count("\n") + 1:
+        if (fault := series.fault) and fault.line:
+            path, line = stopping_place(study, series.experiment, fault) or (None, None)
+            if path or fault.code == "source-missing":
                 message = f"{name} stopped here: {fault.line}"
                 yield Finding(
                     code=fault.code, severity="error", message=message, path=path, line=line
                 )
-                break
 
 
-def _normal(path: str) -> str:
-    return re.sub(r"^(\./)+", "", path)
+def _moving_changes(study: Study) -> Iterator[Finding]:
+    for change in study.code.changes:
+        if change.moves_results:
+            message = f"The change {change.id} may move results. {change.reason}"
+            path = change.files[0].path if change.files[0].after else None
+            yield Finding(code="may-move-results", severity="warning", message=message, path=path)
+    for entry in study.ledger.plans[-1:]:
+        if entry.maker == "rule" and study.plan != study.given_plan:
+            yield Finding(code="stale-command", severity="warning", message=entry.reason)
 
 
 def _survived_errors(study: Study) -> Iterator[Finding]:
@@ -92,6 +98,32 @@ def _survived_errors(study: Study) -> Iterator[Finding]:
                 )
                 yield Finding(code="error-survived", severity="warning", message=message)
                 break
+
+
+def _unmet_stops(study: Study) -> Iterator[Finding]:
+    for name, series in study.scored.items():
+        folders = [study.layout.root / run.folder for run in series.completed]
+        if series.experiment.stop and not all(map(was_stopped, folders)):
+            message = f"A run of {name} ended before its stop line, so it may have done less work."
+            yield Finding(code="stop-unmet", severity="warning", message=message)
+
+
+def _late_edits(study: Study) -> Iterator[Finding]:
+    """A rule cannot see the paper's value, so its repairs do not count."""
+    tree = dict(study.pinned.source.files)
+    ordered = sorted(study.code.changes, key=lambda change: change.maker == "rule")
+    blind = {digest(study.code.tree)}
+    for change in ordered:
+        blind |= {digest(tree)} if change.maker == "rule" else set()
+        changed = tree | {file.path: file.after for file in change.files}
+        tree = {path: sha256 for path, sha256 in changed.items() if sha256}
+    seen = [run for run in study.ledger.runs.values() if run.kind == "scored" and run.exit == 0]
+    if names := sorted({run.experiment for run in seen if run.code_sha256 not in blind}):
+        message = (
+            f"The code was changed after {', '.join(names)} had given results. The ledger has "
+            "the earlier runs."
+        )
+        yield Finding(code="code-amended", severity="warning", message=message)
 
 
 def _copied_values(study: Study) -> Iterator[Finding]:
@@ -131,7 +163,7 @@ def _statistics(study: Study) -> Iterator[Finding]:
 def _history(study: Study) -> Iterator[Finding]:
     """Whatever a reader needs in order to judge whether a result was chosen."""
     for entry in study.ledger.plans[1:]:
-        if entry.after_results:
+        if entry.after_results and entry.maker != "rule":
             message = f"The plan was amended after results had been seen. {entry.reason}"
             yield Finding(code="plan-amended", severity="warning", message=message)
     scored = [run for series in study.scored.values() for run in series.runs.values()]
@@ -155,6 +187,14 @@ def _history(study: Study) -> Iterator[Finding]:
 
 _CHECKS: dict[Checkpoint, tuple[Callable[[Study], Iterator[Finding]], ...]] = {
     "plan": (_static_hazards,),
-    "execution": (_failed_lines, _survived_errors, _copied_values, _statistics),
-    "handoff": (_history,),
+    "execution": (
+        _static_hazards,
+        _failed_lines,
+        _moving_changes,
+        _survived_errors,
+        _unmet_stops,
+        _copied_values,
+        _statistics,
+    ),
+    "handoff": (_history, _late_edits),
 }

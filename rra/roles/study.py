@@ -46,7 +46,8 @@ class Study:
     # Intake
     printed: dict[str, Printed] = field(init=False)
     # Planner
-    plan: Plan = field(init=False)
+    given_plan: Plan = field(init=False)
+    plan: Plan = field(init=False)  # with the commands that rules have mended
     planned_code: Revision = field(init=False)  # the raw code with the plan's [[file]] changes
     code: Revision = field(init=False)  # with repairs and a person's edits too
     survey: Survey = field(init=False)

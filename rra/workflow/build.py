@@ -3,9 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,10 +12,10 @@ from rra.artifact.documents import MANIFEST
 from rra.artifact.writer import ArtifactWriter
 from rra.codebase.source import local_path, pin_source
 from rra.codebase.worktree import Worktree
+from rra.execution.choice import SandboxChoice, choose
 from rra.execution.engine import Engine, own_interpreter
 from rra.execution.ledger import Ledger
 from rra.execution.machine import describe_machine
-from rra.execution.sandbox import SandboxChoice, choose_sandbox
 from rra.records.errors import RraError
 from rra.records.files import to_json, write_file
 from rra.records.layout import Layout
@@ -37,22 +35,10 @@ from rra.roles.reproducer import Reproducer
 from rra.roles.reviewer import Reviewer
 from rra.roles.role import Role
 from rra.roles.study import Options, Study
-from rra.workflow.controller import play
+from rra.workflow.controller import Turn
 from rra.workflow.workspace import claim
 
 StrPath = str | os.PathLike[str]
-
-_ROLES: tuple[Callable[[Study], Role[Any]], ...] = (
-    Intake,
-    Planner,
-    partial(Reviewer, checkpoint="plan"),
-    Builder,
-    Reproducer,
-    partial(Reviewer, checkpoint="execution"),
-    Distiller,
-    partial(Reviewer, checkpoint="handoff"),
-    Packager,
-)
 
 
 class _Warnings(Progress):
@@ -70,6 +56,7 @@ def build(
     timeout: str | float | None = None,
     jobs: int = 1,
     sandbox: SandboxChoice = "auto",
+    base_image: str | None = None,
     data: StrPath | None = None,
     retry: bool = False,
     reason: str | None = None,
@@ -91,24 +78,48 @@ def build(
     given = _given_plan(Path(plan) if plan else None, command)
     progress = progress or _Warnings()
 
-    with claim(Path(output), path) as layout:
-        isolation, warning = choose_sandbox(sandbox, layout.root, layout.temporary / "probe")
-        if warning:
-            progress.warn(warning)
+    with claim(Path(output), path) as layout, ExitStack() as stack:
+        image = base_image or os.environ.get("RRA_BASE_IMAGE")
+        isolation = choose(sandbox, layout.root, layout.temporary / "probe", image)
+        if isolation.docker:
+            stack.callback(isolation.docker.close)
+        if isolation.warning:
+            progress.warn(isolation.warning)
         private = [folder for folder in (path, own_interpreter().prefix) if folder]
         engine = Engine(
             layout,
-            isolation,
+            isolation.local,
             progress,
-            data=Path(data).resolve() if data else layout.work / "data",
+            data=_data_root(layout, data),
             private=[folder for folder in private if len(folder.parts) > 2],
+            docker=isolation.docker,
         )
         study = _open_study(code, ref, given, engine, options)
-        for role in _ROLES:
-            play(role(study), _player)
+        _play_roles(study, _player)
         results = study.results()
         write_file(layout.record / "results.json", to_json(results))
         return results
+
+
+def _play_roles(study: Study, player: Player | None) -> None:
+    def play(role: Role[Any]) -> None:
+        Turn(role, player).play()
+
+    play(Intake(study))
+    play(Planner(study))
+    play(Reviewer(study, "plan"))
+    builder = Builder(study)
+    building = Turn(builder, player)
+    building.play()
+    play(Reproducer(study))
+    # An environment wins only when the experiments get past their imports and their API calls.
+    while objection := builder.objection():
+        building.reopen(objection)
+        play(Reproducer(study))
+    play(Reviewer(study, "execution"))
+    play(Distiller(study))
+    play(Reviewer(study, "handoff"))
+    play(Packager(study))
 
 
 def _options(
@@ -165,6 +176,15 @@ def _open_study(
         pinned,
         Planbook(layout, given),
     )
+
+
+def _data_root(layout: Layout, given: StrPath | None) -> Path:
+    """One that was given is remembered, for as long as it exists."""
+    note = layout.work / "data-root"
+    if given:
+        write_file(note, os.fsencode(Path(given).resolve()))
+    chosen = Path(os.fsdecode(note.read_bytes())) if note.is_file() else None
+    return chosen if chosen and chosen.is_dir() else layout.work / "data"
 
 
 def _published_head(layout: Layout) -> str:

@@ -57,8 +57,14 @@ def download(url: str, partial: Path) -> None:
 
 def obtain(target: Path, expected: str, url: str | None) -> None:
     if target.is_file():
-        found = sha256(target)
-        if found != expected:
+        # Every launcher calls this, so a file that has not changed is not read again.
+        status, stamp = target.stat(), Path(os.environ["CACHE_ROOT"], "checked-data", expected)
+        state = f"{target.resolve()} {status.st_size} {status.st_ctime_ns}"
+        found = expected if stamp.is_file() and stamp.read_text() == state else sha256(target)
+        if found == expected:
+            stamp.parent.mkdir(parents=True, exist_ok=True)
+            stamp.write_text(state)
+        else:
             raise DataError(f"it has SHA-256 {found}, not {expected}; replace or remove {target}")
         return
     if not url:

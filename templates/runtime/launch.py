@@ -7,6 +7,7 @@ Variables that start with RRA_ are set by the tool that built the artifact, when
 from __future__ import annotations
 
 import argparse
+import hashlib
 import json
 import os
 import resource
@@ -18,8 +19,8 @@ import tempfile
 from pathlib import Path
 
 from extract import NoValue, find_paths, hidden_crash, read_task, with_seed
-from scratch import Scratch, ScratchError
-from supervise import supervise
+from scratch import Scratch, ScratchError, walk
+from supervise import supervise, watch_python
 
 HERE = Path(__file__).resolve().parent
 ARTIFACT = HERE.parent
@@ -49,7 +50,16 @@ COMPILE_CACHES = (
     "TRITON_CACHE_DIR",
     "CUDA_CACHE_PATH",
 )
-NOT_INHERITED = ("PYTHONPATH", "PYTHONHOME", "PYTHONSTARTUP", "DISPLAY", "WAYLAND_DISPLAY", "XDG_")
+NOT_INHERITED = (
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "PYTHONSTARTUP",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "XDG_",
+    "R_LIBS",
+    "R_HOME",
+)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -60,7 +70,7 @@ def parse_arguments() -> argparse.Namespace:
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--smoke", action="store_true", help="the cheap form of the command")
     kind.add_argument("--variant", metavar="NAME", help="an unscored variant")
-    for name in ("id", "command", "smoke-command", "workdir", "seeds", "stop"):
+    for name in ("id", "command", "smoke-command", "workdir", "seeds", "stop", "build"):
         parser.add_argument(f"--{name}", help=argparse.SUPPRESS)
     for name in ("env", "output", "needs", "data", "import-root", "variant-command"):
         parser.add_argument(f"--{name}", action="append", default=[], help=argparse.SUPPRESS)
@@ -81,16 +91,21 @@ def parse_arguments() -> argparse.Namespace:
     return given
 
 
+def completed(run: Path) -> bool:
+    status = run / "status.json"
+    return status.is_file() and bool(json.loads(status.read_bytes())["completed"])
+
+
 def needed_runs(given: argparse.Namespace) -> list[Path]:
     """The folders of the runs that this one starts from. A missing one is made first."""
     if BY_ENGINE:
         return [Path(line) for line in os.environ.get("RRA_NEEDS", "").splitlines()]
     folders = [Path(os.environ["OUTPUT_ROOT"], name, f"run{given.index}") for name in given.needs]
     for name, folder in zip(given.needs, folders):
-        if not (folder / "metrics.json").exists():
+        if not completed(folder):
             print(f"{given.id} needs run {given.index} of {name}; making it first", file=sys.stderr)
             subprocess.call(["bash", str(HERE / f"run_{name}.sh"), str(given.index)])
-        if not (folder / "metrics.json").exists():
+        if not completed(folder):
             raise ScratchError(f"run {given.index} of {name} failed")
     return folders
 
@@ -107,17 +122,17 @@ def prepare(given: argparse.Namespace, temporary: Path) -> tuple[Scratch, list[s
             scratch.remove(name)
         scratch.add_tree(commit / "files")
     data_root = Path(os.environ["DATA_ROOT"])
+    fetch = ["bash", str(ARTIFACT / "setup/02_data.sh"), given.id]
+    if given.data and not BY_ENGINE and subprocess.call(fetch, stdout=sys.stderr):
+        raise ScratchError("its data is missing, or is not the planned data")
     for name in given.data:
-        if not (data_root / name).is_file():
-            raise ScratchError(f"{data_root / name} is missing; run setup/02_data.sh")
-        scratch.add_file(data_root / name, name, link=True)
-        scratch.add_tree(data_root / f"{name}.unpacked", os.path.dirname(name), link=True)
+        scratch.add_file(data_root / name, name, is_data=True)
+        scratch.add_tree(data_root / f"{name}.unpacked", os.path.dirname(name), is_data=True)
     for folder in needed_runs(given):
         scratch.add_tree(folder / "files")
     removed = [name for pattern in given.outputs for name in scratch.clear_output(pattern)]
     for name in os.environ.get("RRA_HIDE", "").splitlines():
         removed += scratch.remove(name)
-    scratch.mark()
     return scratch, removed
 
 
@@ -125,7 +140,13 @@ def environment(given: argparse.Namespace, scratch: Path, home: Path) -> dict[st
     env = {k: v for k, v in os.environ.items() if not k.startswith(NOT_INHERITED)}
     env.update(UNATTENDED, HOME=str(home), VIRTUAL_ENV=env["ENV_ROOT"])
     env.update({name: os.path.join(env["CACHE_ROOT"], name.lower()) for name in COMPILE_CACHES})
-    env["PATH"] = os.path.join(env["ENV_ROOT"], "bin") + os.pathsep + env["PATH"]
+    programs = [
+        Path(env["ENV_ROOT"], "bin"),
+        Path(env["ENV_ROOT"], "conda/bin"),
+        HERE / "notebooks",
+    ]
+    env["PATH"] = os.pathsep.join([*(str(path) for path in programs if path.is_dir()), env["PATH"]])
+    env["RRA_SEED"] = str(given.seed)
     planned = dict(with_seed(pair, given.seed).split("=", 1) for pair in given.env)
     imports = [planned.pop("PYTHONPATH", ""), *(str(scratch / r) for r in given.import_root)]
     imports = [folder for folder in [*imports, env.get("RRA_HOOK")] if folder]
@@ -155,17 +176,39 @@ def write_metrics(given: argparse.Namespace, out: Path) -> bool:
     return len(metrics) == len(tasks)
 
 
+def list_downloads(home: Path, listing: Path) -> None:
+    hashes = {}
+    for name in sorted(walk(home)):
+        if not (home / name).is_symlink() and (home / name).is_file():
+            total = hashlib.sha256()
+            with (home / name).open("rb") as file:
+                for block in iter(lambda: file.read(2**20), b""):
+                    total.update(block)
+            hashes[f"~/{name}"] = total.hexdigest()
+    listing.write_text(json.dumps(hashes, indent=1) + "\n", encoding="utf-8")
+
+
 def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     scratch, removed = prepare(given, temporary)
     (temporary / "home").mkdir()
     env = environment(given, scratch.root, temporary / "home")
+    env["PATH"] = os.pathsep.join([watch_python(temporary / "bin", out), env["PATH"]])
     folder = scratch.root / given.workdir
     folder.mkdir(parents=True, exist_ok=True)
-    status, stopped = supervise(given.command, folder, env, out, given.stop, echo=not BY_ENGINE)
+    status, stopped = 0, False
+    if given.build:  # a failure leaves its log in place of the command's
+        status, _ = supervise(given.build, scratch.root, env, out, None, echo=False)
+    scratch.mark()
+    if not status:
+        status, stopped = supervise(given.command, folder, env, out, given.stop, echo=not BY_ENGINE)
     unmade = [pattern for pattern in given.outputs if not find_paths(scratch.root, pattern)]
     scratch.collect(out / "files", given.outputs)
+    if os.environ.get("RRA_ONLINE"):  # libraries keep what they download under the home folder
+        list_downloads(temporary / "home", out / "downloads.json")
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    crash = None if status or stopped else hidden_crash(out)
     summary = {
+        "completed": not (status or crash or unmade),
         "exit": status,
         "stopped": stopped,
         "removed": removed,
@@ -173,7 +216,6 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
         "peak_memory": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
     }
     (out / "status.json").write_text(json.dumps(summary, indent=1) + "\n", encoding="utf-8")
-    crash = None if status or stopped else hidden_crash(out)
     if status or crash:
         print(f"{given.id} failed: {crash or f'exit status {status}'}", file=sys.stderr)
         return status if BY_ENGINE else status or 1

@@ -39,20 +39,20 @@ class Scratch:
         self._linked: dict[Path, tuple[int, int, int]] = {}
         self._before: dict[str, tuple[int, int, int]] = {}
 
-    def add_tree(self, origin: Path, under: str = "", *, link: bool = False) -> None:
+    def add_tree(self, origin: Path, under: str = "", *, is_data: bool = False) -> None:
         for folder, _, _ in os.walk(origin) if not under else ():
             if "__pycache__" not in folder:
                 (self.root / os.path.relpath(folder, origin)).mkdir(parents=True, exist_ok=True)
         for name in walk(origin):
-            self.add_file(origin / name, os.path.join(under, name), link=link)
+            self.add_file(origin / name, os.path.join(under, name), is_data=is_data)
 
-    def add_file(self, origin: Path, name: str, *, link: bool = False) -> None:
+    def add_file(self, origin: Path, name: str, *, is_data: bool = False) -> None:
         target = self.root / name
         self._delete(target)
         target.parent.mkdir(parents=True, exist_ok=True)
-        if origin.is_symlink() and not link:
+        if origin.is_symlink() and not is_data:
             target.symlink_to(os.readlink(origin))
-        elif link or origin.stat().st_size > COPY_LIMIT:
+        elif origin.stat().st_size > COPY_LIMIT or (is_data and not os.access(origin, os.W_OK)):
             origin = origin.resolve()
             target.symlink_to(origin)
             self._linked[origin] = _stamp(origin)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -58,7 +59,7 @@ def supervise(
                 _Follower(out_log, sys.stdout.buffer if echo else None, stop),
                 _Follower(err_log, sys.stderr.buffer if echo else None, stop),
             ]
-            return _wait(child, followers, engine=None if echo else os.getppid())
+            return _wait(child, followers, engine=os.getppid() if "RRA_ENGINE" in env else None)
     finally:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)  # workers can outlive their parent
@@ -79,3 +80,27 @@ def _wait(
             return (status if status >= 0 else 128 - status), False
         if engine and os.getppid() != engine:
             raise SystemExit("the program that started this run has gone")
+
+
+def watch_python(folder: Path, out: Path) -> str:
+    """A folder for the PATH whose `python` notes each script that fails.
+
+    The authors' own shell scripts have no errexit or pipefail, and would go on as if nothing had
+    happened. Status 141 is a closed pipe, as with `| head`.
+    """
+    folder.mkdir()
+    real = shlex.quote(os.path.join(os.environ["ENV_ROOT"], "bin", "python"))
+    script = f"""#!/bin/sh
+{real} "$@"
+status=$?
+case "$status: $* " in
+  0:* | 141:*) ;;
+  *".py "*) echo "python $* ended with status $status" >>{shlex.quote(str(out / "failures.log"))} ;;
+esac
+exit $status
+"""
+    for name in ("python", "python2", "python3"):
+        if Path(os.environ["ENV_ROOT"], "bin", name).exists():
+            (folder / name).write_text(script, encoding="utf-8")
+            (folder / name).chmod(0o755)
+    return str(folder)

@@ -13,12 +13,19 @@ absolute() {
 DATA_ROOT="$(absolute "${DATA_ROOT:-$ARTIFACT_ROOT/data}")"          # downloaded data
 OUTPUT_ROOT="$(absolute "${OUTPUT_ROOT:-$ARTIFACT_ROOT/outputs}")"   # one folder for each run
 CACHE_ROOT="$(absolute "${CACHE_ROOT:-$ARTIFACT_ROOT/.cache}")"      # compiled code and tools
+case "$ARTIFACT_ROOT" in
+  *" "*) # programs from conda-forge do not start from a path with a space in it
+    if [ -z "${ENV_ROOT:-}" ] && compgen -G "$ARTIFACT_ROOT/setup/conda-*.lock" >/dev/null; then
+      ENV_ROOT="${XDG_CACHE_HOME:-$HOME/.cache}/rra/environments/$(cksum <<<"$ARTIFACT_ROOT" | tr ' ' -)"
+    fi
+    ;;
+esac
 ENV_ROOT="$(absolute "${ENV_ROOT:-$ARTIFACT_ROOT/.environment}")"    # the study's Python
 export DATA_ROOT OUTPUT_ROOT CACHE_ROOT ENV_ROOT
 
 # What the environment was made from, and where: a virtual environment cannot be moved.
 environment_stamp() {
-  cat "$ARTIFACT_ROOT"/setup/*.lock "$ARTIFACT_ROOT/setup/01_environment.sh" | cksum
+  cat "$ARTIFACT_ROOT"/setup/*.lock "$ARTIFACT_ROOT"/setup/{uv.toml,01_environment.sh} | cksum
   printf '%s\n' "$ENV_ROOT"
 }
 
@@ -27,14 +34,17 @@ environment_is_ready() {
     [ "$(cat "$ENV_ROOT/rra-stamp" 2>/dev/null)" = "$(environment_stamp)" ]
 }
 
-# The artifact's own tools need any Python from 3.8, whichever the study itself uses.
+# The artifact's own tools need a Python from 3.8, whichever the study itself uses, and from 3.10
+# where conda-forge or notebooks come in.
 find_tool_python() {
-  local candidate
-  for candidate in "${RRA_TOOL_PYTHON:-}" "$ENV_ROOT/tool-python" python3 /usr/bin/python3; do
-    if "$candidate" -c 'import os, sys; sys.version_info < (3, 8) and sys.exit(1)
-print(os.path.realpath(sys.executable))' 2>/dev/null; then
-      return 0
-    fi
+  local candidate minor
+  for minor in 10 8; do
+    for candidate in "${RRA_TOOL_PYTHON:-}" "$ENV_ROOT/tool-python" python3 /usr/bin/python3; do
+      if "$candidate" -S -c 'import os, sys; sys.version_info < (3, int(sys.argv[1])) and sys.exit(1)
+print(os.path.realpath(sys.executable))' "$minor" 2>/dev/null; then
+        return 0
+      fi
+    done
   done
   return 1
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the study's environment in $ENV_ROOT from the lock, checking each download's hash.
+# Builds the study's environment in $ENV_ROOT from the locks, checking each download's hash.
 # Needs the network. RRA_PYTHON and RRA_UV name the interpreter and the uv to use.
 set -euo pipefail
 # shellcheck source=SCRIPTDIR/../experiments/paths.sh
@@ -7,9 +7,12 @@ set -euo pipefail
 
 PYTHON_VERSION={{ cookiecutter.python }}
 UV_VERSION={{ cookiecutter.uv }}
+RATTLER_VERSION={{ cookiecutter.rattler }}
 PLATFORM={{ cookiecutter.platform }}
-BUILD_DATE="{{ cookiecutter.build_date }}"
-LOCK="$ARTIFACT_ROOT/setup/requirements-$PLATFORM.lock"
+SETUP="$ARTIFACT_ROOT/setup"
+LOCK="$SETUP/requirements-$PLATFORM.lock"
+CONDA_LOCK="$SETUP/conda-$PLATFORM.lock"
+TOOLS_LOCK="$SETUP/notebook-tools.lock"
 
 fail() {
   echo "error: $*" >&2
@@ -22,9 +25,9 @@ need_uv() {
   for UV in "${RRA_UV:-}" "$own/bin/uv" uv; do
     case "$("$UV" --version 2>/dev/null)" in "uv $UV_VERSION" | "uv $UV_VERSION "*) return 0 ;; esac
   done
-  echo "Installing uv $UV_VERSION in $own"
+  echo "Installing uv $UV_VERSION in $own" >&2
   UV="$own/bin/uv"
-  for installer in python3 "${python:-python}"; do
+  for installer in python3 /usr/bin/python3; do
     if "$installer" -m pip install --quiet --upgrade --target "$own" "uv==$UV_VERSION" 2>/dev/null ||
       { "$installer" -m venv --clear "$own" >/dev/null 2>&1 &&
         "$own/bin/python" -m pip install --quiet "uv==$UV_VERSION"; }; then
@@ -57,6 +60,14 @@ python_from_uv() {
   "$UV" python install --no-bin "$1" >&2 && "$UV" python find --system --no-project "$1"
 }
 
+# Installs packages from conda-forge: a prefix, then --lock FILE or --python VERSION.
+conda_install() {
+  local rattler="$CACHE_ROOT/py-rattler-$RATTLER_VERSION"
+  need_uv
+  "$UV" pip install --quiet --python "$tool" --target "$rattler" "py-rattler==$RATTLER_VERSION" &&
+    PYTHONPATH="$rattler" "$tool" -s -B "$SETUP/conda_install.py" "$@"
+}
+
 if environment_is_ready; then
   echo "The environment is ready in $ENV_ROOT"
   exit 0
@@ -69,32 +80,56 @@ if [ "$here" != "$PLATFORM" ]; then
   echo "warning: the lock was made for $PLATFORM and this is $here; the Dockerfile may serve." >&2
 fi
 
-mkdir -p "$CACHE_ROOT"
+mkdir -p "$CACHE_ROOT" "$ENV_ROOT"
 cd "$CACHE_ROOT" # away from any project whose settings uv would read
-UV=""
-if ! python="$(find_python)"; then
-  need_uv
-  python="$(python_from_uv "$PYTHON_VERSION")" ||
-    fail "Python $PYTHON_VERSION was not found. Install it, or set RRA_PYTHON to its path."
-fi
 if ! tool="$(find_tool_python)"; then
   need_uv
-  tool="$(python_from_uv 3.12)" || fail "the launchers need a Python 3.8 or newer on the PATH."
+  tool="$(python_from_uv 3.12)" || fail "the launchers need a Python 3.10 or newer on the PATH."
 fi
-
-mkdir -p "$ENV_ROOT"
 : >"$ENV_ROOT/rra-stamp"
 find "$ENV_ROOT/" -mindepth 1 -maxdepth 1 ! -name rra-stamp -exec rm -rf {} +
-"$python" -m venv --without-pip "$ENV_ROOT"
+
+if [ -f "$CONDA_LOCK" ]; then
+  conda_install "$ENV_ROOT/conda" --lock "$CONDA_LOCK"
+fi
+{% if cookiecutter.python_from == "conda" -%}
+ln -s conda/bin "$ENV_ROOT/bin"
+python="$ENV_ROOT/conda/bin/python"
+{%- else -%}
+if ! base="$(find_python)" && need_uv && ! base="$(python_from_uv "$PYTHON_VERSION")"; then
+  conda_install "$ENV_ROOT/base" --python "$PYTHON_VERSION" ||
+    fail "Python $PYTHON_VERSION was not found. Install it, or set RRA_PYTHON to its path."
+  base="$ENV_ROOT/base/bin/python"
+fi
+"$base" -m venv --without-pip "$ENV_ROOT"
+python="$ENV_ROOT/bin/python"
+{%- endif %}
+
+export PATH="$ENV_ROOT/conda/bin:$PATH"
 if grep -q '^[A-Za-z0-9]' "$LOCK"; then
-  [ -n "$UV" ] || need_uv
-  # Source packages are built with the tools of their time, as they were for the lock.
-  options=(--require-hashes --compile-bytecode)
-  if [ -n "$BUILD_DATE" ]; then
-    options+=(--exclude-newer-package "setuptools=$BUILD_DATE")
-  fi
-  # uv splits a file's name at spaces, so the lock goes in through standard input.
-  "$UV" pip install --python "$ENV_ROOT/bin/python" --no-deps "${options[@]}" -r - <"$LOCK"
+{%- if cookiecutter.installer == "pip" %}
+  # Too old for uv. A source package may import numpy to build, so that goes first.
+  grep -A1 -iE '^(numpy|cython)==' "$LOCK" | grep -v '^--$' >"$ENV_ROOT/first.lock" || true
+  for each in "$ENV_ROOT/first.lock" "$LOCK"; do
+    "$python" -m pip install --disable-pip-version-check --no-deps --require-hashes \
+      ${UV_DEFAULT_INDEX:+--index-url "$UV_DEFAULT_INDEX"} -r "$each"
+  done
+{%- else %}
+  need_uv
+  # uv.toml has source packages built as they were for the lock. uv would split a file's name at
+  # spaces, so the lock goes in through standard input.
+  (cd "$SETUP" && "$UV" pip install --python "$python" --no-deps --require-hashes \
+    {% if cookiecutter.python != "3.6" %}--compile-bytecode {% endif %}-r - <"$LOCK")
+{%- if cookiecutter.python == "3.6" %}
+  # uv cannot compile for 3.6. Packages hold files for other Pythons too, which will not compile.
+  "$python" -m compileall -qq -j 0 "$ENV_ROOT/bin/../lib" >/dev/null 2>&1 || true
+{%- endif %}
+{%- endif %}
+fi
+if [ -f "$TOOLS_LOCK" ]; then
+  need_uv
+  "$UV" pip install --quiet --python "$tool" --target "$ENV_ROOT/tools" --require-hashes \
+    --compile-bytecode -r - <"$TOOLS_LOCK"
 fi
 ln -s "$tool" "$ENV_ROOT/tool-python"
 environment_stamp >"$ENV_ROOT/rra-stamp"

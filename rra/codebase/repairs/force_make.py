@@ -4,18 +4,17 @@ import posixpath
 import re
 from fnmatch import fnmatchcase
 
-from rra.codebase.imports import makefile_of
+from rra.codebase.repairs.case import Case
 from rra.codebase.revision import Revision
 from rra.records.edits import Edit, Replacement
-from rra.records.plan import Experiment
 
 _FORCE = "MAKEFLAGS += --always-make"
 _RULE = re.compile(r"^([^\s#.:=][^#:=\n]*)::?(?!=)[ \t]*[^\s#;=]", re.MULTILINE)
 
 
-def force_make(code: Revision, experiment: Experiment, error: str | None = None) -> Edit | None:
-    """`error` is the line with which an earlier run of make said that it had nothing to do."""
-    makefile = makefile_of(code, experiment)
+def repair(case: Case) -> Edit | None:
+    code, makefile = case.code, case.reach.makefile
+    error = case.error if re.search("is up to date|Nothing to be done", case.error) else None
     if not makefile or _FORCE in code.text(makefile):
         return None
     if not error and not (committed := _committed_target(code, makefile)):
@@ -24,6 +23,7 @@ def force_make(code: Revision, experiment: Experiment, error: str | None = None)
         section="correctness",
         reason="make takes a committed result as up to date and skips the work behind it. "
         "It is now told to rebuild every target.",
+        moves_results=False,
         trigger=error or f"{committed} is a target of {makefile} and is shipped with the code.",
         replacements=(Replacement(path=makefile, find="", replace=f"\n{_FORCE}\n"),),
     )

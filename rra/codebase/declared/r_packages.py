@@ -1,0 +1,40 @@
+"""The R packages that code uses, with the versions in renv.lock."""
+
+import json
+import re
+from contextlib import suppress
+
+from rra.codebase.revision import Revision
+
+R_SUFFIXES = (".R", ".r", ".Rmd", ".rmd")
+
+_BASE = """base compiler datasets graphics grDevices grid methods parallel splines stats stats4
+tcltk tools utils"""
+_NAME = r"[A-Za-z][A-Za-z0-9.]*"
+_USE = re.compile(
+    rf"""\b(?:library|require|requireNamespace)\(\s*["']?({_NAME})["']?\s*(?:\)|,(?![^)]*character\.only))"""
+    rf"|(?<![\w.])({_NAME}):::?[A-Za-z.`]"
+)
+
+
+def r_packages(code: Revision, paths: list[str], commands: str) -> dict[str, str | None]:
+    """Empty unless the commands use R. "base" stands for R itself."""
+    scripts = [path for path in paths if path.endswith(R_SUFFIXES)]
+    shell = "\n".join(
+        [commands, *(code.text(p) for p in paths if not p.endswith((".py", ".ipynb")))]
+    )
+    if not scripts and not re.search(r"\bRscript\b|(?:^|[\s;&])R\s+(?:-e|-f|--\w|CMD)", shell):
+        return {}
+    text = re.sub(r"(?m)(^|\s)#.*", "", shell)
+    names = {"".join(groups) for groups in _USE.findall(text)}
+    names |= {"knitr"} if any(path.lower().endswith(".rmd") for path in scripts) else set()
+    description = code.text("DESCRIPTION")
+    for listed in re.findall(r"(?m)^(?:Depends|Imports):((?:.*\n?)(?:[ \t].*\n?)*)", description):
+        names |= set(re.findall(rf"(?:^|,)\s*({_NAME})", listed))
+    names -= {"R", "renv", *_BASE.split(), *re.findall(r"(?m)^Package:\s*(\S+)", description)}
+    versions: dict[str, str] = {}
+    with suppress(ValueError, KeyError, TypeError, AttributeError):
+        lock = json.loads(code.text("renv.lock"))
+        versions = {name: str(package["Version"]) for name, package in lock["Packages"].items()}
+        versions["base"] = str(lock["R"]["Version"])
+    return {name: versions.get(name) for name in ["base", *sorted(names)]}

@@ -1,0 +1,38 @@
+"""Repair rule: the repository's own files are read from the pinned code, not from the web."""
+
+import posixpath
+import re
+from urllib.parse import unquote
+
+from rra.codebase.repairs.case import Case
+from rra.records.edits import Edit
+
+_URL = (
+    r"""(?P<quote>["'])https?://(?:raw\.githubusercontent\.com/[\w.-]+/(?P<a>[\w.-]+)"""
+    r"""|(?:www\.)?git(?:hub|lab)\.com/[\w.-]+/(?P<b>[\w.-]+)(?:/-)?/(?:raw|blob))"""
+    r"""/(?:refs/heads/)?[\w.-]+/(?P<path>[^"'?]+)(?:\?raw=\w+)?(?P=quote)"""
+)
+
+
+def repair(case: Case) -> Edit | None:
+    def local(url: re.Match[str]) -> str:
+        path = unquote(url["path"])
+        if (url["a"] or url["b"]).lower() not in case.names or path not in case.code.tree:
+            return url[0]
+        # Still an address, so that whatever opened the old one can open this.
+        relative = posixpath.relpath(path, case.folder)
+        return f"__import__('pathlib').Path({relative!r}).resolve().as_uri()"
+
+    # requests cannot open a file: address, so code that uses it is left to be blocked.
+    paths = [path for path in case.python() if "requests.get(" not in case.code.text(path)]
+    replacements = case.rewrite(paths, _URL, local)
+    if not replacements:
+        return None
+    return Edit(
+        section="run",
+        reason="It downloaded the repository's own files from a branch, which can move. It now "
+        "reads the pinned ones.",
+        trigger=f"{replacements[0].path} has: {replacements[0].find.strip()}",
+        moves_results=False,
+        replacements=replacements,
+    )

@@ -1,0 +1,79 @@
+"""Repair rule: a command that the script's own parser rejects for its form alone.
+
+`key=value` becomes the flag or the position that the parser has, and `_` and `-` are swapped. A
+flag that the parser lacks is never matched to one that it has by guessing.
+"""
+
+import ast
+import re
+import shlex
+from difflib import SequenceMatcher
+
+from rra.codebase.repairs.case import Case
+from rra.codebase.syntax import parse
+from rra.records.edits import CommandFix
+
+_REJECTED = re.compile(r": error: (?:unrecognized arguments|argument |the following arguments)")
+
+
+def repair(case: Case) -> CommandFix | None:
+    command = case.experiment.command or ""
+    call = re.fullmatch(r"(\s*python[\d.]* +\S+\.py)((?: +[^\s;&|<>$`'\"]+)+)\s*", command)
+    if not call or not _REJECTED.search(case.error):
+        return None
+    flags, positions = _arguments(case)
+    given = shlex.split(call[2])
+    words: list[str] = []
+    pairs: list[tuple[str, str]] = []
+    for word in given:
+        key, equals, value = word.partition("=")
+        flag = flags.get(_spelling(key)) if equals or word.startswith("-") else None
+        if flag:
+            words += [flag, *([value] if equals else [])]
+        elif equals and re.fullmatch(r"\w+", key):
+            pairs.append((key, value))
+        else:
+            words.append(word)
+    values = _in_position(pairs, positions) if pairs else []
+    if values is None or [*values, *words] == given:
+        return None
+    return CommandFix(
+        experiment=case.experiment.id,
+        command=" ".join([call[1], *values, *words]),
+        reason=f"The script's parser rejects the command as it was written ({case.error})",
+    )
+
+
+def _spelling(name: str) -> str:
+    return name.lstrip("-").replace("-", "_")
+
+
+def _arguments(case: Case) -> tuple[dict[str, str], list[str]]:
+    flags, positions = {}, []
+    for path in case.python():
+        tree = parse(case.code.text(path))
+        calls = [node for node in (ast.walk(tree) if tree else ()) if isinstance(node, ast.Call)]
+        for call in sorted(calls, key=lambda node: node.lineno):
+            if getattr(call.func, "attr", "") == "add_argument":
+                for name in (str(a.value) for a in call.args if isinstance(a, ast.Constant)):
+                    if name.startswith("-"):
+                        flags[_spelling(name)] = name
+                    else:
+                        positions.append(name)
+    return flags, positions
+
+
+def _in_position(pairs: list[tuple[str, str]], positions: list[str]) -> list[str] | None:
+    """By name where all names agree; else in the order given, if each is plainly that name."""
+    if sorted(key for key, _ in pairs) == sorted(positions):
+        return [dict(pairs)[name] for name in positions]
+
+    def likeness(key: str, name: str) -> float:
+        first, second = ("_".join(sorted(text.split("_"))) for text in (key, name))
+        return SequenceMatcher(None, first, second).ratio()
+
+    alike = len(pairs) == len(positions) and all(
+        likeness(key, name) >= max(0.8, *(likeness(key, other) for other in positions))
+        for (key, _), name in zip(pairs, positions, strict=True)
+    )
+    return [value for _, value in pairs] if alike else None

@@ -1,0 +1,31 @@
+"""Repair rule: a script whose relative paths assume another working folder moves there."""
+
+import posixpath
+
+from rra.codebase.repairs.case import Case
+from rra.codebase.syntax import after_preamble
+from rra.records.edits import Edit, Replacement
+
+_MOVE = "import os; os.chdir(os.path.join(os.path.dirname(os.path.abspath(__file__)), {!r}))"
+
+
+def repair(case: Case) -> Edit | None:
+    missing, entry = case.missing, next((p for p in case.files if p.endswith(".py")), None)
+    if not missing or not entry or posixpath.isabs(missing) or case.experiment.notebook:
+        return None
+    text, home = case.code.text(entry), posixpath.dirname(entry) or "."
+    if "os.chdir(" in text or case.exists(posixpath.join(case.folder, missing)):
+        return None
+    folders = (home, posixpath.dirname(home) or ".", ".")
+    folder = next((each for each in folders if case.exists(posixpath.join(each, missing))), None)
+    first = after_preamble(text)
+    if folder is None or first is None or text.split("\n").count(first) != 1:
+        return None
+    move = _MOVE.format(posixpath.relpath(folder, home))
+    return Edit(
+        section="run",
+        reason=f"Its relative paths assume that it is started in the folder {folder}.",
+        trigger=case.error,
+        moves_results=False,
+        replacements=(Replacement(path=entry, find=first, replace=f"{move}\n{first}", lines=True),),
+    )

@@ -1,0 +1,69 @@
+"""Solve packages from conda-forge into an explicit lock, which conda itself can install too."""
+
+import asyncio
+import datetime
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+from rra.records.layout import user_cache
+from rra.records.manifest import Recipe
+
+
+class Unsolved(Exception):
+    def __init__(self, message: str, *, outage: bool = False) -> None:
+        super().__init__(message)
+        self.outage = outage
+
+
+def channel() -> str:
+    return os.environ.get("RRA_CONDA_CHANNEL") or "conda-forge"
+
+
+def solve(recipe: Recipe) -> str:
+    """Solving reads only metadata, so it runs none of the packages' code."""
+    with ThreadPoolExecutor(1) as pool:  # the caller may have an event loop of its own
+        return pool.submit(asyncio.run, _solve(recipe)).result()
+
+
+async def _solve(recipe: Recipe) -> str:
+    import rattler
+    from rattler import exceptions
+
+    gateway = rattler.Gateway(cache_dir=user_cache() / "conda-index")
+    specs = [*recipe.conda, *(["pip"] if recipe.conda_python else [])]
+    # The channel's early builds are often gone, or lack a date, so later cut-offs are tried too.
+    cut_offs = [recipe.date + datetime.timedelta(days=d) for d in (0, 365)] if recipe.date else []
+    # A tool or an interpreter on its own is better new: it has the fixes, and an able pip.
+    is_dated = any(
+        not re.match(r"python=|swig|make|cmake|pandoc|gfortran", s) for s in recipe.conda
+    )
+    reason = ""
+    for day in [*(cut_offs if is_dated else ()), None]:
+        until = day and datetime.datetime.combine(day, datetime.time.max, datetime.UTC)
+        try:
+            records = await rattler.solve(
+                [channel()],
+                specs,
+                gateway=gateway,
+                virtual_packages=rattler.VirtualPackage.detect(),
+                exclude_newer=until,
+            )
+        except (exceptions.SolverError, exceptions.InvalidMatchSpecError) as error:
+            reason = " ".join(re.sub("[│├└─]", " ", str(error)).split()).partition("because of: ")[
+                2
+            ]
+        except exceptions.GatewayError as error:
+            raise Unsolved(
+                f"conda-forge could not be reached: {error}"[:300], outage=True
+            ) from None
+        else:
+            size = sum(record.size or 0 for record in records)
+            as_of = f"builds up to {day}" if day else "the newest builds"
+            lines = sorted(f"{r.url}#{(r.sha256 or r.md5 or b'').hex()}\n" for r in records)
+            return f"# With {as_of}; {size} bytes.\n@EXPLICIT\n{''.join(lines)}"
+    raise Unsolved(f"conda-forge cannot give {', '.join(recipe.conda)}: {reason}"[:400])
+
+
+def conda_packages(lock: str) -> dict[str, str]:
+    return dict(re.findall(r"/([^/\n]+)-([^-/\n]+)-[^-/\n]+\.(?:conda|tar\.bz2)#", lock))

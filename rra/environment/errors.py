@@ -1,0 +1,35 @@
+"""The one sentence of a set-up log that says why the step failed."""
+
+import re
+
+from rra.environment.climb import UNDATED_INDEX
+
+_UNREACHABLE = re.compile(
+    r"error sending request|dns error|Request failed after|network was disabled|urlopen error"
+    r"|HTTP status server error|No space left on device"
+)
+_RAISED = re.compile(
+    r"^\W*((?:\w+\.)*\w*(?:Error|Exception): .+|.*\b(?:fatal )?error: (?!Failed to|subprocess).+)",
+    re.MULTILINE,
+)
+
+
+def decisive_error(log: str) -> tuple[str, bool]:
+    """The sentence, and whether the fault is the machine's own and not the recipe's."""
+    text = log[-200_000:]
+    flowed = " ".join(re.sub(r"[│├╰─▶×]", " ", text).split())
+    if outage := _UNREACHABLE.search(text):
+        return f"Packages could not be fetched: {outage[0]}", True
+    if because := re.search(r"Because .*?unsatisfiable\.", flowed):
+        if "is missing an upload date" in text:
+            return f"{UNDATED_INDEX}, so no release counts as old enough.", False
+        # Otherwise "there is no version of x" would read as if x did not exist.
+        too_new = " (It was released after the date.)" * ("filtered by `exclude-newer" in flowed)
+        return because[0][:600] + too_new, False
+    if absent := re.search(r"No matching distribution found for \S+", text):
+        return absent[0], False
+    built = re.search(r"Failed to (?:download and )?build `[^`]+`", flowed)
+    raised = _RAISED.findall(text)
+    said = next((line for line in reversed(raised) if "Error: " in line), raised and raised[0])
+    said = said or flowed[-300:] or "It gave no reason."
+    return (f"{built[0]}: " if built else "") + said[:300], False

@@ -1,0 +1,90 @@
+"""What a reader should know about the declared dependencies."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from packaging.requirements import Requirement
+
+from rra.environment.names import providers
+from rra.environment.wants import candidates, third_party, wants
+from rra.records.plan import Overrides
+from rra.records.results import Finding, Severity
+from rra.records.survey import Declaration, Survey
+
+
+def _finding(code: str, severity: Severity, path: str, message: str, line: int = 0) -> Finding:
+    return Finding(
+        code=code,
+        severity=severity,
+        message=message,
+        path=path or None,
+        line=line if path and line else None,
+    )
+
+
+def _some(items: list[str], most: int = 12) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if items[most:] else "")
+
+
+def dependency_findings(
+    survey: Survey, overrides: Overrides, python: str, rung: str
+) -> Iterator[Finding]:
+    """`rung` is the one in use. What is amiss in a file that is not used is of no consequence."""
+    bare = Survey(own_packages=survey.own_packages)
+    stated = {each.path: wants(each, bare, Overrides(), python) for each in survey.declared}
+    names = {*wants(Declaration(""), bare, overrides, python).requirements}
+    pins: dict[str, dict[str, str]] = {}
+    for each in survey.declared:
+        found = stated[each.path]
+        pins[each.path] = found.constraints | found.requirements
+        names |= {*pins[each.path], *(spec.split("=")[0] for spec in each.conda)}
+        if not rung.startswith(each.path) and each is not survey.declared[0]:
+            continue
+        for line in each.unusable:
+            message = (
+                f"{line} is not a package and version that can be locked with a hash, and was "
+                "skipped. If it is needed, add it under [environment] packages."
+            )
+            yield _finding("requirement-skipped", "warning", each.path, message)
+        if dropped := wants(each, survey, overrides, python).dropped:
+            message = f"Left out as standard, for another system, or unused: {_some(dropped)}."
+            yield _finding("requirement-dropped", "note", each.path, message)
+        if found.altered:
+            message = f"{_some(found.altered)}: the same release, in another build."
+            yield _finding("requirement-altered", "warning", each.path, message)
+
+    for (first, ours), (second, theirs) in combinations(pins.items(), 2):
+        odd = [
+            f"{ours[n]} against {theirs[n]}"
+            for n in ours
+            if n in theirs and _clash(ours[n], theirs[n])
+        ]
+        if odd:
+            message = f"It disagrees with {second}, and is tried first: {_some(odd, 4)}."
+            yield _finding("declarations-disagree", "note", first, message)
+
+    for needed in third_party(survey, python):
+        known = providers(needed.module)
+        if names.isdisjoint(candidates(needed.module)) and (known or not needed.has_namesake):
+            mend = (
+                f"{known[0]} was added to the environment."
+                if known
+                else "Nothing is installed on a guess."
+            )
+            message = f"{needed.module} is imported but not declared. {mend}"
+            severity: Severity = "note" if known or not needed.always else "warning"
+            yield _finding("undeclared-dependency", severity, needed.path, message, needed.line)
+
+
+def _clash(*lines: str) -> bool:
+    """Whether one pins a version that the other rules out."""
+    first, second = (Requirement(line.split("\n")[0]).specifier for line in lines)
+    return any(
+        pin.operator == "=="
+        and not other.contains(pin.version.removesuffix(".*"), prereleases=True)
+        and not any(
+            o.version.startswith(pin.version.rstrip("*")) for o in other if "*" in pin.version
+        )
+        for one, other in ((first, second), (second, first))
+        for pin in one
+    )

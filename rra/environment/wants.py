@@ -1,0 +1,134 @@
+"""What one declaration, with the code's imports and the plan's overrides, asks to be installed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
+
+from rra.environment.names import is_known, is_standard, listed, meant, name_of, providers
+from rra.records.plan import Overrides
+from rra.records.survey import Declaration, Needed, Survey
+
+
+@dataclass
+class Wants:
+    requirements: dict[str, str] = field(default_factory=dict)  # by canonical name, like the next
+    constraints: dict[str, str] = field(default_factory=dict)
+    conda: list[str] = field(default_factory=list)
+    imports: list[str] = field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)
+    altered: list[str] = field(default_factory=list)
+
+
+def third_party(survey: Survey, python: str = "3.99") -> list[Needed]:
+    return [needed for needed in survey.needed if not is_standard(needed.module, python)]
+
+
+def candidates(module: str) -> list[str]:
+    """Names under which a list may have declared the module."""
+    name = name_of(module)
+    return [*providers(module), name, f"py{name}", f"python-{name}"]
+
+
+def unpinned(text: str) -> str:
+    requirement = Requirement(text)
+    requirement.specifier = SpecifierSet()
+    return str(requirement)
+
+
+def wants(declared: Declaration, survey: Survey, overrides: Overrides, python: str) -> Wants:
+    found = Wants()
+    own = set(map(name_of, survey.own_packages))
+    for table, lines in (
+        (found.constraints, [h for h in declared.hearsay if is_known(meant(name_of(h)))]),
+        (found.constraints, declared.constraints),
+        (found.requirements, declared.requirements),
+    ):
+        for name, line in _cleaned(lines, python, found):
+            if name not in own:
+                is_twice = name in table and not re.search("[;@]", table[name] + line)
+                table[name] = (
+                    _merged(table[name], line)
+                    if is_twice
+                    else f"{table[name]}\n{line}"
+                    if name in table
+                    else line
+                )
+    unknown = _translate_conda(declared, found)
+    for line in overrides.packages:
+        found.requirements[name_of(line)] = line
+        found.constraints.pop(name_of(line), None)
+    opencvs = [name for name in providers("cv2") if name in found.requirements]
+    for name in sorted(opencvs, key=lambda name: "contrib" not in name)[
+        1:
+    ]:  # they overwrite each other
+        found.dropped.append(found.requirements.pop(name))
+
+    for needed in third_party(survey, python):
+        names = candidates(needed.module)
+        if found.requirements.keys().isdisjoint(names):
+            vouched = [name for name in names if name in found.constraints]
+            if chosen := vouched[:1] or providers(needed.module)[:1]:
+                found.requirements[chosen[0]] = chosen[0]
+            elif spec := next((unknown.pop(name) for name in names if name in unknown), None):
+                found.conda += (
+                    [spec] if python_spec(python) in found.conda else [python_spec(python), spec]
+                )
+            else:
+                continue
+        found.imports += [needed.module] if needed.always else []
+    found.conda += [unknown.pop(name) for name in listed("programs") if name in unknown]
+    found.dropped += unknown.values()
+    for tool in survey.tools:
+        found.requirements.setdefault(tool, tool)
+    return found
+
+
+def python_spec(python: str) -> str:
+    return f"python={python}"
+
+
+def _merged(first: str, second: str) -> str:
+    requirement = Requirement(first)
+    requirement.specifier &= Requirement(second).specifier
+    return str(requirement)
+
+
+def _cleaned(
+    lines: "tuple[str, ...] | list[str]", python: str, found: Wants
+) -> Iterator[tuple[str, str]]:
+    for line in lines:
+        name = name_of(line)
+        if name in listed("elsewhere") or is_standard(name, python):
+            found.dropped.append(line)
+            continue
+        requirement = Requirement(line)
+        if name == "sklearn":  # a stub whose version says nothing about scikit-learn's
+            requirement.specifier = SpecifierSet()
+        requirement.name = meant(name) if meant(name) != name else requirement.name
+        public = re.sub(r"\+[\w.]+", "", str(requirement.specifier))  # as in 1.13.1+cu117
+        if public != str(requirement.specifier):
+            requirement.specifier = SpecifierSet(public)
+            found.altered.append(f"{line} is taken as {requirement}")
+        yield meant(name), str(requirement)
+
+
+def _translate_conda(declared: Declaration, found: Wants) -> dict[str, str]:
+    """Versions of well-known packages carry over to the Python index. The rest are returned."""
+    unknown = {}
+    for spec in declared.conda:
+        name = meant(name_of(spec)) if name_of(spec) != "yaml" else "yaml"  # conda's is a C library
+        version = re.sub(r"^[\w.-]+\s*", "", spec).split(" ")[0]
+        if version.startswith("="):  # conda's 1.2 means any 1.2.x
+            version = "=" + version.rstrip(".*") + ".*" * (version.rstrip(".*").count(".") < 2)
+        try:
+            line = str(Requirement(name + version))
+        except InvalidRequirement:
+            line = name
+        if is_known(name) and name != "setuptools":
+            found.constraints.setdefault(name, line)
+        else:
+            unknown[name] = spec
+    return unknown

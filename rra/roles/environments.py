@@ -1,0 +1,239 @@
+"""Turn a recipe into locks, and have the artifact's own set-up script install them."""
+
+import re
+from pathlib import Path
+
+from packaging.version import Version
+
+from rra.artifact import scripts
+from rra.environment import conda
+from rra.environment.climb import identity
+from rra.environment.errors import decisive_error
+from rra.environment.interpreters import Interpreters, minor_of
+from rra.environment.lock import OLDEST_FOR_UV, Resolver, locked_packages, uv_settings
+from rra.environment.mends import take_from_conda
+from rra.environment.names import name_of
+from rra.execution.engine import Interpreter, own_interpreter
+from rra.execution.machine import platform_tag
+from rra.execution.runner import Installed
+from rra.execution.sandbox import Job, Mount
+from rra.records.files import digest, read_text, write_file
+from rra.records.layout import user_cache
+from rra.records.manifest import Environment, Recipe
+from rra.records.units import show_size
+from rra.roles.study import Study
+
+_CHECK = (
+    "import importlib, platform, sys; [importlib.import_module(name) for name in sys.argv[1:]]; "
+    "print('\\npython=' + platform.python_version())"
+)
+_NOTEBOOK_TOOLS = Recipe(
+    rung="tools", python="3.10", date=None, requirements=("nbclient", "nbformat"), imports=()
+)
+_WORTH_A_WARNING = 500 * 2**20
+
+
+class Failed(Exception):
+    def __init__(self, error: str, log: Path | None = None, *, outage: bool = False) -> None:
+        super().__init__(error)
+        self.log, self.outage = log, outage
+
+
+class Environments:
+    def __init__(self, study: Study) -> None:
+        self._study, self._engine = study, study.engine
+        self.interpreters = Interpreters()
+        self.installable: list[Recipe] = []
+        self._unresolved: dict[str, Failed] = {}
+        layout, sandbox = study.layout, study.engine.sandbox
+        folder = layout.work / "environments" / sandbox.name
+        if not sandbox.isolates and re.search(r"\s", str(folder)):  # conda cannot live with a space
+            folder = user_cache() / "environments" / digest(str(folder))[:16]
+        self._mount = Mount("env", folder, writable=True)
+
+    def make(self, recipe: Recipe) -> tuple[Environment, Installed]:
+        """Raises Failed."""
+        python = self._python(recipe)
+        locks = {scripts.lock_name("conda"): self._conda_lock(recipe)} if recipe.conda else {}
+        locks[scripts.lock_name()] = self._lock(recipe, locks)
+        if "ipykernel" in self._study.survey.tools:
+            options = ("--universal", "--python-version", _NOTEBOOK_TOOLS.python)
+            resolver = Resolver(self._engine, own_interpreter())
+            locks["setup/notebook-tools.lock"] = self._resolve(_NOTEBOOK_TOOLS, resolver, *options)
+        files = self._write(recipe, locks)
+        made_by = [
+            sorted((name, text.decode()) for name, text in files.items() if "data" not in name)
+        ]
+        where = [str(self._mount.host), str(python.path), str(own_interpreter().path)]
+        wanted = digest([made_by, where, recipe.imports])
+        checked, docker = self._mount.host / f"rra-checked-{wanted[:16]}", self._engine.docker
+        if docker or not checked.is_file():
+            self._announce(recipe, locks)
+            self._install(recipe, files)
+            self.installable.append(recipe)
+            version = self._check(recipe)
+            if not docker:
+                checked.write_text(version)
+        else:
+            version = checked.read_text()
+        sha256 = digest([version, locks])
+        environment = Environment(
+            recipe=recipe,
+            python_version=version,
+            platform=platform_tag(),
+            lock=scripts.lock_name(),
+            packages=locked_packages(locks[scripts.lock_name()]),
+            conda=conda.conda_packages(locks.get(scripts.lock_name("conda"), "")),
+            sha256=sha256,
+        )
+        return environment, Installed(self._mount.host, python, sha256)
+
+    def with_cpu_torch(self, recipe: Recipe) -> Recipe | None:
+        """The Python index has only CUDA builds for Linux; conda-forge has CPU ones."""
+        plan = self._study.plan
+        if any(each.resources.gpus for each in plan.experiment) or not _may_pull_torch(recipe):
+            return None
+        try:
+            # Any Python can resolve for another, so none has to be installed only for this.
+            resolver = Resolver(self._engine, own_interpreter())
+            plain = recipe.model_copy(update={"conda": (), "rung": "which torch"})
+            other = self._resolve(plain, resolver, "--python-version", recipe.python)
+        except Failed:
+            return None
+        locked = locked_packages(other)
+        if "torch" not in locked or locked.keys() & {"torchaudio", "torchtext", "torch-scatter"}:
+            return None
+        lines = (*recipe.requirements, *recipe.constraints)
+        versions = {}
+        for name in locked.keys() & {"torch", "torchvision"}:
+            major, minor = Version(locked[name]).release[:2]
+            is_pinned = any(name_of(line) == name and re.search("[=~]=", line) for line in lines)
+            versions[name] = f">={major}.{max(minor - (not is_pinned), 0)},<={locked[name]}"
+        why = "a CPU build of torch from conda-forge, since no GPU is asked for"
+        lean = take_from_conda(recipe, dict(sorted(versions.items())), why)
+        try:
+            self._conda_lock(lean)
+        except Failed:
+            return None
+        return lean
+
+    def _python(self, recipe: Recipe) -> Interpreter:
+        """The installed interpreter that a sandbox must show."""
+        if recipe.conda_python:
+            return own_interpreter()
+        if python := self.interpreters.find(recipe.python, download=True):
+            return python
+        raise Failed(f"Python {recipe.python} is not installed, and uv could not download it.")
+
+    def _log(self, step: str, recipe: Recipe) -> Path:
+        return self._study.layout.record / "setup" / f"{step}-{identity(recipe)[:10]}.log"
+
+    def _failure(self, log: Path) -> Failed:
+        error, outage = decisive_error(read_text(log))
+        return Failed(error, log, outage=outage)
+
+    def _kept(self, *key: object) -> Path:
+        return self._study.layout.record / "locks" / f"{digest([key, platform_tag()])[:16]}.lock"
+
+    def _conda_lock(self, recipe: Recipe) -> str:
+        path = self._kept(recipe.conda, str(recipe.date))
+        if not path.is_file():
+            try:
+                write_file(path, self._engine.scrub(conda.solve(recipe)))
+            except conda.Unsolved as error:
+                raise Failed(str(error), outage=error.outage) from None
+        return read_text(path)
+
+    def _lock(self, recipe: Recipe, locks: dict[str, str]) -> str:
+        if not recipe.conda_python:
+            return self._resolve(recipe, Resolver(self._engine, self._python(recipe)))
+        if recipe.requirements and not self._kept(identity(recipe), ()).is_file():
+            self._write(recipe, locks | {scripts.lock_name(): ""})
+            self._set_up(recipe)  # its Python has to be there before it can resolve
+        return self._resolve(recipe, self._conda_resolver(recipe))
+
+    def _conda_resolver(self, recipe: Recipe) -> Resolver:
+        path = Path(self._engine.sandbox.inside(self._mount), "conda/bin/python")
+        python = Interpreter(path, recipe.python, own_interpreter().prefix)
+        return Resolver(self._engine, python, [self._mount])
+
+    def _resolve(self, recipe: Recipe, resolver: Resolver, *options: str) -> str:
+        path, log = self._kept(identity(recipe), options), self._log("lock", recipe)
+        if not path.is_file():
+            if path.name not in self._unresolved:
+                lock = resolver.lock(recipe, log, *options)
+                if lock is not None:
+                    write_file(path, self._engine.scrub(lock))
+                    return read_text(path)
+                self._unresolved[path.name] = self._failure(log)
+            raise self._unresolved[path.name]
+        return read_text(path)
+
+    def _write(self, recipe: Recipe, locks: dict[str, str]) -> scripts.Files:
+        study = self._study
+        files = scripts.skeleton(
+            study.layout,
+            minor_of(recipe.python),
+            python_from="conda" if recipe.conda_python else "machine",
+            installer="uv" if Version(recipe.python) >= OLDEST_FOR_UV else "pip",
+        )
+        texts = locks | {"setup/uv.toml": uv_settings(recipe)}
+        files |= {name: text.encode() for name, text in texts.items()} | scripts.tools(study.plan)
+        study.writer.put("setup", files | scripts.data_script(study.plan))
+        return {
+            n: text for n, text in files.items() if not n.startswith("experiments/") or "paths" in n
+        }
+
+    def _announce(self, recipe: Recipe, locks: dict[str, str]) -> None:
+        if (
+            "torch" in locked_packages(locks[scripts.lock_name()])
+            and Version(recipe.python) >= OLDEST_FOR_UV
+        ):
+            resolver = Resolver(self._engine, own_interpreter())
+            size = resolver.download_size(recipe, self._log("size", recipe))
+            if size is None or size > _WORTH_A_WARNING:
+                amount = show_size(size) if size else "1 to 3 GB"
+                self._engine.progress.warn(
+                    f"About {amount} will be downloaded, unless it is cached: this version of "
+                    "torch comes with CUDA."
+                )
+
+    def _set_up(self, recipe: Recipe) -> None:
+        artifact, inside = (
+            Mount("artifact", self._study.layout.artifact),
+            self._engine.sandbox.inside,
+        )
+        argv, log = (
+            ["bash", f"{inside(artifact)}/setup/01_environment.sh"],
+            self._log("install", recipe),
+        )
+        mounts, settings = [artifact, self._mount], {"ENV_ROOT": inside(self._mount)}
+        if not self._engine.set_up(
+            argv, log, python=self._python(recipe), mounts=mounts, env=settings
+        ):
+            raise self._failure(log)
+
+    def _install(self, recipe: Recipe, files: scripts.Files) -> None:
+        engine, log = self._engine, self._log("install", recipe)
+        if not engine.docker:
+            self._set_up(recipe)
+        elif not engine.docker.build(files, log, engine.progress.activity):
+            raise self._failure(log)
+
+    def _check(self, recipe: Recipe) -> str:
+        """Import what the code imports. Returns the interpreter's version."""
+        engine, log = self._engine, self._log("import", recipe)
+        mount = Mount("env", self._mount.host)
+        argv = [f"{engine.runs_in.inside(mount)}/bin/python", "-c", _CHECK, *recipe.imports]
+        with engine.folder() as folder:
+            tools = [self._python(recipe).prefix]
+            job = Job(argv, folder, env={"MPLBACKEND": "Agg"}, mounts=[mount], tools=tools)
+            if engine.start(job, log, 900, watch=[log]) != 0:
+                raise self._failure(log)
+        return str(re.findall(r"^python=(\S+)", read_text(log), re.MULTILINE)[-1])
+
+
+def _may_pull_torch(recipe: Recipe) -> bool:
+    names = " ".join(map(name_of, recipe.requirements))
+    pulls = re.search("torch|lightning|timm|fastai|transformers|pyro|kornia|baselines3", names)
+    return bool(pulls) and Version(recipe.python) >= OLDEST_FOR_UV

@@ -1,0 +1,51 @@
+"""Enter a plan in the ledger, and with an amendment what it changed."""
+
+import json
+from typing import Any
+
+from rra.execution.ledger import now
+from rra.records.files import to_json, write_file
+from rra.records.ledger import Maker, PlanEntry
+from rra.records.plan import Plan
+from rra.roles.study import Study
+
+
+def freeze(study: Study, plan: Plan, maker: Maker, why: str | None) -> None:
+    ledger, plans = study.ledger, study.layout.record / "plans"
+    last = ledger.plans[-1].plan_sha256 if ledger.plans else None
+    if last == plan.sha256:
+        return
+    stated = plan.model_dump(mode="json", exclude_defaults=True)
+    write_file(plans / f"{plan.sha256}.json", to_json(stated))
+    reason = "The plan was frozen."
+    if last:
+        before = plans / f"{last}.json"
+        changes = _changes(json.loads(before.read_bytes()) if before.is_file() else {}, stated)
+        why = (why or "No reason was given").rstrip(".")
+        reason = f"{why}. Changed: {'; '.join(changes) or 'the order of entries'}."
+    seen = any(run.kind == "scored" and run.exit == 0 for run in ledger.runs.values())
+    ledger.append(
+        PlanEntry(
+            started=now(), plan_sha256=plan.sha256, maker=maker, reason=reason, after_results=seen
+        )
+    )
+
+
+def _changes(before: Any, after: Any, place: str = "") -> list[str]:
+    """Each key that differs, with both values."""
+
+    def keyed(value: Any) -> Any:
+        if isinstance(value, list) and all(isinstance(item, dict) for item in value):
+            return {str(item.get("id", number)): item for number, item in enumerate(value, 1)}
+        return value
+
+    old, new = keyed(before), keyed(after)
+    if isinstance(old, dict) and isinstance(new, dict):
+        keys = dict.fromkeys([*old, *new])
+        return [c for k in keys for c in _changes(old.get(k), new.get(k), f"{place} {k}".strip())]
+    if old == new:
+        return []
+    if isinstance(old, dict) or isinstance(new, dict):
+        return [f"{place} {'removed' if new is None else 'added'}"]
+    old, new = ("its default" if value is None else value for value in (old, new))
+    return [f"{place} from {old} to {new}"]

@@ -1,0 +1,68 @@
+"""Show the repair rules what happened to each experiment, and gather what they propose."""
+
+import re
+
+from rra.codebase.repairs import RULES
+from rra.codebase.repairs.case import Case
+from rra.codebase.revision import EditError
+from rra.evidence.outcome import Fault
+from rra.records.edits import CommandFix, Edit
+from rra.records.plan import Experiment
+from rra.roles.study import Study
+
+
+def stopping_place(study: Study, experiment: Experiment, fault: Fault) -> tuple[str, int] | None:
+    """The innermost line of the paper's own code in a traceback."""
+    for shown, line in reversed(fault.frames):
+        plain = re.sub(r"^(\./)+", "", study.engine.scrub(shown))
+        for path in (plain.removeprefix("src/"), f"{experiment.workdir}/{plain}", plain):
+            if path in study.code.tree and line <= study.code.text(path).count("\n") + 1:
+                return path, line
+    return None
+
+
+def next_repairs(study: Study, alike: set[str] | None) -> list[Edit | CommandFix]:
+    """`alike` has the experiments whose runs all agreed; it is None before anything has run."""
+    code, source = study.code.copy(), study.pinned.source
+    names = [source.name, (source.url or "").rstrip("/").rpartition("/")[2].removesuffix(".git")]
+    names += study.survey.own_packages
+    found: list[Edit | CommandFix] = []
+    answered = set()
+    for experiment in study.plan.experiment:
+        fault = None if alike is None else study.scored[experiment.id].fault
+        error = study.engine.scrub(fault.line or "") if fault else ""
+        if error and error in answered:
+            continue
+        place = stopping_place(study, experiment, fault) if fault else None
+        lines = study.code.text(place[0]).split("\n")[place[1] - 1 :][:3] if place else []
+        case = Case(
+            code,
+            experiment,
+            study.reaches[experiment.id],
+            tuple(name.lower() for name in names if name),
+            error,
+            stopped_at=_statement(lines) or (fault.context if fault else ""),
+            runs_alike=experiment.id in (alike or ()),
+        )
+        for rule in RULES:
+            repair = rule(case)
+            try:
+                if isinstance(repair, Edit):
+                    code.apply_edit(repair, "rule")
+            except EditError:
+                continue  # the text is not where the rule saw it, as in a minified notebook
+            found += [repair] if repair else []
+            if repair and error:
+                answered.add(error)
+                break
+    return found
+
+
+def _statement(lines: list[str]) -> str:
+    """The first line, and those that its open brackets lead on to."""
+    text = ""
+    for line in lines:
+        text += line
+        if text.count("(") <= text.count(")"):
+            break
+    return text

@@ -1,0 +1,166 @@
+"""Run a notebook from top to bottom, and print what its cells put out.
+
+usage: run-notebook NOTEBOOK FOLDER PARAMETERS_AS_JSON
+
+Stored outputs and the authors' kernel name are ignored: the kernel is the environment's own Python.
+"""
+
+from __future__ import annotations
+
+import ast
+import json
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+KILLED = 137
+
+# The kernel's own arguments would reach argparse, and a failing `!command` would pass unnoticed.
+PRELUDE = """
+import sys as _sys
+_sys.argv = [{name!r}]
+def _checked(command, _system=get_ipython().system):
+    _system(command)
+    if get_ipython().user_ns.get("_exit_code"):
+        raise RuntimeError("the shell command failed: " + command)
+get_ipython().system = _checked
+"""
+CHECK = """
+for _name, _value in {parameters!r}.items():
+    if globals().get(_name) != _value:
+        raise RuntimeError("the notebook sets the parameter %s to %r, in place of %r"
+                           % (_name, globals().get(_name), _value))
+"""
+KNIT = """
+given <- commandArgs(TRUE); source <- normalizePath(given[1]); setwd(given[2])
+chosen <- eval(parse(text = given[3])); declared <- knitr::knit_params(readLines(source))
+unknown <- setdiff(names(chosen), names(declared))
+if (length(unknown)) stop("the notebook has no parameter ", unknown[1])
+params <- modifyList(lapply(declared, function(each) each$value), chosen)
+knitr::opts_chunk$set(error = FALSE, echo = FALSE, comment = "", cache = FALSE)
+knitr::opts_knit$set(root.dir = getwd())
+knitr::opts_hooks$set(cache = function(o) { o$cache <- 0; o })
+cat(readLines(knitr::knit(source, tempfile(fileext = ".md"), quiet = TRUE)), sep = "\\n")
+"""
+
+
+def assignment(source: str, name: str) -> tuple[int, int] | None:
+    """The lines of a cell's first top-level `name = ...`."""
+    try:
+        body = ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", source)).body
+    except SyntaxError:
+        return None
+    for node in body:
+        targets = getattr(node, "targets", [getattr(node, "target", None)])
+        alone = sum(other.lineno == node.lineno for other in body) == 1
+        is_plain = isinstance(node, (ast.Assign, ast.AnnAssign)) and len(targets) == 1 and alone
+        if is_plain and getattr(targets[0], "id", None) == name:
+            return node.lineno - 1, node.end_lineno or node.lineno
+    return None
+
+
+def with_parameters(cells: list[Any], parameters: dict[str, Any]) -> list[str]:
+    """The cells' code, each parameter set where the notebook sets it, and checked from there on."""
+    sources = [cell.source for cell in cells]
+    tagged = [n for n, cell in enumerate(cells) if "parameters" in cell.metadata.get("tags", ())]
+    set_in = {}
+    for name, value in parameters.items():
+        if not any(re.search(rf"\b{name}\b", source) for source in sources):
+            sys.exit(f"ParameterError: the notebook has no parameter {name}")
+        places = ((n, assignment(sources[n], name)) for n in tagged or range(len(sources)))
+        number, span = next(
+            ((n, span) for n, span in places if span), (min(tagged, default=0), None)
+        )
+        lines = sources[number].split("\n")
+        start, end = span or (int(lines[0].startswith("%%")),) * 2
+        sources[number] = "\n".join([*lines[:start], f"{name} = {value!r}", *lines[end:]])
+        set_in[name] = number
+    checked = []
+    for number, source in enumerate(sources):
+        so_far = {name: value for name, value in parameters.items() if set_in[name] <= number}
+        checked += [source, CHECK.format(parameters=so_far)] if so_far else [source]
+    return checked
+
+
+def show(kind: str, content: dict[str, Any]) -> None:
+    if kind == "stream":
+        print(content["text"], end="", file=getattr(sys, content["name"]), flush=True)
+        # Older kernels only print this, and report the cell as fine.
+        if content["name"] == "stderr" and re.match("UsageError: |ERROR:.*magic", content["text"]):
+            raise RuntimeError(content["text"].strip())
+    elif kind in ("execute_result", "display_data") and "text/plain" in content["data"]:
+        print(content["data"]["text/plain"], flush=True)
+    elif kind == "error":
+        print("\n".join(content["traceback"]), file=sys.stderr, flush=True)
+
+
+def run_ipynb(path: Path, folder: str, parameters: dict[str, Any], sockets: str) -> int:
+    import nbformat
+    from jupyter_client.kernelspec import KernelSpec
+    from jupyter_client.manager import AsyncKernelManager
+    from nbclient import NotebookClient
+    from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+
+    def output(outs: Any, message: Any, *_: Any) -> None:
+        show(message["msg_type"], message["content"])
+
+    stored = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+    cells = [cell for cell in stored.cells if cell.cell_type == "code"]
+    sources = [PRELUDE.format(name=path.name), *with_parameters(cells, parameters)]
+    fresh = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    manager = AsyncKernelManager(transport="ipc", ip=os.path.join(sockets, "k"))
+    argv = ["python", "-m", "ipykernel", "-f", "{connection_file}"]
+    argv[0] = os.path.join(os.environ["ENV_ROOT"], "bin", "python")
+    manager._kernel_spec = KernelSpec(argv=argv, language="python")
+    client = NotebookClient(
+        fresh,
+        km=manager,
+        timeout=None,
+        startup_timeout=300,
+        iopub_timeout=600,
+        raise_on_iopub_timeout=True,
+        shutdown_kernel="immediate",
+        store_widget_state=False,
+    )
+    client.output = output  # streamed, and not held in memory
+    try:
+        client.execute(cwd=folder, cleanup_kc=True)
+    except CellExecutionError as error:
+        print(f"{error.ename}: {' '.join(error.evalue.split())}", file=sys.stderr)
+        return 1
+    except DeadKernelError:
+        print("The notebook's kernel died.", file=sys.stderr)
+        return KILLED
+    except (CellTimeoutError, RuntimeError) as error:
+        print(f"NotebookError: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def as_r(value: Any) -> str:
+    if isinstance(value, dict):
+        return "list({})".format(
+            ", ".join(f"{json.dumps(k)} = {as_r(v)}" for k, v in value.items())
+        )
+    if isinstance(value, list):
+        return "c({})".format(", ".join(map(as_r, value)))
+    return str(value).upper() if isinstance(value, bool) else json.dumps(value)
+
+
+def main(notebook: str, folder: str, parameters: str) -> int:
+    if notebook.lower().endswith(".rmd"):
+        script = Path(os.environ["HOME"], "knit.R")
+        script.write_text(KNIT)
+        os.execvp(
+            "Rscript", ["Rscript", str(script), notebook, folder, as_r(json.loads(parameters))]
+        )
+    sys.path.insert(0, os.path.join(os.environ["ENV_ROOT"], "tools"))
+    with tempfile.TemporaryDirectory(dir="/tmp") as sockets:  # a socket's path must be short
+        return run_ipynb(Path(notebook), folder, json.loads(parameters), sockets)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:4]))

@@ -1,0 +1,3 @@
+from pathlib import Path
+
+print("value:", Path("/mnt/lab/test.txt").read_text())

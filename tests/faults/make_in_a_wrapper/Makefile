@@ -1,0 +1,2 @@
+out.txt: go.sh
+	echo value: 0.5 > $@

@@ -1,0 +1,2 @@
+make -s
+cat out.txt

@@ -1,0 +1,2 @@
+with open("in/m.txt") as file:
+    print("value:", file.read())

@@ -1,0 +1,3 @@
+from data_helpers import load
+
+print("value:", load())

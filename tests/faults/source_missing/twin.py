@@ -1,0 +1,3 @@
+import vendored
+
+print("value:", vendored.X)

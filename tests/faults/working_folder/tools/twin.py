@@ -1,0 +1,5 @@
+"""A script."""
+
+from pathlib import Path
+
+print("value:", Path("../data/x.txt").read_text())
