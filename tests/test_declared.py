@@ -105,6 +105,12 @@ def test_a_conda_name_is_not_taken_for_a_name_on_the_python_index(tmp_path):
     assert asked(survey) == {"python=3.9", "openmm=7.5"}
 
 
+def test_a_readme_vouches_for_what_it_says_to_install_and_may_name_two_pythons(tmp_path):
+    readme = {"README.md": "Python 2.7 or 3.6. Run `pip install -U rare`."}
+    survey = survey_of(tmp_path, readme, "rare", "guess")
+    assert (asked(survey), survey.declared[0].python) == ({"rare"}, "3.6")
+
+
 def test_the_standard_library_is_the_target_pythons(tmp_path):
     survey = survey_of(tmp_path, {"requirements.txt": "json\ndataclasses"}, "json")
     assert (asked(survey, "3.6"), asked(survey, "3.7")) == ({"dataclasses"}, set())

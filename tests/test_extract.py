@@ -217,6 +217,7 @@ TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1\n    x\nV
         (TRACEBACK, "ValueError: bad"),
         ("run.sh: line 3:   41 Killed                  python a.py\n", "Killed"),
         ("Exception ignored in: <function>\n" + TRACEBACK, None),
+        ("Exception in thread (raised during interpreter shutdown):\n" + TRACEBACK, None),
         (TRACEBACK + "retrying\nacc: 0.9\n", None),
     ],
 )

@@ -20,6 +20,7 @@ from rra.records.display import show_measured
 from rra.records.errors import RraError
 from rra.records.files import sha256_bytes
 from rra.records.manifest import FileChange, Manifest
+from rra.records.planchecks import plan_faults
 from rra.records.results import Finding, Severity
 from rra.records.tree import Hasher, Tree, is_litter
 
@@ -132,7 +133,7 @@ def _plan(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
     plan = manifest.plan
     if plan.sha256 != manifest.plan_sha256:
         yield _fault("plan-changed", MANIFEST, "$.plan is not the plan that was frozen.")
-    if faults := list(plan.faults()):
+    if faults := list(plan_faults(plan)):
         yield from (_fault("plan-invalid", MANIFEST, f"$.plan: {fault}.") for fault in faults)
         return
     if manifest.environment and manifest.environment.lock not in folder.found:

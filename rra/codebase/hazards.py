@@ -7,6 +7,9 @@ from rra.codebase.revision import Revision
 from rra.records.results import Finding, Severity
 
 _MOST_SUSPECTS = 4
+_SAVED = re.compile(
+    r"(?i)cache|result|\.(?:pkl|pickle|p|np[yz]|pth?|ckpt|joblib|json|h5|rds|rdata)$"
+)
 _BACKEND = r"""\b(?:use|switch_backend)\(\s*["'](?i:tk|qt|gtk|wx|macosx)"""
 _LISTING = r"(?:\b(?:os\.walk|scandir|listdir|iterdir|[ir]?glob)\()"
 _HAZARDS: tuple[tuple[str, Severity, str, str], ...] = (
@@ -93,11 +96,12 @@ def seed_place(code: Revision, paths: Iterable[str]) -> tuple[str | None, int | 
 
 
 def possible_caches(
-    code: Revision, paths: Iterable[str], commands: str, read: Iterable[str]
+    code: Revision, paths: Iterable[str], commands: str, read: Iterable[str], *, thorough: bool
 ) -> list[tuple[str, ...]]:
     """Shipped files that the code read, and might have made for itself had they been absent.
 
     Each comes alone, then with what else may tell the code to skip: its folder, and marker files.
+    Unless `thorough`, only files in a format that code saves its own work in are suspected.
     """
     paths = list(paths)
     text = "\n".join([commands, *(line for _, _, line in _lines(code, paths))])
@@ -109,9 +113,10 @@ def possible_caches(
     markers = [p for p in unread if p.rpartition("/")[2] in named and not p.endswith(".py")]
     suspects = [path for path in read if path not in paths and not path.endswith((".py", ".so"))]
 
+    suspects = [path for path in suspects if thorough or _SAVED.search(path)]
+
     def unlikely(path: str) -> tuple[bool, bool]:
-        saved = re.search(r"(?i)cache|\.(?:pkl|pickle|p|np[yz]|pth?|joblib|json|h5|rds)$", path)
-        return path.rpartition("/")[2] not in text, not saved
+        return path.rpartition("/")[2] not in text, not _SAVED.search(path)
 
     hidings: list[tuple[str, ...]] = []
     for path in sorted(suspects, key=unlikely)[:_MOST_SUSPECTS]:

@@ -37,6 +37,7 @@ class Reach:
     files: list[str] = field(default_factory=list)
     outside: list[Import] = field(default_factory=list)  # not found in the code
     roots: set[str] = field(default_factory=set)  # folders that must be on the import path
+    programs: dict[str, str] = field(default_factory=dict)  # its own entry points, by name
     makefile: str | None = None
     extensions: bool = False  # setup.py must compile something before it can run
 
@@ -94,6 +95,8 @@ def _join(*parts: str) -> str:
 class ImportGraph:
     def __init__(self, code: Revision) -> None:
         self._code = code
+        packaging = "\n".join(map(code.text, ("setup.py", "setup.cfg", "pyproject.toml")))
+        self._programs = dict(re.findall(r"""([\w.-]+)\s*=\s*["']?([\w.]+:[\w.]+)""", packaging))
         self._parsed: dict[str, list[Import]] = {}
         self._folders: set[str] = set()
         self._homes: dict[str, list[str]] = {}  # a module's name → the folders that hold one
@@ -122,7 +125,8 @@ class ImportGraph:
         if (entries or modules) and self._has_extensions():
             reach.extensions = True
             entries.append("setup.py")
-        starts += [experiment.workdir] if modules or not entries else []
+        if (modules or not entries) and not reach.programs:  # a program has no folder on its path
+            starts.append(experiment.workdir)
         pending = [(path, True) for path in entries]
         for imported in modules:
             pending += [(path, True) for path in self._follow(imported, starts, reach)]
@@ -173,6 +177,10 @@ class ImportGraph:
                     pending.append(self._code.text(path))
             for name in re.findall(r"\bpython[\d.]*\s(?:-\w+\s+)*-m\s*([\w.]+)", text):
                 modules.append(Import(name, "", 0, ("__main__",)))
+            for name, target in self._programs.items():
+                if re.search(rf"(?m)(?:^|[;&|(])\s*{re.escape(name)}(?=\s|$)", text):
+                    reach.programs[name] = target
+                    modules.append(Import(target.partition(":")[0], "", 0))
             for _, inline in re.findall(r"""\bpython[\d.]*\s+-c\s*(["'])(.*?)\1""", text, re.S):
                 modules += imports_in(inline, "")
         return list(entries), modules

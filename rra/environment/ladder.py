@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rra.environment.interpreters import Interpreters, suited_versions
-from rra.environment.names import name_of
+from rra.environment.names import is_known, name_of
 from rra.environment.wants import python_spec, unpinned, wants
 from rra.records.manifest import Recipe
 from rra.records.plan import Overrides
@@ -39,11 +39,12 @@ def rungs(survey: Survey, overrides: Overrides) -> Iterator[Rung]:
 
 
 def _is_a_source(declared: Declaration, survey: Survey, overrides: Overrides) -> bool:
-    """A README that names no version of anything used is no source of its own."""
-    if declared.requirements or declared.constraints or declared.conda:
+    """A README or a lock that adds nothing about what is used is no source of its own."""
+    if declared.requirements or declared.conda:
         return True
     wanted = wants(declared, survey, overrides, "3.99")
-    return bool(wanted.constraints.keys() & wanted.requirements.keys())
+    used = wanted.constraints.keys() & wanted.requirements.keys()
+    return any(wanted.constraints[name] != name or not is_known(name) for name in used)
 
 
 def recipes(

@@ -1,7 +1,7 @@
 """What one declaration, with the code's imports and the plan's overrides, asks to be installed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -48,14 +48,7 @@ def wants(declared: Declaration, survey: Survey, overrides: Overrides, python: s
     ):
         for name, line in _cleaned(lines, python, found):
             if name not in own:
-                is_twice = name in table and not re.search("[;@]", table[name] + line)
-                table[name] = (
-                    _merged(table[name], line)
-                    if is_twice
-                    else f"{table[name]}\n{line}"
-                    if name in table
-                    else line
-                )
+                table[name] = _merged(table[name], line) if name in table else line
     unknown = _translate_conda(declared, found)
     for line in overrides.packages:
         found.requirements[name_of(line)] = line
@@ -91,14 +84,14 @@ def python_spec(python: str) -> str:
 
 
 def _merged(first: str, second: str) -> str:
+    if re.search("[;@]", first + second):  # each is for another Python or system
+        return f"{first}\n{second}"
     requirement = Requirement(first)
     requirement.specifier &= Requirement(second).specifier
     return str(requirement)
 
 
-def _cleaned(
-    lines: "tuple[str, ...] | list[str]", python: str, found: Wants
-) -> Iterator[tuple[str, str]]:
+def _cleaned(lines: Iterable[str], python: str, found: Wants) -> Iterator[tuple[str, str]]:
     for line in lines:
         name = name_of(line)
         if name in listed("elsewhere") or is_standard(name, python):

@@ -22,13 +22,13 @@ _CAUSES = (
     (r"MemoryError|[Oo]ut of memory|Unable to allocate|std::bad_alloc", "out-of-memory"),
     (r"No space left on device", "out-of-disk"),
     (r"^EOFError: EOF when reading|BdbQuit|api_key not configured|\(Pdb\)", "interactive-prompt"),
+    (r"FileNotFoundError|No such file or directory|(?:OS|IO)Error: \S+ not found", "missing-file"),
     (r"ModuleNotFoundError|No module named", "missing-module"),
     (
         r"name resolution|service not known|Network is unreachable"
         r"|URLError|ConnectionError|Connection refused|resolve host",
         "network-needed",
     ),
-    (r"FileNotFoundError|No such file or directory", "missing-file"),
     (r"command not found", "missing-program"),
 )
 _MENDS = {

@@ -1,6 +1,5 @@
 """One run of an experiment through the artifact's launcher, recorded in the ledger."""
 
-import json
 import os
 import re
 import time
@@ -9,66 +8,25 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from rra.execution.engine import Engine, Interpreter, own_interpreter
+from rra.execution.engine import Engine, own_interpreter
 from rra.execution.ledger import Ledger, now
 from rra.execution.network import network_access
+from rra.execution.outputs import keep, launcher_summary
+from rra.execution.request import Installed, Request
 from rra.execution.sandbox import INSIDE, Job, Mount, Overlay
 from rra.execution.trace import files_read
-from rra.extract import with_seed
 from rra.records import shipped
-from rra.records.files import digest, remove, unlock
-from rra.records.ledger import RunEntry, RunKind, Usage
-from rra.records.plan import Experiment, Plan, Variant
+from rra.records.files import digest
+from rra.records.ledger import RunEntry, Usage
+from rra.records.plan import Experiment, Plan
 from rra.records.tree import Hasher, Tree, walk
 from rra.records.units import parse_duration, parse_size
 
 DEFAULT_LIMIT = 3600.0
 _HASHING_ALLOWANCE = 600.0
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
-
-@dataclass(frozen=True)
-class Request:
-    kind: RunKind
-    experiment: Experiment
-    index: int = 0
-    variant: Variant | None = None
-    needs: tuple[RunEntry, ...] = ()
-    hidden: tuple[str, ...] = ()
-    smoke: bool = False
-    overlaid: Mapping[str, str | None] = field(default_factory=dict)  # a variant commit's files
-    depends_on: str = ""  # a hash of whatever else decides the outcome
-
-    @property
-    def seed(self) -> int:
-        return self.experiment.run_seeds[self.index]
-
-    @property
-    def command(self) -> str:
-        other = self.experiment.smoke if self.smoke else self.variant and self.variant.command
-        return with_seed(other or self.experiment.line, self.seed)
-
-    @property
-    def leaf(self) -> str:
-        """The run's folder under $OUTPUT_ROOT/<id>."""
-        suffix = ".smoke" if self.smoke else f".{self.variant.id}" if self.variant else ""
-        return f"run{self.index}{suffix}"
-
-    @property
-    def label(self) -> str:
-        kind = f"variant {self.variant.id}" if self.variant else self.kind
-        return f"{self.experiment.id} run {self.index}" + ("" if kind == "scored" else f" ({kind})")
-
-
-@dataclass(frozen=True)
-class Installed:
-    """An environment that is ready to run in."""
-
-    folder: Path
-    python: Interpreter
-    sha256: str
 
 
 @dataclass
@@ -172,8 +130,8 @@ class Runner:
         name = f"{experiment.id}-{request.leaf}-{request.kind}-{key[:10]}"
         name += f"-{attempt}" if attempt > 1 else ""
         kept = engine.layout.record / "runs" / name
-        _keep(out, log, kept, within=folder / "out")
-        summary = _summary(kept / "status.json")
+        keep(out, log, kept, within=folder / "out")
+        summary = launcher_summary(kept / "status.json")
         traced: Literal["strace", "python", "none"] = "strace" if engine.strace else "python"
         start = f"{engine.runs_in.inside(mounts['out'])}/{experiment.id}/{request.leaf}/stdout.log"
         has_trace = trace.is_file() and not trace.is_symlink()
@@ -300,36 +258,6 @@ class Runner:
                     yield f"needs/{made[-1].experiment}/{name}", made[-1].outputs[f"files/{name}"]
                 elif sha256 := request.overlaid.get(name, self.code.get(name)):
                     yield f"src/{name}", sha256
-
-
-def _keep(out: Path, log: Path, kept: Path, *, within: Path) -> None:
-    """Move a run's output into the record, without links, which could point anywhere."""
-    remove(kept)
-    kept.parent.mkdir(parents=True, exist_ok=True)
-    unlock(within)
-    if out.is_dir() and out.resolve() == out:
-        out.rename(kept)
-    kept.mkdir(exist_ok=True)
-    for folder, folders, names in os.walk(kept):
-        for path in (Path(folder, name) for name in folders + names):
-            if path.is_symlink() or not (path.is_file() or path.is_dir()):
-                path.unlink()
-    remove(kept / "launcher.log")
-    log.rename(kept / "launcher.log")
-    for name in ("stdout.log", "stderr.log"):
-        if not (kept / name).is_file():
-            remove(kept / name)
-            (kept / name).touch()
-
-
-def _summary(path: Path) -> dict[str, Any]:
-    """The launcher's status.json, as far as it has the expected form."""
-    shape = {"cpu_seconds": float, "peak_memory": int, "removed": list}
-    try:
-        found = json.loads(path.read_bytes())
-        return {key: found[key] for key, kind in shape.items() if isinstance(found[key], kind)}
-    except (OSError, ValueError, KeyError, TypeError):
-        return {}
 
 
 def _link_tree(origin: Path, target: Path) -> Path:

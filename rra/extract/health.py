@@ -8,6 +8,10 @@ from pathlib import Path
 from .lines import last_lines
 
 _TRACEBACK = "Traceback (most recent call last):"
+# How Python reports errors in destructors, exit handlers and threads, after the work is done.
+_AT_SHUTDOWN = re.compile(
+    r"^Exception ignored|^Error in (?:atexit|sys\.exitfunc)|during interpreter shutdown"
+)
 _SHELL_REPORT = re.compile(
     r"(?:line \d+: +\d+ |^)(?:Killed|Segmentation fault|Aborted|Bus error)(?: {2,}| \(core|$)"
     r"|^Execution halted$"
@@ -23,10 +27,7 @@ def hidden_crash(run: Path) -> str | None:
         starts = [index for index, line in enumerate(lines) if line.endswith(_TRACEBACK)]
         if not starts:
             continue
-        # Python reports errors in destructors and exit handlers this way, after the work is done.
-        if re.match(
-            r"Exception ignored|Error in (?:atexit|sys\.exitfunc)", lines[max(0, starts[-1] - 1)]
-        ):
+        if _AT_SHUTDOWN.search(lines[max(0, starts[-1] - 1)]):
             continue
         ending = [line for line in lines[starts[-1] + 1 :] if not line.startswith(" ")]
         if len(ending) == 1 or (ending and name == "stderr.log" and _is_one_message(ending)):
@@ -42,7 +43,7 @@ def _is_one_message(ending: list[str]) -> bool:
 def mentions_traceback(run: Path) -> bool:
     logs = (last_lines(run / name, 2**20) for name in ("stderr.log", "stdout.log"))
     return any(
-        line.endswith(_TRACEBACK) and not before.startswith("Exception ignored")
+        line.endswith(_TRACEBACK) and not _AT_SHUTDOWN.search(before)
         for lines in logs
         for before, line in zip(["", *lines], lines)
     )

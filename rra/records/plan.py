@@ -5,11 +5,7 @@ import json
 import posixpath
 import re
 import shlex
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal, Self
 
 from packaging.requirements import Requirement
@@ -72,12 +68,6 @@ def _size(text: str) -> str:
 def _requirement(text: str) -> str:
     Requirement(text)
     return text
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    choices = sorted(known)
-    close = get_close_matches(word, choices, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"known: {', '.join(choices) or 'none'}"
 
 
 Written = Annotated[str, BeforeValidator(_as_text)]
@@ -395,53 +385,3 @@ class Plan(Record):
             if name not in order:
                 order |= dict.fromkeys([*self.ancestors(self.experiments[name]), name])
         return list(order)
-
-    def faults(self) -> Iterator[str]:
-        """What is wrong between tables, each with its place."""
-        ids = {
-            "experiment": [experiment.id.lower() for experiment in self.experiment],
-            "task": [task.id for task in self.task],
-            "ambiguity": [ambiguity.id for ambiguity in self.ambiguity],
-        }
-        for table, names in ids.items():
-            twice = (name for name, count in Counter(names).items() if count > 1)
-            yield from (f"{table} {name!r}: the id is used twice" for name in twice)
-        yield from self._need_faults()
-        for task in self.task:
-            yield from (f"task {task.id!r}: {fault}" for fault in self._task_faults(task))
-        for data in self.data:
-            for name in set(data.experiments) - set(self.experiments):
-                yield f"data {data.path!r}: {self._unknown(name)}"
-        for ambiguity in self.ambiguity:
-            for name in set(ambiguity.tasks) - set(ids["task"]):
-                advice = suggestion(name, ids["task"])
-                yield f"ambiguity {ambiguity.id!r}: there is no task {name!r}; {advice}"
-
-    def _unknown(self, name: str) -> str:
-        return f"there is no experiment {name!r}; {suggestion(name, self.experiments)}"
-
-    def _need_faults(self) -> Iterator[str]:
-        for experiment in self.experiment:
-            for name in experiment.needs:
-                place = f"experiment {experiment.id!r}, needs"
-                if name not in self.experiments:
-                    yield f"{place}: {self._unknown(name)}"
-                elif len(self.experiments[name].run_seeds) < len(experiment.run_seeds):
-                    yield f"{place}: run i starts from run i of {name!r}, which has fewer runs"
-        try:
-            TopologicalSorter({e.id: e.needs for e in self.experiment}).prepare()
-        except CycleError as error:
-            yield f"needs: the experiments form a cycle: {' → '.join(error.args[1])}"
-
-    def _task_faults(self, task: Task) -> Iterator[str]:
-        experiment = self.experiments.get(self.experiment_id(task))
-        if experiment is None:
-            yield self._unknown(self.experiment_id(task))
-        elif task.blocked or not task.extract:
-            return
-        elif not task.experiment and len(self.experiment) > 1:
-            yield f"name its experiment, one of {', '.join(self.experiments)}"
-        elif task.statistic == "std" and len(experiment.run_seeds) < 2:
-            yield "std needs an experiment with at least 2 runs"
-        elif task.extract.file and not experiment.can_write(task.extract.file):
-            yield f"extract.file {task.extract.file!r} must be a path inside the code"

@@ -11,7 +11,8 @@ from pydantic_core import ErrorDetails
 from rra.records.base import Record, refuse_newer
 from rra.records.errors import RraError
 from rra.records.files import read_text
-from rra.records.plan import Plan, suggestion
+from rra.records.plan import Plan
+from rra.records.planchecks import plan_faults, suggestion
 
 _SEE = "docs/plan.md describes every key."
 
@@ -58,7 +59,7 @@ def parse_plan(text: str, name: str) -> Plan:
     refuse_newer(document, name)
     try:
         plan = Plan.model_validate(document)
-        faults = list(plan.faults())
+        faults = list(plan_faults(plan))
     except ValidationError as error:
         faults = _explain(error.errors(), document)
     if faults:

@@ -15,7 +15,7 @@ from rra.environment.mends import take_from_conda
 from rra.environment.names import name_of
 from rra.execution.engine import Interpreter, own_interpreter
 from rra.execution.machine import platform_tag
-from rra.execution.runner import Installed
+from rra.execution.request import Installed
 from rra.execution.sandbox import Job, Mount
 from rra.records.files import digest, read_text, write_file
 from rra.records.layout import user_cache

@@ -9,7 +9,7 @@ from rra.artifact.validate import validate_folder
 from rra.evidence.recheck import recheck
 from rra.evidence.series import Series
 from rra.evidence.verdict import rerun_range
-from rra.execution.runner import Request
+from rra.execution.request import Request
 from rra.extract import last_lines
 from rra.paper.printed import parse_printed
 from rra.records.files import digest, to_json

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from rra.codebase.hazards import possible_caches, seed_place, seeds_a_generator
 from rra.evidence.outcome import Fault
 from rra.evidence.series import Series
-from rra.execution.runner import Request
+from rra.execution.request import Request
 from rra.records.edits import SEED_VARIABLE
 from rra.records.results import Finding, Severity
 from rra.roles.schedule import Scheduler
 from rra.roles.study import Study
+
+_CHEAP_SECONDS = 60  # each probe can cost a whole run
 
 
 @dataclass
@@ -105,7 +107,8 @@ class Probes:
         for index in dict.fromkeys([0, max(series.runs)]):
             read = {path for each in chain for path in each.runs[index].shipped_reads} - seen
             seen |= read
-            for hidden in possible_caches(study.code, code, commands, sorted(read)):
+            cheap = sum(each.runs[index].seconds for each in chain) < _CHEAP_SECONDS
+            for hidden in possible_caches(study.code, code, commands, sorted(read), thorough=cheap):
                 yield index, hidden
 
     def _caches(self, series: Series, values: dict[str, list[float]]) -> None:

@@ -12,7 +12,8 @@ from rra.environment.names import is_standard, providers
 from rra.environment.wants import candidates
 from rra.evidence.outcome import Fault
 from rra.evidence.series import Series, unmeasured
-from rra.execution.runner import Request, Runner
+from rra.execution.request import Request
+from rra.execution.runner import Runner
 from rra.records.base import Record
 from rra.records.edits import CommandFix, Edit
 from rra.records.files import digest
@@ -109,6 +110,7 @@ class Reproducer(Role[Repairs]):
         study, plan = self.study, self.study.plan
         preparation = {
             name: [("import-root", root) for root in sorted(reach.roots)]
+            + [("program", f"{name}={target}") for name, target in reach.programs.items()]
             + [("build", _BUILD_EXTENSIONS)] * reach.extensions
             for name, reach in study.reaches.items()
         }

@@ -7,7 +7,8 @@ from functools import partial
 
 from rra.evidence.outcome import Fault, fault_of
 from rra.evidence.series import Series
-from rra.execution.runner import Request, Runner
+from rra.execution.request import Request
+from rra.execution.runner import Runner
 from rra.records.ledger import RunEntry
 from rra.records.units import show_duration
 

@@ -11,7 +11,8 @@ from rra.evidence.outcome import Fault
 from rra.evidence.series import Series
 from rra.execution.engine import Engine
 from rra.execution.ledger import Ledger
-from rra.execution.runner import Installed, Runner
+from rra.execution.request import Installed
+from rra.execution.runner import Runner
 from rra.records.layout import Layout
 from rra.records.manifest import Attempt, Environment, Machine, Pitfall
 from rra.records.plan import Ambiguity, Plan

@@ -106,7 +106,7 @@ def _indexes(layout: Layout) -> Iterator[Ability]:
     python = own_interpreter()
     recipe = Recipe(rung="", python=python.minor, date=None, requirements=("six",), imports=())
     resolver = Resolver(Engine(layout, Plain(), Progress(), layout.work), python)
-    works = resolver.lock(recipe, layout.temporary / "log", "--refresh", "--no-build") is not None
+    works = resolver.lock(recipe, layout.temporary / "log", "--refresh") is not None
     mend = "check the network, or set UV_DEFAULT_INDEX"
     yield Ability(name="index", works=works, detail="Python packages", required=True, mend=mend)
     try:

@@ -72,7 +72,7 @@ def parse_arguments() -> argparse.Namespace:
     kind.add_argument("--variant", metavar="NAME", help="an unscored variant")
     for name in ("id", "command", "smoke-command", "workdir", "seeds", "stop", "build"):
         parser.add_argument(f"--{name}", help=argparse.SUPPRESS)
-    for name in ("env", "output", "needs", "data", "import-root", "variant-command"):
+    for name in ("env", "output", "needs", "data", "import-root", "program", "variant-command"):
         parser.add_argument(f"--{name}", action="append", default=[], help=argparse.SUPPRESS)
     given = parser.parse_args()
 
@@ -193,6 +193,12 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     (temporary / "home").mkdir()
     env = environment(given, scratch.root, temporary / "home")
     env["PATH"] = os.pathsep.join([watch_python(temporary / "bin", out), env["PATH"]])
+    for name, target in (pair.split("=", 1) for pair in given.program):  # the code's entry points
+        module, function = target.split(":")
+        script = "#!/usr/bin/env python\nimport importlib, sys\n"
+        script += f"sys.exit(importlib.import_module({module!r}).{function}())\n"
+        (temporary / "bin" / name).write_text(script, encoding="utf-8")
+        (temporary / "bin" / name).chmod(0o755)
     folder = scratch.root / given.workdir
     folder.mkdir(parents=True, exist_ok=True)
     status, stopped = 0, False

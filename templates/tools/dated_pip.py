@@ -79,6 +79,18 @@ def of_the_time(name: str, files: list[dict[str, Any]], tags: set[str]) -> list[
     return [file for file in files if file["version"] in allowed and not file.get("yanked")]
 
 
+def likely_needs(files: list[dict[str, Any]]) -> set[str]:
+    """What the newest wheel requires. Only a shortcut: each round of pip takes seconds."""
+    wheels = [file for file in files if file["filename"].endswith(".whl")]
+    try:
+        newest = max(wheels, key=lambda file: file.get("upload-time") or "")
+        with urllib.request.urlopen(newest["url"] + ".metadata", timeout=60) as reply:
+            metadata = reply.read().decode(errors="replace")
+    except (OSError, ValueError):
+        return set()
+    return set(map(canonical, re.findall(r"^Requires-Dist: (?!.*extra ==)(\S+)", metadata, re.M)))
+
+
 def tags_of(filename: str) -> set[str]:
     if not filename.endswith(".whl"):
         return set()
@@ -105,19 +117,26 @@ def main() -> None:
     index, tags = index_address(), set(pip("debug", "--verbose").stdout.split())
     for name in ("requirements", "constraints"):
         Path(name).write_text("\n".join(RECIPE[name]), encoding="utf-8")
+    # pip's newer resolver reports a package that has no page yet as a conflict.
+    has_both = "--use-deprecated" in pip("download", "--help").stdout
+    old_resolver = ["--use-deprecated=legacy-resolver"] if has_both else []
     pages: set[str] = set()
     to_build = sorted({need for needs in RECIPE["build_needs"].values() for need in needs})
     wanted = set(map(canonical, RECIPE["requirements"] + to_build))
     while len(pages) < MOST_PACKAGES:
-        for name in wanted - pages:
-            write_page(name, of_the_time(name, files_of(index, name), tags))
-        pages |= wanted
+        while wanted - pages:
+            name = min(wanted - pages)
+            files = of_the_time(name, files_of(index, name), tags)
+            write_page(name, files)
+            pages.add(name)
+            wanted |= likely_needs(files)
         links = [f"--find-links={Path(f'page-{name}.html').resolve().as_uri()}" for name in pages]
         if to_build:  # the environment is made anew once the lock is there
             pip("install", "--no-index", *links, *to_build)
         done = pip(
             "download",
             "--no-index",
+            *old_resolver,
             *links,
             "-d",
             "files",

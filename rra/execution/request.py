@@ -1,0 +1,52 @@
+"""What a run is asked to be, and what it is given to run in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rra.execution.engine import Interpreter
+from rra.extract import with_seed
+from rra.records.ledger import RunEntry, RunKind
+from rra.records.plan import Experiment, Variant
+
+
+@dataclass(frozen=True)
+class Request:
+    kind: RunKind
+    experiment: Experiment
+    index: int = 0
+    variant: Variant | None = None
+    needs: tuple[RunEntry, ...] = ()
+    hidden: tuple[str, ...] = ()
+    smoke: bool = False
+    overlaid: Mapping[str, str | None] = field(default_factory=dict)  # a variant commit's files
+    depends_on: str = ""  # a hash of whatever else decides the outcome
+
+    @property
+    def seed(self) -> int:
+        return self.experiment.run_seeds[self.index]
+
+    @property
+    def command(self) -> str:
+        other = self.experiment.smoke if self.smoke else self.variant and self.variant.command
+        return with_seed(other or self.experiment.line, self.seed)
+
+    @property
+    def leaf(self) -> str:
+        """The run's folder under $OUTPUT_ROOT/<id>."""
+        suffix = ".smoke" if self.smoke else f".{self.variant.id}" if self.variant else ""
+        return f"run{self.index}{suffix}"
+
+    @property
+    def label(self) -> str:
+        kind = f"variant {self.variant.id}" if self.variant else self.kind
+        return f"{self.experiment.id} run {self.index}" + ("" if kind == "scored" else f" ({kind})")
+
+
+@dataclass(frozen=True)
+class Installed:
+    """An environment that is ready to run in."""
+
+    folder: Path
+    python: Interpreter
+    sha256: str

@@ -1,0 +1,68 @@
+"""What can be wrong between a plan's tables, when each is right in itself."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from graphlib import CycleError, TopologicalSorter
+
+from rra.records.plan import Plan, Task
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    choices = sorted(known)
+    close = get_close_matches(word, choices, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"known: {', '.join(choices) or 'none'}"
+
+
+def plan_faults(plan: Plan) -> Iterator[str]:
+    """What is wrong between tables, each with its place."""
+    ids = {
+        "experiment": [experiment.id.lower() for experiment in plan.experiment],
+        "task": [task.id for task in plan.task],
+        "ambiguity": [ambiguity.id for ambiguity in plan.ambiguity],
+    }
+    for table, names in ids.items():
+        twice = (name for name, count in Counter(names).items() if count > 1)
+        yield from (f"{table} {name!r}: the id is used twice" for name in twice)
+    yield from _need_faults(plan)
+    for task in plan.task:
+        yield from (f"task {task.id!r}: {fault}" for fault in _task_faults(plan, task))
+    for data in plan.data:
+        for name in set(data.experiments) - set(plan.experiments):
+            yield f"data {data.path!r}: {_unknown(plan, name)}"
+    for ambiguity in plan.ambiguity:
+        for name in set(ambiguity.tasks) - set(ids["task"]):
+            advice = suggestion(name, ids["task"])
+            yield f"ambiguity {ambiguity.id!r}: there is no task {name!r}; {advice}"
+
+
+def _unknown(plan: Plan, name: str) -> str:
+    return f"there is no experiment {name!r}; {suggestion(name, plan.experiments)}"
+
+
+def _need_faults(plan: Plan) -> Iterator[str]:
+    for experiment in plan.experiment:
+        for name in experiment.needs:
+            place = f"experiment {experiment.id!r}, needs"
+            if name not in plan.experiments:
+                yield f"{place}: {_unknown(plan, name)}"
+            elif len(plan.experiments[name].run_seeds) < len(experiment.run_seeds):
+                yield f"{place}: run i starts from run i of {name!r}, which has fewer runs"
+    try:
+        TopologicalSorter({e.id: e.needs for e in plan.experiment}).prepare()
+    except CycleError as error:
+        yield f"needs: the experiments form a cycle: {' → '.join(error.args[1])}"
+
+
+def _task_faults(plan: Plan, task: Task) -> Iterator[str]:
+    experiment = plan.experiments.get(plan.experiment_id(task))
+    if experiment is None:
+        yield _unknown(plan, plan.experiment_id(task))
+    elif task.blocked or not task.extract:
+        return
+    elif not task.experiment and len(plan.experiment) > 1:
+        yield f"name its experiment, one of {', '.join(plan.experiments)}"
+    elif task.statistic == "std" and len(experiment.run_seeds) < 2:
+        yield "std needs an experiment with at least 2 runs"
+    elif task.extract.file and not experiment.can_write(task.extract.file):
+        yield f"extract.file {task.extract.file!r} must be a path inside the code"

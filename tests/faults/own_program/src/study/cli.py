@@ -1,0 +1,5 @@
+import sys
+
+
+def main():
+    print("value:", sys.argv[2])
