@@ -8,6 +8,8 @@ from studies import codes, plan_for
 from rra.environment.mends import mend
 from rra.records.manifest import Recipe
 
+pytestmark = pytest.mark.extended
+
 RUN = {"run.py": "import six\nprint('value:', six.work())\n", "rra.toml": plan_for("python run.py")}
 WORK = "def work(): return VERSION"
 

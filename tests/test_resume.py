@@ -125,6 +125,7 @@ def test_failures_are_kept_until_a_retry_and_a_time_out_until_a_longer_limit(pro
     assert len(project.ledger("scored")) == 3
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
 def test_a_killed_build_resumes_and_a_second_one_is_refused(project, ending):
     project.write({"rra.toml": plan_for("sleep 0.7; echo value: {seed}", "runs = 6")})

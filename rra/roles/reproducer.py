@@ -184,7 +184,8 @@ class Reproducer(Role[Repairs]):
                 is_package = (
                     providers(top) or is_standard(top) or installed.keys() & candidates(top)
                 )
-                if found and not is_package:
+                by_a_package = any("site-packages" in path for path, _ in fault.frames[-1:])
+                if found and not is_package and not by_a_package:
                     reason = (
                         f"The code imports {found[1]}, which is neither in the repository nor a "
                         "known package, and nothing is installed on a guess. Ask the authors for "

@@ -8,6 +8,7 @@ is written whenever pip asks for a package that has none, so transitive packages
 
 from __future__ import annotations
 
+import fnmatch
 import hashlib
 import html
 import json
@@ -70,6 +71,11 @@ def of_the_time(name: str, files: list[dict[str, Any]], tags: set[str]) -> list[
         first.setdefault(file["version"], (file.get("upload-time") or "")[:10])
     releases = [version for version in first if re.fullmatch(r"[\d.]+(post\d+)?", version)]
     allowed = {version for version in first if first[version] <= date}
+    # Pins are applied here, since pip 20.3 crashes on a constraint that nothing needs.
+    pins = [line.partition("==")[2] for line in RECIPE["constraints"] if canonical(line) == name]
+    if pins and pins[0]:
+        allowed = {v for v in allowed if pins[0] == v or fnmatch.fnmatch(f"{v}.0", pins[0])}
+        return [file for file in files if file["version"] in allowed]
     if name in RECIPE["wheels_only"]:
         files = [file for file in files if not tags.isdisjoint(tags_of(file["filename"]))]
         wheels = {file["version"] for file in files}
@@ -115,8 +121,7 @@ def write_page(name: str, files: list[dict[str, Any]]) -> None:
 
 def main() -> None:
     index, tags = index_address(), set(pip("debug", "--verbose").stdout.split())
-    for name in ("requirements", "constraints"):
-        Path(name).write_text("\n".join(RECIPE[name]), encoding="utf-8")
+    Path("requirements").write_text("\n".join(RECIPE["requirements"]), encoding="utf-8")
     # pip's newer resolver reports a package that has no page yet as a conflict.
     has_both = "--use-deprecated" in pip("download", "--help").stdout
     old_resolver = ["--use-deprecated=legacy-resolver"] if has_both else []
@@ -142,8 +147,6 @@ def main() -> None:
             "files",
             "-r",
             "requirements",
-            "-c",
-            "constraints",
         )
         wanted = set(
             map(canonical, re.findall(r"No matching distribution found for (\S+)", done.stdout))
