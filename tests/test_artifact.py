@@ -134,6 +134,7 @@ def test_a_value_that_does_not_repeat_is_said_so(project):
         {"rra.toml": plan_for("echo value: $RANDOM.$RANDOM", task="tolerance = 0")}
     ).build()
     assert [f.severity for f in results.findings if f.code == "nondeterministic"] == ["warning"]
+    assert len(project.ledger("verify")) == 1
     assert shell(project.artifact / "verify.sh", cwd="/").returncode == 0
 
 

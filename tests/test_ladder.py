@@ -1,12 +1,17 @@
 """How the ladder answers each kind of failure: real uv, against an index of our own."""
 
 import datetime
+import itertools
 
 import pytest
 from studies import codes, plan_for
 
+from rra.environment.climb import IN_A_RUN, Climb, identity
+from rra.environment.interpreters import Interpreters
 from rra.environment.mends import mend
 from rra.records.manifest import Recipe
+from rra.records.plan import Overrides
+from rra.records.survey import Needed, Survey
 
 pytestmark = pytest.mark.extended
 
@@ -148,3 +153,28 @@ def test_an_assumed_gpu_is_repaired_and_flagged(project):
     results = project.write({**RUN, "torch.py": torch, "run.py": script}).build()
     assert (results.tasks[0].value, codes(results)) == (1, {"may-move-results"})
     assert "**It may move results.**" in (project.artifact / "change_log.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("error", "tried"),
+    [
+        ("RuntimeError: Lapack library not found in compile time", ["cpu", "cuda"]),
+        ("KeyError", ["cpu", "cpu"]),
+    ],
+)
+def test_the_large_build_is_fetched_only_if_the_lean_one_is_at_fault(error, tried):
+    failed = {}
+    climb = Climb(
+        Survey(
+            needed=(Needed("torch", "run.py", 1, True, False),), date=datetime.date(2023, 11, 1)
+        ),
+        Overrides(),
+        Interpreters(),
+        lambda recipe: failed.get(identity(recipe)),
+        lambda recipe: recipe.model_copy(update={"conda": ("pytorch-cpu",)}),
+    )
+    seen = []
+    for recipe in itertools.islice(climb, 2):
+        failed[identity(recipe)] = IN_A_RUN + error
+        seen.append("cpu" if "pytorch-cpu" in recipe.conda else "cuda")
+    assert seen == tried

@@ -9,6 +9,8 @@ from rra.extract import with_seed
 from rra.records.ledger import RunEntry, RunKind
 from rra.records.plan import Experiment, Variant
 
+VALUES_DIFFER = 3  # verify.sh's status when all works but a value is not the recorded one
+
 
 @dataclass(frozen=True)
 class Request:

@@ -14,7 +14,7 @@ from rra.execution.engine import Engine, own_interpreter
 from rra.execution.ledger import Ledger, now
 from rra.execution.network import network_access
 from rra.execution.outputs import keep, launcher_summary
-from rra.execution.request import Installed, Request
+from rra.execution.request import VALUES_DIFFER, Installed, Request
 from rra.execution.sandbox import INSIDE, Job, Mount, Overlay
 from rra.execution.trace import files_read
 from rra.records import shipped
@@ -87,7 +87,8 @@ class Runner:
             return last
         if last.exit is None and self.limit(request) > last.limit:
             return None
-        if last.exit != 0 and (self.retry or request.kind == "verify"):
+        is_broken = request.kind == "verify" and last.exit not in (0, VALUES_DIFFER)
+        if is_broken or (last.exit != 0 and self.retry):
             return None
         intact = self.hasher.tree(self.engine.layout.root / last.folder) == last.outputs
         return last if intact else None

@@ -9,7 +9,7 @@ from rra.artifact.validate import validate_folder
 from rra.evidence.recheck import recheck
 from rra.evidence.series import Series
 from rra.evidence.verdict import rerun_range
-from rra.execution.request import Request
+from rra.execution.request import VALUES_DIFFER, Request
 from rra.extract import last_lines
 from rra.paper.printed import parse_printed
 from rra.records.files import digest, to_json
@@ -19,7 +19,6 @@ from rra.records.results import Finding
 from rra.roles.role import Role, Tried
 
 _WORTH_A_SMOKE_RUN = 60.0  # seconds; a shorter real run is the better check
-_VALUES_DIFFER = 3  # verify.sh's status when all works but a value is not the recorded one
 
 
 class Packager(Role[Verification]):
@@ -116,18 +115,20 @@ class Packager(Role[Verification]):
             "verify",
             study.plan.experiments[proposal.experiment],
             smoke=proposal.smoke,
-            depends_on=digest([files, proposal]),
+            # What is accepted is left out: the same run can be held against another range.
+            depends_on=digest([files, [each.task for each in proposal.expect]]),
         )
         run = runner.finished(request) or runner.make(request)
         folder = study.layout.root / run.folder
-        if run.exit == _VALUES_DIFFER:
+        self._differing = frozenset()
+        if run.exit in (0, VALUES_DIFFER):
             values = json.loads((folder / "metrics.json").read_bytes())
             self._differing = frozenset(
                 each.task
                 for each in proposal.expect
                 if each.accept and not each.accept[0] <= values[each.task] <= each.accept[1]
             )
-        if run.exit == 0:
+        if run.exit in (0, VALUES_DIFFER) and not self._differing:
             return None
         said = last_lines(folder / "launcher.log")
         line = "it ran past its limit" if run.exit is None else said[-1] if said else ""
