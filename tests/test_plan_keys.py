@@ -77,6 +77,12 @@ def test_code_in_a_subfolder_imports_its_own_package(project):
     assert (results.tasks[0].value, codes(results)) == (3, set())
 
 
+def test_a_smoke_command_does_not_change_what_the_real_one_can_import(project):
+    plan = plan_for("python tools/run.py", "smoke = \"python -c 'import os; print(1)'\"")
+    files = {"core.py": "X = 3", "tools/run.py": "import core\nprint('value:', core.X)"}
+    assert project.write({**files, "rra.toml": plan}).build().tasks[0].value == 3
+
+
 def test_smoke_and_variants_are_run_and_not_scored(project):
     old = project.commit({"run.sh": "cat n; ls | wc -l", "n": "value: 1\n"})
     project.commit({"n": "value: 2\n", "added": ""})

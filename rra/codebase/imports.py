@@ -198,7 +198,8 @@ class ImportGraph:
             reach.outside.append(imported)
             # Code may extend sys.path, so a namesake elsewhere is followed as well.
             return self._files(homes[0], dotted, imported.names) if homes else []
-        if home not in starts:
+        # A script's own folder is on its path. A shared one must be there for every entry.
+        if home in (".", "src", *vendored) and any(start != home for start in starts):
             reach.roots.add(home)
         return files
 

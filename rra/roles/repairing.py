@@ -1,10 +1,13 @@
 """Show the repair rules what happened to each experiment, and gather what they propose."""
 
 import re
+from dataclasses import replace
 
 from rra.codebase.repairs import RULES
 from rra.codebase.repairs.case import Case
 from rra.codebase.revision import EditError
+from rra.environment.names import is_standard, providers
+from rra.environment.wants import candidates
 from rra.evidence.outcome import Fault
 from rra.records.edits import CommandFix, Edit
 from rra.records.plan import Experiment
@@ -19,6 +22,25 @@ def stopping_place(study: Study, experiment: Experiment, fault: Fault) -> tuple[
             if path in study.code.tree and line <= study.code.text(path).count("\n") + 1:
                 return path, line
     return None
+
+
+def name_missing_source(study: Study, fault: Fault) -> Fault:
+    """A module that no package is known to give was most likely never committed."""
+    found = re.search(r"No module named '?([\w.]+)", fault.line or "")
+    if not found or any("site-packages" in path for path, _ in fault.frames[-1:]):
+        return fault
+    top, environment = found[1].partition(".")[0], study.environment
+    installed = environment.packages | environment.conda if environment else {}
+    shipped = re.compile(rf"(^|/){found[1].replace('.', '/')}(/|\.py$)")
+    is_package = providers(top) or is_standard(top) or installed.keys() & candidates(top)
+    if is_package or any(map(shipped.search, study.code.tree)):
+        return fault
+    reason = (
+        f"The code imports {found[1]}, which is neither in the repository nor a known package. "
+        "— Nothing is installed on a guess. Ask the authors for it; if it is a package, name it "
+        "under [environment] packages."
+    )
+    return replace(fault, code="source-missing", reason=reason)
 
 
 def next_repairs(study: Study, alike: set[str] | None) -> list[Edit | CommandFix]:

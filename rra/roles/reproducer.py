@@ -1,15 +1,11 @@
 """Reproducer: repairs to the code, then the scored runs, which only the engine makes."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from pydantic import Field
 
 from rra.artifact import scripts
 from rra.codebase.revision import EditError
-from rra.environment.names import is_standard, providers
-from rra.environment.wants import candidates
 from rra.evidence.outcome import Fault
 from rra.evidence.series import Series, unmeasured
 from rra.execution.request import Request
@@ -24,7 +20,7 @@ from rra.records.units import counted, parse_size, show_size
 from rra.roles.commits import OtherCommits, other_commits
 from rra.roles.freezing import freeze
 from rra.roles.probes import Probed, Probes
-from rra.roles.repairing import next_repairs
+from rra.roles.repairing import name_missing_source, next_repairs
 from rra.roles.role import Role, Tried
 from rra.roles.schedule import Scheduler
 from rra.roles.study import Study
@@ -140,7 +136,8 @@ class Reproducer(Role[Repairs]):
                 retry=study.options.retry,
             )
             probed = self._run(Scheduler(study.runner, study.options.jobs), variants, commits)
-        self._name_missing_sources()
+        for series in study.scored.values():
+            series.faults = {i: name_missing_source(study, f) for i, f in series.faults.items()}
         study.unsteady = probed.unsteady
         self._alike = {plan.experiment_id(t) for t in plan.task if t.id in probed.seed_ignored}
         study.tasks = [self._result(task, probed, variants) for task in plan.task]
@@ -172,26 +169,6 @@ class Reproducer(Role[Repairs]):
             probes.probe(series)
         self._guard_src()
         return probes.found
-
-    def _name_missing_sources(self) -> None:
-        """A module that no package is known to give was most likely never committed."""
-        for series in self.study.scored.values():
-            for index, fault in series.faults.items():
-                found = re.search(r"No module named '?([\w.]+)", fault.line or "")
-                top = found[1].partition(".")[0] if found else ""
-                environment = self.study.environment
-                installed = environment.packages | environment.conda if environment else {}
-                is_package = (
-                    providers(top) or is_standard(top) or installed.keys() & candidates(top)
-                )
-                by_a_package = any("site-packages" in path for path, _ in fault.frames[-1:])
-                if found and not is_package and not by_a_package:
-                    reason = (
-                        f"The code imports {found[1]}, which is neither in the repository nor a "
-                        "known package, and nothing is installed on a guess. Ask the authors for "
-                        "it; if it is a package, name it under [environment] packages."
-                    )
-                    series.faults[index] = replace(fault, code="source-missing", reason=reason)
 
     def _guard_src(self) -> None:
         """A person can edit src/ meanwhile, and so can a run that has no sandbox."""
