@@ -199,7 +199,7 @@ class ImportGraph:
             # Code may extend sys.path, so a namesake elsewhere is followed as well.
             return self._files(homes[0], dotted, imported.names) if homes else []
         # A script's own folder is on its path. A shared one must be there for every entry.
-        if home in (".", "src", *vendored) and any(start != home for start in starts):
+        if home in (".", "src", *vendored) and set(starts) != {home}:
             reach.roots.add(home)
         return files
 
