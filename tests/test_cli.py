@@ -49,6 +49,7 @@ def test_a_failure_shows_the_decisive_line_and_the_log(project):
     assert "KeyError" in Path(done.stdout.split("log: ")[1].splitlines()[0]).read_text()
 
 
+@pytest.mark.extended
 def test_fail_on_moves_the_line(project):
     project.write({"rra.toml": plan_for("echo value: 1 # {seed}", "runs = 2")})
     build = ("build", project.code, "-o", project.out, "--fail-on")

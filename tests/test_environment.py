@@ -32,6 +32,7 @@ def test_versions_are_those_of_the_last_change_to_real_code(project, six):
     assert "six==1.0 \\\n    --hash=sha256:" in (project.artifact / environment["lock"]).read_text()
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("files", "version"),
     [

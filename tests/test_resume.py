@@ -52,6 +52,7 @@ def test_an_edited_plan_is_an_amendment_and_keeps_finished_runs(project):
     assert "runs = 4" in (project.record / "plan.toml").read_text()
 
 
+@pytest.mark.extended
 def test_edits_to_src_are_adopted_and_survive_a_change_of_code(project):
     project.write(
         {"train.py": "# title\n\n\n\n" + SCRIPT.replace("    ", ""), "rra.toml": PLAN, "old": "x"}
