@@ -19,6 +19,7 @@ from rra.records.diffs import LARGEST_DIFFED, undo
 from rra.records.display import show_measured
 from rra.records.errors import RraError
 from rra.records.files import sha256_bytes
+from rra.records.layout import MADE_BY_USE
 from rra.records.manifest import FileChange, Manifest
 from rra.records.planchecks import plan_faults
 from rra.records.results import Finding, Severity
@@ -32,7 +33,6 @@ _TOOLS = (
     "setup/check.py",
 )
 _CLOSED = ("src/", "experiments/", "setup/", "variants/")  # nothing unlisted may lie in these
-_MADE_BY_USE = (".environment", ".cache", "data", "outputs")
 _MACHINE_PATH = re.compile(
     r"(?<![\w.$}:/>)-])(?:file://)?(/(?:home|Users|root|mnt|media|work|scratch|private|var/folders"
     r"|tmp/[\w.-]+)/[\w.-]+(?:/[\w.-]+)*)"
@@ -66,7 +66,7 @@ def validate_folder(root: Path, hasher: Hasher) -> tuple[Manifest | None, list[F
             f"{root} is not an artifact: it has no {MANIFEST}.",
             hint="Give the artifact folder that `rra build` made.",
         )
-    folder = _Folder(root, hasher.tree(root, lambda p: is_litter(p) or p in _MADE_BY_USE))
+    folder = _Folder(root, hasher.tree(root, lambda p: is_litter(p) or p in MADE_BY_USE))
     try:
         document = json.loads(folder.read(MANIFEST, most=2**30))
     except (ValueError, RecursionError) as error:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rra.execution import process
+from rra.execution.network import without_password
 from rra.records.base import is_inner
 from rra.records.errors import RraError
 
@@ -33,10 +34,6 @@ def git(folder: Path, *arguments: str, alone: bool = False) -> process.Captured:
     """`alone` keeps git from finding a repository above the folder."""
     env = _environment() | ({"GIT_CEILING_DIRECTORIES": str(folder.parent)} if alone else {})
     return process.capture([*_GIT, *arguments], cwd=folder, env=env, limit=_LIMIT)
-
-
-def without_password(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s@]+@", "", text)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from typing import Any
 from urllib.parse import unquote, urlparse
 
 from rra.codebase.archive import check_size, unpack
-from rra.codebase.git import Repository, without_password
+from rra.codebase.git import Repository
+from rra.execution.network import without_password
 from rra.records.base import Record
 from rra.records.errors import RraError
 from rra.records.files import digest, remove, replacing, to_json, write_file

@@ -10,7 +10,7 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
-from rra.execution.engine import Interpreter, own_interpreter, uv_program
+from rra.execution.engine import Interpreter, minor_of, own_interpreter, uv_program
 from rra.execution.process import capture
 from rra.records.layout import user_cache
 from rra.records.survey import Survey
@@ -34,10 +34,6 @@ _ASK = (
     "import json, os, platform, sys; print(json.dumps([os.path.realpath(sys.executable), "
     "platform.python_version(), os.path.realpath(sys.base_prefix), sys.implementation.name]))"
 )
-
-
-def minor_of(version: str) -> str:
-    return ".".join(version.split(".")[:2])
 
 
 def suited_versions(

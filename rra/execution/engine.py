@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rra.execution import process
 from rra.execution.container import Docker
-from rra.execution.network import network_access
+from rra.execution.network import network_access, without_password
 from rra.execution.sandbox import INSIDE, Job, Mount, Sandbox
 from rra.execution.trace import strace_prefix, working_strace
 from rra.extract import last_lines
@@ -28,6 +28,10 @@ class Cancelled(Exception):
     """The build is ending, and its jobs with it."""
 
 
+def minor_of(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
 @dataclass(frozen=True)
 class Interpreter:
     path: Path
@@ -36,7 +40,7 @@ class Interpreter:
 
     @property
     def minor(self) -> str:
-        return ".".join(self.version.split(".")[:2])
+        return minor_of(self.version)
 
 
 def own_interpreter() -> Interpreter:
@@ -170,9 +174,9 @@ class Engine:
             (rf"{re.escape(str(self.data))}|{INSIDE}/data\b", "$DATA_ROOT"),
             (rf"{root}/artifact/|{INSIDE}/artifact/|{INSIDE}/(?=src/)", ""),
             (root, "<build>"),
-            (r"(?<=://)[^/\s@]+@", ""),
         ):
             text = re.sub(pattern, replacement, text)
+        text = without_password(text)
         for path in (user_cache(), *self.private, Path.home()):
             if path != Path(os.sep):
                 text = re.sub(rf"(?<![\w/]){re.escape(str(path))}\b", "<local>", text)

@@ -1,6 +1,7 @@
 """What a job that may use the network must inherit to reach it."""
 
 import os
+import re
 from pathlib import Path
 
 _FILES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT")
@@ -17,6 +18,10 @@ _INDEXES = (
     "UV_OFFLINE",
     "RRA_CONDA_CHANNEL",
 )
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s@]+@", "", text)
 
 
 def network_access(*, packages: bool) -> tuple[dict[str, str], list[Path]]:

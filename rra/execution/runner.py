@@ -19,6 +19,7 @@ from rra.execution.sandbox import INSIDE, Job, Mount, Overlay
 from rra.execution.trace import files_read
 from rra.records import shipped
 from rra.records.files import digest
+from rra.records.layout import MADE_BY_USE
 from rra.records.ledger import RunEntry, Usage
 from rra.records.plan import Experiment, Plan
 from rra.records.tree import Hasher, Tree, walk
@@ -263,7 +264,7 @@ class Runner:
 
 def _link_tree(origin: Path, target: Path) -> Path:
     """The same files in another folder, at no cost in space."""
-    for name in walk(origin, lambda path: path in (".environment", ".cache", "data", "outputs")):
+    for name in walk(origin, lambda path: path in MADE_BY_USE):
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         os.link(origin / name, target / name, follow_symlinks=False)
     return target

@@ -4,6 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+# Folders that an artifact's scripts make inside it, and that are no part of it.
+MADE_BY_USE = (".environment", ".cache", "data", "outputs")
+
 
 @dataclass(frozen=True)
 class Layout:

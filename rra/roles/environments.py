@@ -9,11 +9,11 @@ from rra.artifact import scripts
 from rra.environment import conda
 from rra.environment.climb import identity
 from rra.environment.errors import decisive_error
-from rra.environment.interpreters import Interpreters, minor_of
+from rra.environment.interpreters import Interpreters
 from rra.environment.lock import OLDEST_FOR_UV, Resolver, locked_packages, uv_settings
 from rra.environment.mends import take_from_conda
 from rra.environment.names import name_of
-from rra.execution.engine import Interpreter, own_interpreter
+from rra.execution.engine import Interpreter, minor_of, own_interpreter
 from rra.execution.machine import platform_tag
 from rra.execution.request import Installed
 from rra.execution.sandbox import Job, Mount
@@ -96,7 +96,7 @@ class Environments:
         try:
             # Any Python can resolve for another, so none has to be installed only for this.
             resolver = Resolver(self._engine, own_interpreter())
-            plain = recipe.model_copy(update={"conda": (), "rung": "which torch"})
+            plain = recipe.model_copy(update={"conda": ()})
             other = self._resolve(plain, resolver, "--python-version", recipe.python)
         except Failed:
             return None
