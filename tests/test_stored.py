@@ -1,22 +1,27 @@
-"""A build of examples/digits in each released format. Every later release must open it, whole.
+"""Builds that each release has stored. Every later release must open them, whole.
 
-An archive in stored/ is never made anew. It lacks only .work/, which a build can do without.
+An archive in stored/ is never made anew. format-1 is a build of examples/digits; each other one has
+a build in `out`, beside its inputs. They lack only .work/, which a build can do without.
 """
 
 import json
+import platform
 import re
 import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
+from implementers import Implementers
 from reports import Page
+from studies import Project
 
 import rra
 from rra.cli.watching.feed import Feed
 from rra.cli.watching.subject import checked
 from rra.records.layout import Layout
 from rra.roles.planbook import is_revised
+from rra.workflow.driving import call_tool, next_role
 from rra.workflow.export import export
 from rra.workflow.report.main import report
 
@@ -25,12 +30,16 @@ VALUES = {"logistic-accuracy": 95.07, "neighbours-accuracy": 98.37}
 QUIETLY = {"progress": rra.Progress()}
 
 
+def unpacked(name, folder):
+    with tarfile.open(ROOT / "tests" / "stored" / f"{name}.tar.gz") as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
+    return folder
+
+
 @pytest.fixture(params=["format-1"])
 def stored(request, tmp_path):
-    with tarfile.open(ROOT / "tests" / "stored" / f"{request.param}.tar.gz") as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(tmp_path / "out")
-    return tmp_path / "out"
+    return unpacked(request.param, tmp_path / "out")
 
 
 def values(results):
@@ -65,6 +74,76 @@ def test_its_build_resumes_and_keeps_its_record(stored, tmp_path):
     assert values(rra.build(code, stored, jobs=2, **QUIETLY)) == VALUES
     assert (stored / "record" / "ledger.jsonl").read_bytes().startswith(before)
     assert rra.validate(stored).findings == ()
+
+
+def implemented(project):
+    with Implementers() as model:
+        results = model.implement(project, paper=project.root / "paper.md")
+    assert model.requests == []
+    return results
+
+
+KINDS = {
+    "drafted": (Project.build, {"kelp-accuracy": 90.02}),
+    "failed": (Project.build, {"accuracy": 90.64}),
+    "implement": (implemented, {"close-greedy": 19.02, "close-ucb": 20.66}),
+    "run": (lambda p: rra.run(p.root / "published", p.out, **QUIETLY), {"accuracy": 90.64}),
+    "example": (Project.build, VALUES),
+}
+RESUMED = [pytest.param(k, marks=pytest.mark.extended) if k == "example" else k for k in KINDS]
+
+
+def measured(results):
+    return {task.id: round(task.value, 2) for task in results.tasks if task.value is not None}
+
+
+def assert_whole(project, wanted):
+    assert rra.validate(project.out).findings == ()
+    audit = rra.audit(project.out, rerun=False, **QUIETLY)
+    verdicts = {task.id: task.verdict for task in audit.tasks if task.id in wanted}
+    assert (verdicts, audit.findings) == (dict.fromkeys(wanted, "valid"), ())
+    archive = project.root / "artifact.zip"
+    export(project.out, "zip", archive)
+    shutil.unpack_archive(archive, project.root / "exported")
+    assert rra.validate(project.root / "exported").findings == ()
+    archive.unlink()
+    shutil.rmtree(project.root / "exported")
+
+
+@pytest.fixture
+def same_python():
+    if platform.python_version() != "3.11.7":
+        pytest.skip("the stored runs were made on Python 3.11.7, and another rightly repeats them")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_build_validates_audits_and_exports(project, kind):
+    unpacked(f"format-1-{kind}", project.root)
+    assert_whole(project, KINDS[kind][1])
+
+
+@pytest.mark.parametrize("kind", RESUMED)
+def test_each_kind_of_build_resumes_with_no_run_repeated(project, kind, same_python):
+    unpacked(f"format-1-{kind}", project.root)
+    (resume, wanted), before = KINDS[kind], project.ledger()
+    assert measured(resume(project)) == wanted
+    assert project.ledger() == before
+    assert not (project.record / "replaced").exists()
+    assert_whole(project, wanted)
+
+
+def test_a_paused_build_goes_on_with_the_agents_open_turn(project, same_python):
+    unpacked("format-1-paused", project.root)
+    before, asked = project.ledger(), project.out / ".work" / "invocation.json"
+    asked.write_text(json.dumps(json.loads(asked.read_text()) | {"code": str(project.code)}))
+    assert next_role(project.out, rra.Progress()).role == "reproducer"
+    assert project.ledger() == before
+    while (step := next_role(project.out, rra.Progress())).role:
+        answer = {"summary": "Fine."} | ({"findings": []} if step.role == "reviewer" else {})
+        assert not call_tool(project.out, "submit", answer, rra.Progress()).failed
+    wanted = {"accuracy": 90.64, "loss": 0.25}  # the second by the edit that was staged then
+    assert measured(step.results) == wanted
+    assert rra.validate(project.out).findings == ()
 
 
 @pytest.mark.parametrize(

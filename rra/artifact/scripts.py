@@ -8,12 +8,17 @@ from rra.artifact.rendering import render
 from rra.artifact.scaffolding import scaffold, scaffolded
 from rra.execution.machine import platform_tag
 from rra.records import shipped
-from rra.records.files import digest, remove, sha256_file, to_json
+from rra.records.files import digest, remove, to_json
 from rra.records.layout import Layout
 from rra.records.plan import Experiment, Plan
 from rra.records.tree import Hasher
 
 Files = dict[str, bytes]
+
+# Stands for the launchers in a run's key. Change it only if the same code, environment and seed
+# would compute something else under them: every stored run is then made again. It is the hash of
+# their text in format 1, whose keys therefore still hold.
+LAUNCH_RULES = "cbc55488b87d87168e9b1569730ba7729b92c7cf860f4cff0ae9c9bbe8235930"
 
 _RUNTIME = {
     "experiments": ("launch.py", "scratch.py", "supervise.py"),
@@ -66,15 +71,6 @@ def tools(plan: Plan) -> Files:
     for folder, names in needed.items():
         files |= {f"{folder}/{name}": (runtime / name).read_bytes() for name in names}
     return files
-
-
-def launching_hash() -> str:
-    """Of the shared code that makes a run. Not of the extractor: values are read anew anyway."""
-    templates = shipped.templates()
-    paths = [templates / "launcher.sh.j2", *templates.glob("skeleton/*/experiments/*")]
-    for folder, names in _RUNTIME.items():
-        paths += [templates / "runtime" / name for name in names if folder != "setup"]
-    return digest({path.name: sha256_file(path) for path in paths})
 
 
 def data_script(plan: Plan) -> Files:

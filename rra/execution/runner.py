@@ -40,7 +40,7 @@ class Runner:
     plan: Plan
     code: Tree
     installed: Installed
-    launching: str  # a hash of the launchers' shared code
+    launching: str  # stands for what the launchers do to a run
     preparation: Mapping[str, list[tuple[str, str]]]  # launcher options that come from the code
     threads: int  # for a local run whose experiment does not say
     timeout: float | None = None
@@ -89,7 +89,7 @@ class Runner:
 
     def finished(self, request: Request) -> RunEntry | None:
         """An earlier run that still answers this request."""
-        attempts = self.ledger.attempts(self.key(request))
+        attempts = self.ledger.attempts(self.key(request)) or self._verified_in_format_1(request)
         if not attempts:
             return None
         last = attempts[-1]
@@ -102,6 +102,20 @@ class Runner:
             return None
         intact = self.hasher.tree(self.engine.layout.root / last.folder) == last.outputs
         return last if intact else None
+
+    def _verified_in_format_1(self, request: Request) -> list[RunEntry]:
+        """There a verify run's key held the text of our scripts, so it is found by its fields."""
+        if request.kind != "verify":
+            return []
+        wanted = (request.experiment.id, request.command, self.plan.sha256)
+        return [
+            run
+            for run in self.ledger.runs.values()
+            if run.kind == "verify"
+            and (run.experiment, run.command, run.plan_sha256) == wanted
+            and (run.code_sha256, run.environment_sha256)
+            == (self._code_sha256, self.installed.sha256)
+        ]
 
     @contextmanager
     def room_for(self, request: Request) -> Iterator[Sequence[str]]:

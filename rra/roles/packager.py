@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, documents
+from rra.artifact.documents import MANIFEST, documents
+from rra.artifact.scripts import launcher_options, task_list
 from rra.artifact.validate import validate_folder
 from rra.evidence.recheck import recheck
 from rra.evidence.series import Series
@@ -111,15 +112,13 @@ class Packager(Role[Verification]):
         study, runner = self.study, self.study.runner
         if not (runner and proposal.experiment):
             return None
-        files = {
-            p: h for p, h in study.writer.files.items() if p not in (GUIDE, CHANGE_LOG, MANIFEST)
-        }
+        experiment = study.plan.experiments[proposal.experiment]
+        involved = [study.plan.experiments[name] for name in study.plan.ancestors(experiment)]
+        options = [[*launcher_options(study.plan, each)] for each in (*involved, experiment)]
+        # What is accepted is left out: the same run can be held against another range.
+        checked = [task_list(study.plan, experiment), [each.task for each in proposal.expect]]
         request = Request(
-            "verify",
-            study.plan.experiments[proposal.experiment],
-            smoke=proposal.smoke,
-            # What is accepted is left out: the same run can be held against another range.
-            depends_on=digest([files, [each.task for each in proposal.expect]]),
+            "verify", experiment, smoke=proposal.smoke, depends_on=digest([options, checked])
         )
         run = runner.finished(request) or runner.make(request)
         folder = study.layout.root / run.folder

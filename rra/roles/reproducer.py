@@ -164,7 +164,7 @@ class Reproducer(Role[Repairs]):
                 plan,
                 study.code.tree,
                 study.installed,
-                launching=scripts.launching_hash(),
+                launching=scripts.LAUNCH_RULES,
                 preparation=preparation,
                 threads=max(1, study.machine.cores // study.options.jobs),
                 timeout=study.options.timeout,
