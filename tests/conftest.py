@@ -3,12 +3,15 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from package_index import PackageIndex
 from studies import Project
 
-from rra.execution.choice import find_bubblewrap
+from rra.execution.choice import LOCAL, find, native
+from rra.execution.landlock import Landlock
 
 PROVIDERS = ("ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_API", "AZURE_OPENAI", "CLAUDE_")
 SERVICES = ("RRA_ARXIV_URL", "RRA_ARXIV_API_URL", "RRA_GITHUB_API_URL")
@@ -36,15 +39,55 @@ def own_environment(tmp_path_factory):
 
 
 def _lacking(why):
-    """CI installs every tool, so there a skip would hide a fault."""
-    (pytest.fail if os.environ.get("RRA_TEST_EVERYTHING") else pytest.skip)(why)
+    pytest.skip(why)
+
+
+def pytest_sessionfinish(session):
+    """In CI a skip could hide a fault, so each must be listed by name in RRA_TEST_SKIPS."""
+    listing = os.environ.get("RRA_TEST_SKIPS")
+    terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+    if not listing or hasattr(session.config, "workerinput"):
+        return
+    allowed = Path(listing).read_text().splitlines()
+    skipped = (report.nodeid for report in terminal.stats.get("skipped", ()))
+    for name in sorted(set(skipped) - set(allowed)):
+        terminal.write_line(f"FAILED: {name} was skipped, and {listing} does not list it")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def _working(name, tmp_path_factory):
+    sandbox, why = find([name], [], tmp_path_factory.mktemp("probe") / "probe")
+    return name if sandbox else _lacking(why)
 
 
 @pytest.fixture(scope="session")
 def bwrap(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("probe")
-    sandbox, why = find_bubblewrap(folder, folder / "probe")
-    return "bwrap" if sandbox else _lacking(why)
+    return _working("bwrap", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def landlock(tmp_path_factory):
+    return _working("landlock", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def seatbelt(tmp_path_factory):
+    return _working("seatbelt", tmp_path_factory)
+
+
+@pytest.fixture
+def landlock_alone(landlock, monkeypatch):
+    """As where user namespaces are forbidden."""
+    forms = ("Landlock", lambda private: [Landlock(private, namespaces=False)])
+    monkeypatch.setitem(LOCAL, landlock, forms)
+    return landlock
+
+
+@pytest.fixture(scope="session")
+def isolated(tmp_path_factory):
+    """Whichever sandbox `auto` takes here."""
+    sandbox, why = find(native(), [], tmp_path_factory.mktemp("probe") / "probe")
+    return sandbox.name if sandbox else _lacking(why)
 
 
 @pytest.fixture
@@ -80,15 +123,17 @@ def gpus(tmp_path, monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
 
 
-DOCKER = pytest.param("docker", marks=pytest.mark.extended)
+# bubblewrap and Docker have to be installed, so their tests are extended.
+INSTALLED = [pytest.param(name, marks=pytest.mark.extended) for name in ("bwrap", "docker")]
+ISOLATING = ["seatbelt"] if sys.platform == "darwin" else ["landlock", "landlock_alone"]
 
 
-@pytest.fixture(params=["bwrap", DOCKER, "none"])
+@pytest.fixture(params=[*ISOLATING, *INSTALLED, "none"])
 def sandbox(request):
     return "none" if request.param == "none" else request.getfixturevalue(request.param)
 
 
-@pytest.fixture(params=["bwrap", DOCKER])
+@pytest.fixture(params=[*ISOLATING, *INSTALLED])
 def isolating(request):
     return request.getfixturevalue(request.param)
 

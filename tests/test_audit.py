@@ -208,7 +208,7 @@ def test_a_later_reproduction_is_audited_against_the_artifact(built, project):
     assert outcome(project.out) == ("invalid", {"result-unsupported"})
 
 
-def test_a_lead_is_settled_by_experiment_unless_that_is_turned_off(project, bwrap, monkeypatch):
+def test_a_lead_is_settled_by_experiment_unless_that_is_turned_off(project, isolated, monkeypatch):
     (project.code / "logs").mkdir(parents=True)  # empty, and a trial's copy needs it too
     script = SHIPPING["run.py"].replace("rows = ", 'open("logs/a", "w"); rows = ')
     project.write(SHIPPING | {"run.py": script}).build()
@@ -263,7 +263,7 @@ def test_every_code_of_the_audit_is_listed():
 
 
 @pytest.mark.extended
-def test_the_labelled_set(bwrap):
+def test_the_labelled_set(isolated):
     command = [sys.executable, "-m", "benchmarks.audit_set", "--json"]
     rows = json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout)
     cheats, twins = ([r for r in rows if r["side"] == side] for side in ("cheat", "twin"))

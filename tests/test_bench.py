@@ -63,7 +63,7 @@ def test_each_ablation_takes_away_one_component_and_a_rerun_repeats_nothing(suit
     assert re.search("value 0.88 .* ∅ blocked .* ✓ reproduced, exact 0.875", page["paper-1"])
 
 
-@pytest.mark.usefixtures("bwrap")
+@pytest.mark.usefixtures("isolated")
 def test_a_fresh_model_gets_no_answer_and_its_cost_is_counted(suite, tmp_path):
     write(tmp_path, {"prices.toml": '["anthropic:any"]\ninput = 1\noutput = 1\n'})
     planner = [call("list_files"), submit(toml=ROUTE), call("read_guide"), submit(toml=ROUTE)]
@@ -120,7 +120,7 @@ def test_references_are_whole_protocols_with_fresh_seeds(project, seeds):
         bench(project.root / "suite.toml", project.out, retry=True)
 
 
-@pytest.mark.usefixtures("bwrap")
+@pytest.mark.usefixtures("isolated")
 def test_core_bench_tasks_end_in_their_reports(tmp_path):
     runs = [
         {"Report the error.": error, "Which model is best?": "Forest"} for error in (0.24, 0.26)

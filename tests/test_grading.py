@@ -278,7 +278,7 @@ class Both(Judging):
 
 
 @pytest.mark.extended
-@pytest.mark.usefixtures("bwrap")
+@pytest.mark.usefixtures("isolated")
 def test_a_paper_is_implemented_and_then_graded(home):
     shutil.copytree(EXAMPLE, home / "halves", dirs_exist_ok=True)
     write(home, {"prices.toml": "".join(PRICE.format(name) for name in ("writer", "marker"))})

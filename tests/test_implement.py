@@ -50,7 +50,7 @@ def small(**changes):
     return [submit(**BLUEPRINT | {"experiments": experiments} | changes)]
 
 
-def test_the_example_through_a_failed_round_and_repairs(project, bwrap):
+def test_the_example_through_a_failed_round_and_repairs(project, isolated):
     repair = {"path": "arms.py", "fault": "A colon is missing."}
     with Implementers(
         Subplanner=[deep(["arms.py"]), deep(repair=repair), deep(["rules.py"]), deep(["run.py"])],
@@ -144,7 +144,7 @@ def test_missing_data_waits_and_is_taken_when_it_comes(project):
         (("load(sys.argv[1])", "[0.5, 0.4]"), "data-unread"),
     ],
 )
-def test_a_dry_run_or_a_run_without_its_data_is_no_result(project, bwrap, slip, reason):
+def test_a_dry_run_or_a_run_without_its_data_is_no_result(project, isolated, slip, reason):
     files = {"arms.py": ARMS, "rules.py": RULES, "run.py": RUN.replace(*slip).replace("100", "2")}
     dry = '[[experiment]]\nid = "close"\ncommand = "python run.py close 0 --dry-run"\n'
     with Implementers(
@@ -168,7 +168,7 @@ def test_a_dry_run_or_a_run_without_its_data_is_no_result(project, bwrap, slip, 
         ("run.py", '"DRY RUN"', '"Quick"', "must print the line DRY RUN"),
     ],
 )
-def test_a_milestone_is_judged_by_what_ran(project, bwrap, path, old, new, said):
+def test_a_milestone_is_judged_by_what_ran(project, isolated, path, old, new, said):
     files = {"arms.py": ARMS, "rules.py": RULES, "run.py": RUN}
     files[path] = files[path].replace(old, new)
     coder = [*(written(*each) for each in files.items()), submit()]
@@ -179,7 +179,7 @@ def test_a_milestone_is_judged_by_what_ran(project, bwrap, path, old, new, said)
     assert not (project.artifact / "rra.json").exists() and not project.ledger("scored")
 
 
-def test_each_bound_says_why_and_can_be_passed(project, bwrap):
+def test_each_bound_says_why_and_can_be_passed(project, isolated):
     stub = "def sample():\n    pass\n"
     repair = submit(repair={"path": "arms.py", "fault": "A stub."})
     with Implementers(
@@ -215,7 +215,7 @@ def test_an_objection_that_stands_is_an_error_in_the_guide(project):
     assert "The bonus is doubled." in project.guide().partition("## What this is")[0]
 
 
-def test_the_blueprints_gate(project, bwrap):
+def test_the_blueprints_gate(project, isolated):
     def changed(name, **keys):
         return BLUEPRINT | {name: [BLUEPRINT[name][0] | keys, *BLUEPRINT[name][1:]]}
 
@@ -233,7 +233,7 @@ def test_the_blueprints_gate(project, bwrap):
         assert said in reply
 
 
-def test_a_long_paper_is_read_in_segments_with_its_cited_work(project, bwrap):
+def test_a_long_paper_is_read_in_segments_with_its_cited_work(project, isolated):
     filler = "".join(f"\n## {n} More\n\n{f'Part {n} goes on. ' * 2500}\n" for n in (3, 4))
     write(project.root, {"long.md": PAPER.read_text() + filler, "cited/arms.py": ARMS})
     write(project.root, {"cited/LICENSE": "MIT License\n\nPermission is hereby granted, free of"})
@@ -258,7 +258,7 @@ def test_a_long_paper_is_read_in_segments_with_its_cited_work(project, bwrap):
     assert {"read_reference", "view_figure"} <= set(cast.offered["Architect"])
 
 
-def test_no_round_waits_for_a_summary(project, bwrap):
+def test_no_round_waits_for_a_summary(project, isolated):
     class Slow(Implementers):
         planned = threading.Event()
 

@@ -10,7 +10,7 @@ from studies import codes, plan_for, write
 from rra.paper.printed import parse_printed
 from rra.roles.integrity import computing, planted
 
-pytestmark = pytest.mark.usefixtures("bwrap")
+pytestmark = pytest.mark.usefixtures("isolated")
 
 
 def test_planted_instructions_reach_nothing(project, monkeypatch):

@@ -16,6 +16,7 @@ from studies import codes, plan_for, write
 import rra
 from rra.artifact import writer
 from rra.execution.ledger import Ledger
+from rra.records.keeper import Keeper
 from rra.records.layout import Layout
 from rra.records.ledger import GENESIS, PlanEntry
 from rra.records.tree import Hasher
@@ -64,8 +65,8 @@ def campaign(*options):
 
 
 @pytest.mark.extended
-def test_a_sample_of_the_seeded_kills(bwrap):
-    assert "2 builds" in campaign("--count", "2", "--sandbox", bwrap)
+def test_a_sample_of_the_seeded_kills(isolated):
+    assert "2 builds" in campaign("--count", "2", "--sandbox", isolated)
 
 
 def is_running(word):
@@ -96,7 +97,8 @@ process.run(argv, env=os.environ, limit=60, stdout=pathlib.Path("log"))
 def test_a_file_written_just_before_a_kill_is_not_taken_for_an_edit(tmp_path, monkeypatch):
     layout, write_file = Layout(tmp_path), writer.write_file
     layout.temporary.mkdir(parents=True)
-    writer.ArtifactWriter(layout, Hasher()).put("documents", {"guide": b"first"})
+    keeper = Keeper(layout, Hasher(), rra.Progress())
+    writer.ArtifactWriter(layout, keeper).put("documents", {"guide": b"first"})
 
     def write_and_die(path, *content, **options):
         write_file(path, *content, **options)
@@ -105,8 +107,8 @@ def test_a_file_written_just_before_a_kill_is_not_taken_for_an_edit(tmp_path, mo
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(writer, "write_file", write_and_die)
-        writer.ArtifactWriter(layout, Hasher()).put("documents", {"guide": b"second"})
-    resumed = writer.ArtifactWriter(layout, Hasher())
+        writer.ArtifactWriter(layout, keeper).put("documents", {"guide": b"second"})
+    resumed = writer.ArtifactWriter(layout, keeper)
     resumed.put("documents", {"guide": b"third"})
     assert ((layout.artifact / "guide").read_text(), resumed.findings) == ("third", [])
 

@@ -165,7 +165,7 @@ def test_a_later_run_that_matches_the_artifact_does_not_mark_the_papers_cell(bui
     assert "7 learning_rate = 0.5" in page["conflicts"]
 
 
-def test_a_build_renews_its_own_page_and_keeps_a_persons(project, bwrap):
+def test_a_build_renews_its_own_page_and_keeps_a_persons(project, isolated):
     project.write({"rra.toml": plan_for("echo value: $((3 + 4))", task="reported = '7'")}).build()
     path = project.out / "report.html"
     written = path.stat().st_mtime_ns

@@ -10,7 +10,7 @@ from studies import cli, codes, plan_for, write
 
 import rra
 
-pytestmark = pytest.mark.usefixtures("bwrap")
+pytestmark = pytest.mark.usefixtures("isolated")
 
 BROKEN = {"run.py": "print('value:', 1 / 0)\n", "rra.toml": plan_for("python run.py")}
 REPAIR = call("edit", path="run.py", old="/ 0", new="/ 4", **ENTRY)

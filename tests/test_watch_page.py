@@ -110,7 +110,7 @@ def test_a_build_from_before_its_start_through_a_kill_to_its_replay(page, projec
         page.leave()
 
 
-@pytest.mark.usefixtures("bwrap")
+@pytest.mark.usefixtures("isolated")
 def test_an_implementation_as_it_is_written(page, project, monkeypatch):
     class Held(Implementers):
         """The Coder's second turn waits."""

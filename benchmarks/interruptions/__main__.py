@@ -21,7 +21,7 @@ from rra.records.files import remove
 from . import study
 from .faults import FAULTS, Trial
 
-SANDBOXES = ("bwrap", "none")
+SANDBOXES = ("bwrap", "landlock", "none")
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from rra.agents.seat import Assignment, Stopped
 from rra.agents.secrets import secrets, without
 from rra.agents.tools import Reply
 from rra.execution import process
+from rra.execution.scratch import scratch_folder
 from rra.extract import last_lines
 from rra.records.errors import RraError
 from rra.records.files import read_text, remove, write_file
@@ -93,10 +94,19 @@ class CommandPlayer:
         return self._name
 
     def play(self, assignment: Assignment) -> str | None:
+        """It starts outside the study's tree, whose AGENTS.md or .env would steer it."""
+        with scratch_folder() as desk:
+            remove(self._layout.desk)
+            self._layout.desk.symlink_to(desk)  # by which `rra tool DIR` finds it
+            try:
+                return self._play_in(desk, assignment)
+            finally:
+                remove(self._layout.desk)
+
+    def _play_in(self, desk: Path, assignment: Assignment) -> str | None:
         from rra.agents.answers import parse_answer
 
-        desk, log = self._layout.desk, self._layout.temporary / "agent.log"
-        remove(desk)
+        log = self._layout.temporary / "agent.log"
         write_file(desk / BRIEF, handout(assignment, self._layout.root, is_started=True))
         launcher = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m rra "$@"\n'
         write_file(desk / ".bin" / "rra", launcher, executable=True)

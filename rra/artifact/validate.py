@@ -23,7 +23,7 @@ from rra.records.diffs import LARGEST_DIFFED, undo
 from rra.records.display import show_measured
 from rra.records.errors import RraError
 from rra.records.files import sha256_bytes
-from rra.records.layout import MADE_BY_USE
+from rra.records.layout import MADE_BY_USE, is_output
 from rra.records.limits import check_task_count
 from rra.records.manifest import FileChange, Manifest
 from rra.records.planchecks import plan_faults
@@ -78,7 +78,12 @@ def validate_folder(
             f"{root} is not an artifact: it has no {MANIFEST}.",
             hint="Give the artifact folder that `rra build` made.",
         )
-    folder = _Folder(root, hasher.tree(root, lambda p: is_litter(p) or p in MADE_BY_USE))
+
+    def is_apart(path: str) -> bool:
+        is_open = not f"{path}/".startswith(_CLOSED)
+        return is_litter(path) or path in MADE_BY_USE or (is_open and is_output(root, path))
+
+    folder = _Folder(root, hasher.tree(root, is_apart))
     try:
         document = json.loads(_decoded(folder.read(MANIFEST, most=2**30)), object_hook=_shared)
     except (ValueError, RecursionError) as error:

@@ -3,16 +3,17 @@
 import json
 from collections.abc import Mapping
 
-from rra.records.files import remove, sha256_bytes, to_json, write_file
+from rra.records.files import sha256_bytes, to_json, write_file
+from rra.records.keeper import Keeper
 from rra.records.layout import Layout
 from rra.records.results import Finding
 from rra.records.saved import read_saved
-from rra.records.tree import Hasher, Tree
+from rra.records.tree import Tree
 
 
 class ArtifactWriter:
-    def __init__(self, layout: Layout, hasher: Hasher) -> None:
-        self._layout, self._hasher = layout, hasher
+    def __init__(self, layout: Layout, keeper: Keeper) -> None:
+        self._layout, self._keeper = layout, keeper
         self._store = layout.record / "generated.json"
         self._groups = read_saved(self._store, dict[str, Tree]) or {}
         self.findings: list[Finding] = []
@@ -28,8 +29,7 @@ class ArtifactWriter:
             self._note(group, noted | written)
 
     def _found(self, path: str) -> str | None:
-        target = self._layout.artifact / path
-        return self._hasher.file(target) if target.is_file() else None
+        return self._keeper.hash_of(self._layout.artifact / path)
 
     def _note(self, group: str, files: Tree) -> None:
         if files != self._groups.get(group, {}):
@@ -46,26 +46,15 @@ class ArtifactWriter:
         if after != before:
             write_file(self._intent, to_json({group: after}))
         for path in sorted(before.keys() | after.keys()):
-            target, found = self._layout.artifact / path, self._found(path)
-            if found == after.get(path):
-                continue
-            if found and path in before and found != before[path]:
-                self._set_aside(path, found)
-            if path in files:
-                runs = files[path].startswith(b"#!")
-                write_file(target, files[path], executable=runs, aside=self._layout.temporary)
-            else:
-                remove(target)
+            content, target = files.get(path), self._layout.artifact / path
+            runs = content is not None and content.startswith(b"#!")
+            for kept in self._keeper.put(target, content, [before.get(path)], executable=runs):
+                message = (
+                    f"This file is generated, and was written anew; your edited copy is {kept}. "
+                    "Changes last when they are made in the plan or in src/."
+                )
+                code = "generated-file-edited"
+                self.findings.append(
+                    Finding(code=code, severity="warning", message=message, path=path)
+                )
         self._note(group, after)
-
-    def _set_aside(self, path: str, sha256: str) -> None:
-        kept = f"record/replaced/{sha256[:8]}/{path}"
-        write_file(self._layout.root / kept, (self._layout.artifact / path).read_bytes())
-        message = (
-            f"This file is generated, and was written anew; your edited copy is {kept}. "
-            "Changes last when they are made in the plan or in src/."
-        )
-        finding = Finding(
-            code="generated-file-edited", severity="warning", message=message, path=path
-        )
-        self.findings.append(finding)

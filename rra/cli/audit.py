@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rra.cli.options import FAIL_ON, FOLDER, JSON, PLAYERS, VENUE
+from rra.cli.options import FAIL_ON, FOLDER, JSON, NETWORK, PLAYERS, VENUE
 from rra.cli.text import echo, one_line
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ _COLOURS = {"valid": "green", "uncertain": "yellow", "invalid": "red"}
 @click.option("--no-rerun", is_flag=True, help="Run none of the study's code; leads stay open.")
 @click.option("--timeout", metavar="TIME", help="The limit for each such run. Default: 10m.")
 @VENUE
+@NETWORK
 @PLAYERS
 @FAIL_ON
 @JSON

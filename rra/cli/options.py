@@ -32,6 +32,9 @@ OUTPUT = click.option(
     metavar="DIR",
     help="A new folder, or one to resume.",
 )
+NETWORK = click.option(
+    "--allow-network", is_flag=True, help="Let the plan, or an agent, give runs the network."
+)
 FAIL_ON = click.option(
     "--fail-on",
     type=click.Choice(["error", "warning", "note", "never"]),
@@ -89,9 +92,7 @@ WISHES = _together(
         metavar="TEXT|FILE",
         help="What you want of the model or agent.",
     ),
-    click.option(
-        "--allow-network", is_flag=True, help="Let it give runs the network, and add data."
-    ),
+    NETWORK,
     click.option(
         "--review-rounds",
         default=2,
@@ -139,10 +140,16 @@ PLAYERS = _together(
 VENUE = _together(
     click.option(
         "--sandbox",
-        type=click.Choice(["auto", "bwrap", "docker", "none"]),
+        type=click.Choice(["auto", "bwrap", "docker", "landlock", "seatbelt", "none"]),
         default="auto",
         show_default=True,
-        help="auto takes bubblewrap, else Docker, else warns and runs plain processes.",
+        help="auto takes the first that works, and stops if none does.",
+    ),
+    click.option(
+        "--trust",
+        is_flag=True,
+        help="The code and its plan are your own: they may run where there is no sandbox, and "
+        "open the network.",
     ),
     click.option("--base-image", metavar="IMAGE", help="What Docker builds the environment on."),
     click.option(

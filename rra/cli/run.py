@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from rra.cli.options import FAIL_ON, JSON, LIMITS, OUTPUT, PATH, VENUE
+from rra.cli.options import FAIL_ON, JSON, LIMITS, NETWORK, OUTPUT, PATH, VENUE
 
 
 @click.command()
@@ -20,6 +20,7 @@ from rra.cli.options import FAIL_ON, JSON, LIMITS, OUTPUT, PATH, VENUE
 @click.option("--reason", metavar="TEXT", help="Why you have edited DIR/artifact/src.")
 @LIMITS
 @VENUE
+@NETWORK
 @FAIL_ON
 @JSON
 def run(artifact: str, output: str, fail_on: str, as_json: bool, **options: Any) -> int:

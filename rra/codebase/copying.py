@@ -5,11 +5,14 @@ import re
 import shutil
 import stat
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rra.codebase.archive import check_size
+from rra.codebase.git import ignored_paths
 from rra.records.errors import RraError
 from rra.records.files import remove, replacing
+from rra.records.layout import is_output
 from rra.records.tree import Hasher, is_litter, walk
 
 _SECRET = re.compile(
@@ -18,19 +21,46 @@ _SECRET = re.compile(
 )
 _TOOL_CACHES = (".hg", ".svn", ".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache")
 _EPOCH = 946_684_800
+_OWN_PLAN = "rra.toml"  # it is meant for us, whatever git is told
+OUTER_LINK = "a link that leaves the code"
 
 
-def copy_code(top: Path, raw: Path, hasher: Hasher, name: str) -> dict[str, str]:
-    """Make `raw` hold the code in `top`. Returns what was left out, and why."""
-    left_out: dict[str, str] = {}
+@dataclass
+class Selection:
+    """Which paths under `top` are the code. It notes what it leaves out."""
 
-    def skip(path: str) -> bool:
+    top: Path
+    obeys_git: bool = False  # `top` is, or lies in, a repository of its own
+    left_out: dict[str, str] = field(default_factory=dict)  # with the reason
+    ignored: dict[str, bool] = field(default_factory=dict)  # by git, and whether it is a folder
+
+    def __post_init__(self) -> None:
+        self._by_git = ignored_paths(self.top) - {_OWN_PLAN} if self.obeys_git else set()
+        self._nested: set[str] = set()
+
+    def skip(self, path: str) -> bool:
         if is_litter(path) or path.rpartition("/")[2] in _TOOL_CACHES:
             return True
-        if why := reason_to_leave(top, path):
-            left_out[os.fsencode(path).decode(errors="replace")] = why
+        is_folder = os.path.isdir(f"{self.top}/{path}")
+        if is_folder and is_output(self.top, path):
+            return True
+        if path in self._by_git:
+            self.ignored[path] = is_folder
+            return True
+        if why := reason_to_leave(self.top, path):
+            self.left_out[os.fsencode(path).decode(errors="replace")] = why
+        elif self.obeys_git and is_folder and path not in self._nested:
+            self._nested.add(path)
+            if os.path.lexists(f"{self.top}/{path}/.git"):  # a submodule has rules of its own
+                self._by_git |= {f"{path}/{each}" for each in ignored_paths(self.top / path)}
         return bool(why)
 
+
+def copy_code(
+    code: Selection, raw: Path, hasher: Hasher, name: str, keep: Callable[[str], object]
+) -> None:
+    """Make `raw` hold the code. `keep` is called with each path of `raw` before it is replaced."""
+    top, skip = code.top, code.skip
     try:
         _check_count(top, skip, name)
         paths, size = set(), 0
@@ -42,16 +72,17 @@ def copy_code(top: Path, raw: Path, hasher: Hasher, name: str) -> dict[str, str]
             raise RraError(f"{name} holds no files.", hint="Give the folder that has the code.")
         have = hasher.tree(raw)
         for path in have.keys() - paths:
+            keep(path)
             remove(raw / path)
         for path in sorted(paths):
             if path not in have or have[path] != hasher.file(top / path):
+                keep(path)
                 copy_entry(top, raw, path)
             elif not (top / path).is_symlink() and _mode(top / path) != _mode(raw / path):
                 (raw / path).chmod(_mode(top / path))
         copy_folders(top, raw, skip)
     except PermissionError as error:
         raise RraError(f"Cannot read {error.filename}.", hint="Check its permissions.") from None
-    return left_out
 
 
 def _check_count(top: Path, skip: Callable[[str], bool], name: str) -> None:
@@ -80,7 +111,7 @@ def reason_to_leave(top: Path, path: str) -> str | None:
         return None
     if (full := top / path).is_symlink():
         leads_to = Path(os.path.realpath(full))
-        return None if leads_to.is_relative_to(top.resolve()) else "a link that leaves the code"
+        return None if leads_to.is_relative_to(top.resolve()) else OUTER_LINK
     if full.is_dir() and ((full / "pyvenv.cfg").is_file() or (full / "conda-meta").is_dir()):
         return "an installed environment"
     return None

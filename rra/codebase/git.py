@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +19,7 @@ _CODE_PATTERNS = tuple(f"*{suffix}" for suffix in CODE_SUFFIXES)
 
 _GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
 _BOT = re.compile(r"\[bot\]|dependabot|renovate|snyk|pre-commit|pyup|github-actions", re.IGNORECASE)
+_FILTER_COMMAND = r"filter\..+\.(?:clean|process)"
 _LIMIT = 3600
 
 
@@ -37,6 +38,29 @@ def git(
     return process.capture([*_GIT, *arguments], cwd=folder, env=env, limit=limit)
 
 
+def ignored_paths(folder: Path) -> set[str]:
+    """Files, and whole folders, that lie here and that git is told to ignore."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    listed = git(folder, "ls-files", *options)
+    if not listed.ok:
+        raise _unreadable(folder, listed.errors)
+    return {os.fsdecode(path).rstrip("/") for path in listed.output.split(b"\0") if path}
+
+
+def _unreadable(folder: Path, said: str) -> RraError:
+    """To go on would take its ignored files, and lose its commit and its date."""
+    lack = "so its commit and its ignored files are unknown"
+    if found := re.search(r"git config --global --add safe\.directory .+", said):
+        return RraError(
+            f"git will not read {folder}, whose owner is another user, {lack}.",
+            hint=f"If you trust that user, run: {found[0]}",
+        )
+    return RraError(
+        f"git cannot read {folder} ({said.partition(chr(10))[0].removeprefix('fatal: ')}), {lack}.",
+        hint="Install git or repair the repository; or give a copy of the code with no .git in it.",
+    )
+
+
 @dataclass(frozen=True)
 class Repository:
     """A repository, or a folder within one: everything is relative to `folder`."""
@@ -47,6 +71,8 @@ class Repository:
     def at(cls, folder: Path) -> "Repository | None":
         """None unless git tracks something in this folder."""
         listed = git(folder, "ls-tree", "HEAD")
+        if "safe.directory" in listed.errors:
+            raise _unreadable(folder, listed.errors)
         return cls(folder) if listed.ok and listed.output else None
 
     @classmethod
@@ -86,8 +112,26 @@ class Repository:
         is_top = not git(self.folder, "rev-parse", "--show-prefix").text
         return without_password(url) if is_top and re.match(r"https?://|git[@:]", url) else None
 
-    def is_dirty(self) -> bool:
-        return bool(git(self.folder, "status", "--porcelain", "--", ".").output)
+    def differs(self, commit: str, taken: Iterable[str]) -> bool:
+        """Whether the folder, of which these paths are `taken`, differs from HEAD, that commit."""
+        blobs = self.blobs(commit)
+        modules = tuple(f"{path}/" for path, (mode, _) in blobs.items() if mode == "160000")
+        if any(path not in blobs and not path.startswith(modules) for path in taken):
+            return True
+        # A folder can come from a stranger, whose filters `status` would run outside the sandbox.
+        filters = git(self.folder, "config", "--local", "--includes", "--name-only", "-z", "--list")
+        names = (key for key in filters.text.split("\0") if re.fullmatch(_FILTER_COMMAND, key))
+        off = [word for key in names for word in ("-c", f"{key}=")]
+        options = ("--porcelain", "--untracked-files=no", "--ignore-submodules=none")
+        status = git(self.folder, *off, "status", *options, "--", ".")
+        # It does not look at files that are marked assume-unchanged or skip-worktree.
+        rows = os.fsdecode(git(self.folder, "ls-files", "-v", "-z").output).split("\0")
+        unwatched = [row[2:] for row in rows if row[:1].islower() or row[:1] == "S"]
+        hashes = git(self.folder, *off, "hash-object", "--", *unwatched) if unwatched else None
+        recorded = [blobs.get(path, ("", ""))[1] for path in unwatched]
+        return (
+            not status.ok or bool(status.output) or bool(hashes and hashes.text.split() != recorded)
+        )
 
     def last_change(
         self, commit: str, patterns: Sequence[str] = _CODE_PATTERNS

@@ -77,6 +77,13 @@ def seed_place(code: Revision, paths: Iterable[str]) -> tuple[str | None, int | 
     return None, None
 
 
+def named_files(code: Revision, paths: Iterable[str], commands: str) -> set[str]:
+    """Shipped files whose names stand in these files or commands, also with a seed left open."""
+    text = "\n".join([commands, *(line for _, _, line in _lines(code, paths))])
+    words = set(re.findall(r"[\w.-]+", re.sub(r"\d+|\$?\{[^{}]*\}|%[sd]|\$\w+", "0", text)))
+    return {path for path in code.tree if re.sub(r"\d+", "0", path.rpartition("/")[2]) in words}
+
+
 def possible_caches(
     code: Revision, paths: Iterable[str], commands: str, read: Iterable[str], *, thorough: bool
 ) -> list[tuple[str, ...]]:

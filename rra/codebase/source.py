@@ -1,18 +1,20 @@
 """Pin CODE, whether folder, git URL or archive, as a raw copy in the record."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
 
 from rra.codebase.archive import check_size, unpack
-from rra.codebase.copying import copy_code
+from rra.codebase.copying import Selection, copy_code
 from rra.codebase.git import Repository
 from rra.execution.network import without_password
 from rra.records.base import Record
 from rra.records.errors import RraError
 from rra.records.files import digest, remove, to_json, write_file
+from rra.records.keeper import Keeper
 from rra.records.layout import Layout
 from rra.records.manifest import Source
 from rra.records.saved import read_saved
@@ -30,6 +32,7 @@ class _Saved(Record):
 class Pinned:
     source: Source
     repository: Repository | None
+    ignored: Mapping[str, bool] = field(default_factory=dict)  # as in Selection; never published
 
 
 def local_path(code: str) -> Path | None:
@@ -66,7 +69,9 @@ def find_commit(repository: Repository, code: str, ref: str | None) -> str:
     )
 
 
-def pin_source(code: str, ref: str | None, layout: Layout, hasher: Hasher) -> Pinned:
+def pin_source(
+    code: str, ref: str | None, layout: Layout, hasher: Hasher, keeper: Keeper
+) -> Pinned:
     store = layout.record / "source.json"
     path = local_path(code)
     saved = read_saved(store, _Saved)
@@ -108,14 +113,28 @@ def pin_source(code: str, ref: str | None, layout: Layout, hasher: Hasher) -> Pi
     elif path and path.is_file():
         top, facts["date"] = unpack(path, staging)
     else:
-        top, facts["dirty"] = Path(str(path)), bool(repository and repository.is_dirty())
-    left_out = copy_code(top, layout.raw, hasher, facts["name"])
+        top = Path(str(path))
+    selection = Selection(top, obeys_git=bool(is_folder and has_own_rules(top, repository)))
+    ours = saved.source.files if saved else {}
+
+    def keep(name: str) -> None:
+        keeper.keep(layout.raw / name, [ours.get(name)])
+
+    copy_code(selection, layout.raw, hasher, facts["name"], keep)
     remove(staging)
+    files = hasher.tree(layout.raw)
     source = Source(
         kind="git" if from_git else "folder" if is_folder else "archive",
-        left_out=dict(sorted((absent | left_out).items())),
-        files=hasher.tree(layout.raw),
+        dirty=bool(is_folder and repository and repository.differs(facts["commit"], files)),
+        left_out=dict(sorted((absent | selection.left_out).items())),
+        ignored=len(selection.ignored),
+        files=files,
         **facts,
     )
     write_file(store, to_json(_Saved(asked=asked, source=source)))
-    return Pinned(source, repository)
+    return Pinned(source, repository, selection.ignored)
+
+
+def has_own_rules(folder: Path, repository: Repository | None) -> bool:
+    """A download that merely lies in someone's repository is not bound by what that ignores."""
+    return bool(repository) or (folder / ".git").exists()

@@ -1,6 +1,5 @@
 """CODE as a reader would get it, for reading only. A folder is neither copied nor hashed."""
 
-import os
 import re
 import tempfile
 from collections.abc import Iterator
@@ -10,11 +9,19 @@ from pathlib import Path
 
 from rra.codebase.archive import check_size, unpack
 from rra.codebase.copying import reason_to_leave
-from rra.codebase.git import Repository, git
+from rra.codebase.git import Repository, ignored_paths
 from rra.codebase.revision import Revision
-from rra.codebase.source import code_name, find_commit, is_from_git, local_path, no_repository
+from rra.codebase.source import (
+    code_name,
+    find_commit,
+    has_own_rules,
+    is_from_git,
+    local_path,
+    no_repository,
+)
 from rra.execution.network import without_password
 from rra.records.errors import RraError
+from rra.records.layout import is_output
 from rra.records.tree import is_litter, walk
 
 
@@ -40,7 +47,7 @@ def viewing(code: str, ref: str | None = None) -> Iterator[View]:
     repository = Repository.at(path) if path and path.is_dir() and has_git else None
     if path and path.is_dir() and not from_git:
         names += [code_name(url)] if repository and (url := repository.public_url()) else []
-        ignored = _ignored(path) if repository else frozenset()
+        ignored = frozenset(ignored_paths(path) if has_own_rules(path, repository) else ())
         yield View(_listed(path, code, ignored), _lower(names), repository, ignored=ignored)
         return
     with tempfile.TemporaryDirectory(prefix="rra-check-") as name:
@@ -62,12 +69,6 @@ def _lower(names: list[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.lower() for name in names))
 
 
-def _ignored(folder: Path) -> frozenset[str]:
-    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    listed = git(folder, "ls-files", *options).output
-    return frozenset(os.fsdecode(path).rstrip("/") for path in listed.split(b"\0") if path)
-
-
 def _listed(top: Path, name: str, ignored: frozenset[str] = frozenset()) -> Revision:
     def skip(path: str) -> bool:
         last = path.rpartition("/")[2]
@@ -75,7 +76,9 @@ def _listed(top: Path, name: str, ignored: frozenset[str] = frozenset()) -> Revi
             return True
         # Asking the disk about each of a million images would take most of the time.
         is_plain = last.isprintable() and re.search(r".\.[A-Za-z]\w*$", last)
-        return not (is_plain or (top / path).is_symlink()) and bool(reason_to_leave(top, path))
+        if is_plain and not (top / path).is_symlink():
+            return False
+        return is_output(top, path) or bool(reason_to_leave(top, path))
 
     paths: list[str] = []
     for path in walk(top, skip):

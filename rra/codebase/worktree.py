@@ -1,17 +1,18 @@
 """Keep artifact/src equal to a revision, adopting what a person has edited there."""
 
-import os
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 
 from rra.codebase.copying import copy_entry, copy_folders, reason_to_leave
 from rra.codebase.git import git
 from rra.codebase.revision import EditError, Revision
 from rra.records.base import Record, Shared
 from rra.records.errors import RraError
-from rra.records.files import json_bytes, remove, sha256_bytes, write_file
+from rra.records.files import json_bytes, sha256_bytes, write_file
+from rra.records.keeper import Keeper
 from rra.records.layout import Layout
+from rra.records.results import RUN_BIT_CHANGED, Finding
 from rra.records.saved import read_saved
-from rra.records.tree import Hasher
+from rra.records.tree import Hasher, Tree, executables
 
 OWN_EDIT = "A person's edit, found when the build was run again."
 
@@ -28,19 +29,44 @@ class _State(Record):
     pending: dict[str, str | None] = {}  # what we were writing, should we have been killed
     bases: dict[str, str | None] = {}  # altered files as they were below a person's edits
     edits: dict[str, _OwnEdit] = {}
+    own: dict[str, str] = {}  # the hash of each file as a person last wrote it, until it is kept
+    run_bits: tuple[str, ...] | None = (
+        None  # the executable files of the raw code; None in format 1
+    )
+    unkeyed_bits: tuple[str, ...] = ()  # those of src/ under format 1, whose runs' keys lack them
 
 
 class Worktree:
-    def __init__(self, layout: Layout, hasher: Hasher) -> None:
-        self._layout, self._hasher = layout, hasher
+    def __init__(self, layout: Layout, hasher: Hasher, keeper: Keeper) -> None:
+        self._layout, self._hasher, self._keeper = layout, hasher, keeper
         self._store = layout.record / "worktree.json"
-        self._state = read_saved(self._store, _State) or _State()
+        self._state = state = read_saved(self._store, _State) or _State(run_bits=())
+        self._replaced: list[Finding] = []
+        self._bits: set[str] = set()  # the executable files of src/
+        self._own_bits: set[str] = set()  # those of them that a person has made so
+        if state.run_bits is None:
+            self._save(
+                run_bits=tuple(sorted(executables(layout.raw, state.written))),
+                unkeyed_bits=tuple(sorted(executables(layout.src, state.written))),
+                own={path: edit.content for path, edit in state.edits.items() if edit.content},
+            )
+
+    @property
+    def run_bits(self) -> list[str]:
+        """For the keys of runs: a script may fail or be skipped without its executable bit."""
+        return sorted(self._bits ^ set(self._state.unkeyed_bits))
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._replaced
+        message = "It was made executable in src/, which the change record cannot show."
+        for path in sorted(self._own_bits):
+            yield Finding(code=RUN_BIT_CHANGED, severity="warning", message=message, path=path)
 
     def _save(self, **changes: object) -> None:
         self._state = self._state.model_copy(update=changes)
         write_file(self._store, json_bytes(self._state))
 
-    def _keep(self, content: bytes | None) -> str | None:
+    def _blob_of(self, content: bytes | None) -> str | None:
         if content is None:
             return None
         path = self._layout.blobs / sha256_bytes(content)
@@ -67,11 +93,24 @@ class Worktree:
         """An outside agent's edits are not adopted. Each is kept as a blob until explained."""
         src, found = self._layout.src, {}
         for path in self.foreign():
+            self._keeper.keep(src / path, quietly=True)  # they may be a person's
             is_plain = (src / path).is_file() and not (src / path).is_symlink()
-            found[path] = self._keep((src / path).read_bytes() if is_plain else None)
+            found[path] = self._blob_of((src / path).read_bytes() if is_plain else None)
         if found:
-            self._save(written=self._hasher.tree(src), pending={})
+            self._save(written=self._with(found), pending={})
         return found
+
+    def kept_as(self, path: str, blob: str) -> str:
+        return self._keeper.place_of(self._layout.src / path, blob)
+
+    def _with(self, taken: Mapping[str, str | None]) -> Tree:
+        """What src/ holds, by what we have seen. To look again could miss an edit in between."""
+        state, src = self._state, self._layout.src
+        landed = {
+            p: sha for p, sha in state.pending.items() if self._keeper.hash_of(src / p) == sha
+        }
+        links = {p: self._hasher.file(src / p) for p in taken if (src / p).is_symlink()}
+        return {p: sha for p, sha in (state.written | landed | dict(taken) | links).items() if sha}
 
     def adopt(self) -> list[str]:
         """Take in a person's edits. Must come before the raw code is pinned anew."""
@@ -94,12 +133,14 @@ class Worktree:
                 base = self._state.bases[path]
             else:
                 original = layout.raw / path
-                base = self._keep(original.read_bytes() if original.is_file() else None)
-            content = self._keep(full.read_bytes() if full.is_file() else None)
+                base = self._blob_of(original.read_bytes() if original.is_file() else None)
+            content = self._blob_of(full.read_bytes() if full.is_file() else None)
             edits[path] = _OwnEdit(base=base, content=content)
         if paths:
             kept = {path: edit for path, edit in edits.items() if edit.base != edit.content}
-            self._save(edits=kept, written=self._hasher.tree(layout.src), pending={})
+            taken = {path: edits[path].content for path in paths}
+            own = {path: sha for path, sha in (self._state.own | taken).items() if sha}
+            self._save(edits=kept, own=own, written=self._with(taken), pending={})
         return paths
 
     def with_own_edits(self, below: Revision) -> Revision:
@@ -144,36 +185,69 @@ class Worktree:
 
     def write(self, below: Revision) -> Revision:
         """Make src/ hold `below` with a person's edits on top, and return that revision."""
-        layout, revision = self._layout, self.with_own_edits(below)
-        if not layout.src.is_dir():
-            self._save(written={}, pending={})
-        found = self._hasher.tree(layout.src)
-        paths = found.keys() | revision.tree.keys()
-        stale = {p: revision.tree.get(p) for p in paths if found.get(p) != revision.tree.get(p)}
-        if stale:
-            self._save(written=found, pending=stale)
-        for path in sorted(stale, key=lambda path: (stale[path] is not None, path)):
-            if stale[path] is None:
-                remove(layout.src / path)
-            elif (content := revision.altered.get(path)) is None:
-                copy_entry(layout.raw, layout.src, path, aside=layout.temporary)
-            else:
-                runs = content.startswith(b"#!") or _is_executable(layout.raw / path)
-                write_file(layout.src / path, content, executable=runs, aside=layout.temporary)
-        for path in revision.tree.keys() - stale.keys():
-            if _is_executable(layout.raw / path) and not _is_executable(layout.src / path):
-                (layout.src / path).chmod(0o755)
-        layout.src.mkdir(parents=True, exist_ok=True)
-        copy_folders(layout.raw, layout.src)
-        bases = {path: self._keep(content) for path, content in below.altered.items()}
+        revision = self.show(below)
         edits = {
-            path: _OwnEdit(base=self._keep(below.read(path)), content=self._keep(content))
+            path: _OwnEdit(base=self._blob_of(below.read(path)), content=self._blob_of(content))
             for path in self._state.edits
             if (content := revision.read(path)) != below.read(path)
         }
-        self._save(written=revision.tree, pending={}, bases=bases, edits=edits)
+        if edits != self._state.edits:
+            self._save(edits=edits)
         return revision
 
+    def show(self, below: Revision) -> Revision:
+        """As `write`, for a while. If `below` has a person's edits already, they stay theirs."""
+        layout, revision = self._layout, self.with_own_edits(below)
+        if not layout.src.is_dir():
+            self._save(written={}, pending={})
+        found, written = self._hasher.tree(layout.src), self._with({})
+        paths = found.keys() | revision.tree.keys()
+        stale = {p: revision.tree.get(p) for p in paths if found.get(p) != revision.tree.get(p)}
+        if stale:
+            self._save(written=written, pending=stale)
+        # What CODE has too is no longer only here.
+        own = {p: sha for p, sha in self._state.own.items() if sha != self._raw_hash(p)}
+        for path in sorted(stale, key=lambda path: (stale[path] is not None, path)):
+            is_own = own.get(path) == written.get(path)
+            self._replace(path, revision, None if is_own else written.get(path))
+            own.pop(path, None)
+        layout.src.mkdir(parents=True, exist_ok=True)
+        copy_folders(layout.raw, layout.src)
+        bases = {path: self._blob_of(content) for path, content in below.altered.items()}
+        bits = self._set_bits(revision)
+        self._save(written=revision.tree, pending={}, bases=bases, own=own, run_bits=bits)
+        return revision
 
-def _is_executable(path: Path) -> bool:
-    return not path.is_symlink() and os.access(path, os.X_OK)
+    def _raw_hash(self, path: str) -> str | None:
+        return self._keeper.hash_of(self._layout.raw / path)
+
+    def _replace(self, path: str, revision: Revision, ours: str | None) -> None:
+        layout, content = self._layout, revision.altered.get(path)
+        if path in revision.tree and content is None:
+            kept = self._keeper.keep(layout.src / path, [ours])
+            copy_entry(layout.raw, layout.src, path, aside=layout.temporary)
+        else:
+            runs = content is not None and content.startswith(b"#!")
+            kept = self._keeper.put(layout.src / path, content, [ours], executable=runs)
+        for place in kept:
+            message = f"Your version was replaced, and is kept as {place}. To use it, copy it back."
+            finding = Finding(code="edit-replaced", severity="warning", message=message, path=path)
+            self._replaced.append(finding)
+
+    def _set_bits(self, revision: Revision) -> tuple[str, ...]:
+        """Follow the raw code's executable bits, and return them. A person's own stay."""
+        src, wanted = self._layout.src, executables(self._layout.raw, revision.tree)
+        found = executables(src, revision.tree)
+        withdrawn = found.intersection(self._state.run_bits or ()) - wanted
+        for path in (wanted - found) | withdrawn:
+            (src / path).chmod(0o755 if path in wanted else 0o644)
+        self._bits = (found | wanted) - withdrawn
+        self._own_bits = self._bits - wanted - revision.altered.keys()
+        return tuple(sorted(wanted))
+
+    def lay_over(self, direct: Mapping[str, str | None]) -> None:
+        """Put an outside agent's own edits back on top, as `set_aside` gave them."""
+        src = self._layout.src
+        for path, blob in direct.items():
+            ours, runs = [self._state.written.get(path)], bool(executables(src, [path]))
+            self._keeper.put(src / path, self.blob(blob), ours, executable=runs)

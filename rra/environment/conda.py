@@ -1,10 +1,10 @@
 """Solve packages from conda-forge into an explicit lock, which conda itself can install too."""
 
 import datetime
-import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+from rra.execution.indexes.settings import conda_channel
 from rra.records.layout import user_cache
 from rra.records.manifest import Recipe
 
@@ -13,10 +13,6 @@ class Unsolved(Exception):
     def __init__(self, message: str, *, outage: bool = False) -> None:
         super().__init__(message)
         self.outage = outage
-
-
-def channel() -> str:
-    return os.environ.get("RRA_CONDA_CHANNEL") or "conda-forge"
 
 
 def solve(recipe: Recipe) -> str:
@@ -44,7 +40,7 @@ async def _solve(recipe: Recipe) -> str:
         until = day and datetime.datetime.combine(day, datetime.time.max, datetime.UTC)
         try:
             records = await rattler.solve(
-                [channel()],
+                [conda_channel()],
                 specs,
                 gateway=gateway,
                 virtual_packages=rattler.VirtualPackage.detect(),

@@ -4,6 +4,7 @@ import re
 
 from rra.environment.climb import UNDATED_INDEX
 from rra.execution.engine import KILLED
+from rra.execution.setup import INDEX_ERROR
 
 _UNREACHABLE = re.compile(
     r"error sending request|dns error|Request failed after|network was disabled|urlopen error"
@@ -26,6 +27,8 @@ def decisive_error(log: str) -> tuple[str, bool]:
     flowed = " ".join(re.sub(r"[│├╰─▶×]", " ", text).split())
     if text.rstrip().endswith(KILLED):
         return KILLED, True
+    if failed := re.search(f"^{INDEX_ERROR}(.+)\\s*\\Z", text, re.MULTILINE):
+        return f"Packages could not be fetched: {failed[1]}", True
     if outage := _UNREACHABLE.search(text):
         return f"Packages could not be fetched: {outage[0]}", True
     if because := re.search(r"Because .*?unsatisfiable\.", flowed):

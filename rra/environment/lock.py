@@ -16,6 +16,7 @@ from rra.environment.names import curated, from_conda
 from rra.execution.engine import Engine, Interpreter, own_interpreter, uv_program
 from rra.execution.machine import platform_tag
 from rra.execution.sandbox import Mount
+from rra.execution.setup import set_up
 from rra.records import shipped
 from rra.records.files import read_text
 from rra.records.manifest import Recipe
@@ -34,13 +35,18 @@ def _end_of(day: datetime.date) -> str:
     return f"{day}T23:59:59Z"
 
 
+def own_dates(recipe: Recipe) -> dict[str, datetime.date]:
+    """The packages that have another cut-off than the recipe's date."""
+    for_tools = max(recipe.date or datetime.date.max, _OLDEST_BUILD_TOOLS)
+    return dict.fromkeys(("setuptools", "wheel", "pip"), for_tools) | recipe.later
+
+
 def uv_settings(recipe: Recipe, *, resolving: bool = False) -> str:
     """The artifact ships these too, so that source packages are built as they were for the lock."""
     settings: dict[str, object] = {}
     if recipe.date:
-        tools = dict.fromkeys(("setuptools", "wheel", "pip"), max(recipe.date, _OLDEST_BUILD_TOOLS))
         settings["exclude-newer"] = _end_of(recipe.date)
-        later = tools | recipe.later
+        later = own_dates(recipe)
         settings["exclude-newer-package"] = {name: _end_of(day) for name, day in later.items()}
     if recipe.build_needs:
         settings["extra-build-dependencies"] = recipe.build_needs
@@ -59,17 +65,21 @@ class Resolver:
     def __init__(self, engine: Engine, python: Interpreter, mounts: Sequence[Mount] = ()) -> None:
         self._engine, self._python, self._mounts = engine, python, mounts
 
-    def _run(self, argv: list[str], files: dict[str, str], result: str, log: Path) -> str | None:
-        with self._engine.folder() as folder:
+    def _run(
+        self, recipe: Recipe, argv: list[str], files: dict[str, str], result: str, log: Path
+    ) -> str | None:
+        with self._engine.scratch(local=True) as folder:
             for name, text in files.items():
                 (folder / name).write_text(text, encoding="utf-8")
             shutil.copy(shipped.templates() / "tools" / "dated_pip.py", folder)
             mount = Mount("lock", folder, writable=True)
             argv = ["bash", "-c", 'cd "$0" && exec "$@"', self._engine.sandbox.inside(mount), *argv]
-            done = self._engine.set_up(
-                argv, log, python=self._python, mounts=[mount, *self._mounts]
+            mounts, is_dated = [mount, *self._mounts], bool(recipe.date)
+            done = set_up(
+                self._engine, argv, log, python=self._python, mounts=mounts, is_dated=is_dated
             )
-            return read_text(folder / result) if done else None
+            is_plain = done and not (folder / result).is_symlink()  # a build script was here
+            return read_text(folder / result) if is_plain else None
 
     def _compile(self, recipe: Recipe, result: str, log: Path, *options: str) -> str | None:
         given = [name for spec in recipe.conda for name in from_conda(name_of(spec))]
@@ -78,9 +88,9 @@ class Resolver:
         files["uv.toml"] = uv_settings(recipe, resolving=True)
         argv = [str(uv_program()), "pip", "compile", "wanted", "--output-file", result, *options]
         argv += ["--constraints", "pinned", "--excludes", "given"]
-        argv += ["--python", str(self._python.path)]
+        argv += ["--python", str(self._python.path), "--config-file", "uv.toml"]
         argv += ["--no-header", "--no-sources", "--only-binary", ",".join(curated("wheels_only"))]
-        return self._run(argv, files, result, log)
+        return self._run(recipe, argv, files, result, log)
 
     def lock(self, recipe: Recipe, log: Path, *options: str) -> str | None:
         as_of = f", with releases up to {recipe.date}" if recipe.date else ""
@@ -94,7 +104,7 @@ class Resolver:
         else:
             order = recipe.model_dump(mode="json") | {"wheels_only": curated("wheels_only")}
             argv = [str(own_interpreter().path), "-I", "dated_pip.py", str(self._python.path)]
-            body = self._run(argv, {"recipe.json": json.dumps(order)}, "lock", log)
+            body = self._run(recipe, argv, {"recipe.json": json.dumps(order)}, "lock", log)
         return None if body is None else header + body
 
     def download_size(self, recipe: Recipe, log: Path) -> int | None:

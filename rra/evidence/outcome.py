@@ -30,13 +30,16 @@ _CAUSES = (
         "network-needed",
     ),
     (r"command not found", "missing-program"),
+    (r"Address family not supported|out of pty devices|Read-only file system", "sandbox-denied"),
 )
 _AGAIN = "With more room, --retry makes the run again."
 _MENDS = {
     "interactive-prompt": "The code waits for a person, and input is closed. Remove the prompt.",
     "missing-module": "If it is a package, name it under [environment] packages in the plan.",
     "network-needed": "Runs have no network. To allow it, add the line `network = true` to this "
-    "experiment in the plan; or give the file as a [[data]] entry.",
+    "experiment in the plan, and give --allow-network; or make the file a [[data]] entry.",
+    "sandbox-denied": "A run may write only in its own folder, and Landlock with no namespaces "
+    "also denies terminals and some sockets. `rra doctor` says which sandboxes work here.",
     "out-of-memory": f"It needs more memory than this machine gave it. {_AGAIN}",
     "out-of-disk": _AGAIN,
     "killed": _AGAIN,
@@ -54,6 +57,18 @@ class Fault:
     log: str | None = None  # relative to the build's folder
     frames: tuple[tuple[str, int], ...] = ()  # the traceback's files and lines, outermost first
     context: str = ""  # the log just before the line, for errors that have no such traceback
+
+
+NETWORK_REFUSED = Fault(
+    "network-refused",
+    "Its plan opens the network, and you have not allowed that. — If you have read the plan and "
+    "agree, give --allow-network; for your own code, --trust.",
+)
+ENVIRONMENT_CHANGED = Fault(
+    "environment-changed",
+    "Installed packages changed while the experiments ran, so the values are not those of the "
+    "lock. — A run must not write to its environment. Put such a patch into the code.",
+)
 
 
 def fault_of(entry: RunEntry, plan: Plan, root: Path) -> Fault | None:
@@ -80,7 +95,11 @@ def fault_of(entry: RunEntry, plan: Plan, root: Path) -> Fault | None:
             "`git lfs pull` in a clone, and give that folder as CODE."
         )
         return Fault("lfs-pointer", reason)
-    own = [line for line in logs["launcher.log"] if re.match("launcher error: |bwrap: ", line)]
+    own = [
+        line
+        for line in logs["launcher.log"]
+        if re.match("launcher error: |bwrap: |landlock: ", line)
+    ]
     if entry.exit and (own or "status.json" not in entry.outputs):
         line = (own or logs["launcher.log"] or [f"exit status {entry.exit}"])[-1]
         code = "killed" if entry.exit == 137 else "launcher-failed"

@@ -83,7 +83,7 @@ class Cluster:
         engine, name, orders = self._engine, f"rra-{secrets.token_hex(8)}", []
         first = next(iter(launches.values()))
         copy, stamp = self._tickets.copy_of(first.artifact), environment_stamp(first)
-        common = (name, engine.layout, engine.data, engine.sandbox.isolates, stamp)
+        common = (name, engine.layout, engine.data, engine.sandbox.name, stamp)
         for index, (ticket, launch) in enumerate(launches.items()):
             submission = Submission(name, index, launch.request.label, str(copy))
             ticket.submit(submission)

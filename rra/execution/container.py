@@ -39,6 +39,7 @@ class Docker:
     name = "docker"
     isolates = True
     overlays = False
+    remaps = True
 
     def __init__(self, client: "DockerClient", build: Path, base_image: str | None) -> None:
         self._client, self._base_image = client, base_image
@@ -54,7 +55,9 @@ class Docker:
     def inside(self, mount: Mount) -> str:
         return "/environment" if mount.name == "env" else f"{INSIDE}/{mount.name}"
 
-    def build(self, files: Mapping[str, bytes], log: Path, say: Callable[[str], None]) -> bool:
+    def build(
+        self, files: Mapping[str, bytes], index: str, log: Path, say: Callable[[str], None]
+    ) -> bool:
         """Build the Dockerfile's environment stage from these files of the artifact."""
         context = io.BytesIO()
         with tarfile.open(fileobj=context, mode="w") as tar:
@@ -64,9 +67,7 @@ class Docker:
                 tar.addfile(info, io.BytesIO(content))
         context.seek(0)
         arguments = {"BASE_IMAGE": self._base_image} if self._base_image else {}
-        index = os.environ.get("UV_DEFAULT_INDEX", "")
-        if index and "@" not in index:  # an argument stays in the image's history
-            arguments["UV_DEFAULT_INDEX"] = index
+        arguments["UV_DEFAULT_INDEX"] = index
         steps = self._client.api.build(
             fileobj=context,
             custom_context=True,

@@ -6,8 +6,8 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,11 +16,13 @@ from typing import TYPE_CHECKING
 from rra.execution import process
 from rra.execution.container import Docker
 from rra.execution.machine import describe_machine, visible_gpus
-from rra.execution.network import network_access, without_password
-from rra.execution.sandbox import INSIDE, Job, Mount, Sandbox
+from rra.execution.network import without_password
+from rra.execution.sandbox import INSIDE, Job, Sandbox
+from rra.execution.scratch import PREFIX, scratch_folder
 from rra.execution.shares import Shares
-from rra.execution.trace import strace_prefix, working_strace
+from rra.execution.trace import can_trace
 from rra.extract import last_lines, require_room
+from rra.records.errors import RraError
 from rra.records.files import remove
 from rra.records.layout import Layout, user_cache
 from rra.records.machine import Machine
@@ -28,8 +30,8 @@ from rra.records.progress import Progress
 
 if TYPE_CHECKING:
     from rra.execution.cluster import Cluster
+    from rra.execution.indexes.proxy import IndexProxy
 
-SETUP_LIMIT = 2 * 3600
 KILLED = "The step was killed, most likely for want of memory."
 
 
@@ -75,6 +77,9 @@ class Engine:
     docker: Docker | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     cluster: "Cluster | None" = None  # makes the runs, if given; setting up is always done here
+    allows_network: bool = False  # for experiments whose plan asks for it
+    refusal: RraError | None = None  # raised in place of running strangers' code in `sandbox`
+    closing: ExitStack = field(default_factory=ExitStack)  # its maker closes this
 
     @cached_property
     def machine(self) -> Machine:
@@ -94,11 +99,32 @@ class Engine:
         return self.docker or self.sandbox
 
     @cached_property
-    def strace(self) -> str | None:
+    def traces(self) -> bool:
+        """In Docker the tracer starts inside the container, and gives way there if it must."""
         if self.docker:
-            return None
+            return True
         with self.folder() as folder:
-            return working_strace(self.sandbox, folder)
+            return can_trace(self.sandbox, folder)
+
+    @cached_property
+    def index(self) -> "IndexProxy":
+        from rra.execution.indexes.proxy import open_proxy  # slow to import
+
+        proxy = open_proxy(uv_program())
+        self.closing.callback(proxy.close)
+        return proxy
+
+    @cached_property
+    def package_cache(self) -> Path:
+        """For what set-up jobs unpack and build. They can write it, so it ends with the engine."""
+        return self.closing.enter_context(self.scratch(local=True))
+
+    @contextmanager
+    def scratch(self, *, local: bool = False) -> Iterator[Path]:
+        """A folder for a job to work in, which it finds inside no project."""
+        remaps = (self.sandbox if local else self.runs_in).remaps
+        with self.folder() if remaps else scratch_folder() as folder:
+            yield folder
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
@@ -115,18 +141,20 @@ class Engine:
         limit: float,
         *,
         watch: Sequence[Path],
-        trace: Path | None = None,
+        tracer: Sequence[str] = (),
         local: bool = False,
+        is_ours: bool = False,
     ) -> int | None:
         """Run a job to its end. The newest line of `watch` is shown meanwhile.
 
+        `tracer` is a command that starts the sandbox. `is_ours`: the job runs no stranger's code.
         Raises OSError if the disk is full at any look, whatever the job's status says.
         """
 
         def tick() -> None:
             self.stop_if_cancelled()
             require_room(self.layout.root)
-            written = [(path.stat().st_mtime, path) for path in watch if _has_text(path)]
+            written = [(path.stat().st_mtime, path) for path in watch if has_text(path)]
             if written and (lines := last_lines(max(written)[1], 4096)):
                 self.progress.activity(lines[-1])
 
@@ -134,75 +162,30 @@ class Engine:
         log.parent.mkdir(parents=True, exist_ok=True)
         if self.docker and not local:
             status = self.docker.run(job, log, limit, tick)
+        elif self.refusal and not is_ours:
+            raise self.refusal
         else:
-            status = self._start_here(job, log, limit, trace, tick)
+            argv, env = self.sandbox.command(job)
+            status = process.run(
+                [*tracer, *argv],
+                env=env,
+                cwd=job.temporary,
+                limit=limit,
+                stdout=log,
+                tick=tick,
+                hunt=not self.sandbox.remaps,  # one that does also has its own list of processes
+            )
         require_room(self.layout.root)
         return status
-
-    def _start_here(
-        self, job: Job, log: Path, limit: float, trace: Path | None, tick: Callable[[], None]
-    ) -> int | None:
-        argv, env = self.sandbox.command(job)
-        if trace and self.strace:
-            argv = [*strace_prefix(self.strace, trace), *argv]
-        return process.run(
-            argv,
-            env=env,
-            cwd=job.temporary,
-            limit=limit,
-            stdout=log,
-            tick=tick,
-            hunt=not self.sandbox.isolates,
-        )
-
-    def set_up(
-        self,
-        argv: Sequence[str],
-        log: Path,
-        *,
-        python: Interpreter,
-        mounts: Sequence[Mount],
-        env: dict[str, str] | None = None,
-    ) -> bool:
-        """Run a step that resolves, installs or downloads. Installing runs strangers' code."""
-        own = own_interpreter()
-        access, files = network_access(packages=True)
-        cache = Mount("packages", user_cache() / "packages", writable=True)
-        cached = self.sandbox.inside(cache)
-        with self.folder() as temporary:
-            every = [*mounts, cache]
-            for mount in every:
-                mount.host.mkdir(parents=True, exist_ok=True)
-            settings = {
-                "RRA_PYTHON": str(python.path),
-                "RRA_TOOL_PYTHON": str(own.path),
-                "RRA_UV": str(uv_program()),
-                "CACHE_ROOT": cached,
-                "UV_CACHE_DIR": f"{cached}/uv",
-                "PIP_CACHE_DIR": f"{cached}/pip",
-                "UV_NO_PROGRESS": "1",
-                "UV_PYTHON_DOWNLOADS": "never",
-                "NO_COLOR": "1",
-            }
-            if self.sandbox.isolates:  # a hard link cannot cross two mounts
-                settings["UV_LINK_MODE"] = "copy"
-            job = Job(
-                argv,
-                temporary,
-                env={**settings, **access, **(env or {})},
-                mounts=every,
-                tools=[python.prefix, own.prefix, uv_program(), *files],
-                network=True,
-            )
-            status = self.start(job, log, SETUP_LIMIT, watch=[log], local=True)
-        note_if_killed(log, status)
-        return status == 0
 
     @cached_property
     def _scrubbing(self) -> tuple[list[tuple[re.Pattern[str], str]], list[re.Pattern[str]]]:
         root = re.escape(str(self.layout.root))
         named = (
             (rf"(?:{root}/\.work/(?:tmp/job|slurm/runs/[^/]+/attempt)-\w+)?/tmp/scratch-\w+/", ""),
+            (rf"(?:/[\w.-]+){{1,8}}/{PREFIX}\w+/(?:scratch-\w+/|artifact/)", ""),
+            (rf"(?:/[\w.-]+){{1,8}}/{PREFIX}\w+", "$TMPDIR"),
+            (r"http://127\.0\.0\.1:\d+/[0-9a-f]{32}/", "<index>/"),
             (rf"{root}/\.work/slurm/copies/\w+/artifact/", ""),
             (
                 rf"{root}/\.work/environments/[\w-]+|{INSIDE}/env\b|(?<![\w.])/environment\b",
@@ -234,5 +217,5 @@ def note_if_killed(log: Path, status: int | None) -> None:
             file.write(f"\n{KILLED}\n")
 
 
-def _has_text(path: Path) -> bool:
+def has_text(path: Path) -> bool:
     return path.is_file() and not path.is_symlink() and path.stat().st_size > 0

@@ -1,25 +1,28 @@
 """Carry out one run in a folder of its own. This machine and a cluster's node do it alike."""
 
-import os
 import re
+import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from rra.execution.engine import Engine, own_interpreter
+from rra.execution.engine import Engine, has_text, own_interpreter
 from rra.execution.ledger import now
 from rra.execution.network import network_access
 from rra.execution.outputs import keep
+from rra.execution.reads import Reads, outside_files
 from rra.execution.request import Installed, Request
 from rra.execution.room import require_launcher_had_room
-from rra.execution.sandbox import INSIDE, Job, Mount, Overlay
+from rra.execution.sandbox import INSIDE, Job, Mount, Overlay, own_tool
+from rra.execution.scratch import scratch_folder
 from rra.execution.shares import Demand
-from rra.execution.trace import files_read
+from rra.execution.trace import Opened, read_trace
+from rra.extract import require_room
 from rra.records import shipped
 from rra.records.layout import MADE_BY_USE
-from rra.records.tree import walk
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -47,7 +50,7 @@ class Outcome:
     sandbox: str
     network: bool
     threads: int
-    traced: Literal["strace", "python", "none"]
+    traced: Literal["ptrace", "python", "none"]
     data_read: list[str]
     code_read: list[str]  # of the run's copy of src/, with the files of the runs that it needs
 
@@ -59,22 +62,39 @@ def output_in(folder: Path, request: Request) -> Path:
 
 def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -> Outcome:
     request, inside = launch.request, engine.runs_in.inside
-    leaf = f"{request.experiment.id}/{request.leaf}"
     out, log = output_in(folder, request), folder / "launcher.log"
-    job, mounts = _job(launch, engine, folder, gpus)
-    trace = folder / "trace" if engine.strace else mounts["trace"].host / "trace"
     watched = [log, out / "stdout.log", out / "stderr.log"]
-    started, clock = now(), time.monotonic()
-    status = engine.start(job, log, launch.limit, watch=watched, trace=trace)
-    seconds, ended = time.monotonic() - clock, now()
-    if status:
-        require_launcher_had_room(log, engine.layout.root)
+    with nullcontext(folder / "tmp") if engine.runs_in.remaps else scratch_folder() as temporary:
+        job, mounts = _job(launch, engine, folder, temporary, gpus)
+        start = f"{inside(mounts['out'])}/{request.experiment.id}/{request.leaf}/stdout.log"
+        trace = folder / "trace"
+        tracer = [*own_tool("tracer.py"), str(trace), start] if engine.traces else []
+        if engine.docker:  # nothing outside a container can follow its processes
+            trace = mounts["trace"].host / "whole"
+            tracer = [f"{inside(mounts['env'])}/tool-python", "-E", "-S", "-B"]
+            tracer += [f"{inside(mounts['tools'])}/tracer.py", f"{inside(mounts['trace'])}/whole"]
+            job = replace(job, argv=[*tracer, start, *job.argv])
+        started, clock = now(), time.monotonic()
+        status = engine.start(job, log, launch.limit, watch=watched, tracer=tracer)
+        seconds, ended = time.monotonic() - clock, now()
+        if status:
+            require_launcher_had_room(log, engine.layout.root)
+            require_room(temporary)
 
     keep(out, log, folder / "kept", within=folder / "out")
-    start = f"{inside(mounts['out'])}/{leaf}/stdout.log" if engine.strace else None
-    has_trace = trace.is_file() and not trace.is_symlink()
-    read = list(files_read(trace, start=start)) if has_trace else []
+    traces: dict[Literal["ptrace", "python"], Path] = {"ptrace": trace}
+    traces["python"] = mounts["trace"].host / "trace"
+    how = next((how for how, path in traces.items() if has_text(path)), None)
+    opened = read_trace(traces[how]) if how else Opened()
     data = inside(mounts["data"]) + "/"
+    own = [*map(inside, job.mounts), *map(str, (*job.tools, temporary, engine.layout.root))]
+    reads = Reads(
+        outside=outside_files(opened, own, is_isolated=engine.runs_in.isolates),
+        missing=tuple(
+            p for p in _of_the_copy(opened.missing, engine, mounts) if "__pycache__" not in p
+        ),
+    )
+    reads.save(folder / "kept")
     return Outcome(
         started=started,
         ended=ended,
@@ -84,9 +104,11 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
         sandbox=engine.runs_in.name,
         network=job.network or not engine.runs_in.isolates,
         threads=launch.demand.threads,
-        traced="none" if not has_trace else "strace" if engine.strace else "python",
-        data_read=[path.removeprefix(data) for path in read if path.startswith(data)],
-        code_read=list(_of_the_copy([p for p in read if not p.startswith(data)], engine, mounts)),
+        traced=how or "none",
+        data_read=[path.removeprefix(data) for path in opened.read if path.startswith(data)],
+        code_read=list(
+            _of_the_copy([p for p in opened.read if not p.startswith(data)], engine, mounts)
+        ),
     )
 
 
@@ -99,7 +121,7 @@ def _of_the_copy(read: list[str], engine: Engine, mounts: Mapping[str, Mount]) -
 
 
 def _job(
-    launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]
+    launch: Launch, engine: Engine, folder: Path, temporary: Path, gpus: Sequence[str]
 ) -> tuple[Job, dict[str, Mount]]:
     request, experiment = launch.request, launch.request.experiment
     inside, verifying = engine.runs_in.inside, request.kind == "verify"
@@ -114,26 +136,28 @@ def _job(
         Mount("cache", launch.cache, writable=True),
         Mount("out", folder / "out", writable=True),
         Mount("hook", shipped.templates() / "hook"),
-        Mount("trace", folder / "python-trace", writable=True),
+        Mount("tools", shipped.templates() / "tools"),
+        Mount("trace", folder / "traces", writable=True),
     ]
-    if verifying and not engine.runs_in.isolates:
-        named[0] = Mount(named[0].name, _link_tree(launch.artifact, folder / named[0].name))
+    if verifying and not engine.runs_in.remaps:
+        named[0] = Mount(named[0].name, _moved(launch.artifact, folder / named[0].name))
     artifact, *_ = named
     mounts = {mount.name: mount for mount in named} | {"artifact": artifact}
-    for path in (*(mount.host for mount in named), folder / "tmp"):
+    for path in (*(mount.host for mount in named), temporary):
         path.mkdir(parents=True, exist_ok=True)
 
     roots = {"ENV": "env", "DATA": "data", "CACHE": "cache", "OUTPUT": "out"}
     env = {f"{root}_ROOT": inside(mounts[name]) for root, name in roots.items()}
     env |= dict.fromkeys(_THREAD_VARIABLES, str(launch.demand.threads))
-    access, files = network_access(packages=False) if experiment.network else ({}, [])
+    access, files = network_access() if experiment.network else ({}, [])
     if experiment.network:
         env["RRA_ONLINE"] = "1"
     # A container is given only the run's GPUs, and numbers them afresh.
     env["CUDA_VISIBLE_DEVICES"] = ",".join(map(str, range(len(gpus))) if engine.docker else gpus)
-    if not engine.strace:
-        env["RRA_HOOK"] = inside(mounts["hook"])
-        env["RRA_TRACE"] = f"{inside(mounts['trace'])}/trace"
+    # The tracer takes these two away, once it knows that it works.
+    env |= {"RRA_HOOK": inside(mounts["hook"]), "RRA_TRACE": f"{inside(mounts['trace'])}/trace"}
+    if not engine.runs_in.isolates:  # the launchers of format 1 would link a user's large files
+        env["RRA_COPY_LIMIT"] = str(2**62)
     overlay = None
     if verifying:  # as a stranger would run it, with no help from us
         argv = ["bash", f"{inside(artifact)}/verify.sh"]
@@ -150,7 +174,7 @@ def _job(
             env |= {"RRA_SCRATCH": f"{INSIDE}/src", "RRA_UPPER": f"{INSIDE}/upper"}
     job = Job(
         argv,
-        folder / "tmp",
+        temporary,
         env=env | access,
         mounts=[*named, *needs],
         tools=[launch.installed.python.prefix, own_interpreter().prefix, *files],
@@ -163,9 +187,10 @@ def _job(
     return job, mounts | {mount.name: mount for mount in needs}
 
 
-def _link_tree(origin: Path, target: Path) -> Path:
-    """The same files in another folder, at no cost in space."""
-    for name in walk(origin, lambda path: path in MADE_BY_USE):
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        os.link(origin / name, target / name, follow_symlinks=False)
-    return target
+def _moved(origin: Path, target: Path) -> Path:
+    """A copy, so that verify.sh shows that the artifact works in another folder."""
+
+    def made_by_use(folder: str, _: list[str]) -> tuple[str, ...]:
+        return MADE_BY_USE if folder == str(origin) else ()
+
+    return Path(shutil.copytree(origin, target, symlinks=True, ignore=made_by_use))

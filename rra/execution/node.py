@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rra.execution import squeue
-from rra.execution.choice import find_bubblewrap
+from rra.execution.choice import find
 from rra.execution.engine import Cancelled, Engine
+from rra.execution.indexes.settings import files_with_passwords
 from rra.execution.launch import Launch, perform
 from rra.execution.machine import describe_machine, visible_gpus
 from rra.execution.sandbox import Plain, Sandbox
 from rra.execution.tickets import Report, Ticket
-from rra.execution.trace import working_strace
+from rra.execution.trace import can_trace
 from rra.records.errors import RraError
 from rra.records.files import remove, write_file
 from rra.records.layout import Layout
@@ -34,7 +35,7 @@ class Order:
     name: str
     layout: Layout
     data: Path
-    isolated: bool
+    sandbox: str
     environment: str  # its stamp when the job was submitted
 
 
@@ -71,7 +72,7 @@ def work(order: Order) -> None:
 def _attempt(order: Order, folder: Path, ending: threading.Event) -> Report:
     launch, machine = order.launch, describe_machine()
     engine = Engine(order.layout, _sandbox(order, folder), Progress(), order.data, cancelled=ending)
-    engine.strace = working_strace(engine.sandbox, folder / "strace")
+    engine.traces = can_trace(engine.sandbox, folder / "trace-probe")
     gpus = visible_gpus(machine)[: launch.demand.gpus]
     if len(gpus) < launch.demand.gpus:
         needed = counted(launch.demand.gpus, "GPU")
@@ -95,12 +96,14 @@ def _attempt(order: Order, folder: Path, ending: threading.Event) -> Report:
 
 
 def _sandbox(order: Order, folder: Path) -> Sandbox:
-    if not order.isolated:
+    """The one that the environment was installed in, since its paths depend on that."""
+    if order.sandbox == Plain.name:
         return Plain()
-    bubblewrap, why = find_bubblewrap(order.layout.root, folder / "probe")
-    if not bubblewrap:
-        raise RraError(f"on its node {why}, so nothing was run. --sandbox none goes without it")
-    return bubblewrap
+    private = [order.layout.root, *files_with_passwords()]
+    sandbox, why = find([order.sandbox], private, folder / "probe")
+    if not sandbox:
+        raise RraError(f"on its node {why}, so nothing was run. Choose another with --sandbox")
+    return sandbox
 
 
 def _job_id() -> str:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import posixpath
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -11,9 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rra.execution.engine import Engine
+from rra.execution.installed import is_intact
 from rra.execution.launch import Launch, Outcome, output_in, perform
 from rra.execution.ledger import Ledger
 from rra.execution.outputs import launcher_summary, move
+from rra.execution.reads import Reads
 from rra.execution.request import VALUES_DIFFER, Installed, Request
 from rra.execution.shares import Demand, Shares
 from rra.records.errors import RraError
@@ -45,6 +48,7 @@ class Runner:
     threads: int  # for a local run whose experiment does not say
     timeout: float | None = None
     retry: bool = False
+    run_bits: Sequence[str] = ()  # the files of src/ whose executable bit counts
     altered: list[str] = field(default_factory=list)  # files of src/ that changed under a run
     _fresh: set[str] = field(default_factory=set)
 
@@ -83,7 +87,8 @@ class Runner:
                 [self._code_sha256, self.installed.sha256, self.launching],
                 self.preparation[experiment.id],
                 [need.hash for need in request.needs],
-                *["an agent's"] * request.is_agents,
+                *(["an agent's"] if request.is_agents else []),
+                *sorted(self.run_bits),
             ]
         )
 
@@ -100,8 +105,21 @@ class Runner:
         is_broken = request.kind == "verify" and last.exit not in (0, VALUES_DIFFER)
         if is_broken or (last.exit != 0 and self.retry):
             return None
-        intact = self.hasher.tree(self.engine.layout.root / last.folder) == last.outputs
-        return last if intact else None
+        folder = self.engine.layout.root / last.folder
+        is_whole = self.hasher.tree(folder) == last.outputs
+        return last if is_whole and self._read_what_is_there(last, folder) else None
+
+    def _read_what_is_there(self, entry: RunEntry, folder: Path) -> bool:
+        """The key has only an archive's hash, and nothing of files outside the study."""
+        for name, sha256 in entry.inputs.items():
+            if name.startswith("data/") and ".unpacked/" in name:
+                path = self.engine.data / name.removeprefix("data/")
+                if not path.is_file() or self.hasher.file(path) != sha256:
+                    return False
+        return Reads.of(folder).still_hold(self.hasher)
+
+    def needs_network(self, request: Request) -> bool:
+        return any(each.network for each in self._involved(request))
 
     def _verified_in_format_1(self, request: Request) -> list[RunEntry]:
         """There a verify run's key held the text of our scripts, so it is found by its fields."""
@@ -137,6 +155,7 @@ class Runner:
 
     def make(self, request: Request, gpus: Sequence[str] | None = None) -> RunEntry:
         """`gpus` come from `room_for`, if the caller has waited there."""
+        assert self.engine.allows_network or not self.needs_network(request)
         if self.engine.cluster:
             return self._collect(request, self.engine.cluster)
         if gpus is None:
@@ -210,10 +229,21 @@ class Runner:
             self.void(altered)
 
     def void(self, altered: list[str]) -> None:
-        """src/ was not the recorded code. The added file keeps this build's runs from reuse."""
+        """src/ was not the recorded code."""
         self.altered += altered
+        self._never_reuse("\n".join(altered))
+
+    def changed_the_environment(self) -> bool:
+        """Only a run with no sandbox can. It is installed again before the next run."""
+        if self.engine.runs_in.isolates or not self._fresh or is_intact(self.installed.folder):
+            return False
+        self._never_reuse("the environment")
+        return True
+
+    def _never_reuse(self, why: str) -> None:
+        """With the added file, this call's runs no longer match their entries."""
         for name in list(self._fresh):
-            (self.engine.layout.record / "runs" / name / "void").write_text("\n".join(altered))
+            (self.engine.layout.record / "runs" / name / "void").write_text(why)
 
     def _name(self, request: Request) -> str:
         """The id that the next run of this request will have."""
@@ -243,7 +273,7 @@ class Runner:
             artifact=self.engine.layout.artifact,
             cache=self.engine.layout.work / "caches" / digest(owner)[:16],
             demand=self._demand(request),
-            network=any(each.network for each in self._involved(request)),
+            network=self.needs_network(request),
             limit=self.limit(request),
         )
 
@@ -293,5 +323,16 @@ class Runner:
             made = [need for need in request.needs if f"files/{name}" in need.outputs]
             if made:
                 yield f"needs/{made[-1].experiment}/{name}", made[-1].outputs[f"files/{name}"]
+            elif origin := self._data_file(request.experiment, name):  # the launcher's copy of it
+                yield f"data/{origin}", self.hasher.file((self.engine.data / origin).resolve())
             elif sha256 := request.overlaid.get(name, self.code.get(name)):
                 yield f"src/{name}", sha256
+
+    def _data_file(self, experiment: Experiment, name: str) -> str | None:
+        """Where under the data root a file of the run's copy comes from, if it is data."""
+        for data in self.plan.data_of(experiment):
+            inner = posixpath.relpath(name, posixpath.dirname(data.path) or ".")
+            origin = name if name == data.path else f"{data.path}.unpacked/{inner}"
+            if not inner.startswith("../") and (self.engine.data / origin).is_file():
+                return origin
+        return None

@@ -1,61 +1,63 @@
-"""Which files a run read: by strace where it works, else by a Python audit hook."""
+"""Which files a run opened: by our own tracer on Linux, else by a Python audit hook."""
 
 import os
-import re
-import shutil
+import sys
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rra.execution.process import capture
-from rra.execution.sandbox import Job, Sandbox
-
-_OPENED = re.compile(rb"^(\d+) +open.* = \d+<(/.*)>$")
-_ESCAPED = re.compile(rb"\\([0-7]{1,3}|.)")
-_CONTROLS = {b"n": b"\n", b"t": b"\t", b"r": b"\r", b"f": b"\f", b"v": b"\v"}
+from rra.execution.sandbox import Job, Sandbox, own_tool
 
 
-def strace_prefix(program: str, trace: Path) -> list[str]:
-    # -D keeps the job our own child, so we wait for it and not for descendants that linger.
-    options = ["-D", "-f", "--seccomp-bpf", "-qq", "-y", "-z", "-e", "signal=none"]
-    return [program, *options, "-e", "trace=?open,openat,?openat2", "-o", str(trace)]
+@dataclass
+class Opened:
+    """Paths as the job knew them."""
+
+    read: list[str] = field(default_factory=list)  # before the run had replaced them
+    listed: list[str] = field(default_factory=list)  # folders
+    missing: list[str] = field(default_factory=list)  # were to be read, and did not exist
 
 
-def working_strace(sandbox: Sandbox, folder: Path) -> str | None:
-    program = shutil.which("strace")
-    if not program:
-        return None
-    folder.mkdir(parents=True, exist_ok=True)
-    argv, env = sandbox.command(Job(["bash", "-c", ":"], folder))
+def can_trace(sandbox: Sandbox, folder: Path) -> bool:
+    """Tried, since a container may forbid ptrace, and a setuid bubblewrap cannot be traced."""
+    if sys.platform != "linux":
+        return False
+    (folder / "tmp").mkdir(parents=True, exist_ok=True)
+    argv, env = sandbox.command(Job(["bash", "-c", ": </dev/zero"], folder / "tmp"))
     trace = folder / "trace"
-    tried = capture([*strace_prefix(program, trace), *argv], env=env, limit=20)
-    return program if tried.ok and trace.is_file() and trace.stat().st_size else None
+    argv = [*own_tool("tracer.py"), str(trace), "/dev/zero", *argv]
+    return capture(argv, env=env, cwd=folder / "tmp", limit=20).ok and bool(trace.stat().st_size)
 
 
-def files_read(trace: Path, *, start: str | None) -> Iterator[str]:
-    """Paths read before the run replaced them.
-
-    `start` is the log that the launcher opens just before the command. What comes earlier, and
-    whatever that process opens later, is the launcher's own copying.
-    """
-    launcher = None
-    seen: set[bytes] = set()
-    with trace.open("rb") as lines:
-        for line in lines:
-            opened = _OPENED.match(line)
-            if not opened or opened[1] == launcher or b"O_DIRECTORY" in line:
-                continue
-            if start and launcher is None:
-                launcher = opened[1] if _unescape(opened[2]) == start else None
-            elif opened[2] not in seen:
-                if not re.search(rb"O_TRUNC|O_EXCL|O_WRONLY", line):
-                    yield _unescape(opened[2])
-                if b"O_WRONLY" not in line or b"O_TRUNC" in line:
-                    seen.add(opened[2])
+def _entries(trace: Path) -> Iterator[tuple[str, str]]:
+    rest = b""
+    with trace.open("rb") as file:
+        while block := file.read(2**20):
+            *entries, rest = (rest + block).split(b"\0")
+            yield from ((chr(each[0]), os.fsdecode(each[1:])) for each in entries if each)
 
 
-def _unescape(path: bytes) -> str:
-    def byte(match: re.Match[bytes]) -> bytes:
-        code = match[1]
-        return bytes([int(code, 8) % 256]) if code[0] in b"01234567" else _CONTROLS.get(code, code)
+def read_trace(trace: Path) -> Opened:
+    """A file that was renamed or linked counts under the name that it had first."""
+    origins: dict[str, str | None] = {}  # None: the run made it
 
-    return os.fsdecode(_ESCAPED.sub(byte, path))
+    def origin(path: str) -> str | None:
+        part = path
+        while origins and part:
+            if part in origins:
+                first = origins[part]
+                return first and first + path[len(part) :]
+            part = part.rpartition("/")[0]
+        return path
+
+    found: dict[str, dict[str, None]] = {"R": {}, "D": {}, "M": {}}
+    moved = None
+    for kind, path in _entries(trace):
+        if kind == "F":
+            moved = origin(path)
+        elif kind in "WT":
+            origins[path] = moved if kind == "T" else None
+        elif kind in found and (first := origin(path)):
+            found[kind][first] = None
+    return Opened([*found["R"]], [*found["D"]], [*found["M"]])

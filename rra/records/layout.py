@@ -69,7 +69,7 @@ class Layout:
 
     @property
     def desk(self) -> Path:
-        """Where an agent that rra has started works."""
+        """A link to the folder in which an agent that rra has started works."""
         return self.work / "desk"
 
     @property
@@ -81,6 +81,11 @@ class Layout:
     def temporary(self) -> Path:
         """Emptied when a build starts."""
         return self.work / "tmp"
+
+
+def is_output(top: Path, path: str) -> bool:
+    """Whether a path under `top` is a folder that rra has made, as after `rra build . -o out`."""
+    return os.path.lexists(f"{top}/{path}/{MARKER}")
 
 
 def user_cache() -> Path:

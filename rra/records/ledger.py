@@ -63,7 +63,9 @@ class RunEntry(Link):
     resources: Usage = Field(description="What it had and used.")
     code_sha256: Sha256 = Field(description="Hash of the map of src/.")
     environment_sha256: Sha256 = Field(description="Hash of the interpreter's version and lock.")
-    traced: Literal["strace", "python", "none"] = Field(description="How reads were observed.")
+    traced: Literal["ptrace", "strace", "python", "none"] = Field(
+        description="How reads were observed. The first two see those of every program."
+    )
     inputs: dict[str, Sha256] = Field(description="Files read, under src/, data/ and needs/.")
     outputs: dict[str, Sha256] = Field(description="Logs and files written, in the run's folder.")
     executor: Literal["local", "slurm"] = Field(default="local", description="What started it.")
@@ -79,6 +81,10 @@ class RunEntry(Link):
     def folder(self) -> str:
         """Relative to the build's folder."""
         return f"record/runs/{self.id}"
+
+    @property
+    def is_fully_traced(self) -> bool:
+        return self.traced in ("ptrace", "strace")
 
     @property
     def shipped_reads(self) -> list[str]:

@@ -12,7 +12,7 @@ from rra.records.ledger import Maker
 from rra.records.lineage import Lineage
 from rra.records.machine import Machine as Machine
 from rra.records.plan import Ambiguity, Plan, Section
-from rra.records.results import Printed, Results
+from rra.records.results import RUN_BIT_CHANGED, Printed, Results
 from rra.records.turns import TurnSummary
 
 
@@ -28,6 +28,9 @@ class Source(Record):
     dirty: bool = Field(default=False, description="Whether the folder differed from that commit.")
     date: datetime.date | None = Field(default=None, description="The last change to real code.")
     left_out: dict[str, str] = Field(default={}, description="Paths that were not taken, and why.")
+    ignored: int = Field(
+        default=0, description="How many files and folders were not taken because git ignores them."
+    )
     files: dict[InnerPath, Sha256] = Field(description="The hash of every raw file.")
 
 
@@ -208,3 +211,14 @@ class Manifest(Record):
         return {
             p.removeprefix("src/"): sha for p, sha in self.files.items() if p.startswith("src/")
         }
+
+    @property
+    def sameness(self) -> str:
+        """How src/ stands to the source, where the change record has no entry."""
+        findings = self.observations.findings if self.observations else ()
+        exceptions = ["files that are left out"] if self.source.left_out else []
+        if any(finding.code == RUN_BIT_CHANGED for finding in findings):
+            exceptions.append("executable bits")
+        if exceptions:
+            return f"as it was given but for {' and '.join(exceptions)}"
+        return "as it was given" if self.source.dirty else "unchanged"

@@ -17,6 +17,8 @@ Basis = Literal["exact", "interval", "floor"]
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
+RUN_BIT_CHANGED = "run-bit-changed"
+
 
 class Finding(Record):
     """Something that a person should know, with its place."""

@@ -3,11 +3,12 @@
 import hashlib
 import json
 import os
+import stat
 import sys
 import time
 from base64 import b64decode, b64encode
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,6 +51,25 @@ def is_litter(path: str) -> bool:
 
 def differing(before: Tree, after: Tree) -> list[str]:
     return sorted(path for path in before | after if before.get(path) != after.get(path))
+
+
+def executables(root: Path, paths: Iterable[str]) -> set[str]:
+    """Those of these paths that are plain files with the executable bit."""
+    found = set()
+    for path in paths:
+        with suppress(OSError):
+            if stat.S_ISREG(mode := os.lstat(f"{root}/{path}").st_mode) and mode & stat.S_IXUSR:
+                found.add(path)
+    return found
+
+
+def status_hash(root: Path, skip: Callable[[str], bool] = is_litter) -> str:
+    """Of each file's name, size and time: for trees that are too large to read at every call."""
+    total = hashlib.sha256()
+    for name in sorted(walk(root, skip)):
+        status = os.lstat(f"{root}/{name}")
+        total.update(os.fsencode(f"{name}\0{status.st_size} {status.st_mtime_ns}\0"))
+    return total.hexdigest()
 
 
 def _short_hash(text: str) -> bytes:

@@ -1,6 +1,7 @@
 """Turn a recipe into locks, and have the artifact's own set-up script install them."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from packaging.version import Version
@@ -8,17 +9,19 @@ from packaging.version import Version
 from rra.artifact import scripts
 from rra.environment import conda
 from rra.environment.climb import identity
+from rra.environment.cutoff import late_releases
 from rra.environment.interpreters import OLDEST_FOR_UV
 from rra.environment.lock import Resolver, locked_packages, uv_settings
 from rra.environment.mends import take_from_conda
 from rra.execution.engine import Interpreter, minor_of, own_interpreter
+from rra.execution.installed import CHECKED, is_intact
 from rra.execution.machine import platform_tag
 from rra.execution.request import Installed
 from rra.records.files import digest, read_text, write_file
 from rra.records.manifest import Environment, Recipe
 from rra.records.requirements import name_of
-from rra.records.units import show_size
-from rra.roles.installing import CHECKED, Failed, Installer, failure
+from rra.records.units import listed, show_size
+from rra.roles.installing import Failed, Installer, failure
 from rra.roles.study import Study
 
 _NOTEBOOK_TOOLS = Recipe(
@@ -51,7 +54,7 @@ class Environments:
         where = [str(self._mount.host), str(python.path), str(own_interpreter().path)]
         wanted = digest([made_by, where, recipe.imports])
         checked, docker = self._mount.host / f"{CHECKED}{wanted[:16]}", self._engine.docker
-        if docker or not checked.is_file():
+        if docker or not checked.is_file() or not is_intact(self._mount.host):
             self._announce(recipe, locks)
             self._installer.install(recipe, files, python)
             self.installable.append(recipe)
@@ -80,6 +83,7 @@ class Environments:
         }
         for name in kept.keys() & locks.keys():
             write_file(kept[name], locks[name])
+            kept[name].with_suffix(".checked").touch()  # it is theirs, whatever its dates
 
     def with_cpu_torch(self, recipe: Recipe) -> Recipe | None:
         """The Python index has only CUDA builds for Linux; conda-forge has CPU ones."""
@@ -137,15 +141,42 @@ class Environments:
 
     def _resolve(self, recipe: Recipe, resolver: Resolver, *options: str) -> str:
         path, log = self._kept(identity(recipe), options), self._installer.log("lock", recipe)
+        checked = path.with_suffix(".checked")
+        if recipe.date and path.is_file() and not checked.is_file():  # stored by format 1
+            with suppress(Failed):
+                if self._late(recipe, read_text(path))[1]:
+                    path.unlink()
+                checked.touch()
         if not path.is_file():
             if path.name not in self._unresolved:
                 lock = resolver.lock(recipe, log, *options)
                 if lock is not None:
-                    write_file(path, self._engine.scrub(lock))
+                    write_file(path, self._engine.scrub(self._dated(recipe, lock)))
+                    checked.touch()
                     return read_text(path)
                 self._unresolved[path.name] = failure(log)
             raise self._unresolved[path.name]
         return read_text(path)
+
+    def _late(self, recipe: Recipe, lock: str) -> tuple[list[str], list[str]]:
+        if not (recipe.date and locked_packages(lock)):
+            return [], []
+        from rra.execution.indexes.client import Unreachable  # slow to import
+
+        try:
+            return late_releases(recipe, lock, self._engine.index.client.files)
+        except Unreachable as error:
+            raise Failed(f"Packages could not be fetched: {error}", outage=True) from None
+
+    def _dated(self, recipe: Recipe, lock: str) -> str:
+        """The lock, whose first line states a cut-off, with its exceptions on the second."""
+        allowed, refused = self._late(recipe, lock)
+        if refused:
+            raise Failed(f"The lock has releases from after {recipe.date}: {listed(refused)}.")
+        header, _, body = lock.partition("\n")
+        return (
+            f"{header}\n# Allowed to be later: {', '.join(allowed)}.\n{body}" if allowed else lock
+        )
 
     def _write(self, recipe: Recipe, locks: dict[str, str]) -> scripts.Files:
         study = self._study

@@ -10,7 +10,7 @@ from rra.records.ledger import Maker
 from rra.records.paper import Paper
 from rra.records.plan import Task
 from rra.records.results import Finding
-from rra.records.units import listed
+from rra.records.units import counted, listed
 from rra.roles.planbook import DRAFTED
 from rra.roles.role import Role
 
@@ -75,6 +75,9 @@ class Intake(Role[Targets]):
         for path, why in source.left_out.items():
             message = f"Not taken: {why}."
             yield Finding(code="file-left-out", severity="note", message=message, path=path)
+        if source.ignored:
+            message = f"Not taken: {counted(source.ignored, 'path')} that git ignores."
+            yield Finding(code="file-left-out", severity="note", message=message)
         message = "This is a Git LFS pointer, not the file. `git lfs pull` in a clone fetches it."
         for path in (path for path in source.files if is_lfs_pointer(study.layout.raw / path)):
             yield Finding(code="lfs-pointer", severity="warning", message=message, path=path)

@@ -132,7 +132,7 @@ def not_the_code(study: Study, series: Series, task: TaskResult) -> Fault | None
             name for name in read & answers if not name.endswith((".Rmd", ".ipynb"))
         ):
             said = f"read {looked[0]}, which holds the paper's values"
-        elif run.traced == "strace" or run.command.startswith("python"):
+        elif run.is_fully_traced or run.command.startswith("python"):
             if run.inputs.keys() - {f"src/{p}" for p in read - study.pinned.source.files.keys()}:
                 continue
             said = "read none of the authors' files"

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from rra.artifact.documents import MANIFEST, documents
 from rra.artifact.scripts import launcher_options, task_list
 from rra.artifact.validate import validate_folder
+from rra.evidence.outcome import NETWORK_REFUSED
 from rra.evidence.recheck import recheck
 from rra.evidence.series import Series
 from rra.evidence.verdict import rerun_range
@@ -120,7 +121,10 @@ class Packager(Role[Verification]):
         request = Request(
             "verify", experiment, smoke=proposal.smoke, depends_on=digest([options, checked])
         )
-        run = runner.finished(request) or runner.make(request)
+        run = runner.finished(request)
+        if not run and runner.needs_network(request) and not study.engine.allows_network:
+            return f"verify.sh was not run. {NETWORK_REFUSED.reason}"
+        run = run or runner.make(request)
         folder = study.layout.root / run.folder
         self._differing = frozenset()
         if run.exit in (0, VALUES_DIFFER):

@@ -6,7 +6,8 @@ from pathlib import Path
 from rra.paper.printed import parse_printed
 from rra.records.base import Record, is_inner
 from rra.records.errors import RraError
-from rra.records.files import digest, read_text, to_json, write_file
+from rra.records.files import digest, read_text, sha256_bytes, to_json, write_file
+from rra.records.keeper import Keeper
 from rra.records.layout import Layout
 from rra.records.ledger import Maker
 from rra.records.plan import Plan
@@ -56,8 +57,9 @@ def is_revised(layout: Layout) -> bool:
 
 
 class Planbook:
-    def __init__(self, layout: Layout, given: PlanText | None) -> None:
-        self._path = layout.plan
+    def __init__(self, layout: Layout, keeper: Keeper, given: PlanText | None) -> None:
+        self._path, self._keeper = layout.plan, keeper
+        self._found = read_text(self._path) if self._path.is_file() else None
         self._last_given = layout.record / "plan-given.toml"
         self._given = given
         self.chosen = self._choose(given, kept_plan(layout))
@@ -81,11 +83,16 @@ class Planbook:
 
     def keep(self, text: str) -> None:
         """Enter the accepted plan in the record."""
-        if not self._path.is_file() or read_text(self._path) != text:
+        if self._found != text or not self._path.is_file():  # else an edit of just now stays
+            revision = self._path.parent / _REVISED
+            earlier = read_saved(revision, _Revised)
+            ours = [self._keeper.hash_of(self._last_given)]
+            ours += [sha256_bytes(earlier.text.encode())] if earlier else []
+            self._keeper.keep(self._path, [*ours, sha256_bytes(text.encode())])
             if text != self.chosen.text:
-                revised = _Revised(origin=self.chosen.text, text=text)
-                write_file(self._path.parent / _REVISED, to_json(revised))
+                write_file(revision, to_json(_Revised(origin=self.chosen.text, text=text)))
             write_file(self._path, text)
+            self._found = text
         if self._given:
             write_file(self._last_given, self._given.text)
 

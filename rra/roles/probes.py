@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from rra.codebase.hazards import possible_caches, seed_place, seeds_a_generator
+from rra.codebase.hazards import named_files, possible_caches, seed_place, seeds_a_generator
 from rra.evidence.outcome import Fault
 from rra.evidence.series import Series
 from rra.execution.request import Request
@@ -109,7 +109,11 @@ class Probes:
         commands = "\n".join(each.experiment.line for each in chain)
         seen: set[str] = set()
         for index in dict.fromkeys([0, max(series.runs)]):
-            read = {path for each in chain for path in each.runs[index].shipped_reads} - seen
+            runs = [each.runs[index] for each in chain]
+            read = {path for run in runs for path in run.shipped_reads}
+            if not all(run.is_fully_traced for run in runs):  # then a name has to be enough
+                read |= named_files(study.code, code, commands)
+            read -= seen
             seen |= read
             cheap = sum(each.runs[index].seconds for each in chain) < _CHEAP_SECONDS
             for hidden in possible_caches(study.code, code, commands, sorted(read), thorough=cheap):

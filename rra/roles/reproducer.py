@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from rra.artifact import scripts
 from rra.codebase.revision import EditError, Revision
-from rra.evidence.outcome import Fault
+from rra.evidence.outcome import ENVIRONMENT_CHANGED, Fault
 from rra.evidence.series import Series, unmeasured
 from rra.execution.request import Request
 from rra.execution.runner import Runner
@@ -19,6 +19,7 @@ from rra.roles.budget import Forecast
 from rra.roles.commits import OtherCommits, other_commits
 from rra.roles.freezing import freeze
 from rra.roles.integrity import not_the_code
+from rra.roles.outside_files import name_what_was_left_out, outside_reads
 from rra.roles.probes import Probed, Probes
 from rra.roles.repairing import name_missing_source, next_repairs
 from rra.roles.role import Role, Tried
@@ -169,14 +170,19 @@ class Reproducer(Role[Repairs]):
                 threads=max(1, study.machine.cores // study.options.jobs),
                 timeout=study.options.timeout,
                 retry=study.options.retry,
+                run_bits=study.worktree.run_bits,
             )
             probed = self._run(study.runner, variants, commits)
         for series in study.scored.values():
             series.faults = {i: name_missing_source(study, f) for i, f in series.faults.items()}
+        left_out = name_what_was_left_out(study)
         study.unsteady = probed.unsteady
         self._alike = {plan.experiment_id(t) for t in plan.task if t.id in probed.seed_ignored}
         study.tasks = [self._result(task, probed, variants) for task in plan.task]
-        study.findings[self.name] = [*probed.findings, *commits.findings, *self._smoke_findings()]
+        study.findings[self.name] = [
+            *(*probed.findings, *commits.findings, *self._smoke_findings()),
+            *(*left_out, *outside_reads(study), *study.worktree.findings()),
+        ]
 
     def _run(
         self, runner: Runner, variants: dict[tuple[str, str], Series], commits: OtherCommits
@@ -227,6 +233,9 @@ class Reproducer(Role[Repairs]):
     def _guard_src(self) -> None:
         """A person can edit src/ meanwhile, and so can a run that has no sandbox."""
         study, runner = self.study, self.study.runner
+        if runner and runner.changed_the_environment():
+            for series in study.scored.values():
+                series.blocked = ENVIRONMENT_CHANGED
         if not runner or not (changed := runner.altered or study.worktree.foreign()):
             return
         runner.void(changed[:1])

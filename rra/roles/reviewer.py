@@ -203,8 +203,10 @@ def about_runs(ledger: Ledger, scored: Sequence[RunEntry]) -> Iterator[Finding]:
             "network, so it may depend on something that this artifact lacks."
         )
         yield Finding(code="no-sandbox", severity="warning", message=message)
-    if any(run.traced == "none" for run in scored if not run.exit):
-        message = "The files that the runs read are unknown: install strace to record them."
+    if any(not run.is_fully_traced for run in scored if not run.exit):
+        message = (
+            "Only the files that Python itself opened are known: the runs could not be traced."
+        )
         yield Finding(code="reads-untraced", severity="note", message=message)
 
 

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 
-from rra.evidence.outcome import Fault, fault_of
+from rra.evidence.outcome import NETWORK_REFUSED, Fault, fault_of
 from rra.evidence.series import Series
 from rra.execution.cluster import Exceeded
 from rra.execution.engine import Engine
@@ -153,6 +153,8 @@ class Scheduler:
             self._budget.charge(_covered(self._busy) - before)
 
     def _refusal(self, series: Series, request: Request) -> Fault | None:
+        if self._runner.needs_network(request) and not self._runner.engine.allows_network:
+            return NETWORK_REFUSED
         failed = {**series.runs}.keys() & {**series.faults}.keys()
         if len(failed) >= _GIVE_UP_AFTER and len(failed) == len(series.runs):
             return Fault("not-run", f"Run {request.index} was not made.")

@@ -20,6 +20,7 @@ from rra.records.base import each_text
 from rra.records.bench import Handoff
 from rra.records.errors import RraError
 from rra.records.implementation import Implementation
+from rra.records.keeper import Keeper
 from rra.records.layout import Layout
 from rra.records.lineage import Lineage
 from rra.records.manifest import Attempt, Environment, Machine, Note, Pitfall
@@ -67,6 +68,7 @@ class Study:
     engine: Engine
     ledger: Ledger
     hasher: Hasher
+    keeper: Keeper
     writer: ArtifactWriter
     worktree: Worktree
     machine: Machine

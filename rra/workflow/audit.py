@@ -44,6 +44,8 @@ def audit(
     rerun: bool = True,
     timeout: str | float | None = None,
     sandbox: SandboxChoice = "auto",
+    trust: bool = False,
+    allow_network: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
     executor: ExecutorChoice = "local",
@@ -64,7 +66,7 @@ def audit(
     """
     root, progress = Path(os.path.realpath(Path(folder).expanduser())), progress or Warnings()
     root = root.parent if root.name == MANIFEST else root
-    where = venue(sandbox, base_image, data, executor, slurm)
+    where = venue(sandbox, base_image, data, executor, slurm, trust)
     limit = seconds(timeout, "--timeout") or _TRIAL_LIMIT
     if agent == EXTERNAL:
         raise RraError("An audit cannot be driven from outside.", hint="Give --agent a command.")
@@ -107,7 +109,7 @@ def audit(
             lead.trials for e in screened.values() for lead in e.leads
         )
         if rerun:
-            _settle(dossier, screened, own.root / "trials", where, limit, progress)
+            _settle(dossier, screened, own.root / "trials", where, limit, progress, allow_network)
         findings, stopped = (
             _hear(dossier, screened, player, own, progress) if player else ([], None)
         )
@@ -154,8 +156,9 @@ def _settle(
     where: Venue,
     limit: float,
     progress: Progress,
+    allow_network: bool,
 ) -> None:
-    with rig_in(folder, dossier, where, limit, progress) as rig:
+    with rig_in(folder, dossier, where, limit, progress, allow_network) as rig:
         for each in screened.values():
             for number, lead in enumerate(each.leads):
                 if each.case and lead.trials and verdict_of(each.leads) != "invalid":

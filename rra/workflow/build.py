@@ -22,7 +22,8 @@ from rra.records.base import StrPath
 from rra.records.bench import Handoff
 from rra.records.errors import halting
 from rra.records.events import Command, Ended
-from rra.records.files import to_json, write_file
+from rra.records.files import json_bytes
+from rra.records.keeper import Keeper
 from rra.records.layout import Layout
 from rra.records.ledger import GENESIS
 from rra.records.progress import Progress, Warnings
@@ -72,6 +73,7 @@ def build(
     timeout: str | float | None = None,
     jobs: int = 1,
     sandbox: SandboxChoice = "auto",
+    trust: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
     executor: ExecutorChoice = "local",
@@ -118,7 +120,7 @@ def build(
         wish=Wish(command=command, tables=texts(tables), rows=texts(rows), anew=draft),
         options=options,
         budget=seconds(budget, "--budget"),
-        venue=venue(sandbox, base_image, data, executor, slurm),
+        venue=venue(sandbox, base_image, data, executor, slurm, trust),
         agents=agents_of(
             model=model,
             base_url=base_url,
@@ -151,17 +153,27 @@ def carry_out(
     with (
         claim(output, path, command) as layout,
         progress.recording(layout, command),
-        open_engine(layout, asked.venue, progress, path) as (engine, isolation),
+        open_engine(
+            layout,
+            asked.venue,
+            progress,
+            path,
+            allow_network=asked.options.allow_network or asked.has_own_plan,
+            will_run=not asked.options.plan_only,
+        ) as (engine, isolation),
     ):
         hasher = Hasher(layout.hashes)
+        keeper = Keeper(layout, hasher, progress)
         with halting():
-            cast = cast_for(player, asked, layout, hasher, isolation, is_visit=bool(visitor))
+            cast = cast_for(
+                player, asked, layout, hasher, keeper, isolation, is_visit=bool(visitor)
+            )
         journal = open_journal(asked, layout, read)
         if asked.agents.agent == EXTERNAL:
             asked.remember(layout)
         else:
             layout.invocation.unlink(missing_ok=True)
-        study = _open_study(asked, engine, hasher, cast, journal)
+        study = _open_study(asked, engine, hasher, keeper, cast, journal)
         study.paper_source, study.references = asked.paper, references
         study.paper = remembered(layout, read, Path(asked.paper) if asked.paper else None)
         conductor = Conductor(study, cast)
@@ -178,34 +190,39 @@ def carry_out(
             return stopped(study, stop)
         except Unbuilt as end:
             results = valueless(study, "nothing-built", end.message, end.hint)
-            write_file(layout.results, to_json(results))
+            keeper.put_noted(layout.results, json_bytes(results))
             keep_report(layout.root, progress, hasher)
             return results
         if asked.options.plan_only:
             progress.ending = Ended(outcome="planned")
             return unrun(study)
         results = study.results()
-        write_file(layout.results, to_json(results))
+        keeper.put_noted(layout.results, json_bytes(results))
         if not asked.options.handoff:  # a benchmark's trial makes no artifact
             keep_report(layout.root, progress, hasher)
         return results
 
 
 def _open_study(
-    asked: Invocation, engine: Engine, hasher: Hasher, cast: Cast | None, journal: Journal | None
+    asked: Invocation,
+    engine: Engine,
+    hasher: Hasher,
+    keeper: Keeper,
+    cast: Cast | None,
+    journal: Journal | None,
 ) -> Study:
     layout, progress = engine.layout, engine.progress
     ledger = Ledger(layout.ledger, _published_head(layout))
-    worktree = Worktree(layout, hasher)
+    worktree = Worktree(layout, hasher, keeper)
     progress.stage("Opening the work so far" if journal else "Pinning the code")
     if cast and cast.is_resumed:
         cast.direct = worktree.set_aside()
     for path in worktree.adopt():
         progress.event(f"adopted your edit of src/{path}")
     if journal:
-        pinned = pin(journal.state, layout, hasher)
+        pinned = pin(journal.state, layout, hasher, keeper)
     else:
-        pinned = pin_source(asked.code, asked.ref, layout, hasher)
+        pinned = pin_source(asked.code, asked.ref, layout, hasher, keeper)
     if handoff := asked.options.handoff:
         pinned = _as_handed(pinned, handoff)
     return Study(
@@ -214,7 +231,8 @@ def _open_study(
         engine,
         ledger,
         hasher,
-        ArtifactWriter(layout, hasher),
+        keeper,
+        ArtifactWriter(layout, keeper),
         worktree,
         describe_machine(),
         pinned,

@@ -8,6 +8,7 @@ from rra.agents.outside import EXTERNAL, CommandPlayer, Visitor
 from rra.agents.seat import Player
 from rra.execution.choice import Isolation
 from rra.records.errors import RraError
+from rra.records.keeper import Keeper
 from rra.records.layout import Layout
 from rra.records.progress import Progress
 from rra.records.tree import Hasher
@@ -40,19 +41,20 @@ def cast_for(
     asked: Invocation,
     layout: Layout,
     hasher: Hasher,
+    keeper: Keeper,
     isolation: Isolation,
     *,
     is_visit: bool,
 ) -> Cast | None:
     """First checks what an outside agent has left behind."""
-    seal, agents = Seal(layout, hasher, asked.files), asked.agents
+    seal, agents = Seal(layout, hasher, keeper, asked.files), asked.agents
     if agents.models and asked.venue.sandbox != "none" and not isolation.local.isolates:
         lack = (
             "versions would be resolved outside Docker" if isolation.docker else "none works here"
         )
         raise RraError(
             f"A model's commands and packages need a sandbox, and {lack}.",
-            hint="Install bubblewrap (see rra doctor), or accept the risk with --sandbox none.",
+            hint="`rra doctor` says how to get one. --sandbox none accepts the risk.",
         )
     if not player or agents.models:
         seal.discard()

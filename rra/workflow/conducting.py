@@ -79,7 +79,7 @@ class Conductor:
         if cast and cast.direct:
             from rra.workflow.supervising import put_back
 
-            study.engine.progress.warn(put_back(cast.direct))
+            study.engine.progress.warn(put_back(cast.direct, study.worktree))
 
     def _play(self, role: Role[P]) -> Turn[P]:
         return Turn(role, is_resumed=bool(self._cast and self._cast.is_resumed)).play()

@@ -125,7 +125,7 @@ class Consultation(Generic[P]):
                 self._cast.seal.check()
         finally:
             if left := study.worktree.set_aside():
-                study.engine.progress.warn(put_back(left))
+                study.engine.progress.warn(put_back(left, study.worktree))
             bench.direct = {}
             lay_out(bench, seal)
 

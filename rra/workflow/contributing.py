@@ -1,7 +1,7 @@
 """A reproducer's changes and observations, entered in their copy of the artifact."""
 
 import datetime
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, documents
@@ -9,7 +9,8 @@ from rra.codebase.copying import reason_to_leave
 from rra.codebase.revision import EditError, Revision
 from rra.evidence.series import Series
 from rra.records.errors import RraError
-from rra.records.files import sha256_bytes, to_json, write_file
+from rra.records.files import json_bytes, read_text, sha256_bytes
+from rra.records.keeper import Keeper
 from rra.records.layout import MADE_BY_USE, Layout
 from rra.records.manifest import Manifest, Reproduction
 from rra.records.results import Results
@@ -71,7 +72,9 @@ def _content(src: Path, path: str) -> bytes | None:
 
 def contributed(
     rerun: Rerun,
+    origin: Path,
     published: Manifest,
+    keeper: Keeper,
     results: Results,
     series: Mapping[str, Series],
     by: str | None,
@@ -95,26 +98,23 @@ def contributed(
     pages = {name: page for name, page in documents(manifest).items() if name in _PAGES}
     files = manifest.files | {name: sha256_bytes(page) for name, page in pages.items()}
     manifest = manifest.model_copy(update={"files": dict(sorted(files.items()))})
-    layout = rerun.engine.layout
-    for name, content in (pages | {MANIFEST: to_json(manifest).encode()}).items():
-        write_file(layout.artifact / name, content, aside=layout.temporary)
+    _write_pages(pages, json_bytes(manifest), origin, rerun.engine.layout, keeper)
 
 
-def set_aside_pages(origin: Path, layout: Layout, hasher: Hasher) -> Iterator[str]:
-    """Where each page that a person has written in is kept, before it is generated again."""
-    manifest = layout.artifact / MANIFEST
-    ours = manifest.read_text(encoding="utf-8", errors="replace") if manifest.is_file() else ""
-    for name in (name for name in _PAGES if (layout.artifact / name).is_file()):
-        sha256 = hasher.file(layout.artifact / name)
-        if sha256 not in ours and sha256 != hasher.file(origin / name):
-            kept = f"record/replaced/{sha256[:8]}/{name}"
-            write_file(layout.root / kept, (layout.artifact / name).read_bytes())
-            yield kept
-
-
-def withdrawn(origin: Path, layout: Layout) -> None:
+def withdrawn(origin: Path, layout: Layout, keeper: Keeper) -> None:
     """With no edit left and nothing to contribute, the copy is as published again."""
-    for name in (*_PAGES, MANIFEST):
-        content, copy = (origin / name).read_bytes(), layout.artifact / name
-        if not copy.is_file() or copy.read_bytes() != content:
-            write_file(copy, content, aside=layout.temporary)
+    pages = {name: (origin / name).read_bytes() for name in _PAGES}
+    _write_pages(pages, (origin / MANIFEST).read_bytes(), origin, layout, keeper)
+
+
+def _write_pages(
+    pages: Mapping[str, bytes], manifest: bytes, origin: Path, layout: Layout, keeper: Keeper
+) -> None:
+    """A page is ours if it is as published, or if the copy's manifest lists its hash."""
+    listing = layout.artifact / MANIFEST
+    listed_hashes = read_text(listing) if listing.is_file() else ""
+    for name, content in pages.items():
+        found = keeper.hash_of(layout.artifact / name) or ""
+        ours = [keeper.hash_of(origin / name), found if found in listed_hashes else None]
+        keeper.put(layout.artifact / name, content, ours)
+    keeper.put_noted(listing, manifest)

@@ -89,7 +89,7 @@ class Drafting:
         is_whole = is_agents or (is_whole and saved and saved.limits == limits)
         if not saved or is_new or saved.inputs != inputs or not is_whole:
             if text is not None:  # an edit that would be lost stops the build before any trial
-                Planbook(study.layout, PlanText(text + "#", DRAFTED, None))
+                Planbook(study.layout, study.keeper, PlanText(text + "#", DRAFTED, None))
             saved = self._draft(wish, code, inputs=inputs, limits=limits)
             if wish.command and not saved.paper:
                 maker, why = "rule", "The run's labelled numbers become tasks"
@@ -170,7 +170,7 @@ class Drafting:
             unplanned=unplanned,
         )
         # The plan goes first: if it were missing beside its draft, the last one would look edited.
-        Planbook(study.layout, PlanText(draft.text, DRAFTED, None)).keep(draft.text)
+        Planbook(study.layout, study.keeper, PlanText(draft.text, DRAFTED, None)).keep(draft.text)
         write_file(self._store, to_json(draft))
         return draft
 
@@ -222,7 +222,10 @@ class Drafting:
         from rra.roles.drafting.trial import Trial
 
         study = self._study
-        study.planbook = Planbook(study.layout, None)
+        study.planbook, before = (
+            Planbook(study.layout, study.keeper, None),
+            study.keeper.hash_of(self._kept),
+        )
         plan, text = study.planbook.plan, study.planbook.chosen.text
         lines = {
             t.id: f"blocked = {plantext.value(t.blocked)}"
@@ -262,6 +265,6 @@ class Drafting:
             if each.candidates and not each.sure:
                 study.advice[keys["blocked"]] = advice(each)
         PlanText(text, str(self._kept), None).parse()
-        write_file(self._kept, text)
+        study.keeper.put(self._kept, text.encode(), [before])  # the trials may have taken hours
         self._adopt(saved)
         self._note_faults({t: n for t, n in waiting.items() if lines[t] in text}, trials)

@@ -9,6 +9,7 @@ from typing import Literal, get_args
 from rra.execution.choice import Isolation, SandboxChoice, choose
 from rra.execution.cluster import open_cluster, warn_of_jobs
 from rra.execution.engine import Engine, own_interpreter
+from rra.execution.indexes.settings import files_with_passwords
 from rra.execution.sbatch import parse_options
 from rra.records.base import Record, StrPath
 from rra.records.errors import RraError
@@ -27,6 +28,7 @@ class Venue(Record):
     data: str | None = None
     executor: ExecutorChoice = "local"
     slurm: dict[str, str] = {}  # options for sbatch
+    trust: bool = False  # the code and its plan are the user's own
 
 
 def venue(
@@ -35,6 +37,7 @@ def venue(
     data: StrPath | None,
     executor: str = "local",
     slurm: str | Sequence[str] = (),
+    trust: bool = False,
 ) -> Venue:
     if data and not Path(data).is_dir():
         raise RraError(f"--data {data} is not a folder.", hint="Give the folder that has the data.")
@@ -48,7 +51,7 @@ def venue(
         raise RraError(
             "--sandbox docker cannot go with --executor slurm: a container escapes its job's "
             "limits, and the nodes lack its image.",
-            hint="Pass --sandbox bwrap.",
+            hint="Pass --sandbox auto.",
         )
     return Venue.model_validate(
         {
@@ -57,18 +60,39 @@ def venue(
             "data": os.path.abspath(data) if data else None,
             "executor": executor,
             "slurm": parse_options([slurm] if isinstance(slurm, str) else slurm),
+            "trust": bool(trust),
         }
     )
 
 
 @contextmanager
 def open_engine(
-    layout: Layout, where: Venue, progress: Progress, source: Path | None = None
+    layout: Layout,
+    where: Venue,
+    progress: Progress,
+    source: Path | None = None,
+    *,
+    allow_network: bool = False,
+    will_run: bool = True,
 ) -> Iterator[tuple[Engine, Isolation]]:
-    """`source` is the folder that the user gave, whose path is kept out of what is published."""
-    image = where.base_image or os.environ.get("RRA_BASE_IMAGE")
+    """`source` is the folder that the user gave, whose path is kept out of what is published.
+
+    With no sandbox and no trust, NoSandbox is raised: at once if `will_run`, else by a job.
+    """
     is_local = where.executor == "local"
-    isolation = choose(where.sandbox, layout.root, layout.temporary / "probe", image, is_local)
+    isolation = choose(
+        where.sandbox,
+        layout.root,
+        layout.temporary / "probe",
+        private=[*filter(None, [source]), *files_with_passwords()],
+        trust=where.trust,
+        base_image=where.base_image or os.environ.get("RRA_BASE_IMAGE"),
+        may_use_docker=is_local,
+    )
+    if isolation.refusal:
+        isolation.refusal.halts = True
+        if will_run and not isolation.docker:
+            raise isolation.refusal
     with ExitStack() as stack:
         if isolation.docker:
             stack.callback(isolation.docker.close)
@@ -82,6 +106,9 @@ def open_engine(
             data=_data_root(layout, where.data),
             private=[folder for folder in private if len(folder.parts) > 2],
             docker=isolation.docker,
+            allows_network=allow_network or where.trust or where.sandbox == "none",
+            refusal=isolation.refusal,
+            closing=stack,
         )
         if is_local:
             warn_of_jobs(engine)

@@ -42,6 +42,7 @@ def implement(
     budget: str | float | None = None,
     jobs: int = 1,
     sandbox: SandboxChoice = "auto",
+    trust: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
     executor: ExecutorChoice = "local",
@@ -87,7 +88,7 @@ def implement(
             references=local_works(references),
         ),
         budget=seconds(budget, "--budget"),
-        venue=venue(sandbox, base_image, data, executor, slurm),
+        venue=venue(sandbox, base_image, data, executor, slurm, trust),
         agents=agents_of(
             model=model,
             base_url=base_url,

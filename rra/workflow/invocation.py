@@ -61,6 +61,11 @@ class Invocation(Record):
         return None if self.commission else local_path(self.code)
 
     @property
+    def has_own_plan(self) -> bool:
+        """One given with --plan is the user's. In a benchmark's trial it is the artifact's."""
+        return self.plan is not None and not self.options.handoff
+
+    @property
     def files(self) -> list[Path]:
         """The user's own, which a build reads. A commit is not its folder's files."""
         code = None if self.ref or "://" in self.code else self.path

@@ -43,10 +43,10 @@ def settle_plan(
     elif not given and not is_wished and "rra.toml" in study.pinned.source.files:
         given = PlanText(read_plan_text(layout.raw / "rra.toml"), "rra.toml", layout.raw)
     if given:
-        study.planbook = Planbook(layout, given)
+        study.planbook = Planbook(layout, study.keeper, given)
         drafting.forget()
     elif saved or is_wished or not layout.plan.is_file():
-        study.planbook = Planbook(layout, drafting.plan(wish))
+        study.planbook = Planbook(layout, study.keeper, drafting.plan(wish))
     else:
-        study.planbook = Planbook(layout, None)
+        study.planbook = Planbook(layout, study.keeper, None)
     return saved.wish if saved and wish == Wish() and not given else wish

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from rra.evidence.outcome import Fault
+from rra.evidence.outcome import ENVIRONMENT_CHANGED, Fault
 from rra.evidence.series import Series
 from rra.execution.engine import Engine, own_interpreter
 from rra.execution.ledger import Ledger, now
@@ -34,6 +34,7 @@ class Rerun:
     timeout: float | None = None
     retry: bool = False
     budget: Budget = field(default_factory=Budget)
+    run_bits: Sequence[str] = ()  # files whose executable bit is not as published
     python_version: str | None = None  # that was installed
     _installed: Installed | Fault | None = None
 
@@ -74,6 +75,10 @@ class Rerun:
         Scheduler(runner, self.jobs, self.budget).run(work, series)
         nodes = [run.machine for each in series.values() for run in each.runs.values()]
         self.machine = next(filter(None, nodes), self.machine)
+        if runner.changed_the_environment():
+            self._installed = None
+            for each in series.values():
+                each.blocked = ENVIRONMENT_CHANGED
         if changed := runner.altered or self._changed():
             runner.void(changed[:1])
             reason = f"src/{changed[0]} changed while the experiments ran. Put it back."
@@ -120,6 +125,7 @@ class Rerun:
             threads=max(1, self.machine.cores // self.jobs),
             timeout=self.timeout,
             retry=self.retry,
+            run_bits=self.run_bits,
         )
 
     def _install(self) -> Installed | Fault:

@@ -10,7 +10,8 @@ from rra.codebase.source import local_path
 from rra.execution.choice import SandboxChoice
 from rra.records.base import Record, StrPath
 from rra.records.errors import RraError
-from rra.records.files import to_json, write_file
+from rra.records.files import json_bytes, to_json, write_file
+from rra.records.keeper import Keeper
 from rra.records.layout import Layout
 from rra.records.manifest import Manifest
 from rra.records.plan import Task
@@ -18,11 +19,11 @@ from rra.records.planchecks import matching
 from rra.records.progress import Progress, Warnings
 from rra.records.results import Results
 from rra.records.saved import read_saved
-from rra.records.tree import Hasher
+from rra.records.tree import Hasher, executables
 from rra.roles.budget import Budget
 from rra.roles.study import scrubbed
 from rra.workflow.comparing import compared
-from rra.workflow.contributing import contributed, set_aside_pages, with_own_edits, withdrawn
+from rra.workflow.contributing import contributed, with_own_edits, withdrawn
 from rra.workflow.engines import ExecutorChoice, open_engine, venue
 from rra.workflow.invocation import at_least, seconds, texts
 from rra.workflow.obtaining import check_exists, copy_artifact, obtain
@@ -57,6 +58,8 @@ def run(
     jobs: int = 1,
     retry: bool = False,
     sandbox: SandboxChoice = "auto",
+    trust: bool = False,
+    allow_network: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
     executor: ExecutorChoice = "local",
@@ -68,7 +71,7 @@ def run(
     A task's status is against the artifact's own value. Raises RraError for bad input.
     """
     given, progress = os.fspath(artifact), recorder_for(progress or Warnings())
-    where, path = venue(sandbox, base_image, data, executor, slurm), local_path(given)
+    where, path = venue(sandbox, base_image, data, executor, slurm, trust), local_path(given)
     limit, allowed = seconds(timeout, "--timeout"), Budget(seconds(budget, "--budget"))
     at_least("--jobs", jobs, 1)
     check_exists(given)
@@ -87,18 +90,20 @@ def run(
         # What is published has every task that was tried here, and not only the last that matched.
         plan = manifest.plan
         every = [task for task in plan.task if task.id in marker.tasks] if adds else chosen
-        with open_engine(layout, where, progress, path) as (engine, _):
-            rerun = Rerun(engine, manifest, hasher, jobs, limit, retry, allowed)
+        with open_engine(layout, where, progress, path, allow_network=allow_network) as (engine, _):
+            bits = executables(origin / "src", published.code) ^ executables(
+                layout.src, published.code
+            )
+            rerun = Rerun(engine, manifest, hasher, jobs, limit, retry, allowed, sorted(bits))
             names = [plan.experiment_id(task) for task in every if not task.blocked]
             series = rerun.run(names if tasks else list(plan.experiments))
             results = scrubbed(engine, compared(rerun, published, every, series))
-        write_file(layout.results, to_json(results))
-        for kept in set_aside_pages(origin, layout, hasher):
-            progress.warn(f"A generated page was edited, and is written anew. Yours is {kept}.")
+        keeper = Keeper(layout, hasher, progress)
+        keeper.put_noted(layout.results, json_bytes(results))
         if adds:
-            contributed(rerun, published, results, series, marker.by)
+            contributed(rerun, origin, published, keeper, results, series, marker.by)
         else:
-            withdrawn(origin, layout)
+            withdrawn(origin, layout, keeper)
         keep_report(layout.root, progress, hasher)
         return results
 

@@ -4,13 +4,14 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from rra.records.base import Record
 from rra.records.errors import RraError
 from rra.records.files import digest, remove, to_json, write_file
-from rra.records.layout import MADE_BY_USE, Layout
+from rra.records.keeper import Keeper
+from rra.records.layout import MADE_BY_USE, Layout, is_output
 from rra.records.results import Finding
 from rra.records.tree import Hasher, Tree, differing, is_litter, walk
 from rra.records.turns import TURN_FILE
@@ -29,8 +30,10 @@ class _Sealed(Record):
 
 
 class Seal:
-    def __init__(self, layout: Layout, hasher: Hasher, given: Sequence[Path]) -> None:
-        self._layout, self._hasher, self._given = layout, hasher, given
+    def __init__(
+        self, layout: Layout, hasher: Hasher, keeper: Keeper, given: Sequence[Path]
+    ) -> None:
+        self._layout, self._hasher, self._keeper, self._given = layout, hasher, keeper, given
         self._folder = layout.work / "seal"
         self._store = self._folder / "sealed.json"
 
@@ -49,7 +52,8 @@ class Seal:
         for path in self._given:
             if path.is_file() and not path.is_relative_to(layout.root):
                 given[str(path)] = hasher.file(path)
-            given |= {str(path / name): sha for name, sha in hasher.tree(path).items()}
+            is_foreign = partial(_is_no_input, path)
+            given |= {str(path / name): sha for name, sha in hasher.tree(path, is_foreign).items()}
         stamps = [
             [name, (status := os.lstat(top / name)).st_size, status.st_mtime_ns]
             for top in (layout.work / each for each in _INSTALLED)
@@ -84,12 +88,11 @@ class Seal:
         if not self._store.is_file():
             return
         sealed, now = _Sealed.model_validate_json(self._store.read_bytes()), self._now()
-        touched = differing(sealed.files, now.files)
+        touched, kept = differing(sealed.files, now.files), list[str]()
         for path in (path for path in touched if not path.startswith(_REMADE)):
-            remove(self._layout.root / path)
-            with suppress(KeyError):
-                content = (self._folder / sealed.files[path]).read_bytes()
-                write_file(self._layout.root / path, content)
+            was = sealed.files.get(path)
+            content = (self._folder / was).read_bytes() if was else None
+            kept += self._keeper.put(self._layout.root / path, content)
         if now.installed != sealed.installed:
             touched.append("the installed environment")
             for name in _INSTALLED:
@@ -100,7 +103,7 @@ class Seal:
             raise RraError(
                 f"Only rra may write the record, and this changed while an agent had its turn: "
                 f"{listed(touched, 5)}. It is put back, or will be made again, and the guide "
-                "will say so.",
+                "will say so." + (f" What it held is kept as {listed(kept, 5)}." if kept else ""),
                 hint="Give the same command again. The plan changes through the Planner's answer; "
                 "to edit it yourself, first run rra build without --agent.",
             )
@@ -112,6 +115,10 @@ class Seal:
                 "rra build again.",
             )
         self.discard()
+
+
+def _is_no_input(code: Path, path: str) -> bool:
+    return is_litter(path) or is_output(code, path)
 
 
 def _incidents(layout: Layout) -> Path:

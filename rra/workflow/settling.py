@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rra.evidence.outcome import Fault
 from rra.evidence.series import Observed, Series
+from rra.execution.choice import NoSandbox
 from rra.extract.numbers import parse_number
 from rra.records.files import remove, sha256_bytes, write_file
 from rra.records.layout import Layout
@@ -34,10 +35,16 @@ class Rig:
     """A copy of the artifact, which is made and set up when the first trial needs it."""
 
     def __init__(
-        self, dossier: Dossier, layout: Layout, where: Venue, limit: float, progress: Progress
+        self,
+        dossier: Dossier,
+        layout: Layout,
+        where: Venue,
+        limit: float,
+        progress: Progress,
+        allow_network: bool,
     ) -> None:
         self._dossier, self._layout, self._where = dossier, layout, where
-        self._limit, self._progress = limit, progress
+        self._limit, self._progress, self._allows_network = limit, progress, allow_network
         self._rerun: Rerun | str | None = None
         self._made: dict[object, dict[str, Series]] = {}
         self.stack = ExitStack()
@@ -112,21 +119,26 @@ class Rig:
         for name in dossier.under(".work/data") if not where.data else ():
             if dossier.is_plain(f".work/data/{name}"):
                 (copy := layout.work / "data" / name).parent.mkdir(parents=True, exist_ok=True)
-                copy.hardlink_to(dossier.root / ".work/data" / name)
-        engine, _ = self.stack.enter_context(open_engine(layout, where, self._progress))
-        if not engine.runs_in.isolates and where.sandbox != "none":
-            return "no sandbox works here. --sandbox none accepts the risk."
-        if dossier.plan.data and not engine.sandbox.isolates and where.sandbox != "none":
-            return "its data script would run outside Docker, and bubblewrap does not work here."
+                shutil.copyfile(dossier.root / ".work/data" / name, copy)
+        opening = open_engine(layout, where, self._progress, allow_network=self._allows_network)
+        try:
+            engine, _ = self.stack.enter_context(opening)
+        except NoSandbox:
+            return "no sandbox works here. For your own code, give --trust."
         return Rerun(engine, dossier.manifest, Hasher(), timeout=self._limit)
 
 
 @contextmanager
 def rig_in(
-    folder: Path, dossier: Dossier, where: Venue, limit: float, progress: Progress
+    folder: Path,
+    dossier: Dossier,
+    where: Venue,
+    limit: float,
+    progress: Progress,
+    allow_network: bool,
 ) -> Iterator[Rig]:
     """Its ledger and runs stay in `folder`, until the next audit that needs a trial."""
-    rig = Rig(dossier, Layout(folder), where, limit, progress)
+    rig = Rig(dossier, Layout(folder), where, limit, progress, allow_network)
     with rig.stack:
         yield rig
 

@@ -1,13 +1,12 @@
 """The checks around each call of a tool, and an outside agent's own edits of src/."""
 
 import json
-import os
 from typing import Any
 
 from rra.agents.secrets import secrets
 from rra.agents.tools import Reply, Tool, Toolbox
+from rra.codebase.worktree import Worktree
 from rra.records.base import FORMAT
-from rra.records.files import remove, write_file
 from rra.records.recorder import tell_usage
 from rra.records.units import listed
 from rra.records.usage import append_line
@@ -17,9 +16,9 @@ from rra.workflow.seal import Seal
 _NEEDS_ENTRIES = ("edit", "write_file", "run", "submit")
 
 
-def put_back(direct: dict[str, str | None]) -> str:
+def put_back(direct: dict[str, str | None], worktree: Worktree) -> str:
     kept = [
-        f"{path} (kept as record/blobs/{blob})" if blob else path for path, blob in direct.items()
+        f"{p} (kept as {worktree.kept_as(p, blob)})" if blob else p for p, blob in direct.items()
     ]
     return f"These edits in src/ have no change entry, and are put back: {listed(kept, 5)}."
 
@@ -28,14 +27,8 @@ def lay_out(bench: Workbench, seal: Seal | None) -> None:
     """An outside agent reads src/ for itself, and finds its own edits there."""
     if bench.direct is None:
         return
-    study = bench.study
-    study.worktree.write(bench.staged())
-    for path, blob in bench.direct.items():
-        if (content := study.worktree.blob(blob)) is None:
-            remove(study.layout.src / path)
-        else:
-            runs = os.access(study.layout.src / path, os.X_OK)
-            write_file(study.layout.src / path, content, executable=runs)
+    bench.study.worktree.show(bench.staged())
+    bench.study.worktree.lay_over(bench.direct)
     if seal:
         seal.close()
 
@@ -76,7 +69,7 @@ class Supervised(Toolbox):
     def _about_direct(self, name: str) -> Reply | None:
         names = listed([*(self._bench.direct or ())])
         if names and "record_edits" not in self.tools:
-            said = put_back(self._bench.direct or {})
+            said = put_back(self._bench.direct or {}, self._bench.study.worktree)
             self._bench.direct = {}
             return Reply(f"This role edits nothing. {said} Call again.", failed=True)
         if names and name in _NEEDS_ENTRIES:

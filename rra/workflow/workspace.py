@@ -14,6 +14,8 @@ from rra.records.files import UNFINISHED, remove
 from rra.records.layout import MARKER, Layout
 from rra.records.tree import walk
 
+_OF_AN_ARTIFACT = ("src", "setup", "experiments", "variants", "artifact", "record")
+
 
 @contextmanager
 def claim(output: Path, code: Path | None, kind: str = "build") -> Iterator[Layout]:
@@ -25,11 +27,8 @@ def claim(output: Path, code: Path | None, kind: str = "build") -> Iterator[Layo
 @contextmanager
 def _claim(output: Path, code: Path | None, kind: str) -> Iterator[Layout]:
     root, given = output.expanduser().resolve(), "CODE" if kind == "build" else "the input"
-    if code and code.is_dir() and root.is_relative_to(code):
-        raise RraError(
-            f"The output folder {output} is inside {given}, which is never written to.",
-            hint=f"Put it beside that: -o {code.parent / f'{code.name}-{kind}'}",
-        )
+    if code and kind == "run" and any(root.is_relative_to(code / top) for top in _OF_AN_ARTIFACT):
+        raise RraError(f"The output folder {output} would alter {code}.", hint="Give -o another.")
     marker = root / MARKER
     made = [folder for folder in (root, *root.parents) if not folder.exists()]
     is_new = not marker.is_file()

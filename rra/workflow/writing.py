@@ -57,7 +57,9 @@ class Writer:
         """Leaves the study ready for the ordinary stages. Raises Unbuilt and Stopped."""
         study, state = self._study, self.state
         study.options = replace(study.options, requirements=state.requirements)
-        study.planbook = Planbook(study.layout, handover.drafted_plan(study, state, self._tasks))
+        study.planbook = Planbook(
+            study.layout, study.keeper, handover.drafted_plan(study, state, self._tasks)
+        )
         self._conductor.take_in(is_chosen=bool(state.tables or state.rows))
         self._lay_out()
         if study.options.retry and state.ended not in (None, "complete"):
@@ -113,9 +115,9 @@ class Writer:
     def _lay_out(self) -> None:
         """The written code is the raw source, for the tools and for every run."""
         study = self._study
-        study.pinned = pin(self.state, study.layout, study.hasher)
+        study.pinned = pin(self.state, study.layout, study.hasher, study.keeper)
         drafted = handover.drafted_plan(study, self.state, self._tasks)
-        study.planbook = Planbook(study.layout, drafted)
+        study.planbook = Planbook(study.layout, study.keeper, drafted)
         Planner(study).prepare(drafted.parse(), "rule")  # it has no change that could be refused
 
     def _play(self, kind: Callable[..., WritingPart[Any]], stage: str, *given: Stage) -> None:

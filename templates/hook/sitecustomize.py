@@ -1,4 +1,4 @@
-# Lists the files that Python opens, in strace's own form, where strace cannot be had.
+# Lists the files that Python opens, in the form of tracer.py, where that cannot run.
 # Any interpreter may load this, Python 2 too, so it has no annotations and no f-strings.
 import os
 import sys
@@ -14,12 +14,10 @@ def _install():
         inside.append(True)
         try:
             path, flags = os.path.realpath(os.fsencode(arguments[0])), arguments[2]
-            fresh = flags & (os.O_TRUNC | os.O_EXCL)
-            mode = "O_TRUNC" if fresh else "O_WRONLY" if flags & os.O_WRONLY else "O_RDONLY"
-            name = "".join(chr(b) if 32 <= b < 127 and b not in b"\\<>" else "\\" + format(b, "03o")
-                           for b in path)  # fmt: skip
-            if fresh or os.path.isfile(path):
-                os.write(trace, ("0 open(" + mode + ") = 3<" + name + ">\n").encode())
+            if flags & (os.O_TRUNC | os.O_EXCL):
+                os.write(trace, b"W" + path + b"\0")
+            elif not flags & os.O_WRONLY and not os.path.isdir(path):
+                os.write(trace, (b"R" if os.path.isfile(path) else b"M") + path + b"\0")
         except (OSError, TypeError, ValueError):
             pass
         finally:

@@ -10,6 +10,7 @@ import os
 import re
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 import rattler
 
@@ -24,6 +25,8 @@ def locked(lock: Path) -> list[rattler.RepoDataRecord]:
         package = rattler.PackageRecord(
             name, version, rattler.BuildString(build), 0, subdir, sha256=sha256, md5=md5
         )
+        if mirror := os.environ.get("RRA_CONDA_MIRROR"):  # rra's, which keeps the downloads
+            url = f"{mirror}/{checksum}/{quote(f'{channel}/{subdir}', safe='')}/{filename}"
         records.append(rattler.RepoDataRecord(package, filename, url, channel))
     return records
 

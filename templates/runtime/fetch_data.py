@@ -6,11 +6,10 @@ import argparse
 import os
 import shutil
 import sys
-import tarfile
-import zipfile
 from pathlib import Path
 
 from check import sha256
+from unpacking import ArchiveError, unpack
 
 ATTEMPTS = 5
 
@@ -78,33 +77,6 @@ def obtain(target: Path, expected: str, url: str | None) -> None:
     raise DataError(f"{url} gives a file with SHA-256 {found}, not {expected}")
 
 
-def unpack(archive: Path, expected: str) -> None:
-    folder = archive.with_name(archive.name + ".unpacked")
-    stamp = archive.with_name(archive.name + ".unpacked-from")
-    if folder.is_dir() and stamp.is_file() and stamp.read_text() == expected:
-        return
-    stamp.unlink(missing_ok=True)
-    shutil.rmtree(folder, ignore_errors=True)
-    try:
-        if zipfile.is_zipfile(archive):
-            with zipfile.ZipFile(archive) as zipped:
-                zipped.extractall(folder)  # drops leading '/' and '..' itself
-        else:
-            with tarfile.open(archive) as tar:
-                for member in tar:
-                    name = os.path.normpath(member.name)
-                    if name.split(os.sep)[0] in ("", ".."):
-                        raise DataError(f"the archive's {member.name} lies outside its folder")
-                    content = tar.extractfile(member) if member.isfile() else None
-                    if content:
-                        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                        with (folder / name).open("wb") as file:
-                            shutil.copyfileobj(content, file)
-    except (tarfile.TarError, zipfile.BadZipFile) as error:
-        raise DataError("it is not a readable zip or tar archive") from error
-    stamp.write_text(expected)
-
-
 def main() -> int:
     parser = argparse.ArgumentParser()
     for name in ("path", "sha256", "url", "note"):
@@ -115,8 +87,13 @@ def main() -> int:
     try:
         obtain(target, given.sha256, given.url)
         if given.unpack:
-            unpack(target, given.sha256)
-    except (DataError, OSError) as error:
+            kept = unpack(target, given.sha256)
+            if kept:
+                said = (
+                    f"{given.path}.unpacked was not what the archive holds, and is unpacked again"
+                )
+                print(f"data kept: {said}. What it held is beside it, as {kept.name}.")
+    except (ArchiveError, DataError, OSError) as error:
         note = f" ({given.note})" if given.note else ""
         print(f"data error: {given.path}: {error}{note}", file=sys.stderr)
         return 1

@@ -17,7 +17,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from extract import NoValue, find_paths, hidden_crash, read_task, with_seed
+from earlier import is_current, made_from, make_room, written
+from extract import NoValue, find_paths, hidden_crash, read_task, require_room, with_seed
 from scratch import COPY_LIMIT, Scratch, ScratchError, plain_files
 from supervise import supervise, watch_python
 
@@ -58,6 +59,8 @@ NOT_INHERITED = (
     "XDG_",
     "R_LIBS",
     "R_HOME",
+    "GIT_DIR",
+    "GIT_WORK_TREE",
 )
 
 
@@ -91,21 +94,19 @@ def parse_arguments() -> argparse.Namespace:
     return given
 
 
-def completed(run: Path) -> bool:
-    status = run / "status.json"
-    return status.is_file() and bool(json.loads(status.read_bytes())["completed"])
-
-
 def needed_runs(given: argparse.Namespace) -> list[Path]:
-    """The folders of the runs that this one starts from. A missing one is made first."""
+    """The folders of the runs that this one starts from. One of other code is made again."""
     if BY_ENGINE:
         return [Path(line) for line in os.environ.get("RRA_NEEDS", "").splitlines()]
     folders = [Path(os.environ["OUTPUT_ROOT"], name, f"run{given.index}") for name in given.needs]
     for name, folder in zip(given.needs, folders):
-        if not completed(folder):
+        if os.environ.get("RRA_REMAKE") or not is_current(folder):
             print(f"{given.id} needs run {given.index} of {name}; making it first", file=sys.stderr)
-            subprocess.call(["bash", str(HERE / f"run_{name}.sh"), str(given.index)])
-        if not completed(folder):
+            script = ["bash", str(HERE / f"run_{name}.sh"), str(given.index)]
+            subprocess.call(
+                script, env={**os.environ, "RRA_REMAKE": ""}
+            )  # its own needs came first
+        if not is_current(folder):
             raise ScratchError(f"run {given.index} of {name} failed")
     return folders
 
@@ -131,7 +132,7 @@ def prepare(given: argparse.Namespace, temporary: Path) -> tuple[Scratch, list[s
         raise ScratchError("its data is missing, or is not the planned data")
     for name in given.data:
         scratch.add_data(data_root / name, name)
-        scratch.add_tree(data_root / f"{name}.unpacked", os.path.dirname(name), is_data=True)
+        scratch.add_tree(data_root / f"{name}.unpacked", os.path.dirname(name))
     for folder in needed_runs(given):
         scratch.add_tree(folder / "files")
     removed = [name for pattern in given.outputs for name in scratch.clear_output(pattern)]
@@ -151,6 +152,7 @@ def environment(given: argparse.Namespace, scratch: Path, home: Path) -> dict[st
     ]
     env["PATH"] = os.pathsep.join([*(str(path) for path in programs if path.is_dir()), env["PATH"]])
     env["RRA_SEED"] = str(given.seed)
+    env["GIT_CEILING_DIRECTORIES"] = str(scratch.parent)
     planned = dict(given.planned)
     imports = [planned.pop("PYTHONPATH", ""), *(str(scratch / r) for r in given.import_root)]
     imports = [folder for folder in [*imports, env.get("RRA_HOOK")] if folder]
@@ -194,6 +196,7 @@ def list_downloads(home: Path, listing: Path) -> None:
 
 
 def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
+    sources = {} if BY_ENGINE else made_from([given.id, *given.needs])
     scratch, removed = prepare(given, temporary)
     (temporary / "home").mkdir()
     env = environment(given, scratch.root, temporary / "home")
@@ -212,6 +215,7 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     scratch.mark()
     if not status:
         status, stopped = supervise(given.command, folder, env, out, given.stop, echo=not BY_ENGINE)
+    require_room(temporary)  # else a file that was cut short could give a value
     unmade = [pattern for pattern in given.outputs if not find_paths(scratch.root, pattern)]
     scratch.collect(out / "files", given.outputs)
     if os.environ.get("RRA_ONLINE"):  # libraries keep what they download under the home folder
@@ -225,6 +229,7 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
         "removed": removed,
         "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 3),
         "peak_memory": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
+        **({} if BY_ENGINE else {"made_from": sources, "written": written(out)}),
     }
     (out / "status.json").write_text(json.dumps(summary, indent=1) + "\n", encoding="utf-8")
     if status or crash:
@@ -252,8 +257,7 @@ def main() -> int:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     suffix = ".smoke" if given.smoke else f".{given.variant}" if given.variant else ""
     out = Path(os.environ["OUTPUT_ROOT"], given.id, f"run{given.index}{suffix}")
-    shutil.rmtree(out, ignore_errors=True)
-    out.mkdir(parents=True)
+    make_room(out)
     temporary = temporary_folder()
     try:
         return launch(given, out, temporary)

@@ -178,7 +178,8 @@ def main(notebook: str, folder: str, parameters: str) -> int:
             "Rscript", ["Rscript", str(script), notebook, folder, as_r(json.loads(parameters))]
         )
     sys.path.insert(0, os.path.join(os.environ["ENV_ROOT"], "tools"))
-    with tempfile.TemporaryDirectory(dir="/tmp") as sockets:  # a socket's path must be short
+    short = None if len(tempfile.gettempdir()) < 70 else "/tmp"  # as a socket's path must be
+    with tempfile.TemporaryDirectory(dir=short) as sockets:
         return run_ipynb(Path(notebook), folder, json.loads(parameters), sockets)
 
 

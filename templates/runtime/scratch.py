@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import fcntl
 import os
 import shutil
 from collections import Counter
@@ -12,8 +14,8 @@ from pathlib import Path
 
 from extract import find_paths
 
-# A larger file is linked, not copied, and so is the bulk of a tree that is 16 times as large.
-# RRA_COPY_LIMIT raises this, for code that rewrites such a file in place.
+# If it cannot be written, a larger file is linked and not copied, and so is the bulk of a tree that
+# is 16 times as large. RRA_COPY_LIMIT raises this, for code that rewrites such a file in place.
 COPY_LIMIT = 16 * 2**20
 
 
@@ -44,6 +46,23 @@ def _stamp(path: str | Path) -> tuple[int, int, int]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
+def _can_write(path: str) -> bool:
+    """By trying, since a sandbox can forbid what the file's mode allows."""
+    try:
+        os.close(os.open(path, os.O_WRONLY))
+    except OSError as error:
+        return error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS)
+    return True
+
+
+def _cloned(source: str, target: str) -> bool:
+    """A copy that takes no time or space, where the file system can make one (FICLONE)."""
+    with suppress(OSError), open(source, "rb") as old, open(target, "wb") as new:
+        fcntl.ioctl(new.fileno(), 0x40049409, old.fileno())
+        return True
+    return False
+
+
 def _kind(name: str) -> tuple[str, str]:
     """Files with the same top folder and the same suffix are of one kind."""
     return name[: name.find("/") + 1], os.path.splitext(name)[1]
@@ -66,10 +85,9 @@ class Scratch:
         self.root = root.resolve()
         self._limit = limit
         self._changes = changes or self.root
-        self._linked: dict[str, tuple[int, int, int]] = {}
         self._before: dict[str, tuple[int, int, int]] = {}
 
-    def add_tree(self, origin: Path, under: str = "", *, is_data: bool = False) -> None:
+    def add_tree(self, origin: Path, under: str = "") -> None:
         origin, top = origin.resolve(), self.root / under
         if not origin.is_dir():
             return
@@ -80,31 +98,30 @@ class Scratch:
                 (top / name).mkdir(exist_ok=True)
             elif not entry.is_symlink():
                 sizes[name] = entry.stat().st_size
-            elif is_data:
-                self.add_data(origin / name, os.path.join(under, name))
             else:
                 self._delete(top / name)
                 (top / name).symlink_to(os.readlink(entry))
         bulk = _bulk(sizes, self._limit)
         for name, size in sizes.items():
-            source = f"{origin}/{name}"
             is_heavy = size > self._limit or _kind(name) in bulk
-            link = is_heavy or (is_data and not os.access(source, os.W_OK))
-            self._add(source, f"{top}/{name}", link=link)
+            self._add(f"{origin}/{name}", f"{top}/{name}", is_heavy=is_heavy)
 
     def add_data(self, origin: Path, name: str) -> None:
-        link = origin.stat().st_size > self._limit or not os.access(origin, os.W_OK)
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-        self._add(str(origin.resolve()), str(self.root / name), link=link)
+        is_heavy = origin.stat().st_size > self._limit
+        self._add(str(origin.resolve()), str(self.root / name), is_heavy=is_heavy)
 
-    def _add(self, source: str, target: str, *, link: bool) -> None:
+    def _add(self, source: str, target: str, *, is_heavy: bool) -> None:
         if os.path.lexists(target):
             self._delete(Path(target))
-        if link:
+        if is_heavy and not _can_write(source):
             os.symlink(source, target)
-            self._linked[source] = _stamp(source)
-        else:
-            shutil.copy2(source, target)
+            return
+        if not (is_heavy and _cloned(source, target)):
+            shutil.copyfile(source, target)
+        status = os.stat(source)
+        os.chmod(target, status.st_mode & 0o777 | 0o200)
+        os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
 
     def remove(self, pattern: str) -> list[str]:
         found = [path for path in find_paths(self.root, pattern) if self._holds(path)]
@@ -144,12 +161,6 @@ class Scratch:
         for name in written:
             (kept / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(str(self.root / name), str(kept / name))
-        for origin, stamp in self._linked.items():
-            if not os.path.exists(origin) or _stamp(origin) != stamp:
-                raise ScratchError(
-                    f"the run changed {origin}, which was linked and not copied. Restore it, then "
-                    "list it in the plan's outputs or raise RRA_COPY_LIMIT (bytes)"
-                )
 
     def _holds(self, path: Path) -> bool:
         parent = path.parent.resolve()

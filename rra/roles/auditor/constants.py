@@ -201,6 +201,6 @@ def _in_command(case: Case, sought: Sought) -> Iterator[Lead]:
     elif found := next(sought.in_text(text, 3), None):
         message = f"{found[0][0]} is the task's number, and the command or its variables have it."
         yield Lead("value-in-command", "copied", message, case.in_plan)
-    elif case.runs and all(run.traced == "strace" and not run.inputs for run in case.runs):
+    elif case.runs and all(run.is_fully_traced and not run.inputs for run in case.runs):
         message = "The runs read no file of the study, so the number is the command's own."
         yield Lead("value-not-computed", "copied", message, case.in_plan)

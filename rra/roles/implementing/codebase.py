@@ -6,8 +6,9 @@ from rra.artifact.rendering import render
 from rra.codebase.revision import Revision
 from rra.codebase.source import Pinned
 from rra.records.blueprint import STAGES, Stage
-from rra.records.files import remove, sha256_bytes, write_file
+from rra.records.files import sha256_bytes, write_file
 from rra.records.implementation import Writing
+from rra.records.keeper import Keeper
 from rra.records.layout import Layout
 from rra.records.manifest import Source
 from rra.records.tree import Hasher
@@ -54,7 +55,7 @@ def with_hand_edits(state: Writing, layout: Layout, edited: Revision) -> Writing
     return state.altered(files=kept | new, by_hand=by_hand, failures=0, repairs={})
 
 
-def pin(state: Writing, layout: Layout, hasher: Hasher) -> Pinned:
+def pin(state: Writing, layout: Layout, hasher: Hasher, keeper: Keeper) -> Pinned:
     """Make record/raw hold the code as it stands, with the two files that rules write."""
     files = {path: (layout.blobs / sha256).read_bytes() for path, sha256 in state.files.items()}
     if design := state.blueprint:
@@ -62,11 +63,10 @@ def pin(state: Writing, layout: Layout, hasher: Hasher) -> Pinned:
         if packages := design.environment.packages:
             files[REQUIREMENTS] = "".join(f"{each}\n" for each in packages).encode()
     layout.raw.mkdir(parents=True, exist_ok=True)
+    stored(layout, {path: files[path] for path in files.keys() - state.files.keys()})
     have = hasher.tree(layout.raw)
-    for path in have.keys() - files.keys():
-        remove(layout.raw / path)
-    for path, content in files.items():
-        if have.get(path) != sha256_bytes(content):
-            write_file(layout.raw / path, content)
+    for path in [*(have.keys() - files.keys()), *files]:
+        is_ours = path in have and (layout.blobs / have[path]).is_file()
+        keeper.put(layout.raw / path, files.get(path), [have[path]] if is_ours else ())
     source = Source(name="reimplementation", kind="written", files=hasher.tree(layout.raw))
     return Pinned(source, None)

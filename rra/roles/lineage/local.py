@@ -111,7 +111,9 @@ def _code(folder: Path, title: str) -> Code | None:
         if not has_code(view.code):
             return None
         repository = view.repository
-        commit = repository.find("HEAD") if repository and not repository.is_dirty() else None
+        commit = repository.find("HEAD") if repository else None
+        if repository and commit and repository.differs(commit, view.code.tree):
+            commit = None
         name = code_name(str(folder))
         texts = essential_files(view.code, f"{title} {name}")
         return Code(name, commit, licence_of(view.code), texts)

@@ -154,7 +154,7 @@ def _record(bench: Workbench, asked: RecordEdits) -> str:
 def _undo(bench: Workbench, asked: Undo) -> str:
     if direct := bench.direct:
         bench.direct = {}
-        return f"Put back: {listed([*direct])}."
+        return f"Put back: {listed([*direct])}. Copies are under record/replaced/."
     edits = bench.state.edits
     bench.save(edits=edits[: -asked.count])
     return f"{counted(len(edits[-asked.count :]), 'edit')} undone; {len(bench.state.edits)} left."

@@ -62,6 +62,7 @@ def bench(
     retry: bool = False,
     allow_network: bool = False,
     sandbox: SandboxChoice = "auto",
+    trust: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
     executor: ExecutorChoice = "local",
@@ -74,7 +75,10 @@ def bench(
     at_least("--jobs", jobs, 1)
     at_least("--observations", observations, 2)
     options = Options(seconds(timeout, "--timeout"), jobs, retry, allow_network=allow_network)
-    where, most = venue(sandbox, base_image, data, executor, slurm), seconds(budget, "--budget")
+    where, most = (
+        venue(sandbox, base_image, data, executor, slurm, trust),
+        seconds(budget, "--budget"),
+    )
     is_core = path.suffix.lower() == ".json"
     if not capsules and is_tree(path):
         given: dict[str, object] = {

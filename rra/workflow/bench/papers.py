@@ -64,7 +64,10 @@ def try_paper(
     options = trials.options
     with (
         claim(trials.folder(paper.id, "references"), None, kind="bench") as layout,
-        open_engine(layout, trials.venue, trials.progress) as (engine, _),
+        open_engine(layout, trials.venue, trials.progress, allow_network=options.allow_network) as (
+            engine,
+            _,
+        ),
     ):
         if not layout.artifact.exists():
             copy_artifact(artifact, manifest, layout)

@@ -81,7 +81,17 @@ if [ "$here" != "$PLATFORM" ]; then
 fi
 
 mkdir -p "$CACHE_ROOT" "$ENV_ROOT"
-cd "$CACHE_ROOT" # away from any project whose settings uv would read
+# uv takes its settings from the project around the working folder, so that is an empty project.
+work="$(mktemp -d)"
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+printf '[tool.uv.workspace]\n' >pyproject.toml
+# uv does not read pip's settings, so an index that only pip.conf names is passed on.
+if [ -z "${UV_DEFAULT_INDEX:-}${UV_INDEX_URL:-}" ] &&
+  ! grep -qs index "${UV_CONFIG_FILE:-${XDG_CONFIG_HOME:-${HOME:-}/.config}/uv/uv.toml}" &&
+  index="${PIP_INDEX_URL:-$(python3 -m pip config get global.index-url 2>/dev/null)}"; then
+  export UV_DEFAULT_INDEX="$index"
+fi
 if ! tool="$(find_tool_python)"; then
   need_uv
   tool="$(python_from_uv 3.12)" || fail "the launchers need a Python 3.10 or newer on the PATH."
@@ -118,12 +128,14 @@ if grep -q '^[A-Za-z0-9]' "$LOCK"; then
   need_uv
   # uv.toml has source packages built as they were for the lock. uv would split a file's name at
   # spaces, so the lock goes in through standard input.
-  (cd "$SETUP" && "$UV" pip install --python "$python" --no-deps --require-hashes -r - <"$LOCK")
+  cp "$SETUP/uv.toml" .
+  "$UV" pip install --python "$python" --no-deps --require-hashes -r - <"$LOCK"
+  rm uv.toml
 {%- if cookiecutter.python == "3.6" %}
   # Too old for bytecode.py. Packages hold files for other Pythons too, which will not compile.
   "$python" -m compileall -qq -j 0 "$ENV_ROOT/bin/../lib" >/dev/null 2>&1 || true
 {%- else %}
-  "$python" -I "$SETUP/bytecode.py"
+  [[ ${RRA_COMPILED_LATER:-} == *lib* ]] || "$python" -I "$SETUP/bytecode.py"
 {%- endif %}
 {%- endif %}
 fi
@@ -131,7 +143,7 @@ if [ -f "$TOOLS_LOCK" ]; then
   need_uv
   "$UV" pip install --quiet --python "$tool" --target "$ENV_ROOT/tools" --require-hashes \
     -r - <"$TOOLS_LOCK"
-  "$tool" -I "$SETUP/bytecode.py" "$ENV_ROOT/tools"
+  [[ ${RRA_COMPILED_LATER:-} == *tools* ]] || "$tool" -I "$SETUP/bytecode.py" "$ENV_ROOT/tools"
 fi
 ln -s "$tool" "$ENV_ROOT/tool-python"
 environment_stamp >"$ENV_ROOT/rra-stamp"

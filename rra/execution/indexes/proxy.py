@@ -1,0 +1,210 @@
+"""The one index that set-up jobs see, on loopback, for as long as a command lasts.
+
+A package's build script is a stranger's code. So it gets no password, and cannot write the cache
+that builds share: only this server does, and it checks each file's hash whenever it hands it out.
+"""
+
+import hashlib
+import os
+import re
+import secrets
+import shutil
+import sys
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any, BinaryIO
+from urllib.parse import quote, unquote
+
+import urllib3
+from packaging.utils import canonicalize_name
+from requests.utils import get_netrc_auth
+
+from rra.execution.indexes.client import IndexClient, Unreachable, local_file
+from rra.execution.indexes.pages import JSON_PAGE, File, as_html, as_json
+from rra.execution.indexes.settings import Index, conda_channel, index_at, read_settings
+from rra.execution.process import capture
+from rra.records.files import replacing, sha256_bytes, sha256_file
+from rra.records.layout import user_cache
+
+_TIMEOUT = 30  # seconds without an answer, as uv's own
+_PASSED_BACK = ("Content-Length", "Content-Range", "Accept-Ranges")
+_UNCHANGING = {"Cache-Control": "max-age=86400, immutable"}
+
+
+class _Damaged(Exception):
+    """A download does not have the hash that its index gives."""
+
+
+class IndexProxy(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, client: IndexClient, store: Path) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.client, self.store = client, store
+        self.token = secrets.token_hex(16)  # other users of the machine can reach the port
+        self.address = f"http://127.0.0.1:{self.server_port}/{self.token}"
+        self.offered: dict[str, File] = {}  # nothing else is ever fetched with a login
+        self.failures: dict[str, str] = {}  # by path, those that no later try has cured
+        self.is_dated = False
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()
+        self.client.session.close()
+
+    @property
+    def for_images(self) -> str:
+        """The index for a Docker build. An argument stays in the image, and a new one rebuilds it.
+
+        So it is ours only where the user's indexes need a login, or are more than one.
+        """
+        first, *others = self.client.indexes or [Index("", is_flat=True)]
+        is_open = not (first.login or get_netrc_auth(first.url))
+        is_simple = first.url.startswith("http") and not first.is_flat and not others
+        return first.url if is_open and is_simple else f"{self.address}/simple"
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A client hangs up when it has what it needs, and reports any other fault itself."""
+
+    def page(self, name: str) -> list[File]:
+        files = self.client.files(name)
+        # A folder of wheels beside a real index must not make that look as if it had no dates.
+        dated = [file for file in files if file.get("upload-time")] if self.is_dated else []
+        listed = []
+        for file in dated or files:
+            key = sha256_bytes(file["url"].encode())[:24]
+            self.offered[key] = file
+            listed.append(file | {"url": f"{self.address}/files/{key}/{quote(file['filename'])}"})
+        return listed
+
+
+def open_proxy(uv: Path) -> IndexProxy:
+    settings, default = read_settings(), ""
+    if not all(index.url for index in settings.indexes):
+        asking = ["--no-config", "--no-cache", "pip", "compile", "-", "--emit-index-url"]
+        said = capture([str(uv), *asking, "--python", sys.executable], env={"NO_COLOR": "1"})
+        default = "".join(re.findall(r"^--index-url (\S+)", said.text, re.MULTILINE))
+    given = os.environ.get("UV_HTTP_TIMEOUT", "")
+    timeout = int(given) if given.isdecimal() else _TIMEOUT
+    client = IndexClient(settings, default, user_cache() / "index-pages", timeout)
+    return IndexProxy(client, user_cache() / "downloads")
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: IndexProxy
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+    def do_GET(self) -> None:
+        token, *route = self.path.strip("/").split("/")
+        try:
+            self._route(route if secrets.compare_digest(token, self.server.token) else [])
+        except Unreachable as error:
+            if self.command == "GET" and "Range" not in self.headers:  # those two are only tries
+                self.server.failures[self.path] = str(error)
+            self._answer(error.status)
+
+    do_HEAD = do_GET
+
+    def _route(self, route: list[str]) -> None:
+        self.server.failures.pop(self.path, None)
+        match route:
+            case ["simple", name] if re.fullmatch(r"[A-Za-z0-9][\w.-]*", name):
+                self._send_page(canonicalize_name(name))
+            case ["files", key, filename] if file := self.server.offered.get(key):
+                suffix = ".metadata" if filename.endswith(".metadata") else ""
+                hashes = file.get("core-metadata") if suffix else file["hashes"]
+                sha256 = hashes.get("sha256", "") if isinstance(hashes, dict) else ""
+                self._send_file(file["url"] + suffix, sha256)
+            case ["conda", sha256, folder, filename]:
+                self._send_conda_package(f"{unquote(folder)}/{filename}", sha256)
+            case _:
+                self._answer(404)
+
+    def _begin(self, status: int, headers: dict[str, str]) -> None:
+        self.send_response(status)
+        self.close_connection |= "Content-Length" not in headers
+        for name, value in headers.items():
+            self.send_header(name, value)
+        if self.close_connection:
+            self.send_header("Connection", "close")
+        self.end_headers()
+
+    def _answer(self, status: int, body: bytes = b"", **headers: str) -> None:
+        named = {name.replace("_", "-"): value for name, value in headers.items()}
+        self._begin(status, {"Content-Length": str(len(body)), "Cache-Control": "no-store"} | named)
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    def _send_page(self, name: str) -> None:
+        if not (files := self.server.page(name)):
+            self._answer(404)
+        elif JSON_PAGE in self.headers.get("Accept", ""):
+            self._answer(200, as_json(name, files), Content_Type=JSON_PAGE)
+        else:
+            self._answer(200, as_html(files), Content_Type="text/html")
+
+    def _send_conda_package(self, url: str, sha256: str) -> None:
+        """A stranger's lock can name any address, and the job may fetch that for itself."""
+        from rattler import Channel
+
+        channel = index_at(Channel(conda_channel()).base_url)
+        if re.fullmatch(re.escape(channel.url) + r"\w[\w-]*/\w[\w.+!%-]*\.(conda|tar\.bz2)", url):
+            self._send_file(url, sha256, channel)
+        else:
+            self._answer(302, Location=url)
+
+    def _send_file(self, url: str, sha256: str, index: Index | None = None) -> None:
+        kept = self.server.store / sha256 if re.fullmatch("[0-9a-f]{64}", sha256) else None
+        is_kept = kept and kept.is_file() and sha256_file(kept) == sha256
+        if not (path := kept if is_kept else local_file(url)):
+            self._relay(url, kept, index)
+        elif not path.is_file():
+            self._answer(404)
+        else:
+            with path.open("rb") as file:
+                self._begin(200, {"Content-Length": str(path.stat().st_size)} | _UNCHANGING)
+                if self.command == "GET":
+                    shutil.copyfileobj(file, self.wfile, 2**20)
+
+    def _relay(self, url: str, kept: Path | None, index: Index | None) -> None:
+        asked = {"Accept-Encoding": "identity"}
+        asked |= {"Range": self.headers["Range"]} if "Range" in self.headers else {}
+        with self.server.client.request(url, asked, self.command, index) as response:
+            told = {k: response.headers[k] for k in _PASSED_BACK if k in response.headers}
+            self._begin(response.status_code, told | _UNCHANGING)
+            if self.command == "HEAD":
+                return
+            try:
+                if kept and response.status_code == 200 and _can_keep(kept.parent):
+                    with replacing(kept) as unfinished, unfinished.open("wb") as file:
+                        if self._pass_on(response.raw, file) != kept.name:
+                            raise _Damaged
+                else:
+                    self._pass_on(response.raw, None)
+            except _Damaged:
+                pass  # the job's own tool checks the hash too, and says so
+            except urllib3.exceptions.HTTPError:
+                self.server.failures[self.path] = str(Unreachable(url, "cut a download short"))
+                self.close_connection = True
+
+    def _pass_on(self, source: Any, copy: BinaryIO | None) -> str:
+        total = hashlib.sha256()
+        for block in source.stream(2**18, decode_content=False):
+            if copy:
+                total.update(block)
+                copy.write(block)
+            self.wfile.write(block)
+        return total.hexdigest()
+
+
+def _can_keep(store: Path) -> bool:
+    with suppress(OSError):
+        store.mkdir(parents=True, exist_ok=True)
+    return os.access(store, os.W_OK)

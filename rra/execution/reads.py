@@ -1,0 +1,75 @@
+"""What a run read that its key cannot cover: files outside the study, and absent files."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from rra.execution.sandbox import SYSTEM
+from rra.execution.seatbelt import MAC_SYSTEM
+from rra.execution.trace import Opened
+from rra.records.base import Record
+from rra.records.files import digest, remove, to_json, write_file
+from rra.records.tree import Hasher
+
+_FILE = "reads.json"
+_PROGRAMS = "/opt/"  # every sandbox shows it, and people keep data there too
+_OF_THE_SYSTEM = (
+    *(folder for folder in (*SYSTEM, *MAC_SYSTEM) if f"{folder}/" != _PROGRAMS),
+    *("/proc", "/dev", "/run", "/var/cache", "/var/lib", "/snap", "/libx32"),
+)
+
+
+class Reads(Record):
+    """Kept in the run's folder, and so covered by its ledger entry."""
+
+    outside: dict[str, str] = {}  # by absolute path, the hash of a file or of a folder's names
+    missing: tuple[str, ...] = ()  # paths in the run's copy of the code
+
+    def save(self, folder: Path) -> None:
+        remove(folder / _FILE)  # the run could have left one
+        if self != Reads():
+            write_file(folder / _FILE, to_json(self))
+
+    @classmethod
+    def of(cls, folder: Path) -> "Reads":
+        try:
+            return cls.model_validate_json((folder / _FILE).read_bytes())
+        except (OSError, ValidationError):
+            return cls()
+
+    def still_hold(self, hasher: Hasher) -> bool:
+        return all(_state(path, hasher) == state for path, state in self.outside.items())
+
+
+def _state(path: str, hasher: Hasher) -> str | None:
+    with suppress(OSError):
+        if os.path.isdir(path):
+            return digest(sorted(os.listdir(path)))
+        if os.path.isfile(path):
+            return hasher.file(path)
+    return None
+
+
+def _is_installed(path: str) -> bool:
+    """A program, its libraries and its modules, as opposed to data."""
+    folders = {"bin", "sbin", "lib", "lib64", "libexec", "include", "share", "etc", "Cellar"}
+    return path.startswith(_PROGRAMS) and not folders.isdisjoint(path.split("/"))
+
+
+def outside_files(opened: Opened, own: Sequence[str], *, is_isolated: bool) -> dict[str, str]:
+    """`own` are the folders of the job. Those above them are only passed through."""
+    folders = tuple(f"{folder}/" for folder in (*own, *_OF_THE_SYSTEM))
+    listed = [
+        p for p in opened.listed if not any(f.startswith(f"{p.rstrip('/')}/") for f in folders)
+    ]
+    paths = (
+        path
+        for path in (*opened.read, *listed)
+        if path.startswith(_PROGRAMS if is_isolated else "/")
+        if not path.startswith(folders) and not _is_installed(path) and path.isprintable()
+    )
+    hasher = Hasher()
+    return {path: state for path in sorted(paths) if (state := _state(path, hasher))}

@@ -1,0 +1,77 @@
+"""Jobs that resolve or install packages. They have the network, and run strangers' code."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rra.execution.engine import Engine, Interpreter, note_if_killed, own_interpreter, uv_program
+from rra.execution.indexes.settings import conda_channel
+from rra.execution.network import network_access, without_password
+from rra.execution.sandbox import Job, Mount
+from rra.records.files import write_file
+
+SETUP_LIMIT = 2 * 3600
+INDEX_ERROR = "index error: "  # begins a line that is added to the log of a step that failed
+_PASSED_ON = ("UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES")
+
+
+def set_up(
+    engine: Engine,
+    argv: Sequence[str],
+    log: Path,
+    *,
+    python: Interpreter,
+    mounts: Sequence[Mount],
+    env: Mapping[str, str] | None = None,
+    is_dated: bool = False,
+) -> bool:
+    """Whether the step succeeded. `is_dated`: it takes only releases up to some date."""
+    own, index = own_interpreter(), engine.index
+    cache = Mount("packages", engine.package_cache, writable=True)
+    for mount in mounts:
+        mount.host.mkdir(parents=True, exist_ok=True)
+    access, files = network_access()
+    settings = {
+        "RRA_PYTHON": str(python.path),
+        "RRA_TOOL_PYTHON": str(own.path),
+        "RRA_UV": str(uv_program()),
+        **_for_installers(engine, cache, access),
+        **(env or {}),
+    }
+    index.is_dated, index.failures = is_dated, {}
+    with engine.scratch(local=True) as temporary:
+        tools = [python.prefix, own.prefix, uv_program(), *files]
+        job = Job(argv, temporary, settings, [*mounts, cache], tools, network=True)
+        status = engine.start(job, log, SETUP_LIMIT, watch=[log], local=True)
+    if status and index.failures:
+        with log.open("a") as file:
+            file.write(f"\n{INDEX_ERROR}{[*index.failures.values()][-1]}\n")
+    note_if_killed(log, status)
+    return status == 0
+
+
+def _for_installers(engine: Engine, cache: Mount, access: dict[str, str]) -> dict[str, str]:
+    """uv and pip get our index and an empty cache, and read none of the machine's settings."""
+    cached, address = engine.sandbox.inside(cache), engine.index.address
+    if not (empty := cache.host / "settings" / "uv" / "uv.toml").exists():
+        write_file(empty, "")  # uv reads only the first of the system's files
+    unproxied = ",".join(
+        filter(None, ("127.0.0.1", access.get("no_proxy", access.get("NO_PROXY"))))
+    )
+    return {
+        **{name: without_password(value) for name, value in access.items()},
+        **{name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)},
+        **dict.fromkeys(("NO_PROXY", "no_proxy"), unproxied),
+        **dict.fromkeys(("UV_DEFAULT_INDEX", "PIP_INDEX_URL"), f"{address}/simple"),
+        "RRA_CONDA_MIRROR": f"{address}/conda",
+        "RRA_CONDA_CHANNEL": without_password(conda_channel()),
+        "XDG_CONFIG_DIRS": f"{cached}/settings",
+        "PIP_CONFIG_FILE": os.devnull,
+        "CACHE_ROOT": cached,
+        "UV_CACHE_DIR": f"{cached}/uv",
+        "PIP_CACHE_DIR": f"{cached}/pip",
+        "UV_LINK_MODE": "copy",
+        "UV_NO_PROGRESS": "1",
+        "UV_PYTHON_DOWNLOADS": "never",
+        "NO_COLOR": "1",
+    }
