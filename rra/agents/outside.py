@@ -18,6 +18,7 @@ from rra.execution.scratch import scratch_folder
 from rra.extract import last_lines
 from rra.records.errors import RraError
 from rra.records.files import read_text, remove, write_file
+from rra.records.inputs import read_input
 from rra.records.layout import Layout
 from rra.records.progress import Progress
 
@@ -118,7 +119,7 @@ class CommandPlayer:
             self._keep(log, assignment.folder / "agent.log")
         for left in sorted(desk.glob("answer.*"))[:1] if not assignment.is_over() else ():
             try:  # it wrote an answer, and did not hand it in
-                answer = parse_answer(read_text(left), left.name)
+                answer = parse_answer(read_input(left), left.name)
             except RraError as error:
                 return error.message
             assignment.toolbox.call("submit", answer)

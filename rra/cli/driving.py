@@ -84,9 +84,12 @@ def _structured(key: str, text: str) -> object:
 
 def _read(name: str) -> str:
     from rra.records.files import decode
+    from rra.records.inputs import read_bounded, read_stream
 
     try:
-        return decode(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
+        if name == "-":
+            return decode(read_stream(sys.stdin.buffer, "Standard input"))
+        return decode(read_bounded(Path(name)))
     except OSError as error:
         raise RraError(f"Cannot read {name}: {error.strerror}.") from None
 

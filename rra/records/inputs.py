@@ -1,14 +1,17 @@
 """Text and JSON files that a user names, with every fault as an RraError."""
 
+import io
 import json
+import os
 import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from rra.records.errors import RraError
 from rra.records.files import decode, is_lfs_pointer
+from rra.records.limits import check_input_size
 
 Shape = TypeVar("Shape")
 
@@ -20,9 +23,25 @@ def refuse_lfs_pointer(path: Path) -> None:
         raise RraError(f"{path} is a Git LFS pointer.", hint="Run `git lfs pull` in its clone.")
 
 
+def read_bounded(path: Path) -> bytes:
+    """Every file that a user names is read through this. Raises OSError too."""
+    with path.open("rb") as file:
+        check_input_size(path, os.fstat(file.fileno()).st_size)
+        return read_stream(file, str(path))
+
+
+def read_stream(stream: BinaryIO, name: str) -> bytes:
+    """A pipe or a device states no size, and may never end."""
+    whole = io.BytesIO()
+    while block := stream.read(2**20):
+        check_input_size(name, whole.tell() + len(block))
+        whole.write(block)
+    return whole.getvalue()
+
+
 def read_input(path: Path) -> str:
     try:
-        data = path.read_bytes()
+        data = read_bounded(path)
     except OSError as error:
         raise RraError(f"Cannot read {path}: {error.strerror}.", hint="Check the path.") from None
     if data.startswith(_PACKED):

@@ -10,6 +10,7 @@ _DEFAULTS = {
     "RRA_MAX_FILES": 1_000_000,
     "RRA_MAX_BYTES": 100 * 10**9,
     "RRA_MAX_PAPER_BYTES": 200 * 10**6,
+    "RRA_MAX_INPUT_BYTES": 100 * 10**6,
     "RRA_MAX_PAGES": 2_000,
     "RRA_MAX_NESTING": 100,
     "RRA_MAX_EXPANSION": 1_000_000,
@@ -48,10 +49,17 @@ def stated_entries(archive: Path) -> int:
 
 
 def check_paper_size(name: str, size: int) -> None:
-    most = limit("RRA_MAX_PAPER_BYTES")
-    if size > most:
+    _check_size(name, size, "RRA_MAX_PAPER_BYTES", "a paper")
+
+
+def check_input_size(name: object, size: int) -> None:
+    _check_size(name, size, "RRA_MAX_INPUT_BYTES", "a plan, a score file or another input")
+
+
+def _check_size(name: object, size: int, variable: str, what: str) -> None:
+    if size > (most := limit(variable)):
         shown = f"{most // 10**6:,} MB" if most % 10**6 == 0 else f"{most:,} bytes"
         raise RraError(
-            f"{name} is larger than {shown}, the limit for a paper.",
-            hint="Set RRA_MAX_PAPER_BYTES to raise this limit.",
+            f"{name} is larger than {shown}, the limit for {what}.",
+            hint=f"Set {variable} to raise this limit.",
         )

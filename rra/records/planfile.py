@@ -10,7 +10,8 @@ from pydantic_core import ErrorDetails
 
 from rra.records.base import Record, refuse_newer
 from rra.records.errors import RraError
-from rra.records.files import read_text
+from rra.records.files import decode
+from rra.records.inputs import read_bounded
 from rra.records.limits import check_task_count
 from rra.records.plan import Plan
 from rra.records.planchecks import plan_faults, suggestion
@@ -32,7 +33,7 @@ def _keep_digits(text: str) -> float:
 
 def read_plan_text(path: Path) -> str:
     try:
-        return read_text(path)
+        return decode(read_bounded(path))
     except OSError as error:
         raise RraError(
             f"Cannot read the plan {path}: {error.strerror}.", hint="Give --plan a TOML file."

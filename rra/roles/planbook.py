@@ -6,12 +6,13 @@ from pathlib import Path
 from rra.paper.printed import parse_printed
 from rra.records.base import Record, is_inner
 from rra.records.errors import RraError
-from rra.records.files import digest, read_text, sha256_bytes, to_json, write_file
+from rra.records.files import digest, sha256_bytes, to_json, write_file
+from rra.records.inputs import read_bounded
 from rra.records.keeper import Keeper
 from rra.records.layout import Layout
 from rra.records.ledger import Maker
 from rra.records.plan import Plan
-from rra.records.planfile import parse_plan
+from rra.records.planfile import parse_plan, read_plan_text
 from rra.records.saved import read_saved
 
 DRAFTED = "the drafted plan"
@@ -45,7 +46,7 @@ class _Revised(Record):
 def kept_plan(layout: Layout) -> str | None:
     """The text of record/plan.toml. An agent's revision is no edit, and counts as its origin."""
     path = layout.plan
-    text = read_text(path) if path.is_file() else None
+    text = read_plan_text(path) if path.is_file() else None
     revised = read_saved(layout.record / _REVISED, _Revised)
     return revised.origin if revised and text == revised.text else text
 
@@ -53,13 +54,13 @@ def kept_plan(layout: Layout) -> str | None:
 def is_revised(layout: Layout) -> bool:
     """Whether the plan in force is an agent's."""
     path = layout.plan
-    return path.is_file() and read_text(path) != kept_plan(layout)
+    return path.is_file() and read_plan_text(path) != kept_plan(layout)
 
 
 class Planbook:
     def __init__(self, layout: Layout, keeper: Keeper, given: PlanText | None) -> None:
         self._path, self._keeper = layout.plan, keeper
-        self._found = read_text(self._path) if self._path.is_file() else None
+        self._found = read_plan_text(self._path) if self._path.is_file() else None
         self._last_given = layout.record / "plan-given.toml"
         self._given = given
         self.chosen = self._choose(given, kept_plan(layout))
@@ -71,7 +72,7 @@ class Planbook:
                 return given
             raise RraError(f"There is no plan: {self._path} is gone.", hint="Give --plan FILE.")
         kept = PlanText(text, str(self._path), given.folder if given else None)
-        last = read_text(self._last_given) if self._last_given.is_file() else kept.text
+        last = read_plan_text(self._last_given) if self._last_given.is_file() else text
         if given and kept.text in (last, given.text):
             return given
         if given is None or given.text == last:
@@ -107,7 +108,7 @@ class Planbook:
             if not is_inner(name) or not path.is_relative_to(folder.resolve()):
                 raise FileNotFoundError(f"{name} must lie in the plan's folder or below it")
             if path.is_file():
-                write_file(kept, content := path.read_bytes())
+                write_file(kept, content := read_bounded(path))
                 return content
         if not self.chosen.folder and kept.is_file():
             return kept.read_bytes()

@@ -10,6 +10,8 @@ from rra.codebase.viewing import View, viewing
 from rra.records.base import StrPath
 from rra.records.checked import Checked, finding
 from rra.records.errors import RraError
+from rra.records.files import decode
+from rra.records.limits import check_input_size
 from rra.records.plan import Plan
 from rra.records.results import SEVERITIES, Finding
 from rra.roles.checks import static_findings
@@ -72,8 +74,11 @@ def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
 
 
 def _plan(code: Revision) -> tuple[Plan | None, list[Finding]]:
+    if _PLAN not in code.tree:
+        return None, []
     try:
-        return PlanText(code.text(_PLAN), _PLAN, None).parse() if _PLAN in code.tree else None, []
+        check_input_size(_PLAN, (code.raw / _PLAN).lstat().st_size)
+        return PlanText(decode(code.read(_PLAN) or b""), _PLAN, None).parse(), []
     except RraError as error:
         faults = (line.removeprefix(f"{_PLAN}: ") for line in error.message.split("\n"))
         mend = error.hint or "docs/plan.md describes every key."

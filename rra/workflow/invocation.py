@@ -10,8 +10,10 @@ from pydantic import ValidationError
 from rra.codebase.source import local_path
 from rra.records.base import Record, StrPath
 from rra.records.errors import RraError
-from rra.records.files import read_text, to_json, write_file
+from rra.records.files import to_json, write_file
+from rra.records.inputs import read_input
 from rra.records.layout import Layout
+from rra.records.limits import check_input_size
 from rra.records.planfile import plan_for_command, read_plan_text
 from rra.records.units import parse_duration
 from rra.records.usage import RoleUsage
@@ -87,6 +89,9 @@ class Invocation(Record):
         given = PlanText(read_plan_text(path), str(path), path.resolve().parent) if path else None
         if given:
             given.parse()
+        elif wish == Wish() and not self.ref and self.path:
+            own = self.path / "rra.toml"  # it is read from the copy of CODE, which takes time
+            check_input_size(own, own.stat().st_size if os.path.isfile(own) else 0)
         return given
 
     def remember(self, layout: Layout) -> None:
@@ -137,8 +142,8 @@ def local_works(given: Sequence[StrPath] | str) -> tuple[str, ...]:
 def text_or_file(given: StrPath | None) -> str | None:
     if given is None:
         return None
-    if os.path.isfile(given):
-        return read_text(Path(given)).strip() or None
+    if os.path.exists(given) and not os.path.isdir(given):
+        return read_input(Path(given)).strip() or None
     text = os.fspath(given).strip()
     if len(text.split()) == 1 and text.endswith((".md", ".txt")):
         raise RraError(f"--requirements: there is no file {text}.", hint="Give a file, or words.")

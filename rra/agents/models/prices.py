@@ -9,7 +9,8 @@ from pydantic import Field, ValidationError
 from rra.agents.models.settings import PROVIDERS, provider_of
 from rra.records.base import Record
 from rra.records.errors import RraError
-from rra.records.files import read_text
+from rra.records.files import decode
+from rra.records.inputs import read_bounded
 from rra.records.usage import RoleUsage
 
 SHIPPED = Path(__file__).with_name("prices.toml")
@@ -44,7 +45,7 @@ class Price(Record):
 
 def read_prices(path: Path) -> dict[str, Price]:
     try:
-        tables = tomllib.loads(read_text(path))
+        tables = tomllib.loads(decode(read_bounded(path)))
     except OSError as error:
         raise RraError(f"--prices: cannot read {path}: {error.strerror}.", hint=FORM) from None
     except tomllib.TOMLDecodeError as error:
