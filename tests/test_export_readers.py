@@ -1,13 +1,15 @@
 """What an export reads in people's files: keys, and whom to credit."""
 
+import io
 import json
 
 import pytest
 
 from rra.artifact.exports.credits import Author, Stated, gather, given
-from rra.artifact.exports.keys import keys_in, refuse_keys
+from rra.artifact.exports.keys import refuse_keys
 from rra.artifact.exports.made import File, Made
 from rra.records.errors import RraError
+from rra.records.keys import keys_in
 
 DRAWN = "q7Lw2Zp9Xc4Vb8Nm" * 6
 HEX = "3f9a0c7e51b2d864" * 4
@@ -32,8 +34,8 @@ PEM = "-----BEGIN RSA " + "PRIVATE KEY-----"
     ids=lambda each: each if each.startswith(("a ", "an ")) else "",
 )
 def test_a_key_is_found_with_its_line(text, kind):
-    for encoding in ("utf-8", "utf-16"):
-        found = keys_in(File(f"one\r\ntwo\r\n{text}\r\n".encode(encoding)))
+    for encoding in ("utf-8", "utf-16", "utf-16-be"):
+        found = keys_in(io.BytesIO(f"one\r\ntwo\r\n{text}\r\n".encode(encoding)).read)
         assert [(key.line, key.kind) for key in found] == [(3, kind)]
 
 
@@ -52,7 +54,7 @@ def test_a_key_is_found_with_its_line(text, kind):
     ],
 )
 def test_what_only_looks_like_a_key_passes(text):
-    assert list(keys_in(File(text.encode()))) == []
+    assert list(keys_in(io.BytesIO(text.encode()).read)) == []
 
 
 def test_a_key_can_be_allowed_and_the_users_own_is_known():

@@ -11,7 +11,6 @@ from pathlib import Path
 from rra.agents.handout import handout
 from rra.agents.mailbox import Mailbox
 from rra.agents.seat import Assignment, Stopped
-from rra.agents.secrets import secrets, without
 from rra.agents.tools import Reply
 from rra.execution import process
 from rra.execution.scratch import scratch_folder
@@ -19,6 +18,7 @@ from rra.extract import last_lines
 from rra.records.errors import RraError
 from rra.records.files import read_text, remove, write_file
 from rra.records.inputs import read_input
+from rra.records.keys import mask_keys
 from rra.records.layout import Layout
 from rra.records.progress import Progress
 
@@ -179,6 +179,6 @@ class CommandPlayer:
             raise RraError(f"--agent: {self._argv[0]} cannot start: {error.strerror}.") from None
 
     def _keep(self, log: Path, kept: Path) -> None:
-        text = without(secrets(), read_text(log)) if log.is_file() else ""
+        text = mask_keys(read_text(log)) if log.is_file() else ""
         with kept.open("a", encoding="utf-8") as file:
             file.write(text)

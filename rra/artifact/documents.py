@@ -2,7 +2,7 @@
 
 import re
 
-from rra.artifact.rendering import render
+from rra.artifact.rendering import render, render_page
 from rra.artifact.scripts import Files
 from rra.artifact.withholding import unobserved
 from rra.records.edits import SEED_VARIABLE
@@ -76,8 +76,8 @@ def documents(manifest: Manifest) -> Files:
         ],
     }
     return {
-        GUIDE: _tidy(render("guide/guide.md.j2", **context)),
-        CHANGE_LOG: _tidy(render("guide/change_log.md.j2", **context)),
+        GUIDE: _tidy(render_page("guide/guide.md.j2", **context)),
+        CHANGE_LOG: _tidy(render_page("guide/change_log.md.j2", **context)),
         "verify.sh": render("verify.sh.j2", verification=manifest.verification, needs=needs),
     }
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -9,7 +10,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rra.artifact.compiled import Compiled
 from rra.records import display, shipped, units
+from rra.records.keys import mask_keys
 from rra.records.results import Results
+from rra.records.secrets import secrets
 
 
 def one_line(text: object) -> str:
@@ -60,8 +63,14 @@ def _valueless(results: Results) -> list[tuple[str, list[str]]]:
     return list(alike.items())
 
 
+def _masking(show: Callable[..., str], own: tuple[str, ...]) -> Callable[..., str]:
+    """A key is masked first, since a backslash in it would hide its end."""
+    return lambda text, *more: show(mask_keys(str(text), own), *more)
+
+
 @cache
-def _environment() -> Environment:
+def _environment(own: tuple[str, ...] | None = None) -> Environment:
+    """With `own`, the user's secrets, it masks keys."""
     environment = Environment(
         loader=FileSystemLoader(shipped.templates()),
         bytecode_cache=Compiled(__file__),
@@ -70,7 +79,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {f.__name__: f for f in (one_line, plain, code, cell, block, sentence)}
+    for show in (one_line, plain, code, cell, block, sentence):
+        environment.filters[show.__name__] = show if own is None else _masking(show, own)
     environment.filters |= {
         "cause": cause,
         "shell": shlex.quote,
@@ -91,3 +101,9 @@ def _environment() -> Environment:
 
 def render(template: str, **context: Any) -> bytes:
     return _environment().get_template(template).render(context).encode()
+
+
+def render_page(template: str, **context: Any) -> bytes:
+    """For people to read, so with every key masked. A script must stay exact."""
+    own = tuple(secrets())
+    return mask_keys(_environment(own).get_template(template).render(context), own).encode()

@@ -23,11 +23,13 @@ from rra.records.diffs import LARGEST_DIFFED, undo
 from rra.records.display import show_measured
 from rra.records.errors import RraError
 from rra.records.files import sha256_bytes
+from rra.records.keys import mask_keys
 from rra.records.layout import MADE_BY_USE, is_output
 from rra.records.limits import check_task_count
 from rra.records.manifest import FileChange, Manifest
 from rra.records.planchecks import plan_faults
 from rra.records.results import Finding, Severity
+from rra.records.secrets import secrets
 from rra.records.tree import Hasher, Tree, is_litter
 
 _REQUIRED = ("Dockerfile", "verify.sh", "setup/01_environment.sh", "setup/02_data.sh", *SECTIONS)
@@ -259,9 +261,11 @@ def _documents(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
             if f"## {section}" not in lines:
                 yield _fault("section-missing", path, f"It lacks the section {section!r}.")
     guide = {line.rsplit(" |", 2)[0] for line in folder.text(GUIDE).splitlines()}
+    own = secrets()  # an id that looks like a key is masked in the guide
     for task in manifest.observations.tasks if guide and manifest.observations else ():
         cells = (plain(task.id), plain(task.printed or ""), show_measured(task), task.n or "")
-        if f"| {' | '.join(map(str, cells))} | {task.status}" not in guide:
+        rows = (cells, (plain(mask_keys(task.id, own)), *cells[1:]))
+        if all(f"| {' | '.join(map(str, row))} | {task.status}" not in guide for row in rows):
             yield _fault(
                 "unsupported-value", GUIDE, f"Its row for {task.id} is not the manifest's."
             )

@@ -45,13 +45,14 @@ def check(
         raise click.UsageError(f"--json and --format {form} ask for different output.")
 
     from rra.cli import annotations, findings, printing
+    from rra.records.keys import mask_json
     from rra.workflow.check import check
 
     checked = check(code, paper=paper, find_paper=not no_paper, ref=ref)
     if as_json or form == "json":
         printing.print_json(checked)
     elif form == "sarif":
-        click.echo(annotations.sarif(checked, findings.prefix(code)), nl=False)
+        click.echo(mask_json(annotations.sarif(checked, findings.prefix(code))), nl=False)
     elif form == "github":
         click.echo(annotations.github(checked, findings.prefix(code)), nl=False)
     else:

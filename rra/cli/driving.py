@@ -10,6 +10,7 @@ import click
 from rra.cli.options import FAIL_ON, FOLDER, JSON, PATH
 from rra.cli.text import printable
 from rra.records.errors import RraError
+from rra.records.keys import mask_json
 
 # Every other argument of a tool is text, so `old=0.5` must not become a number.
 _LISTS_AND_TABLES = ("extract", "parameters", "paths")
@@ -33,7 +34,7 @@ def next_(output: str, fail_on: str, as_json: bool) -> int:
     if as_json:
         results = found.results and found.results.model_dump(mode="json")
         said = {"role": found.role, "brief": found.brief, "schema": found.schema}
-        click.echo(json.dumps(said | {"results": results}, indent=1))
+        click.echo(mask_json(json.dumps(said | {"results": results}, indent=1)))
     elif not found.results:
         click.echo(printable(found.brief or "", keep="\t"))
     if not found.results:
@@ -115,7 +116,7 @@ def _call(output: str, name: str, arguments: object, as_json: bool) -> int:
     with live_progress() as progress:
         reply = call_tool(output, name, arguments, progress)
     said = {"ok": not reply.failed, "text": reply.with_paths}
-    click.echo(json.dumps(said) if as_json else printable(reply.with_paths, keep="\t"))
+    click.echo(mask_json(json.dumps(said)) if as_json else printable(reply.with_paths, keep="\t"))
     return int(reply.failed)
 
 

@@ -38,7 +38,7 @@ class _Lines(Progress):
     def activity(self, text: str) -> None:
         if text != self._latest and time.monotonic() - self._spoke > _QUIET_SECONDS:
             self._latest = text
-            self._say(f"  | {text[:160]}")
+            self._say(f"  | {printable(text)[:160]}")
 
     def pulse(self, ended: threading.Event) -> None:
         """A step can print nothing for many minutes, and CI services end a silent job."""

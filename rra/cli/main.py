@@ -84,6 +84,9 @@ for command in (driving.next_, driving.tool, driving.submit, driving.mcp, drivin
 
 
 def _refuse(message: str, hint: str | None, status: int = 2) -> NoReturn:
+    from rra.records.keys import mask_keys
+
+    message, hint = mask_keys(message), hint and mask_keys(hint)
     if "--json" in sys.argv[1:]:
         import json
 

@@ -16,6 +16,7 @@ from rra.cli.text import printable
 from rra.records.base import Record
 from rra.records.display import headline, rerun_headline, show_measured, show_value, show_values
 from rra.records.files import to_json
+from rra.records.keys import mask_json
 from rra.records.layout import REPORT
 from rra.records.results import SEVERITIES, Finding, Results, Validation
 from rra.records.units import counted, listed
@@ -76,7 +77,7 @@ def _print_usage(console: Console, results: Results) -> None:
 
 
 def print_json(record: Record) -> None:
-    sys.stdout.write(to_json(record))
+    sys.stdout.write(mask_json(to_json(record)))
 
 
 def _console() -> Console:
@@ -211,7 +212,9 @@ def print_results(results: Results, output: Path) -> None:
     _line(console, f"Guide: {output / 'artifact' / 'reproduction_guideline.md'}")
     has_fault = any(task.value is None for task in results.tasks) or told
     commits = (f.message for f in results.findings if f.code == "paper-commit")
-    if options := re.findall(r"--variant \S+$", "\n".join(commits), re.MULTILINE):
+    if "secret" in codes:
+        _line(console, "Next:  take out the keys named above, then run the same command again")
+    elif options := re.findall(r"--variant \S+$", "\n".join(commits), re.MULTILINE):
         again = shlex.join(sys.argv[1:]) if "build" in sys.argv[1:2] else "build …"
         _line(console, f"Next:  rra {again} {' '.join(options)}")
     elif has_fault:

@@ -50,11 +50,12 @@ def score(
     run. For CORE-Bench it is a report.json, or a folder of ID/report.json.
     """
     from rra.cli.printing import exit_status
+    from rra.records.keys import mask_json
     from rra.workflow.score import score
 
     scores = score(results, references, q=q, floor=floor, capsules=capsules)
     if as_json:  # many times faster than `print_json`, which shows with thousands of tasks
-        sys.stdout.write(scores.model_dump_json(indent=1, ensure_ascii=True) + "\n")
+        sys.stdout.write(mask_json(scores.model_dump_json(indent=1, ensure_ascii=True)) + "\n")
     else:
         click.echo("\n".join(_lines(scores)))
     return exit_status(scores.findings, fail_on, failed=scores.success_rate < 1)

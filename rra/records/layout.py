@@ -68,6 +68,11 @@ class Layout:
         return self.work / "hashes.json"
 
     @property
+    def searched(self) -> Path:
+        """The hashes of the artifact's files in which no key was found."""
+        return self.work / "searched.json"
+
+    @property
     def desk(self) -> Path:
         """A link to the folder in which an agent that rra has started works."""
         return self.work / "desk"

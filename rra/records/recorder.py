@@ -62,11 +62,11 @@ class Recorder(Progress):
 
     def event(self, text: str) -> None:
         self.add(Said(event="note", text=self._plain(text)))
-        self._progress.event(text)
+        self._progress.event(self._hide(text))
 
     def warn(self, text: str) -> None:
         self.add(Said(event="warning", text=self._plain(text)))
-        self._progress.warn(text)
+        self._progress.warn(self._hide(text))
 
     def add(self, event: Event) -> None:
         with self._lock:

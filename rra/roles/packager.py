@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from rra.artifact.documents import MANIFEST, documents
+from rra.artifact.leaks import leaks_in
 from rra.artifact.scripts import launcher_options, task_list
 from rra.artifact.validate import validate_folder
 from rra.evidence.outcome import NETWORK_REFUSED
@@ -91,6 +92,11 @@ class Packager(Role[Verification]):
         faults += recheck(manifest, parse_printed) if manifest else []
         # Kept out of the manifest: a fault may quote the very path that must not be in it.
         study.findings["validation"] = faults
+        if manifest:  # no other proposal would take a key out, so these refuse nothing
+            layout = study.layout
+            study.findings["keys"] = leaks_in(
+                layout.artifact, manifest, study.hasher, layout.searched
+            )
         errors = [
             f"{fault.place}: {fault.message}" for fault in faults if fault.severity == "error"
         ]
@@ -143,6 +149,7 @@ class Packager(Role[Verification]):
     def _write(self, verification: Verification) -> None:
         study, paper = self.study, self.study.paper
         study.findings.pop("validation", None)
+        study.findings.pop("keys", None)
         results = study.results()
         scored = [run for series in study.scored.values() for run in series.runs.values()]
         fields = set(Amendment.model_fields)

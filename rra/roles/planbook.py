@@ -14,6 +14,7 @@ from rra.records.ledger import Maker
 from rra.records.plan import Plan
 from rra.records.planfile import parse_plan, read_plan_text
 from rra.records.saved import read_saved
+from rra.roles.plankeys import refuse_keys_in_plan, refuse_keys_in_text
 
 DRAFTED = "the drafted plan"
 _REVISED = "plan-revised.json"
@@ -35,6 +36,12 @@ class PlanText:
                     parse_printed(task.reported)
             except ValueError as error:
                 raise RraError(f"{self.name}: task {task.id!r}, reported: {error}.") from None
+        return plan
+
+    def screened(self) -> Plan:
+        """Parsed, and refused if it holds a key."""
+        refuse_keys_in_text(self.text, self.name)
+        refuse_keys_in_plan(plan := self.parse(), self.name, self.text)
         return plan
 
 
@@ -64,7 +71,7 @@ class Planbook:
         self._last_given = layout.record / "plan-given.toml"
         self._given = given
         self.chosen = self._choose(given, kept_plan(layout))
-        self.plan = self.chosen.parse()
+        self.plan = self.chosen.screened()
 
     def _choose(self, given: PlanText | None, text: str | None) -> PlanText:
         if text is None:

@@ -72,6 +72,7 @@ class Planner(Role[PlanProposal]):
         if proposal.toml != given.chosen.text:
             try:
                 plan = PlanText(proposal.toml, "The plan", None).parse()
+                study.refuse_keys(plan)
             except RraError as error:
                 return error.message.splitlines()
             # A person's plan stands in the ledger before what an agent made of it.
@@ -100,6 +101,7 @@ class Planner(Role[PlanProposal]):
     def prepare(self, plan: Plan, author: Maker) -> list[str]:
         """Make the plan's changes to the code, and survey what its experiments need."""
         study, refusals = self.study, []
+        study.refuse_keys(plan)
         code = study.raw_code()
         for number, file in enumerate(plan.file, 1):
             try:

@@ -20,6 +20,7 @@ from rra.roles.commits import OtherCommits, other_commits
 from rra.roles.freezing import freeze
 from rra.roles.integrity import not_the_code
 from rra.roles.outside_files import name_what_was_left_out, outside_reads
+from rra.roles.plankeys import allowing
 from rra.roles.probes import Probed, Probes
 from rra.roles.repairing import name_missing_source, next_repairs
 from rra.roles.role import Role, Tried
@@ -132,7 +133,10 @@ class Reproducer(Role[Repairs]):
             each.model_copy(update={"command": commands.get(each.id, each.command)})
             for each in study.given_plan.experiment
         ]
-        study.plan = study.given_plan.altered(experiment=mended) if fixes else study.given_plan
+        plan = study.given_plan.altered(experiment=mended) if fixes else study.given_plan
+        if fixes:
+            study.refuse_keys(plan)
+        study.plan = plan
         why = " ".join(dict.fromkeys(fix.reason for fix in fixes))
         self._freeze(why or "A rule's amendment is withdrawn")
 
@@ -148,6 +152,7 @@ class Reproducer(Role[Repairs]):
             for name, reach in study.reaches.items()
         }
         commits = other_commits(study)
+        study.writer.put("allowed", allowing(study.plan_text))
         study.writer.put("launchers", scripts.launchers(plan, preparation) | commits.files)
 
         def series_of(experiment: Experiment) -> Series:

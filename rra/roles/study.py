@@ -21,6 +21,7 @@ from rra.records.bench import Handoff
 from rra.records.errors import RraError
 from rra.records.implementation import Implementation
 from rra.records.keeper import Keeper
+from rra.records.keys import mask_keys
 from rra.records.layout import Layout
 from rra.records.lineage import Lineage
 from rra.records.manifest import Attempt, Environment, Machine, Note, Pitfall
@@ -34,16 +35,19 @@ from rra.records.results import (
     TaskResult,
     by_severity,
 )
+from rra.records.secrets import secrets
 from rra.records.survey import Survey
 from rra.records.tree import Hasher
 from rra.records.usage import usage_in
 from rra.roles.budget import Budget
 from rra.roles.planbook import Planbook
+from rra.roles.plankeys import refuse_keys_in_plan
 
 if TYPE_CHECKING:
     from rra.roles.lineage.shelf import Material
 
 UNTRIED = "Not linked yet"  # how a drafted task's reason opens while it waits for a trial
+_PROSE = ("reason", "error_line", "message", "mend", "quote", "code_line")
 
 
 @dataclass(frozen=True)
@@ -124,6 +128,15 @@ class Study:
     def is_unplanned(self) -> bool:
         return self.unplanned is not None and [*self.plan.experiments] == [PLACEHOLDER]
 
+    @property
+    def plan_text(self) -> str:
+        """As it was given, edited or drafted. A draft's trials come before there is one."""
+        return self.planbook.chosen.text if hasattr(self, "planbook") else ""
+
+    def refuse_keys(self, plan: Plan) -> None:
+        """For a plan that rules or an agent made. Raises RraError."""
+        refuse_keys_in_plan(plan, "The plan", self.plan_text)
+
     def raw_code(self) -> Revision:
         return Revision(self.layout.raw, self.pinned.source.files)
 
@@ -163,5 +176,13 @@ class Study:
 
 
 def scrubbed(engine: Engine, results: Results) -> Results:
-    """What may be published: no text in it holds a path of this machine."""
-    return Results.model_validate(each_text(results.model_dump(), engine.scrub, only="/"))
+    """What may be published: no text in it holds a path of this machine, and no prose a key.
+
+    Ids and cited output stay exact, since verdicts are recomputed from them.
+    """
+    plain = each_text(results.model_dump(), engine.scrub, only="/")
+    variants = (variant for task in plain["tasks"] for variant in task["variants"])
+    own = secrets()
+    for record in (*plain["experiments"], *plain["tasks"], *variants, *plain["findings"]):
+        record |= {name: mask_keys(record[name], own) for name in _PROSE if record.get(name)}
+    return Results.model_validate(plain)

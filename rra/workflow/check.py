@@ -78,7 +78,7 @@ def _plan(code: Revision) -> tuple[Plan | None, list[Finding]]:
         return None, []
     try:
         check_input_size(_PLAN, (code.raw / _PLAN).lstat().st_size)
-        return PlanText(decode(code.read(_PLAN) or b""), _PLAN, None).parse(), []
+        return PlanText(decode(code.read(_PLAN) or b""), _PLAN, None).screened(), []
     except RraError as error:
         faults = (line.removeprefix(f"{_PLAN}: ") for line in error.message.split("\n"))
         mend = error.hint or "docs/plan.md describes every key."

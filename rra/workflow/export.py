@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from rra.agents.secrets import secrets
 from rra.artifact.documents import MANIFEST
 from rra.artifact.exports import (
     appendix,
@@ -29,6 +28,7 @@ from rra.artifact.exports.subject import Subject
 from rra.records.base import Record, StrPath
 from rra.records.errors import RraError
 from rra.records.layout import MADE_BY_USE
+from rra.records.secrets import secrets
 from rra.records.tree import is_litter
 from rra.records.units import listed
 from rra.roles.auditor.dossier import Dossier
@@ -104,7 +104,7 @@ def export(
             subject = blinding.blinded(subject)
         made = form.make(subject)
         hashes = (*subject.manifest.files.values(), *subject.manifest.source.files.values())
-        refuse_keys(made, secrets(), hashes)
+        notes += refuse_keys(made, secrets(), hashes)
         if is_folder and isinstance(made.content, dict):
             saving.save_folder(target, to, made.content)
         elif made.content is not None:

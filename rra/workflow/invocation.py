@@ -85,10 +85,10 @@ class Invocation(Record):
                 hint="Leave out --plan, or edit that plan's tasks.",
             )
         if wish.command is not None:
-            PlanText(plan_for_command(wish.command), "--command", None).parse()
+            PlanText(plan_for_command(wish.command), "--command", None).screened()
         given = PlanText(read_plan_text(path), str(path), path.resolve().parent) if path else None
         if given:
-            given.parse()
+            given.screened()
         elif wish == Wish() and not self.ref and self.path:
             own = self.path / "rra.toml"  # it is read from the copy of CODE, which takes time
             check_input_size(own, own.stat().st_size if os.path.isfile(own) else 0)

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 
-from rra.agents.secrets import secrets, without
 from rra.execution.network import without_password
+from rra.records.keys import mask_keys
 from rra.records.progress import Progress
 from rra.records.recorder import Recorder
+from rra.records.secrets import secrets
 
 
 def hiding() -> Callable[[str], str]:
-    """Takes out the keys that are in the environment now, and the password of any address."""
-    keys = secrets()
-    return lambda text: without_password(without(keys, text))
+    """Takes out keys, among them those in the environment now, and the password of any address."""
+    own = secrets()
+    return lambda text: mask_keys(without_password(text), own)
 
 
 def recorder_for(progress: Progress) -> Recorder:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
 from rra.agents.seat import MOST_REFUSALS, GiveUp
-from rra.agents.secrets import secrets
 from rra.agents.tools import Tool, ToolError
 from rra.records.base import Record
 from rra.records.files import to_json, write_file
+from rra.records.secrets import secrets
 
 A = TypeVar("A", bound=Record)
 A_contra = TypeVar("A_contra", bound=Record, contravariant=True)

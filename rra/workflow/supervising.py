@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from rra.agents.secrets import secrets
 from rra.agents.tools import Reply, Tool, Toolbox
 from rra.codebase.worktree import Worktree
 from rra.records.base import FORMAT
 from rra.records.recorder import tell_usage
+from rra.records.secrets import secrets
 from rra.records.units import listed
 from rra.records.usage import append_line
 from rra.roles.toolbox import Workbench

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from rra.artifact.documents import MANIFEST
+from rra.artifact.leaks import leaks_in
 from rra.artifact.validate import validate_folder
 from rra.evidence.recheck import recheck
 from rra.paper.printed import parse_printed
@@ -25,7 +26,8 @@ def validate(artifact: StrPath) -> Validation:
                 hint="Give the folder that it leads to, or put that folder there.",
             )
     try:
-        manifest, findings = validate_folder(root, Hasher())
+        manifest, findings = validate_folder(root, hasher := Hasher())
+        findings += leaks_in(root, manifest, hasher) if manifest else []
     except OSError as error:
         raise RraError(f"Cannot read {error.filename}: {error.strerror}.") from None
     findings += recheck(manifest, parse_printed) if manifest else []

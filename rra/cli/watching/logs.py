@@ -38,8 +38,11 @@ def _tail(folder: Folder, path: str) -> dict[str, object] | None:
     lines = data.decode("utf-8", "surrogateescape").split("\n")
     if size > len(data):  # the first line has lost its start, and 0.97 must not read as 97
         lines = lines[1:] if any(lines[1:]) else [f"…{lines[0]}"]
-    text = "\n".join(printable(clean(line), keep="\t").rstrip() for line in lines[-_MOST_LINES:])
+    whole = printable(
+        hiding()("\n".join(map(clean, lines))), keep="\t"
+    )  # a key can have many lines
+    text = "\n".join(line.rstrip() for line in whole.split("\n")[-_MOST_LINES:])
     if not text.strip():
         return None
     is_cut = size > len(data) or len(lines) > _MOST_LINES
-    return {"name": path.rpartition("/")[2], "text": hiding()(text.strip("\n")), "cut": is_cut}
+    return {"name": path.rpartition("/")[2], "text": text.strip("\n"), "cut": is_cut}

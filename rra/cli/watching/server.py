@@ -18,6 +18,7 @@ from rra.cli.watching.logs import tails
 from rra.cli.watching.subject import kind_of, trial_in, trials
 from rra.cli.watching.verdicts import verdicts
 from rra.records.errors import RraError
+from rra.records.keys import mask_json
 from rra.records.shipped import templates
 
 ADDRESS = "127.0.0.1"
@@ -116,7 +117,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(HTTPStatus.OK, *server.files[path])
         elif path in server.questions and (feed := server.feed(query.get("trial", ""))):
             answer = json.dumps(server.questions[path](feed, query), separators=(",", ":"))
-            self._answer(HTTPStatus.OK, "application/json", answer.encode())
+            self._answer(HTTPStatus.OK, "application/json", mask_json(answer).encode())
         else:
             self.send_error(HTTPStatus.NOT_FOUND, "There is no such page.")
 

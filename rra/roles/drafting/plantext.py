@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rra.records.base import Record
+from rra.records.keys import mask_keys
 
 
 def value(item: Any) -> str:
@@ -38,8 +39,8 @@ def lines(keys: Mapping[str, Any]) -> list[str]:
 
 
 def comment(*paragraphs: str) -> list[str]:
-    """Text from a paper or a log cannot leave its comment."""
-    plain = (re.sub(r"[\x00-\x1f\x7f]", " ", text) for text in paragraphs)
+    """Text from a paper or a log cannot leave its comment, or bring a key into the plan."""
+    plain = (re.sub(r"[\x00-\x1f\x7f]", " ", mask_keys(text)) for text in paragraphs)
     return [
         f"# {line}" for text in plain for line in textwrap.wrap(text, 98, break_on_hyphens=False)
     ]

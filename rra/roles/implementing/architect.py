@@ -9,8 +9,10 @@ from pydantic import Field
 from rra.records.blueprint import DRY_FLAG, STAGES, Blueprint, PlannedExperiment
 from rra.records.errors import RraError
 from rra.records.implementation import Writing
+from rra.records.keys import keys_in_text
 from rra.records.plan import Overrides
 from rra.records.planchecks import matching
+from rra.records.secrets import secrets
 from rra.records.units import listed
 from rra.roles.implementing import datasets
 from rra.roles.implementing.problems import layout_faults, module_file
@@ -53,6 +55,8 @@ class ArchitectPart(WritingPart[Design]):
         sources, refusals = datasets.checked(self.study, answer.data)
         refusals += layout_faults([each.path for each in answer.files], answer)
         refusals += [*package_faults(answer.environment), *self._function_faults(answer)]
+        found = keys_in_text(answer.model_dump_json(), secrets())
+        refusals += [f"It holds {key.kind}. Take that out." for key in found if not key.is_allowed]
         ids, experiments = [task.id for task in self.study.asked.task], []
         for each in answer.experiments:
             refusals += [f"experiment {each.id!r}: {why}" for why in self._faults(each, answer)]

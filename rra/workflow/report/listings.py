@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rra.codebase.revision import Revision
+from rra.records.keys import mask_keys
 from rra.records.manifest import FileChange
 from rra.records.results import Finding
 
@@ -24,7 +25,7 @@ def _cut(line: str) -> str:
 
 
 def diff_of(change: FileChange) -> Listing:
-    lines = (change.diff or "").removesuffix("\n").split("\n")[2:]
+    lines = mask_keys(change.diff or "").removesuffix("\n").split("\n")[2:]
     shown = [(_KINDS.get(line[:1], "same"), _cut(line)) for line in lines[:_MOST_LINES]]
     return Listing(shown, len(lines) - len(shown))
 
@@ -32,8 +33,8 @@ def diff_of(change: FileChange) -> Listing:
 def excerpt_of(finding: Finding, code: Revision) -> Listing | None:
     if not (finding.path and finding.line and finding.code_line):
         return None
-    lines, at = code.text(finding.path).split("\n"), finding.line - 1
-    if code.line(finding.path, finding.line) != finding.code_line:
+    lines, at = mask_keys(code.text(finding.path)).split("\n"), finding.line - 1
+    if mask_keys(code.line(finding.path, finding.line)) != mask_keys(finding.code_line):
         return Listing([("meant", f"{finding.line:>4} {finding.code_line}")], is_outdated=True)
     near = range(max(0, at - _AROUND), min(len(lines), at + _AROUND + 1))
     return Listing([("meant" if n == at else "same", _cut(f"{n + 1:>4} {lines[n]}")) for n in near])

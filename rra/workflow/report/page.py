@@ -1,10 +1,10 @@
-"""Render a page that stands alone, and in which a stranger's text stays text."""
+"""Render a page that stands alone, and in which a stranger's text stays text and shows no key."""
 
 import base64
 import hashlib
 import io
 import re
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -14,6 +14,8 @@ from markupsafe import Markup
 from rra.artifact.compiled import Compiled
 from rra.artifact.rendering import cause
 from rra.records import display, shipped, units, usage
+from rra.records.keys import mask_keys
+from rra.records.secrets import secrets
 
 OPENING = b"<!doctype html>\n<!-- rra report "
 
@@ -22,12 +24,14 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
-def _visible(value: Any) -> Any:
+def _visible(own: tuple[str, ...], value: Any) -> Any:
     if value is None:
         return ""
-    if isinstance(value, Markup) or not isinstance(value, str) or value.isprintable():
+    if isinstance(value, Markup) or not isinstance(value, str):
         return value
-    return _UNSEEN.sub("\ufffd", _COLOUR_CODE.sub("", value).replace("\r", ""))
+    if not value.isprintable():
+        value = _UNSEEN.sub("\ufffd", _COLOUR_CODE.sub("", value).replace("\r", ""))
+    return mask_keys(value, own)
 
 
 def _ended(text: str) -> str:
@@ -35,13 +39,14 @@ def _ended(text: str) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment(own: tuple[str, ...]) -> Environment:
+    """`own` are the user's secrets."""
     environment = Environment(
         loader=FileSystemLoader(shipped.templates() / "pages"),
         bytecode_cache=Compiled(__file__),
         undefined=StrictUndefined,
         autoescape=True,
-        finalize=_visible,
+        finalize=partial(_visible, own),
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -69,7 +74,7 @@ def page(template: str, stamp: str = "", **context: Any) -> bytes:
     script = (folder / "report.js").read_text("utf-8")
     allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     assets = {"style": Markup(style), "script": Markup(script), "script_hash": allowed}
-    pieces = _environment().get_template(template).generate(context | assets)
+    pieces = _environment(tuple(secrets())).get_template(template).generate(context | assets)
     whole = io.BytesIO()  # a list of all the pieces would take several times the page's memory
     whole.write(OPENING + f"{stamp} -->\n".encode())
     while some := list(islice(pieces, 4096)):

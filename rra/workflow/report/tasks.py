@@ -12,6 +12,7 @@ from rra.evidence.recheck import places_of
 from rra.evidence.verdict import judge
 from rra.extract import with_seed
 from rra.records.audit import Audit, AuditFinding, TaskAudit
+from rra.records.keys import mask_keys
 from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment, Task, Variant
 from rra.records.results import Evidence, ExperimentResult, Printed, TaskResult
@@ -120,6 +121,7 @@ class Shown:
 
 def _split(task: Task, cited: Evidence) -> tuple[str, str, str]:
     """The same digits can stand in a line twice. Where it is unsure which was read, none is."""
+    cited = cited.model_copy(update={"quote": mask_keys(cited.quote)})  # before it is in pieces
     quote, token, starts = cited.quote, cited.token, places_of(cited)
     if starts[1:] and task.extract and task.extract.pattern:
         with searching(task):

@@ -2,17 +2,17 @@
 
 import os
 import re
+from functools import lru_cache
 
 _SECRET = re.compile(r"(?i)(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$")
 
 
 def secrets() -> list[str]:
     """The longest first, since one may hold another."""
-    found = (value.strip() for name, value in os.environ.items() if _SECRET.search(name))
+    found = (os.environ.get(name, "").strip() for name in _secret_names(tuple(os.environ)))
     return sorted((each for each in found if len(each) >= 12), key=len, reverse=True)
 
 
-def without(keys: list[str], text: str) -> str:
-    for key in keys:
-        text = text.replace(key, "[key]")
-    return text
+@lru_cache(maxsize=1)  # it is asked for each line that is printed
+def _secret_names(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if _SECRET.search(name)]
