@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -20,6 +21,7 @@ from rra.cli.watching.folder import Folder
 from rra.cli.watching.server import Server
 from rra.cli.watching.subject import checked
 from rra.records.layout import Layout
+from rra.records.shipped import templates
 from rra.records.usage import RoleUsage, note_usage
 from rra.workflow.recording import recorder_for
 from rra.workflow.workspace import claim
@@ -61,7 +63,7 @@ def test_the_command_prints_its_address_writes_nothing_and_ends_on_an_interrupt(
     with subprocess.Popen(command, **pipes) as watch:
         try:
             address = urlsplit(json.loads(watch.stdout.readline())["url"])
-            client = Client(address.port)
+            client = Client(address.geturl())
             assert address.hostname == "127.0.0.1" and verdicts(client)
             assert client.logs(client.items("ran")[0]["id"])
         finally:
@@ -112,6 +114,86 @@ def test_it_only_reads_and_every_answer_has_the_policy(client):
         policy = headers["Content-Security-Policy"]
         assert policy.startswith("default-src 'none'") and "unsafe" not in policy
         assert not [name for name in headers if name.lower().startswith("access-control")]
+
+
+def test_without_the_token_every_route_is_refused(client, built):
+    assert re.fullmatch("/[0-9a-f]{32}", client.top)
+    run, renewal = client.items("ran")[0]["id"], client.request("/")[1]["Rra-Renewal"]
+    routes = ("/", "/watch.js", "/api/events", f"/api/log?run={run}", "/api/verdicts", "/absent")
+    for top in (
+        "",
+        client.top[:-1],
+        client.top + "0",
+        "/" + "0" * 32,
+        "/%C3%A9",
+        "/x" + client.top,
+    ):
+        stranger = Client(f"http://127.0.0.1:{client.port}{top}/")
+        for route, method in [*((each, "GET") for each in routes), ("/", "HEAD"), ("/", "POST")]:
+            status, headers, body = stranger.request(route, method)
+            said = f"{headers}{body}"
+            assert status == 403
+            assert not [s for s in (client.top[1:], renewal, str(built.out), run) if s in said]
+
+
+def test_the_page_finds_its_parts_under_the_token_and_passes_it_to_nobody(client):
+    _, headers, page = client.request("/")
+    assert headers["Referrer-Policy"] == "no-referrer" and "Set-Cookie" not in headers
+    for name in re.findall(r'(?:href|src)="([^"]*)"', page.decode()):
+        assert client.request("/" + name.removeprefix("./"))[0] == 200
+    status, headers, _ = client.request("")
+    assert (status, headers["Location"]) == (307, f"{client.top}/")
+
+
+def test_each_start_has_a_new_token_and_a_secret_that_others_can_read_is_unused(
+    tmp_path, monkeypatch
+):
+    def start(folder, port=0):
+        with Server(Folder(folder), port) as server:
+            return server.server_address[1], server.access
+
+    monkeypatch.setenv("RRA_CACHE_DIR", str(tmp_path / "cache"))
+    port, first = start(tmp_path)
+    again, other = start(tmp_path, port)[1], start(tmp_path / "other", port)[1]
+    assert not again.admits(first.token) and again.renewal == first.renewal != other.renewal
+    [secret] = (tmp_path / "cache").iterdir()
+    assert secret.stat().st_mode & 0o777 == 0o600
+    secret.chmod(0o644)
+    assert start(tmp_path, port)[1].renewal != first.renewal
+
+
+def test_an_open_page_follows_a_restart_for_its_own_folder_alone(tmp_path, program):
+    """The page's own script asks, with stand-ins for the browser's address bar."""
+    shutil.copy(templates() / "watch" / "ask.js", tmp_path / "ask.mjs")
+    script = """
+        import { createInterface } from "node:readline";
+        import { webcrypto } from "node:crypto";
+        const [send, address] = [fetch, new URL(process.argv[2])];
+        globalThis.crypto ??= webcrypto;
+        globalThis.location = address;
+        globalThis.history = { replaceState: (_, __, path) => (address.pathname = path) };
+        globalThis.fetch = (path) => send(new URL(path, address));
+        const { ask } = await import("./ask.mjs");
+        for await (const _ of createInterface({ input: process.stdin })) {
+          console.log(await ask("events").then(() => address.href, (error) => error.message));
+        }
+    """
+    write(tmp_path, {"page.mjs": script})
+
+    def asked():
+        print(file=page.stdin, flush=True)
+        return page.stdout.readline().strip()
+
+    with served(tmp_path / "a") as first:
+        command = [program("node"), tmp_path / "page.mjs", first.url]
+        page = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        at_first = asked()
+    with page:
+        assert at_first == first.url
+        with served(tmp_path / "a", first.port) as second:
+            assert asked() == second.url != first.url
+        with served(tmp_path / "b", first.port):
+            assert "out of date" in asked()
 
 
 def test_no_address_names_a_file(client, built):

@@ -205,10 +205,16 @@ def test_thousands_of_events_and_a_model_with_no_price(page, tmp_path):
         page.leave()
 
 
-def test_a_page_whose_server_has_gone_says_so(page, tmp_path):
+def test_a_page_whose_server_has_gone_says_so_and_follows_its_return(page, tmp_path):
     append(tmp_path, START, {"event": "end", "outcome": "interrupted"})
     with served(tmp_path) as client:
         page.open(client.url)
         page.shows("#status", "Interrupted")
     assert "not up to date" in page.shows("#trouble", "no longer answers")
+    append(tmp_path, START, {"event": "end", "outcome": "error", "text": "After the restart."})
+    with served(tmp_path, client.port) as again:
+        page.shows("#ending", "After the restart.")
+        assert page.run("return location.href") == again.url != client.url
+        page.open(again.url)
+        page.shows("#ending", "After the restart.")
     page.open("about:blank")

@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from http.client import HTTPConnection
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from studies import plan_for
 
@@ -57,13 +57,13 @@ def until(find, seconds=60):
 
 
 class Client:
-    def __init__(self, port):
-        self.port, self.url = port, f"http://127.0.0.1:{port}/"
+    def __init__(self, url):
+        self.url, self.port, self.top = url, urlsplit(url).port, urlsplit(url).path.rstrip("/")
 
     def request(self, path, method="GET", hosts=("127.0.0.1",)):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=30)
         try:
-            connection.putrequest(method, path, skip_host=True)
+            connection.putrequest(method, self.top + path, skip_host=True)
             for host in hosts:
                 connection.putheader("Host", host)
             connection.endheaders()
@@ -85,12 +85,12 @@ class Client:
 
 
 @contextmanager
-def served(folder):
-    with Server(Folder(folder)) as server:
+def served(folder, port=0):
+    with Server(Folder(folder), port) as server:
         thread = threading.Thread(target=server.serve_forever, args=(0.005,))
         thread.start()
         try:
-            yield Client(server.server_address[1])
+            yield Client(server.url)
         finally:
             server.shutdown()
             thread.join()

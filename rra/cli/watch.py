@@ -22,7 +22,7 @@ def watch(folder: str, port: int, as_json: bool) -> int:
     """Serve a live page of the build in DIR, or replay a finished one. Ctrl-C ends it.
 
     DIR is the folder of build, implement, run or bench, and is only read. The page is served to
-    this machine alone.
+    this machine alone, and only at the address that is printed, which has a token in it.
     """
     from rra.cli.watching.server import Server
     from rra.cli.watching.subject import checked, kind_of

@@ -1,4 +1,4 @@
-"""The page and its three questions, on loopback. No address names a file."""
+"""The page and its three questions, on loopback and behind a token. No address names a file."""
 
 import errno
 import json
@@ -12,6 +12,7 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
+from rra.cli.watching.access import Access
 from rra.cli.watching.feed import Feed
 from rra.cli.watching.folder import Folder
 from rra.cli.watching.logs import tails
@@ -64,10 +65,11 @@ class Server(ThreadingTCPServer):
                 f"Cannot listen on port {port} of {ADDRESS}: {why}.",
                 hint="Give another --port, or leave it out for a free one.",
             ) from None
+        self.access = Access(folder.root, self.server_address[1])
 
     @property
     def url(self) -> str:
-        return f"http://{ADDRESS}:{self.server_address[1]}/"
+        return f"http://{ADDRESS}:{self.server_address[1]}/{self.access.token}/"
 
     def feed(self, trial: str) -> Feed | None:
         with self._lock:
@@ -97,13 +99,19 @@ class _Handler(BaseHTTPRequestHandler):
     server: Server
     timeout = 30
     default_request_version = "HTTP/1.0"  # so that even a refusal has the headers
+    is_admitted = False
 
     def parse_request(self) -> bool:
         if not super().parse_request():
             return False
         hosts = self.headers.get_all("Host", [])
-        if len(hosts) != 1 or not _HOST.fullmatch(hosts[0].strip()):
+        is_local = len(hosts) == 1 and bool(_HOST.fullmatch(hosts[0].strip()))
+        token = re.split("[/?]", self.path.removeprefix("/"))[0]
+        self.is_admitted = is_local and self.server.access.admits(token)
+        if not is_local:
             self.send_error(HTTPStatus.FORBIDDEN, f"Open this page as {ADDRESS} or localhost.")
+        elif not self.is_admitted:
+            self.send_error(HTTPStatus.FORBIDDEN, "Open the whole address that rra watch printed.")
         elif self.command not in ("GET", "HEAD"):
             self.send_error(HTTPStatus.METHOD_NOT_ALLOWED, "This page only reads.")
         else:
@@ -111,9 +119,12 @@ class _Handler(BaseHTTPRequestHandler):
         return False
 
     def do_GET(self) -> None:
-        path, _, rest = self.path.partition("?")
-        query, server = dict(parse_qsl(rest)), self.server
-        if path in server.files:
+        server, top = self.server, f"/{self.server.access.token}"
+        path, _, rest = self.path.removeprefix(top).partition("?")
+        query = dict(parse_qsl(rest))
+        if not path:  # the page names its parts relative to the last slash
+            self._answer(HTTPStatus.TEMPORARY_REDIRECT, "text/plain", b"", Location=f"{top}/")
+        elif path in server.files:
             self._answer(HTTPStatus.OK, *server.files[path])
         elif path in server.questions and (feed := server.feed(query.get("trial", ""))):
             answer = json.dumps(server.questions[path](feed, query), separators=(",", ":"))
@@ -126,10 +137,12 @@ class _Handler(BaseHTTPRequestHandler):
     def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
         self._answer(code, "text/plain", f"{message or HTTPStatus(code).phrase}\n".encode())
 
-    def _answer(self, status: int, kind: str, body: bytes) -> None:
+    def _answer(self, status: int, kind: str, body: bytes, **more: str) -> None:
         own = {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(body))}
+        access = self.server.access
+        own |= {"Rra-Renewal": access.renewal} if self.is_admitted else {"Rra-Salt": access.salt}
         self.send_response_only(status)
-        for name, value in (own | _HEADERS | {"Allow": "GET, HEAD"}).items():
+        for name, value in (own | more | _HEADERS | {"Allow": "GET, HEAD"}).items():
             self.send_header(name, value)
         self.end_headers()
         if self.command != "HEAD":
