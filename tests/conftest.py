@@ -91,6 +91,13 @@ def isolated(tmp_path_factory):
 
 
 @pytest.fixture
+def no_sandbox(monkeypatch):
+    """A machine on which none works."""
+    for name in native():
+        monkeypatch.setitem(LOCAL, name, (LOCAL[name][0], lambda private: []))
+
+
+@pytest.fixture
 def docker(monkeypatch):
     """Only the private engine of .ci/docker is ever used, never the developer's own."""
     host = os.environ.get("RRA_TEST_DOCKER_HOST") or _lacking("no private Docker engine")

@@ -1,5 +1,6 @@
 """A package index on loopback, with upload dates, that serves wheels made on the spot."""
 
+import base64
 import hashlib
 import io
 import json
@@ -41,7 +42,7 @@ def reply(request, status, body=b"", kind="application/octet-stream", length=Non
 
 
 def _source(stem, wheel_name, wheel, needs):
-    """A source package whose build imports something that it does not declare."""
+    """A source package whose build imports something that it does not declare, or runs code."""
     backend = (
         f"import shutil, {needs}\n"
         "def build_wheel(folder, *_, **__):\n"
@@ -60,6 +61,7 @@ def _source(stem, wheel_name, wheel, needs):
 class PackageIndex(Served):
     def __init__(self):
         self.releases, self.files, self.asked, self.down = {}, {}, set(), False
+        self.login = None  # as USER:PASSWORD
         super().__init__(lambda request: self._respond(request))
         self.url = f"{self.address}/simple"
 
@@ -105,8 +107,11 @@ class PackageIndex(Served):
     def _respond(self, request):
         kind, _, name = request.path.strip("/").partition("/")
         self.asked.add(name)
+        given = request.headers.get("Authorization", "").removeprefix("Basic ")
         if self.down:
             reply(request, 503)
+        elif self.login and base64.b64decode(given).decode() != self.login:
+            reply(request, 401)
         elif kind == "files" and name in self.files:
             reply(request, 200, self.files[name])
         elif kind == "simple" and name in self.releases:

@@ -217,7 +217,7 @@ def test_a_lead_is_settled_by_experiment_unless_that_is_turned_off(project, isol
     assert not (project.out / "audit/trials").exists()
 
     with monkeypatch.context() as patch:
-        patch.setenv("PATH", str(project.root))  # so there is no bubblewrap
+        patch.setattr("rra.execution.choice.native", list)  # so there is no sandbox
         [lead] = [f for f in audit(project.out).tasks[0].findings if f.code == "value-in-file"]
     assert (lead.disposition, "no sandbox works here" in lead.account[0]) == ("open", True)
 

@@ -70,7 +70,7 @@ def test_fail_on_moves_the_line(project):
         ("code -o out --tiemout 1", "--timeout"),
         ("code -o mine", "not made by rra"),
         ("code -o mine/thesis.txt", "not made by rra"),
-        ("code -o code/out", "inside CODE"),
+        ("code -o code", "not made by rra"),
         ("mine -o out", "There is no plan"),
         ("mine/thesis.txt -o out", "not a zip or tar"),
     ],

@@ -16,6 +16,7 @@ from studies import codes, plan_for, write
 import rra
 from rra.artifact import writer
 from rra.execution.ledger import Ledger
+from rra.records.files import write_file
 from rra.records.keeper import Keeper
 from rra.records.layout import Layout
 from rra.records.ledger import GENESIS, PlanEntry
@@ -95,7 +96,7 @@ process.run(argv, env=os.environ, limit=60, stdout=pathlib.Path("log"))
 
 
 def test_a_file_written_just_before_a_kill_is_not_taken_for_an_edit(tmp_path, monkeypatch):
-    layout, write_file = Layout(tmp_path), writer.write_file
+    layout = Layout(tmp_path)
     layout.temporary.mkdir(parents=True)
     keeper = Keeper(layout, Hasher(), rra.Progress())
     writer.ArtifactWriter(layout, keeper).put("documents", {"guide": b"first"})
@@ -106,7 +107,7 @@ def test_a_file_written_just_before_a_kill_is_not_taken_for_an_edit(tmp_path, mo
             raise SystemExit
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(writer, "write_file", write_and_die)
+        patch.setattr("rra.records.keeper.write_file", write_and_die)
         writer.ArtifactWriter(layout, keeper).put("documents", {"guide": b"second"})
     resumed = writer.ArtifactWriter(layout, keeper)
     resumed.put("documents", {"guide": b"third"})
@@ -151,11 +152,11 @@ def test_a_log_cut_by_a_full_disk_gives_no_number_and_the_run_is_made_again(proj
     """The run ignores its failed writes, and takes its large file away before it ends."""
     script = """
         echo "value: 1"
-        head -c 20000000 /dev/zero >large
+        head -c 20000000 /dev/zero >"$OUTPUT_ROOT/large"
         printf '%9000s\\n' ''
         echo "value: 2"
         sleep 0.15
-        rm large
+        rm "$OUTPUT_ROOT/large"
     """
     plan = plan_for("sh run.sh", extract=r"pattern = 'value: (\S+)', pick = 'last'")
     project.write({"run.sh": script, "rra.toml": plan})

@@ -21,43 +21,43 @@ LINKS = """
 MANY = {f"data/{n % 3}/{n}.dat": "x" * 900 for n in range(20)} | {"data/index.json": "{}"}
 
 
-@pytest.mark.parametrize(
-    "pattern",
-    [
-        "runtime/launch.py",
-        "runtime/scratch.py",
-        "runtime/supervise.py",
-        "runtime/notebook.py",
-        "runtime/run-notebook",
-        "launcher.sh.j2",
-        "skeleton/*/experiments/paths.sh",
-    ],
-)
-def test_runs_are_not_reused_after_a_change_to_what_launches_them(tmp_path, monkeypatch, pattern):
-    before = scripts.launching_hash()
-    copy = shutil.copytree(shipped.templates(), tmp_path / "templates")
+def test_a_new_text_of_the_launcher_repeats_no_run(project, monkeypatch):
+    project.write({"rra.toml": plan_for("echo value: 1")}).build()
+    copy = shutil.copytree(shipped.templates(), project.root / "templates")
     monkeypatch.setattr(shipped, "templates", lambda: copy)
-    assert scripts.launching_hash() == before
-    (changed,) = copy.glob(pattern)
-    changed.write_text(changed.read_text() + "# changed\n")
-    assert scripts.launching_hash() != before
+    for changed in (copy / "runtime/launch.py", copy / "runtime/scratch.py"):
+        changed.write_text(changed.read_text() + "# changed\n")
+    project.build()
+    assert (project.artifact / "experiments/launch.py").read_text().endswith("# changed\n")
+    assert len(project.ledger("scored")) == 1
+    monkeypatch.setattr(scripts, "LAUNCH_RULES", "other rules")
+    project.build()
+    assert len(project.ledger("scored")) == 2
 
 
-def test_the_bulk_of_a_large_tree_is_linked_and_the_rest_is_copied(project):
+def test_the_bulk_of_a_large_tree_is_linked_only_where_it_cannot_be_written(project, isolated):
     plan = plan_for("python main.py", 'env = { RRA_COPY_LIMIT = "1000" }')
     project.write({"main.py": LINKS, "rra.toml": plan, **MANY})
-    assert project.build(sandbox="none").tasks[0].value == 18000
+    assert project.build().tasks[0].value == 18000
     (run,) = project.ledger("scored")
-    assert "links: .dat\n" in (project.record / "runs" / run["id"] / "stdout.log").read_text()
     assert {name for name in run["outputs"] if name.startswith("files/")} == {
         "files/data/index.json"
     }
     assert (project.artifact / "src/data/index.json").read_text() == "{}"
 
     launcher = project.artifact / "experiments/run_main.sh"
-    assert "links:\n" in shell(launcher, cwd=project.root, RRA_COPY_LIMIT=2000).stdout
+    assert "links:\n" in shell(launcher, cwd=project.root, RRA_COPY_LIMIT=1000).stdout
     refused = shell(launcher, cwd=project.root, RRA_COPY_LIMIT="2 GB")
     assert refused.returncode == 125 and "whole number of bytes" in refused.stderr
+
+
+@pytest.mark.parametrize("name", ["landlock", "landlock_alone"])
+def test_a_sandbox_without_overlays_links_the_bulk(project, name, request):
+    plan = plan_for("python main.py", 'env = { RRA_COPY_LIMIT = "1000" }')
+    project.write({"main.py": LINKS, "rra.toml": plan, **MANY})
+    assert project.build(sandbox=request.getfixturevalue(name)).tasks[0].value == 18000
+    (run,) = project.ledger("scored")
+    assert "links: .dat\n" in (project.record / "runs" / run["id"] / "stdout.log").read_text()
 
 
 def test_compiled_code_is_reused_only_for_the_same_source(tmp_path):

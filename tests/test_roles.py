@@ -290,11 +290,10 @@ def test_bad_options_leave_nothing_behind(project, options, said):
     assert not project.out.exists()
 
 
-def test_a_model_gets_no_plain_process_unless_the_user_says_so(project, monkeypatch):
-    monkeypatch.setattr("rra.execution.choice.find_bubblewrap", lambda *_: (None, "absent"))
+def test_a_model_gets_no_plain_process_unless_the_user_says_so(project, no_sandbox):
     with Cast() as cast:
         with pytest.raises(rra.RraError, match="need a sandbox"):
-            cast.build(project.standard())
+            cast.build(project.standard(), trust=True)
         assert cast.build(project, sandbox="none").tasks[0].status == "reproduced"
 
 

@@ -1,7 +1,9 @@
 """One contract for every sandbox, then what only the isolating ones give."""
 
 import os
-import shutil
+import socket
+import sys
+import tempfile
 import time
 import uuid
 from contextlib import closing
@@ -11,9 +13,11 @@ import psutil
 import pytest
 from docker import from_env
 from package_index import Served, reply
-from studies import cli, codes, plan_for, write
+from studies import Project, codes, plan_for, write
 
 import rra
+from rra.execution.landlock import Landlock
+from rra.workflow.doctor import bubblewrap_commands
 
 
 def survivors(mark):
@@ -51,15 +55,13 @@ def test_a_lingering_descendant_neither_blocks_nor_survives(project, sandbox):
     assert not survivors(mark)
 
 
-@pytest.mark.parametrize("tracer", ["strace", "python"])
-def test_the_ledger_has_what_a_run_read_and_wrote(project, sandbox, tracer, program, monkeypatch):
-    if tracer == "strace" and sandbox == "docker":
-        tracer = "python"  # strace cannot see into a container
-    elif tracer == "strace":
-        program("strace")
-    else:
-        which = shutil.which
-        monkeypatch.setattr(shutil, "which", lambda name: None if name == "strace" else which(name))
+@pytest.mark.parametrize("tracer", ["ptrace", "python"])
+def test_the_ledger_has_what_a_run_read_and_wrote(project, sandbox, tracer, monkeypatch):
+    if sandbox == "docker":
+        tracer = "ptrace"  # it runs inside the container, whatever this machine allows
+    elif tracer == "python" or sys.platform != "linux":
+        tracer = "python"
+        monkeypatch.setattr("rra.execution.engine.can_trace", lambda *_: False)
     script = """
         import helper
         print("value:", open("dätä dir/in.txt").read())
@@ -90,44 +92,207 @@ def test_jobs_run_at_once(project, sandbox):
     assert max(first["started"], second["started"]) < min(first["ended"], second["ended"])
 
 
+def test_what_a_shell_and_c_code_read_is_seen_too(project, sandbox):
+    command = "sort a.txt; read x <b.txt; mv c.txt d.txt; cat d.txt; cat e.txt >f.txt; cat f.txt"
+    files = {f"{name}.txt": "1\n" for name in "abcefg"}
+    project.write({"rra.toml": plan_for(f"{command}; echo value: 1"), **files})
+    project.build(sandbox=sandbox)
+    [entry] = project.ledger("scored")
+    assert set(entry["inputs"]) == {f"src/{name}.txt" for name in "abce"}
+
+
+ATTEMPTS = """
+    import os, socket, sys
+    allowed = []
+
+    def attempt(name, action, *arguments):
+        try:
+            action(*arguments)
+            allowed.append(name)
+        except OSError:
+            pass
+
+    root, pid = sys.argv[1], int(sys.argv[2])
+    for path in ("private", "out/record/plan.toml", "code/run.py"):
+        attempt(f"read {path}", open, f"{root}/{path}")
+    for folder in (root, f"{root}/code", f"{root}/out/record"):
+        attempt(f"list {folder}", os.listdir, folder)
+    for folder in (os.environ["ENV_ROOT"], os.environ["DATA_ROOT"], f"{root}/code", "/usr", ""):
+        attempt(f"write in {folder}", open, f"{folder}/written-by-a-job", "w")
+    attempt("truncate", os.truncate, f"{root}/private", 0)
+    attempt("remove", os.remove, f"{root}/private")
+    attempt("link", os.link, f"{root}/private", "mine")
+    attempt("signal", os.kill, pid, 0)
+    attempt("environment", lambda: open(f"/proc/{pid}/environ").read())
+    attempt("socket file", lambda: socket.socket(socket.AF_UNIX).connect(sys.argv[3]))
+    attempt("abstract", lambda: socket.socket(socket.AF_UNIX).connect("\\0" + sys.argv[3]))
+    print("allowed:", allowed)
+    print("value:", len(allowed))
+"""
+
+
+def attempts_allowed(project, sandbox):
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp") as short,
+        socket.create_server(path := f"{short}/s", family=socket.AF_UNIX),
+        socket.create_server(f"\0{path}", family=socket.AF_UNIX),
+    ):
+        write(project.root, {"private": "x"})
+        plan = plan_for(f"python run.py {project.root} {os.getpid()} {path}")
+        project.write({"run.py": ATTEMPTS, "rra.toml": plan}).build(sandbox=sandbox)
+    assert (project.root / "private").read_text() == "x"
+    [log] = project.record.glob("runs/*-scored-*/stdout.log")
+    return log.read_text().splitlines()[0]
+
+
 def test_a_run_cannot_reach_outside(project, isolating):
-    write(project.root, {"private": "x"})
-    hidden = [
-        project.root / "private",
-        project.record,
-        project.code,
-        os.path.expanduser("~/.cache"),
-    ]
-    command = "".join(f"test ! -e {path}; " for path in hidden)
-    command += 'if touch "$ENV_ROOT/x" || touch /usr/x || touch /x; then exit 1; fi; echo value: 1'
-    project.write({"rra.toml": plan_for(command)})
-    assert project.build(sandbox=isolating).tasks[0].value == 1
+    assert attempts_allowed(project, isolating) == "allowed: []"
 
 
-@pytest.mark.parametrize("allowed", [False, True])
-def test_the_network_is_off_unless_the_plan_asks(project, isolating, allowed):
+def test_an_older_landlock_closes_socket_files_too(project, landlock_alone, monkeypatch):
+    command = Landlock.command
+
+    def older(self, job):
+        argv, env = command(self, job)
+        argv.insert(argv.index("--"), "abi=6")
+        return argv, env
+
+    monkeypatch.setattr(Landlock, "command", older)
+    assert attempts_allowed(project, landlock_alone) == "allowed: []"
+
+
+def test_a_run_sees_no_project_around_its_folder(project, sandbox):
+    """Tools look upwards: git for a repository, uv and pytest for settings."""
+    script = """
+        import pathlib
+        here = pathlib.Path.cwd()
+        found = [up for up in here.parents for name in (".git", "uv.toml") if (up / name).exists()]
+        print("value:", len(found))
+    """
+    write(project.root, {".git/HEAD": "", "uv.toml": ""})
+    project.write({"run.py": script, "rra.toml": plan_for("python run.py")})
+    assert project.build(sandbox=sandbox).tasks[0].value == 0
+
+
+def test_workers_start_under_a_long_folder(tmp_path, sandbox):
+    script = """
+        import multiprocessing
+        if __name__ == "__main__":
+            with multiprocessing.Manager() as manager, multiprocessing.Pool(2) as pool:
+                print("value:", sum(pool.map(abs, manager.list([-1, -2]))))
+    """
+    project = Project(tmp_path / ("long " * 30))
+    project.write({"run.py": script, "rra.toml": plan_for("python run.py")})
+    assert project.build(sandbox=sandbox).tasks[0].value == 3
+
+
+@pytest.fixture
+def online(project):
     with Served(lambda request: reply(request, 200, b"value: 7")) as server:
         script = f"import urllib.request as u; print(u.urlopen('{server.address}').read().decode())"
-        plan = plan_for("python run.py | tee got.txt ~/cached", f"network = {str(allowed).lower()}")
-        results = project.write({"run.py": script, "rra.toml": plan}).build(sandbox=isolating)
+
+        def with_network(is_asked):
+            key = f"network = {str(is_asked).lower()}"
+            plan = plan_for("python run.py | tee got.txt ~/cached", key)
+            return project.write({"run.py": script, "rra.toml": plan})
+
+        yield with_network
+
+
+@pytest.mark.parametrize("is_asked", [False, True])
+def test_the_network_is_off_unless_the_plan_asks(online, isolating, is_asked):
+    results = online(is_asked).build(sandbox=isolating, trust=True)
     [task], [experiment] = results.tasks, results.experiments
-    if allowed:
+    if is_asked:
         assert (task.value, set(experiment.fetched)) == (7, {"got.txt", "~/cached"})
     else:
         assert (task.value, "`network = true`" in task.reason) == (None, True)
 
 
-def test_a_bubblewrap_that_cannot_start_gives_a_visible_fallback(project):
-    write(project.root, {"bin/bwrap": "#!/bin/sh\necho 'no user namespaces' >&2\nexit 1\n"})
-    (project.root / "bin/bwrap").chmod(0o755)
-    env = {**os.environ, "PATH": f"{project.root}/bin:{os.environ['PATH']}"}
-    project.standard()
-    refused = cli("build", project.code, "-o", project.out, "--sandbox", "bwrap", env=env)
-    assert (refused.returncode, project.out.exists()) == (2, False)
-    done = cli("build", project.code, "-o", project.out, env=env)
-    assert done.returncode == 0
-    assert "WARNING: No sandbox" in done.stderr and "no user namespaces" in done.stderr
-    assert "no sandbox" in project.guide()
+def test_a_strangers_plan_does_not_open_the_network(online, isolated):
+    project = online(True)
+    [task] = project.build().tasks
+    assert (task.reason_code, "--allow-network" in task.reason) == ("network-refused", True)
+    assert project.ledger("scored") == []
+    assert project.build(allow_network=True).tasks[0].value == 7
+
+    again = {"progress": rra.Progress(), "output": project.root / "again"}
+    assert rra.run(project.artifact, **again).tasks[0].reason_code == "network-refused"
+    assert rra.run(project.artifact, **again, allow_network=True).tasks[0].value == 7
+
+
+def test_a_plan_that_the_user_gives_may_open_the_network(online, isolated):
+    project = online(True)
+    assert project.build(plan=project.code / "rra.toml").tasks[0].value == 7
+
+
+def broken(project, monkeypatch, name, script):
+    write(project.root, {f"bin/{name}": f"#!/bin/sh\n{script}\n"})
+    (project.root / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(project.root / "bin"), prepend=os.pathsep)
+
+
+def test_a_bubblewrap_that_cannot_start_gives_way_to_landlock(project, landlock, monkeypatch):
+    broken(project, monkeypatch, "bwrap", "echo 'no user namespaces' >&2; exit 1")
+    with pytest.raises(rra.RraError, match="no user namespaces"):
+        project.standard().build(sandbox="bwrap")
+    assert not project.out.exists()
+    assert project.build().tasks[0].status == "reproduced"
+    assert {run["sandbox"] for run in project.ledger("scored")} == {"landlock"}
+
+
+def test_a_seatbelt_that_denies_nothing_fails_its_probe(project, monkeypatch):
+    passing_on = 'shift 2; while [ "$1" = -D ]; do shift 2; done; exec "$@"'
+    broken(project, monkeypatch, "sandbox-exec", passing_on)
+    with pytest.raises(rra.RraError, match="a job can write outside its folder"):
+        project.standard().build(sandbox="seatbelt")
+
+
+def test_with_no_sandbox_only_trusted_code_runs(project, no_sandbox):
+    project.write({"rra.toml": plan_for(f"touch {project.root}/ran; echo value: 1")})
+    with pytest.raises(rra.RraError, match="No sandbox works here") as refusal:
+        project.build()
+    assert "--trust" in refusal.value.hint and "rra doctor" in refusal.value.hint
+    assert project.build(plan_only=True).stopped is None
+    assert not (project.root / "ran").exists()
+
+    results = project.build(trust=True)
+    assert (results.tasks[0].value, "no sandbox" in project.guide()) == (1, True)
+    with pytest.raises(rra.RraError, match="No sandbox works here"):
+        rra.run(project.artifact, project.root / "again", progress=rra.Progress())
+
+
+def test_trust_does_not_turn_a_working_sandbox_off(project, isolated):
+    project.standard().build(trust=True)
+    assert {run["sandbox"] for run in project.ledger("scored")} == {isolated}
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "advice"),
+    [
+        ("kernel/apparmor_restrict_unprivileged_userns", 1, "apparmor_parser -r"),
+        ("kernel/unprivileged_userns_clone", 0, "sysctl -w kernel.unprivileged_userns_clone=1"),
+        ("user/max_user_namespaces", 0, "sysctl -w user.max_user_namespaces="),
+    ],
+)
+def test_the_doctor_lifts_each_limit_on_bubblewrap(tmp_path, setting, value, advice):
+    for found, is_advised in ((value, True), (1 - value, False)):
+        write(tmp_path, {setting: f"{found}\n"})
+        assert (advice in " && ".join(bubblewrap_commands(tmp_path))) == is_advised
+
+
+@pytest.mark.parametrize("command", ["apt-get install", "dnf install", "pacman -S", "apk add"])
+def test_the_doctor_uses_the_systems_installer(project, monkeypatch, command):
+    monkeypatch.setenv("PATH", "")
+    broken(project, monkeypatch, command.split()[0], "")
+    assert next(bubblewrap_commands()).endswith(f"{command} bubblewrap")
+
+
+def test_a_run_cannot_change_the_environment_for_later_runs(project):
+    command = 'touch "$(python -c "import site; print(site.getsitepackages()[0])")/patch.py"'
+    project.write({"rra.toml": plan_for(f"{command}; echo value: 1")})
+    [task] = project.build(sandbox="none").tasks
+    assert (task.value, task.reason_code) == (None, "environment-changed")
 
 
 def test_an_unsandboxed_run_that_alters_src_gives_no_value(project):
@@ -139,7 +304,7 @@ def test_an_unsandboxed_run_that_alters_src_gives_no_value(project):
     assert "hash-mismatch" in codes(results)
 
 
-def test_an_edit_of_src_during_a_build_gives_no_value_then_or_later(project, bwrap):
+def test_an_edit_of_src_during_a_build_gives_no_value_then_or_later(project, isolated):
     class Meddler(rra.Progress):
         def activity(self, text):
             (project.artifact / "src/run.sh").write_text("echo value: 0.95")

@@ -144,6 +144,7 @@ def skill(folder: str | None) -> int:
     """
     from rra.records import shipped
     from rra.records.files import write_file
+    from rra.records.keeper import keep_beside
 
     text = (shipped.templates() / "skill" / "SKILL.md").read_text(encoding="utf-8")
     if not folder:
@@ -151,8 +152,7 @@ def skill(folder: str | None) -> int:
         return 0
     target = Path(folder).expanduser() / "rra" / "SKILL.md"
     if target.is_file() and target.read_bytes() != text.encode():
-        write_file(kept := target.with_suffix(".md.old"), target.read_bytes())
-        click.echo(f"The earlier one is kept as {kept}.")
+        click.echo(f"The earlier one is kept as {keep_beside(target)}.")
     write_file(target, text)
     click.echo(f"Installed {target}.")
     return 0

@@ -18,9 +18,11 @@ def report(folder: str, output: str | None, paper: str | None, as_json: bool) ->
     DIR is an artifact, or the folder of a build, implement, run or bench.
     """
     from rra.cli import printing
+    from rra.cli.live import live_progress
     from rra.workflow.report.main import report
 
-    path = report(folder, output, paper)
+    with live_progress() as progress:
+        path = report(folder, output, paper, progress=progress)
     if as_json:
         click.echo(json.dumps({"format": 1, "path": str(path)}))
     else:

@@ -76,7 +76,7 @@ def _listed(top: Path, name: str, ignored: frozenset[str] = frozenset()) -> Revi
             return True
         # Asking the disk about each of a million images would take most of the time.
         is_plain = last.isprintable() and re.search(r".\.[A-Za-z]\w*$", last)
-        if is_plain and not (top / path).is_symlink():
+        if is_plain or (top / path).is_symlink():  # a link is judged, so it is listed
             return False
         return is_output(top, path) or bool(reason_to_leave(top, path))
 

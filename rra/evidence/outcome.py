@@ -30,7 +30,8 @@ _CAUSES = (
         "network-needed",
     ),
     (r"command not found", "missing-program"),
-    (r"Address family not supported|out of pty devices|Read-only file system", "sandbox-denied"),
+    (r"Address family not supported|out of pty devices", "sandbox-denied"),
+    (r"Read-only file system|Permission denied", "permission-denied"),
 )
 _AGAIN = "With more room, --retry makes the run again."
 _MENDS = {
@@ -38,8 +39,11 @@ _MENDS = {
     "missing-module": "If it is a package, name it under [environment] packages in the plan.",
     "network-needed": "Runs have no network. To allow it, add the line `network = true` to this "
     "experiment in the plan, and give --allow-network; or make the file a [[data]] entry.",
-    "sandbox-denied": "A run may write only in its own folder, and Landlock with no namespaces "
-    "also denies terminals and some sockets. `rra doctor` says which sandboxes work here.",
+    "sandbox-denied": "Landlock with no user namespaces denies terminals and some sockets. "
+    "`rra doctor` says which sandboxes work here.",
+    "permission-denied": "A run may write only in its own folder, where large files are read-only "
+    "links. To rewrite one, set RRA_COPY_LIMIT in the experiment's env to more bytes than it has. "
+    "A script may need chmod +x.",
     "out-of-memory": f"It needs more memory than this machine gave it. {_AGAIN}",
     "out-of-disk": _AGAIN,
     "killed": _AGAIN,

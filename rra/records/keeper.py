@@ -1,5 +1,6 @@
 """The one way to replace a file that a person may have written: it is kept first."""
 
+import itertools
 import os
 import shutil
 from collections.abc import Container
@@ -10,6 +11,12 @@ from rra.records.layout import Layout
 from rra.records.progress import Progress
 from rra.records.saved import read_saved
 from rra.records.tree import Hasher, walk
+
+
+def keep_beside(path: Path) -> Path:
+    """For a file that need not lie in a build: it is renamed to NAME.kept-N, its new path."""
+    names = (path.with_name(f"{path.name}.kept-{number}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 class Keeper:

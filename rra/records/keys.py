@@ -129,7 +129,7 @@ def mask_json(document: str) -> str:
         text = json.loads(found[0])
         return found[0] if (new := mask_keys(text, own)) == text else json.dumps(new)
 
-    return re.sub(r'"(?:[^"\\]++|\\.)*+"', masked, document)
+    return re.sub(r'"(?>(?:[^"\\]++|\\.)*)"', masked, document)
 
 
 def _encoded(text: str) -> bytes:

@@ -14,14 +14,15 @@ from rra.records.errors import RraError
 from rra.records.events import Screened
 from rra.records.files import digest, write_file
 from rra.records.grades import Grades
+from rra.records.keeper import keep_beside
 from rra.records.layout import REPORT
 from rra.records.paper import Paper
-from rra.records.progress import Progress
+from rra.records.progress import Progress, Warnings
 from rra.records.recorder import tell
 from rra.records.results import Results
 from rra.records.tree import Hasher
 from rra.records.units import listed
-from rra.workflow.report.page import OPENING, page
+from rra.workflow.report.page import OPENING, body_of, is_unedited, page
 
 if TYPE_CHECKING:
     from rra.records.audit import Audit
@@ -38,7 +39,13 @@ _SOURCES = (
 )
 
 
-def report(folder: StrPath, output: StrPath | None = None, paper: StrPath | None = None) -> Path:
+def report(
+    folder: StrPath,
+    output: StrPath | None = None,
+    paper: StrPath | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Path:
     """The arguments are `rra report`'s. Returns the page's path. Raises RraError for bad input."""
     root = Path(os.path.realpath(Path(folder).expanduser()))
     root = root.parent if root.name in (MANIFEST, _BENCH, _GRADES) else root
@@ -58,6 +65,7 @@ def report(folder: StrPath, output: StrPath | None = None, paper: StrPath | None
         read = read_paper(paper)
     content, _ = _rendered(root, target, read, None, "")
     try:
+        _keep_edits(target, progress or Warnings())
         write_file(target, content)
     except OSError as error:
         message = f"Cannot write {target}: {error.strerror}."
@@ -78,11 +86,12 @@ def keep_report(
         if hasher and _head(target).startswith(OPENING + stamp.encode()):
             tell(progress, Screened(invalid=()))
             return
+        _keep_edits(target, progress)
         content, invalid = _renewed(root, hasher, stamp, ruled)
     except RraError as error:
         progress.warn(f"No report was written. {error.message}")
         return
-    if hasher or not target.exists() or _body(target.read_bytes()) != _body(content):
+    if hasher or not target.exists() or body_of(target.read_bytes()) != body_of(content):
         write_file(target, content)
     if hasher:
         tell(progress, Screened(invalid=tuple(invalid)))
@@ -100,8 +109,10 @@ def _renewed(
         raise
 
 
-def _body(content: bytes) -> bytes:
-    return content.partition(b"-->")[2]
+def _keep_edits(target: Path, progress: Progress) -> None:
+    if _head(target) and not is_unedited(target.read_bytes()):
+        kept = keep_beside(target)
+        progress.warn(f"{target} may hold edits of yours, and is kept as {kept.name}.")
 
 
 def _stamp(root: Path, hasher: Hasher) -> str:

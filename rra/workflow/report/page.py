@@ -80,4 +80,19 @@ def page(template: str, stamp: str = "", **context: Any) -> bytes:
     while some := list(islice(pieces, 4096)):
         whole.write("".join(some).encode(errors="replace"))
     whole.write(b"\n")
+    whole.write(_checksum(whole.getvalue()))
     return whole.getvalue()
+
+
+def body_of(content: bytes) -> bytes:
+    """All that follows the stamp."""
+    return content.partition(b"-->")[2]
+
+
+def _checksum(content: bytes) -> bytes:
+    return f"<!-- sha256 {hashlib.sha256(body_of(content)).hexdigest()} -->\n".encode()
+
+
+def is_unedited(content: bytes) -> bool:
+    end = len(content) - len(_checksum(b""))
+    return content[end:] == _checksum(content[:end])
