@@ -146,6 +146,12 @@ def isolating(request):
 
 
 @pytest.fixture
+def oldest_python():
+    """The oldest that an artifact's scripts promise to run on."""
+    return os.environ.get("RRA_TEST_OLDEST_PYTHON") or _lacking("no Python 3.8")
+
+
+@pytest.fixture
 def program():
     return lambda name: shutil.which(name) or _lacking(f"{name} is not installed")
 

@@ -109,6 +109,7 @@ def test_setup_leaves_a_foreign_folder_alone(moved, tmp_path):
     assert moved.exists()
 
 
+@pytest.mark.extended
 def test_the_scripts_pass_shellcheck(built, program):
     scripts = [str(path) for path in built.artifact.rglob("*.sh")]
     done = subprocess.run([program("shellcheck"), "-x", *scripts], capture_output=True, text=True)

@@ -428,6 +428,7 @@ def test_the_crate_ties_each_value_to_its_run(built, tmp_path, monkeypatch):
     assert "needs the package rocrate" in refusal(built.artifact, "ro-crate", folder)
 
 
+@pytest.mark.extended
 def test_reproduce_sh_runs_from_a_clone_and_makes_what_codecheck_lists(built, tmp_path, program):
     submission = Project(tmp_path)
     export(built.out, "paperbench", submission.code)

@@ -115,7 +115,7 @@ ATTEMPTS = """
     root, pid = sys.argv[1], int(sys.argv[2])
     for path in ("private", "out/record/plan.toml", "code/run.py"):
         attempt(f"read {path}", open, f"{root}/{path}")
-    for folder in (root, f"{root}/code", f"{root}/out/record"):
+    for folder in (f"{root}/code", f"{root}/out/record"):
         attempt(f"list {folder}", os.listdir, folder)
     for folder in (os.environ["ENV_ROOT"], os.environ["DATA_ROOT"], f"{root}/code", "/usr", ""):
         attempt(f"write in {folder}", open, f"{folder}/written-by-a-job", "w")

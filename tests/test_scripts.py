@@ -86,6 +86,7 @@ def shipped(tmp_path_factory):
     return [root / name for name in found]
 
 
+@pytest.mark.extended
 def test_shellcheck_has_nothing_to_say(shipped, program):
     command = [program("shellcheck"), "-x", "--format=gcc", *shipped]
     done = subprocess.run(command, capture_output=True, text=True)

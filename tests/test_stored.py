@@ -50,7 +50,7 @@ def values(results):
 def test_it_opens(stored, tmp_path):
     assert rra.validate(stored).findings == ()
     assert values(rra.score(stored, stored / "artifact")) == VALUES
-    page = Page(report(stored))
+    page = Page(report(stored, **QUIETLY))
     assert "2 tasks: 2 reproduced (1 exact, 1 interval)." in page["header"]
     assert len(page.cells) == 2 and "of other results" not in page["audit"]
     audit = rra.audit(stored, rerun=False, **QUIETLY)

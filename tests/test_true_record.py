@@ -3,13 +3,17 @@
 import hashlib
 import io
 import json
+import shutil
+import subprocess
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 from studies import cli, codes, plan_for, shell, write
 
 import rra
+from rra.records import shipped
 
 ADDS = "print('value:', sum(map(int, open({!r}).read().split())))"
 
@@ -47,6 +51,22 @@ def test_an_edit_of_unpacked_data_is_kept_and_not_used(project):
 def test_links_in_a_data_archive_are_kept(project, link):
     data = archived(project, "set.tar", tar_with_link(*link), "set/y.txt")
     assert project.build(data=data).tasks[0].value == 45
+
+
+@pytest.mark.extended
+def test_the_shipped_scripts_run_on_the_oldest_python(project, oldest_python):
+    data = archived(project, "set.tar", tar_with_link(tarfile.SYMTYPE, "x.txt"), "set/y.txt")
+    project.build(data=data)
+    shutil.rmtree(data / "set.tar.unpacked")
+    assert shell(project.artifact / "setup/01_environment.sh", cwd="/").returncode == 0
+    (tool := project.artifact / ".environment/tool-python").unlink()
+    tool.symlink_to(oldest_python)
+    done = shell(project.artifact / "verify.sh", cwd="/", DATA_ROOT=data)
+    assert (done.returncode, "value: 45" in done.stdout) == (0, True), done.stderr
+    assert tool.readlink() == Path(oldest_python)
+    for folder in (shipped.templates() / "runtime", shipped.templates() / "tools"):
+        compiling = "import sys; [compile(open(p).read(), p, 'exec') for p in sys.argv[1:]]"
+        subprocess.run([oldest_python, "-c", compiling, *folder.glob("*.py")], check=True)
 
 
 def test_a_link_that_leaves_a_data_archive_is_refused_by_name(project):

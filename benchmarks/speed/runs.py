@@ -76,14 +76,14 @@ def _reprozip(folder: Path, code: Path, bare: float) -> str:
 def overhead(folder: Path) -> Iterator[Row]:
     text = plan("python job.py 10 {seed}", 1, "long") + plan("python job.py 0 {seed}", 21, "empty")
     code, out = _study(folder, text), fresh(folder / "out")
-    measure(RRA, "build", code, "-o", out, "--sandbox", "bwrap", "--jobs", "1")
+    measure(RRA, "build", code, "-o", out, "--jobs", "1")
     runs = scored(out)
     (python,) = out.glob(".work/environments/*/bin/python")
     job = partial(measure, python, "job.py", cwd=code)
 
     (long,), bare = turns(runs, "long"), job("10", "0").seconds
     yield Row(
-        f"A 10 s experiment, with bubblewrap, a trace by {runs[0]['traced']} and the ledger",
+        f"A 10 s experiment, in {runs[0]['sandbox']}, traced by {runs[0]['traced']}",
         f"{long:.2f} s, {long / bare:.3f} times bare",
         f"bare {bare:.2f} s; {_reprozip(folder, code, bare)}",
         "at most 1.03 times",

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from rra.execution.choice import find_bubblewrap
+from rra.execution.choice import find, native
 
 from .rows import RRA, Cost, Row, fixture, fresh, measure
 from .runs import plan, scored, turns
@@ -69,7 +69,7 @@ def _build(code: Path, out: Path, value: float) -> tuple[Cost, float, _Watcher]:
     watcher = _Watcher(out)
     watcher.start()
     try:
-        cost = measure(RRA, "build", code, "-o", out, "--sandbox", "bwrap", "--jobs", "1")
+        cost = measure(RRA, "build", code, "-o", out, "--jobs", "1")
     finally:
         watcher.done.set()
         watcher.join()
@@ -111,8 +111,8 @@ def data(folder: Path) -> Iterator[Row]:
     cost, megabytes, watcher = _build(code, out, sample + statistics.mean(range(RUNS)))
     seconds, read = statistics.median(turns(scored(out))), watcher.read_for_a_run
     shutil.rmtree(out)
-    sandbox, _ = find_bubblewrap(folder, folder / "probe")
-    way = "an overlay" if sandbox and sandbox.overlays else "no overlay"
+    sandbox, _ = find(native(), [folder], folder / "probe")
+    way = "an overlay" if getattr(sandbox, "overlays", False) else "no overlay"
     yield Row(
         f"A build of a repository with 5 GB in {FILES:,} files, with {way}",
         f"{megabytes:.0f} MB, {cost.seconds:.0f} s",

@@ -49,8 +49,8 @@ jobs:
 {% endif %}      - name: Build
         id: build
 {% if not cookiecutter.builds_on_push %}        if: github.event_name == 'workflow_dispatch'
-{% endif %}{% raw %}        # The code is your own and the runner is thrown away, so it needs no sandbox.
-        run: rra build "$CODE" -o "$RUNNER_TEMP/build" --sandbox none
+{% endif %}{% raw %}        # --trust: the code is your own, so it may run where no sandbox works.
+        run: rra build "$CODE" -o "$RUNNER_TEMP/build" --trust
       - name: Keep the artifact and its record
         if: ${{ !cancelled() && steps.build.outcome != 'skipped' }}
         uses: actions/upload-artifact@v6
