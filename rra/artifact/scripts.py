@@ -65,6 +65,9 @@ def tools(plan: Plan) -> Files:
     """The launchers' shared code, and the engine's own extractor."""
     runtime, extractor = shipped.templates() / "runtime", shipped.PACKAGE / "extract"
     files = {f"experiments/extract/{p.name}": p.read_bytes() for p in extractor.glob("*.py")}
+    files |= {
+        f"experiments/stand_ins/{p.name}": p.read_bytes() for p in runtime.glob("stand_ins/*.py")
+    }
     needed = dict(_RUNTIME)
     if not any(experiment.notebook for experiment in plan.experiment):
         del needed["experiments/notebooks"]

@@ -151,7 +151,7 @@ def _failure(entry: RunEntry, logs: dict[str, list[str]], crash: str | None) -> 
     errors = [(name, line) for name in _LOGS[::-1] for line in logs[name] if _ERROR.match(line)]
     endings = [(name, logs[name][-1]) for name in _LOGS[::-1] if logs[name]]
     name, line = (errors or endings or [("stderr.log", "")])[-1]
-    if crash and not (errors and crash.startswith("python ")):
+    if crash and (not errors or any(crash in logs[name] for name in _LOGS)):
         name, line = next((name for name in _LOGS if crash in logs[name]), name), crash
     position = max((n for n, each in enumerate(logs[name]) if each == line), default=0)
     context = "\n".join(logs[name][max(0, position - 12) : position + 6])

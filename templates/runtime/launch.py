@@ -17,6 +17,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import stand_ins
 from earlier import is_current, made_from, make_room, written
 from extract import NoValue, find_paths, hidden_crash, read_task, require_room, with_seed
 from scratch import COPY_LIMIT, Scratch, ScratchError, plain_files
@@ -61,6 +62,8 @@ NOT_INHERITED = (
     "R_HOME",
     "GIT_DIR",
     "GIT_WORK_TREE",
+    *("SLURM", "SBATCH_", "SRUN_", "SALLOC_"),  # of a job that the launcher itself runs in
+    *("BASH_FUNC_", "BASH_ENV"),  # a cluster's own `module` would go before the stand-in
 )
 
 
@@ -182,11 +185,11 @@ def write_metrics(given: argparse.Namespace, out: Path) -> bool:
     return len(metrics) == len(tasks)
 
 
-def list_downloads(home: Path, listing: Path) -> None:
+def list_downloads(home: Path, before: set[str], listing: Path) -> None:
     import hashlib  # slow to import, and most runs are offline
 
     hashes = {}
-    for name in sorted(plain_files(home)):
+    for name in sorted(set(plain_files(home)) - before):
         total = hashlib.sha256()
         with (home / name).open("rb") as file:
             for block in iter(lambda: file.read(2**20), b""):
@@ -201,6 +204,8 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     (temporary / "home").mkdir()
     env = environment(given, scratch.root, temporary / "home")
     env["PATH"] = os.pathsep.join([watch_python(temporary / "bin", out), env["PATH"]])
+    stand_ins.install(temporary, out, env)
+    at_home = set(plain_files(temporary / "home"))
     for name, target in (pair.split("=", 1) for pair in given.program):  # the code's entry points
         module, function = target.split(":")
         script = "#!/usr/bin/env python\nimport importlib, sys\n"
@@ -219,7 +224,7 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     unmade = [pattern for pattern in given.outputs if not find_paths(scratch.root, pattern)]
     scratch.collect(out / "files", given.outputs)
     if os.environ.get("RRA_ONLINE"):  # libraries keep what they download under the home folder
-        list_downloads(temporary / "home", out / "downloads.json")
+        list_downloads(temporary / "home", at_home, out / "downloads.json")
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     crash = None if status or stopped else hidden_crash(out)
     summary = {

@@ -43,7 +43,7 @@ def supervise(
 ) -> tuple[int, bool]:
     """The exit status, and whether the stop line ended the run."""
     stdout, stderr = out / "stdout.log", out / "stderr.log"
-    with stdout.open("wb") as out_sink, stderr.open("wb") as err_sink:
+    with _new_log(stdout) as out_sink, _new_log(stderr) as err_sink:
         child = subprocess.Popen(
             ["bash", "-o", "errexit", "-o", "pipefail", "-c", command],
             cwd=folder,
@@ -64,6 +64,11 @@ def supervise(
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)  # workers can outlive their parent
         child.wait()
+
+
+def _new_log(path: Path) -> BinaryIO:
+    """Every write goes to its end, since the stand-in for sbatch opens it too."""
+    return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o666), "wb")
 
 
 def _wait(
