@@ -132,7 +132,9 @@ def gpus(tmp_path, monkeypatch):
 
 # bubblewrap and Docker have to be installed, so their tests are extended.
 INSTALLED = [pytest.param(name, marks=pytest.mark.extended) for name in ("bwrap", "docker")]
-ISOLATING = ["seatbelt"] if sys.platform == "darwin" else ["landlock", "landlock_alone"]
+ISOLATING = ["seatbelt"] if sys.platform == "darwin" else ["landlock"]
+SECOND_FORM = [pytest.param("landlock_alone", marks=pytest.mark.extended)]
+ISOLATING += SECOND_FORM if sys.platform == "linux" else []
 
 
 @pytest.fixture(params=[*ISOLATING, *INSTALLED, "none"])
