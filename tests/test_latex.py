@@ -92,6 +92,88 @@ def test_a_cell_reads_as_it_is_printed(read, preamble, cell, printed):
     assert [c.printed for c in read(table(cell), preamble).tables[0].cells] == [printed]
 
 
+@pytest.mark.parametrize(
+    ("options", "number", "printed"),
+    [
+        ("", "0.0031", "0.0031"),
+        ("", "3.10 +- 0.04 e-3", "3.10e-3 ± 0.04e-3"),
+        ("", r"3.10 \pm 0.04 E3", "3.10e3 ± 0.04e3"),
+        ("", "1.23(4)e-3", "1.23e-3 ± 0.04e-3"),
+        ("", "123(4)", "123 ± 4"),
+        ("", "123.4(1.2)", "123.4 ± 1.2"),
+        ("", "1d-3", "1e-3"),
+        ("", "1,024", "1.024"),
+        ("input-ignore={,}", "1,024", "1024"),
+        ("fixed-exponent=-3", "0.0031", "0.0031"),
+        ("exponent-mode=fixed, fixed-exponent=-3", "0.0031", "3.1e-3"),
+        ("exponent-mode=fixed, fixed-exponent=-3, drop-exponent", "3.1(2)e-2", "31 ± 2"),
+        ("drop-exponent", "3.1e-3", "3.1"),
+        ("drop-exponent=false", "3.1e-3", "3.1e-3"),
+        ("scientific-notation=true, round-mode=places", "0.00012345", "1.23e-4"),
+        ("exponent-mode=engineering", "0.0100", "10.0e-3"),
+        ("round-mode=places, round-precision=1", "-1.25e-3", "-1.3e-3"),
+        ("round-mode=places, round-precision=1, round-half=even", "1.25", "1.2"),
+        ("round-mode=places, round-direction=down", "0.059", "0.05"),
+        ("round-mode=places, round-minimum=0.01", "0.004", None),
+        ("round-mode=places", "0.12345(9)", "0.12345 ± 0.00009"),
+        ("round-mode=places, drop-uncertainty", "0.12345(9)", "0.12"),
+        ("round-mode=figures", "12345", "12000"),
+        ("round-mode=uncertainty, round-precision=1", "0.12345(234)", "0.123 ± 0.002"),
+        ("evaluate-expression, expression=100*#1", "0.5", None),
+        ("drop-exponent, exponent-mode=fixed, fixed-exponent=x", "0.5", None),
+    ],
+)
+def test_siunitx_prints_a_number_by_its_options(read, options, number, printed):
+    column = (
+        rf"\begin{{tabular}}{{lS[{options}]}} Net & {{Acc}} \\ \hline A & {number} \end{{tabular}}"
+    )
+    body = "\n\n".join([table(rf"\num[{options}]{{{number}}}"), column])
+    assert [c.printed for t in read(body).tables for c in t.cells] == [printed, printed]
+
+
+OMITTED = "fixed-exponent=-3, table-omit-exponent"
+
+
+@pytest.mark.parametrize(
+    ("preamble", "before", "column", "cell", "printed"),
+    [
+        ("", "", f"S[{OMITTED}]", r"\bfseries 0.0031\tnote{1}", "3.1"),
+        ("", "", f"S[{OMITTED}]", r"\textbf{3.1}", "3.1"),
+        ("", "", "c", rf"\multicolumn{{1}}{{S[{OMITTED}]}}{{0.0031}}", "3.1"),
+        ("", "", rf">{{\sisetup{{{OMITTED}}}}}S", "0.0031", "3.1"),
+        (rf"\usepackage[{OMITTED}]{{siunitx}}", "", "S", "0.0031", "3.1"),
+        (rf"\sisetup{{{OMITTED}}}", "", "c", "0.0031", "0.0031"),
+        ("", rf"{{\sisetup{{{OMITTED}}}}}", "S", "0.0031", "0.0031"),
+        ("", rf"\begingroup\sisetup{{{OMITTED}}}\endgroup", "S", "0.0031", "0.0031"),
+        ("", r"\sisetup{table-format=1.2}", "S[table-auto-round]", "0.126", "0.13"),
+    ],
+)
+def test_where_siunitx_options_hold(read, preamble, before, column, cell, printed):
+    heading = r"{MSE ($\times$\num{e-3})}"
+    body = rf"\begin{{tabular}}{{l{column}}} Net & {heading} \\ \hline A & {cell} \end{{tabular}}"
+    (found,) = read(before + body, preamble).tables[0].cells
+    assert (found.printed, found.column) == (printed, ("MSE (×10^{-3})",))
+
+
+@pytest.mark.parametrize(
+    ("preamble", "cell"),
+    [
+        ("", r"\variable{out/mean_acc.txt} $\pm$ 0.3"),
+        ("", r"\input{out/mean_acc.txt} (0.3)"),
+        ("", r"$\InputIfFileExists{out/mean_acc.txt}{}{?} \pm 0.3$"),
+        (r"\CatchFileDef{\acc}{out/mean_acc.txt}{}", r"\acc{} (0.3)"),
+        (r"\input{out/macros}", r"\acc{} (0.3)"),
+        (r"\input{out/macros}", r"\acc $\pm$ 0.3"),
+    ],
+)
+def test_a_value_from_a_file_is_read_and_has_none_without_it(read, preamble, cell):
+    body = rf"\begin{{tabular}}{{lcc}} Net & F1 & Acc \\ \hline A & 88.0 & {cell} \end{{tabular}}"
+    assert [c.printed for c in read(body, preamble).tables[0].cells] == ["88.0", None]
+    files = {"paper/out/mean_acc.txt": "91.4\n", "paper/out/macros.tex": r"\def\acc{91.4}"}
+    cells = read(body, preamble, files=files).tables[0].cells
+    assert [c.printed for c in cells] == ["88.0", "91.4 ± 0.3"]
+
+
 def test_what_columns_add_to_their_cells(read):
     paper = read(
         r"""\begin{tabular}{l r@{$\,\pm\,$}l S[round-mode=figures,round-precision=2]}

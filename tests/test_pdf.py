@@ -223,6 +223,60 @@ def test_a_number_that_is_struck_out_is_not_part_of_its_correction(layouts: Pape
     }
 
 
+def miscoded(code: str, cell: str) -> str | None:
+    """A table's last cell. Font S draws `m` as −, `p` as ± and `d` as a point, and codes each as
+    `code`. Font T is an ordinary one."""
+    rows = "(Stone) Tj 80 0 Td (Mass) Tj -80 -16 Td (Flint) Tj 80 0 Td (1.5) Tj -80 -12 Td"
+    rules = " ".join(f"100 {y} 200 0.4 re f" for y in (710, 695, 665))
+    page = f"{rules} BT /T 10 Tf 100 720 Td (Table 1: Stones.) Tj 0 -20 Td {rows} {cell} ET"
+    codes = " ".join(f"<{ord(letter):x}> <{code}>" for letter in "mpd")
+    names = "/Differences [100 /period 109 /minus 112 /plusminus]"
+    font = "/Type /Font /Subtype /Type1 /BaseFont"
+    fonts = f"/T << {font} /Times-Roman >> /S << {font} /Helvetica /Encoding << {names} >>"
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents 4 0 R "
+        f"/Resources << /Font << {fonts} /ToUnicode 5 0 R >> >> >> >>",
+        *(
+            f"<< /Length {len(each)} >> stream\n{each}\nendstream"
+            for each in (page, f"begincmap 3 beginbfchar {codes} endbfchar endcmap")
+        ),
+    ]
+    body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))
+    paper = read_pdf(f"%PDF-1.4\n{body}trailer << /Root 1 0 R >>".encode(), "paper.pdf")
+    return values(paper, "1")["Chalk | Mass"]
+
+
+LABEL = "(Chalk) Tj 80 0 Td"
+
+
+@pytest.mark.parametrize("code", ["0020", "00a0", "200b", "0009", "0000", "e000", "0032", "002a"])
+def test_a_miscoded_minus_is_read_by_its_shape(code: str) -> None:
+    assert miscoded(code, f"{LABEL} /S 10 Tf (m) Tj /T 10 Tf (0.57) Tj") == "-0.57"
+    assert miscoded(code, f"{LABEL} /S 10 Tf (0.57) Tj") == "0.57"
+
+
+@pytest.mark.parametrize(
+    ("code", "cell"),
+    [
+        ("0020", "(Chalk ) Tj 80 0 Td /S 10 Tf (m) Tj /T 10 Tf (0.57) Tj"),
+        ("0020", "(Chalk ) Tj 80 0 Td /S 10 Tf (m0.57) Tj"),
+        ("0020", "/S 10 Tf [(Chalk) -5500 (m0.57)] TJ"),
+        ("0020", f"{LABEL} (12) Tj /S 10 Tf (d) Tj /T 10 Tf (345) Tj"),
+        ("0020", f"{LABEL} (81) Tj /S 10 Tf (p) Tj /T 10 Tf (100) Tj"),
+        ("0036", f"{LABEL} (81) Tj /S 10 Tf (p) Tj /T 10 Tf (0.3) Tj"),
+        ("0020", f"{LABEL} (0.57) Tj ET 174 674.3 5 0.5 re f BT"),
+    ],
+)
+def test_a_number_with_a_sign_that_cannot_be_read_has_no_value(code: str, cell: str) -> None:
+    assert miscoded(code, cell) is None
+
+
+def test_a_real_blank_is_no_sign() -> None:
+    assert miscoded("0020", "(Chalk ) Tj 78 0 Td ( ) Tj (12 345) Tj") == "12345"
+
+
 def test_numbers_printed_over_each_other_are_not_read(tmp_path: Path) -> None:
     rows = [("Stone", "Mass"), ("Flint", "1.5"), ("Chalk", "2.5")]
     texts = [(100, 80, "Table 1: Stones.")] + [

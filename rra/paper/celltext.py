@@ -64,6 +64,10 @@ _COUNTED = re.compile(
     rf"([~≈]? ?{_NUMBER}(?: ?± ?{_NUMBER})?) (?!(?:[mb]illion|thousand|or|to|and|of)\b)"
     r"[^\W\d_]{2,}(?:[ /][^\W\d_]+){0,2}"
 )
+# In `1 . 2 3` the last digit may be a footnote's mark.
+_EVERY_DIGIT_APART = re.compile(
+    r"(?<![\d.])(?<!\d )(?:(?:\d ){2,9}\.(?: \d){1,9}|\d \.(?: \d){3,9})(?! ?[\d.])"
+)
 NAMED = re.compile(r"([^\W\d][\w @.%-]{0,30}): (.+)")
 _GAP = re.compile(r"[-–—―_/.…?\s]*|n[./]? ?a\.?|nan|oo[mt]|dnf|tb[ad]|n[./][rd]\.?|time-?out", re.I)
 _MARK = re.compile(r"[✓✔✅☑√✗✘✕✖❌×xX•●○◦∘+]\ufe0f?")
@@ -71,7 +75,7 @@ _MARK = re.compile(r"[✓✔✅☑√✗✘✕✖❌×xX•●○◦∘+]\ufe0f?
 
 @lru_cache(maxsize=1 << 16)
 def read_cell(text: str, *, decimal_comma: bool = False) -> Content:
-    plain = " ".join(text.translate(_SIGNS).replace("\u200b", "").split())
+    plain = _closed_up(" ".join(text.translate(_SIGNS).replace("\u200b", "").split()))
     if _GAP.fullmatch(plain):
         return Content("gap")
     if _MARK.fullmatch(plain):
@@ -107,6 +111,14 @@ def has_decimal_commas(texts: list[str]) -> bool:
     return commas >= max(2, numbers / 3) and commas > 4 * points
 
 
+def _closed_up(text: str) -> str:
+    """Converters put blanks into a number that was set as maths: `0 . 912`, `0 . 9 1 2`."""
+    text = _EVERY_DIGIT_APART.sub(lambda found: found[0].replace(" ", ""), text)
+    text = re.sub(r"(?<=\d) \. ?(?=\d)", ".", text)
+    is_worded = re.search(r"[^\W\d_]{2}", text)  # `1. 2 layers` is an item of a list
+    return text if is_worded else re.sub(r"(?<![\d.])(\d+)\. (?=\d)", r"\1.", text)
+
+
 def _normalise(text: str) -> str:
     text = re.sub(r"\+ ?/ ?-|\+-", "±", text)
     text = re.sub(r"(?i) ?± ?(?:nan|n/?a|[-–—]+)$", "", text)
@@ -115,6 +127,7 @@ def _normalise(text: str) -> str:
     text = re.sub(r"(?<=[{e])–|^–(?= ?[\d.])", "-", text)
     text = re.sub(r"\^\{ ?([-+]?) ?(\d+) ?\}", r"^{\1\2}", text)
     text = re.sub(r"(?<=[\d)]) ?[·×x*] ?10 ?\^\{([-+]?\d+)\}", r"e\1", text)
+    text = re.sub(r"(?<=[\d)]) ?[·×] ?10 ?- ?(\d\d?)(?![\d.])", r"e-\1", text)
     text = re.sub(r"(?<![\d.])(?<!\d )10 ?\^\{([-+]?\d+)\}", r"1e\1", text)
     text = re.sub(r"(?<=\d) ?[eE](?:\^\{([-+]\d+)\}| ?([-+]) ?(\d+)|(\d+))", r"e\1\2\3\4", text)
     text = re.sub(rf"^(?:\^\{{(?:{_NOTE}+|[a-z])\}}|{_NOTE}+) ?", "", text)
@@ -126,11 +139,16 @@ def _printed(text: str) -> str | None:
     shared = rf"\(([-+]?{_DIGITS}) ?± ?({_DIGITS})\)(e[-+]?\d+)?(?=e|{_UNITS}$)"
     text = re.sub(rf"^{shared}", r"\1\3 ± \2\3", text)
     text = re.sub(rf"^\(([-+]?{_NUMBER}%?)\)$", r"\1", text)
+    if compact := re.fullmatch(r"([-+]?\d+\.(\d+))\((\d+)\)(e[-+]?\d+)", text):
+        error = Decimal(compact[3]).scaleb(-len(compact[2]))
+        text = f"{compact[1]}{compact[4]} ± {error:f}{compact[4]}"
     if not (first := _VALUE.match(text)):
         return None
     value, rest = _digits(first["number"]), text[first.end() :]
     if re.fullmatch(r"\d+", value) and re.match(r"\^\{[-+]?[\d.]+\}(?!_)", rest):
         return None  # a power, or a count with a footnote
+    if value.lstrip("-") == "10" and re.match(r" ?\^\{[^{}±]*\d", rest):
+        return None  # a power of ten whose sign is miscoded
     spread = None
     if found := _SPREADS.match(rest):
         is_interval = found["lowered"] and rest[found.end() :].startswith("^{")

@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from rra.paper.latex.tokens import MISSING
+
 
 def _each(*groups: tuple[str, str]) -> dict[str, str]:
     return {f"\\{name}": value for value, names in groups for name in names.split()}
@@ -153,7 +155,7 @@ _OWN_SYMBOLS = _each(
     ("min", "minute"),
     ("Hz", "hertz"),
     ("LaTeX", "LaTeX"),
-) | {"\\ ": " ", "\\{": "{", "\\}": "}", "\\&": "&", "\\#": "#", "\\$": "$"}
+) | {MISSING: "", "\\ ": " ", "\\{": "{", "\\}": "}", "\\&": "&", "\\#": "#", "\\$": "$"}
 
 
 @cache
@@ -210,6 +212,8 @@ PRELUDE = r"""
 \def\processtable#1#2{\caption{#1}#2}
 \def\onedot{.\xspace}
 \def\texorpdfstring#1#2{#1}
+\def\InputIfFileExists#1#2#3{\IfFileExists{#1}{#2\input{#1}}{#3}}
+\def\CatchFileDef#1#2#3{\def#1{\input{#2}}}\let\CatchFileEdef\CatchFileDef
 \def\AtBeginDocument#1{#1}
 \newcommand\replaced[3][]{#2}
 \def\icmltitle{\title}\def\aistatstitle{\title}\def\mlsystitle{\title}\def\Title{\title}

@@ -8,6 +8,7 @@ from rra.paper.latex import bibliography, commands, source
 from rra.paper.latex.expansion import Expander
 from rra.paper.latex.floats import Caption, Found, Spot, gather
 from rra.paper.latex.plain import Context, Writer, tidy
+from rra.paper.latex.siunitx import NumberFormat
 from rra.paper.latex.skipping import skip
 from rra.paper.latex.tabular import take_tabular
 from rra.paper.latex.tokens import LISTING, LITERAL, PAR, Stream, Token, tokenize
@@ -82,7 +83,8 @@ class _Reader:
         self._above = ""
         self._start: Token | None = None  # of the passage that is being written
         self._line = 0
-        self._rounding = self.context.rounding  # as it was before the present float
+        self._formats: dict[int, NumberFormat] = {}  # as it was when each box was opened
+        self._grouped: list[NumberFormat] = []  # likewise at each open `\begingroup`
 
     def read(self) -> None:
         stream = self._stream
@@ -95,7 +97,7 @@ class _Reader:
             if token.text == "{":
                 self._open(token, "{")
             elif token.text == "}" and self._boxes and self._boxes[-1][1] == "{":
-                self._boxes.pop()
+                self._close(len(self._boxes) - 1)
             self._write(token)
         self._flush()
 
@@ -127,6 +129,12 @@ class _Reader:
     def _open(self, token: Token, name: str) -> None:
         self._tex.check_depth(token._replace(depth=len(self._boxes)), "A group")
         self._boxes.append((next(self._order), name))
+        self._formats[self._boxes[-1][0]] = self.context.numbers
+
+    def _close(self, depth: int) -> None:
+        """A `\\sisetup` ends with the group that it stands in."""
+        self.context.numbers = self._formats[self._boxes[depth][0]]
+        del self._boxes[depth:]
 
     def _float_depth(self) -> int | None:
         depths = (at + 1 for at, (_, name) in enumerate(self._boxes) if name.rstrip("*") in _FLOATS)
@@ -171,6 +179,10 @@ class _Reader:
             )
         elif text == "\\twocolumn":
             stream.push(stream.optional(across_paragraphs=True) or [])
+        elif text == "\\begingroup":
+            self._grouped.append(self.context.numbers)
+        elif text == "\\endgroup" and self._grouped:
+            self.context.numbers = self._grouped.pop()
         elif text == "\\appendix":
             self._in_appendix = True
         elif text == "\\footnote":
@@ -228,7 +240,7 @@ class _Reader:
         if (bare in source.DISPLAYS or bare in source.ALGORITHMS) and self._as_source(token, name):
             return
         if bare in _FLOATS:
-            self._above, self._rounding = "", self.context.rounding
+            self._above = ""
         is_table = name != "array" or any(n.rstrip("*") in commands.TABLES for _, n in self._boxes)
         if name in commands.TABULARS and is_table and not self._in_preamble:
             self._tabular(token, name)
@@ -300,11 +312,9 @@ class _Reader:
     def _end(self, name: str) -> None:
         if name.rstrip("*") in (*_FLOATS, *_LISTS):
             self._flush()
-        if name.rstrip("*") in _FLOATS:
-            self.context.rounding = self._rounding
         names = [each for _, each in self._boxes]
         if name in names:
-            del self._boxes[len(names) - 1 - names[::-1].index(name) :]
+            self._close(len(names) - 1 - names[::-1].index(name))
         self._writer.environment("\\end", name, self._stream)
 
     def _tabular(self, token: Token, name: str) -> None:

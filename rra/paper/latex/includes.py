@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from rra.paper.files import Files
 from rra.paper.latex.macros import DEFINERS
-from rra.paper.latex.tokens import Stream, Token, spelled, tokenize
+from rra.paper.latex.tokens import LITERAL, MISSING, Stream, Token, spelled, tokenize
 
 if TYPE_CHECKING:
     from rra.paper.latex.expansion import Expander
@@ -17,6 +17,8 @@ _INPUTS = (
     "\\@@input",
     "\\includestandalone",
     "\\expandableinput",
+    "\\@input",
+    "\\variable",  # showyourwork's
 )
 _IMPORTS = ("\\import", "\\subimport", "\\inputfrom", "\\subinputfrom", "\\includefrom")
 _DRAWINGS = (".pgf", ".tikz", ".pdf_tex", ".eps_tex", ".pdf_t", ".pstex_t")
@@ -50,8 +52,10 @@ class Includes:
             while stream and stream.rest[-1].file == token.file:
                 stream.next()
         elif text in ("\\usepackage", "\\RequirePackage"):
-            stream.optional()
+            options = stream.optional()
             for name in self._names():
+                if name == "siunitx":
+                    self._number_options(token, options)
                 self._package(token, name)
         elif text in ("\\bibliography", "\\addbibresource"):
             stream.optional()
@@ -77,6 +81,9 @@ class Includes:
     def _names(self) -> list[str]:
         return [name.strip() for name in self._tex.spelled(self._tex.stream.argument()).split(",")]
 
+    def _number_options(self, token: Token, options: list[Token] | None) -> None:
+        self._tex.emit(token, "\\sisetup", LITERAL + self._tex.spelled(options or []))
+
     def _input(self, token: Token, name: str, *, is_import: bool) -> None:
         name = name.replace('"', "").replace("\\_", "_")
         if name.endswith(_DRAWINGS):
@@ -84,6 +91,7 @@ class Includes:
         if not (found := self.find(name, ".tex", token.file)):
             if name not in ("glyphtounicode", "epsf", "pdfcolor"):  # these come with TeX
                 self._tex.warn(token, f"{name} is missing or outside the paper's folder.")
+                self._tex.emit(token, MISSING)
             return
         path, text = found
         if path.endswith(".sty"):
@@ -114,9 +122,13 @@ class Includes:
             elif each.text == "\\newif":
                 self._tex.conditions.flags.setdefault(stream.name()[3:], False)
             elif each.text in ("\\usepackage", "\\RequirePackage", "\\input"):
-                stream.optional()
+                options = stream.optional()
                 for inner in stream.name().split(","):
+                    if inner.strip() == "siunitx":
+                        self._number_options(each, options)
                     self._package(each, inner.strip())
+            elif each.text == "\\sisetup":
+                self._number_options(each, stream.argument())
             elif each.text in DEFINERS:
                 for defined, macro in DEFINERS[each.text](stream):
                     if not macro.is_program:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from rra.paper.latex import commands
 from rra.paper.latex.counters import Label
-from rra.paper.latex.rounding import Rounding
+from rra.paper.latex.siunitx import NumberFormat
 from rra.paper.latex.skipping import skip, skip_row_end, skip_rule_sizes
 from rra.paper.latex.tokens import LITERAL, Stream, Token, spelled, tokenize
 
@@ -27,7 +27,7 @@ _NAMES = {"chapter": "Chapter", "subsection": "Section", "subsubsection": "Secti
 class Context:
     labels: Mapping[str, Label] = field(default_factory=dict)
     cited: dict[str, None] = field(default_factory=dict)  # in order
-    rounding: Rounding = field(default_factory=Rounding)
+    numbers: NumberFormat = field(default_factory=NumberFormat)
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Writer:
         self.parts: list[str] = []
         self.bold: bool | None = None  # whether the first letter or digit is
         self.style = _Style(math, bold)
+        self.has_unknown = False  # whether a command was left out that may print something
         self._outer: list[_Style] = []
 
     def set_math(self, math: bool) -> None:
@@ -98,6 +99,7 @@ class Writer:
         math = self.style.math if math is None else math
         writer = Writer(self.context, math=math, bold=self.style.bold)
         text = writer.write(stream.argument())
+        self.has_unknown |= writer.has_unknown
         self.bold = writer.bold if self.bold is None else self.bold
         return text
 
@@ -173,18 +175,21 @@ class Writer:
             base = self._inner(stream)
             self.put(f"overline({base})" if len(base) > 1 and base[0].isalpha() else _barred(base))
         elif text in _NUMBERS:
-            rounding = self.context.rounding.with_options(spelled(stream.optional() or []))
-            self.put(rounding.apply(self._inner(stream, math=True).replace("+-", " ± ")))
+            numbers = self.context.numbers.with_options(spelled(stream.optional() or []))
+            numbers = numbers.in_table() if text == "\\tablenum" else numbers
+            self.put(numbers.printed(self._number(stream)))
             if text in ("\\SI", "\\qty") and stream.peek() == "{":
                 self.put(" " + self._inner(stream, math=False))
         elif text in ("\\numrange", "\\SIrange", "\\qtyrange"):
             stream.optional()
             self.put(f"{self._inner(stream)}–{self._inner(stream)} ")
         elif text == "\\sisetup":
-            self.context.rounding = self.context.rounding.with_options(stream.name())
+            self.context.numbers = self.context.numbers.with_options(stream.name())
         elif text == "\\nprounddigits":
             options = f"round-mode=places, round-precision={stream.name()}"
-            self.context.rounding = Rounding().with_options(options)
+            self.context.numbers = self.context.numbers.with_options(options)
+        elif text == "\\npnoround":
+            self.context.numbers = self.context.numbers.with_options("round-mode=none")
         elif text == "\\sqrt":
             degree = Writer(self.context, math=True).write(stream.optional() or [])
             base = self._inner(stream)
@@ -212,6 +217,13 @@ class Writer:
         else:
             self._unknown(token, stream)
 
+    def _number(self, stream: Stream) -> str:
+        """The argument of `\\num`. In `1{,}024` the comma is no decimal marker."""
+        written = stream.argument()
+        stream.push(_braced(written, written[0]) if written else [])
+        text = self._inner(stream, math=True) if written else ""
+        return text.replace(",", "") if "{,}" in spelled(written) else text
+
     def _fraction(self, stream: Stream) -> str:
         """Brackets keep `a/(2b)` apart from `(a/2)b`."""
         above, below = self._inner(stream), self._inner(stream)
@@ -234,6 +246,7 @@ class Writer:
             self.put(token.text[1:] + " " * stream.peek().isalnum())
         elif self._is_between_digits(stream):
             self.put("?")
+        self.has_unknown = True
 
     def _is_between_digits(self, stream: Stream) -> bool:
         before = "".join(self.parts[-4:]).rstrip()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rra.paper.latex import commands
 from rra.paper.latex.plain import Context, Writer
 from rra.paper.latex.skipping import skip
-from rra.paper.latex.tokens import LISTING, LITERAL, PAR, Stream, Token
+from rra.paper.latex.tokens import LISTING, LITERAL, MISSING, PAR, Stream, Token
 
 DISPLAYS = (*set(commands.DISPLAYS) - {"math"}, "flalign", "dmath", "IEEEeqnarray")
 ALGORITHMS = ("algorithm", "algorithmic", "algorithm2e")
@@ -74,7 +74,7 @@ def _spelled(tokens: list[Token], context: Context) -> Iterator[Token]:
             writer = Writer(context)
             writer.take(token, stream)
             text = "".join(writer.parts)
-        elif text == PAR:
+        elif text in (PAR, MISSING):
             text = " "
         elif text[0] == "\\" and text[-1].isalpha() and stream.rest:
             text += " " * stream.rest[-1].text.lstrip(LITERAL)[:1].isalnum()

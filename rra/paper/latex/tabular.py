@@ -8,14 +8,15 @@ from rra.paper.grid import Entry, Grid, Rule
 from rra.paper.latex import commands
 from rra.paper.latex.macros import Macro
 from rra.paper.latex.plain import Context, Writer
-from rra.paper.latex.rounding import Rounding
+from rra.paper.latex.siunitx import with_number_marked
 from rra.paper.latex.skipping import skip, skip_row_end, skip_rule_sizes
-from rra.paper.latex.tokens import Stream, Token, spelled
+from rra.paper.latex.tokens import MISSING, Stream, Token, spelled
 
 _ROW_ENDS = ("\\\\", "\\tabularnewline", "\\cr")
 _PARTS = ("\\endfirsthead", "\\endhead", "\\endfoot", "\\endlastfoot")
 _FULL_RULE = re.compile(r"\\(?:\w*h(?:dash)?line|(?:top|mid|bot|bottom|special|col|h)rule)")
 _SHORT_RULES = {"\\cmidrule": "op", "\\cline": "", "\\cdashline": "", "\\Xcline": ""}
+_ONLY_SPREAD = re.compile(r"[% ]*(?:[_^]\{|[(\[±])[(± ]*\d*(?:\.\d|(?<=± )\d)")
 _MOST_SPAN = 1000
 
 
@@ -29,7 +30,7 @@ class _Row:
 class _Column:
     before: list[Token] = field(default_factory=list)
     after: list[Token] = field(default_factory=list)
-    rounding: Rounding = field(default_factory=Rounding)
+    options: str | None = None  # of a column whose numbers siunitx or numprint sets
     joint: str = ""  # printed between it and the next, as in `r@{$\pm$}l`
 
 
@@ -57,24 +58,39 @@ class Tabular:
         rules: list[Rule] = []
         for number, row in enumerate(_rows(self.body)):
             rules += [Rule(number, span) for span in row.rules]
-            entries += _joined(list(self._entries(row, number, columns, context)), columns)
+            entries += _joined(list(self._entries(row, number, columns, context, macros)), columns)
         return Grid(tuple(_clipped(entries)), tuple(rules))
 
+    def _written(self, cell: list[Token], column: _Column, context: Context) -> tuple[str, bool]:
+        """A cell's text, and whether it is bold. It is a group, which a `\\sisetup` ends with."""
+        context = replace(context, numbers=context.numbers.with_options(column.options or ""))
+        cell = cell if column.options is None else with_number_marked(cell)
+        writer = Writer(context, math=self.math)
+        text = writer.write([*column.before, *cell, *column.after])
+        if writer.has_unknown and _ONLY_SPREAD.match(text):
+            text = f"? {text}"  # the value is a macro's, whose definition was not found
+        return text, bool(writer.bold)
+
     def _entries(
-        self, row: _Row, number: int, columns: list[_Column], context: Context
+        self,
+        row: _Row,
+        number: int,
+        columns: list[_Column],
+        context: Context,
+        macros: Mapping[str, Macro],
     ) -> Iterator[Entry]:
         at = 0
         for cell in row.cells:
             down, across, taken = _spans(cell)
-            column = columns[at] if at < len(columns) and not taken else _Column()
-            writer = Writer(context, math=self.math)
+            column = columns[at] if at < len(columns) else _Column()
+            if taken:
+                column, cell = _multicolumn(cell, context, macros)
+            if at:  # in the first column, a missing file more likely held whole rows
+                cell = [t._replace(text="?") if t.text == MISSING else t for t in cell]
             is_hidden = any(token.text == "\\setbox" for token in column.before)
-            text = writer.write([*column.before, *cell, *column.after]) if spelled(cell) else ""
+            text, is_bold = self._written(cell, column, context) if spelled(cell) else ("", False)
             if text and not is_hidden:
-                text = (
-                    text if re.fullmatch(r"\{.*\}", spelled(cell)) else column.rounding.apply(text)
-                )
-                yield Entry(text, number, at, down, across, bool(writer.bold))
+                yield Entry(text, number, at, down, across, is_bold)
             at += taken or 1
 
 
@@ -89,7 +105,32 @@ def take_tabular(stream: Stream, name: str) -> Tabular | None:
     columns = inside.argument()
     if name.startswith("Nice"):
         inside.optional()
-    return Tabular([] if "tblr" in name else columns, inside.rest[::-1], name == "array")
+    return Tabular(
+        _colspec(columns) if "tblr" in name else columns, inside.rest[::-1], name == "array"
+    )
+
+
+def _colspec(settings: list[Token]) -> list[Token]:
+    """tabularray takes its columns alone, or among other settings."""
+    stream = Stream(settings)
+    while stream:
+        text = stream.next().text
+        if text == "colspec" and stream.accept("="):
+            return stream.argument() if stream.peek() == "{" else []
+    outer = re.sub(r"\[.*?\]", "", spelled(settings))
+    return [] if re.search(r"[=,]|lines", outer) else settings
+
+
+def _multicolumn(
+    cell: list[Token], context: Context, macros: Mapping[str, Macro]
+) -> tuple[_Column, list[Token]]:
+    """The column and the content of a `\\multicolumn` that has a number column of its own."""
+    stream = Stream(cell)
+    if stream.accept("\\multicolumn") and stream.argument():
+        own = _columns(stream.argument(), context, macros)
+        if own and own[0].options is not None:
+            return own[0], stream.argument()
+    return _Column(), cell
 
 
 def _rows(body: list[Token]) -> list[_Row]:
@@ -212,7 +253,7 @@ def _columns(written: list[Token], context: Context, macros: Mapping[str, Macro]
             stream.until("}" if text == "{" else "]")
         elif text.isalpha():
             options = spelled(stream.optional() or [])
-            rounding = context.rounding.with_options(options) if text in "Sn" else Rounding()
-            columns.append(_Column(before, rounding=rounding))
+            is_numeric = text in "Sn" or re.search(r"\bsi\b", options)
+            columns.append(_Column(before, options=options if is_numeric else None))
             before = []
     return columns

@@ -13,9 +13,9 @@ import pypdfium2.raw as pdfium
 
 from rra.paper.pdf.captions import TABLE
 from rra.paper.pdf.drawing import Box, read_drawing
-from rra.paper.pdf.glyphs import read_pieces, upright
+from rra.paper.pdf.glyphs import read_pieces
 from rra.paper.pdf.lines import join_lines
-from rra.paper.pdf.sheet import UNKNOWN, Sheet, Stroke, Word, long_rules, overlap
+from rra.paper.pdf.sheet import UNKNOWN, Sheet, Stroke, Word, long_rules, overlap, upright
 from rra.records.errors import RraError
 from rra.records.limits import limit
 
@@ -109,7 +109,25 @@ def _sheets(page: int, pieces: list[tuple[int, Word]], rules: Sequence[Box]) -> 
             elif angle not in views:
                 words.extend(_labels([piece for _, piece in run], angle, view))
         strokes = [_stroke(box, view) for box in rules]
+        _mark_drawn_signs(words, strokes)
         yield Sheet(page, join_lines(_not_struck_out(words, strokes)), strokes)
+
+
+def _mark_drawn_signs(pieces: Sequence[Word], strokes: Sequence[Stroke]) -> None:
+    """A short rule just before a number may be its minus sign, drawn with no font."""
+    bars: dict[int, list[Stroke]] = {}
+    for bar in strokes:
+        if bar.horizontal and bar.right - bar.left < 15:
+            bars.setdefault(round(bar.y), []).append(bar)
+    for before, piece in pairwise(pieces if bars else ()):
+        if piece.text.lstrip(".")[:1].isdigit() and not piece.inset:
+            top, bottom = (round(piece.base - ems * piece.size) for ems in (0.4, 0.16))
+            near = (bar for y in range(top, bottom + 1) for bar in bars.get(y, ()))
+            signs = [bar for bar in near if -0.1 < (piece.left - bar.right) / piece.size < 0.4]
+            is_beside = abs(before.base - piece.base) < 1
+            # One that crosses the word before strikes that word out.
+            if any(not is_beside or overlap(bar, before) < 1 for bar in signs):
+                piece.text = UNKNOWN + piece.text
 
 
 def _not_struck_out(pieces: Sequence[Word], strokes: Sequence[Stroke]) -> list[Word]:

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 
-from rra.paper.pdf.sheet import UNKNOWN, WORD_GAP, Word
+from rra.paper.pdf.ink import Ink
+from rra.paper.pdf.sheet import UNKNOWN, WORD_GAP, Word, upright
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi|bx|cmb\d|cmmib|cmbsy|TB[IO]?$|-Bd", re.I)
 _FIXED = re.compile(r"mono|courier|cmtt|sftt|txtt|MonL|consol|typewriter|cursor", re.I)
@@ -49,20 +50,19 @@ class _Style(NamedTuple):
     inset: bool
 
 
-def upright(angle: int, x: float, y: float) -> tuple[float, float]:
-    """A point of the PDF's space, as seen by a reader of text that runs at `angle` degrees."""
-    cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
-    return x * cos + y * sin, x * sin - y * cos
-
-
 def read_pieces(text: Any, own: Mapping[int, int]) -> list[tuple[int, Word]]:
     """Runs of glyphs with their angles, as drawn. `own` has the text that is in no picture."""
     pieces: list[tuple[int, int, Word]] = []
-    styles = _Styles(text, own)
+    page = _characters(text)
+    styles, ink = _Styles(text, own), Ink(text, page, own)
     x, y, box = ctypes.c_double(), ctypes.c_double(), pdfium.FS_RECTF()
     last: Word | None = None
     last_style, last_holder, turn = None, 0, 0
-    for first, final, holder, letters in _runs(text):
+    for first, final, holder, letters in _runs(text, page):
+        if letters == " " and ink.precedes_number(first):
+            holder = _holder(text, first)
+            if style := styles.of(holder, first):
+                letters = ink.of_blank(first, style.angle, style.size) or " "
         if letters == " ":
             if last and last.text.endswith("f"):
                 last.right -= _OVERHANG * last.size
@@ -77,8 +77,13 @@ def read_pieces(text: Any, own: Mapping[int, int]) -> list[tuple[int, Word]]:
             right = upright(style.angle, x.value, y.value)[0] + _advance(style, box)
         else:
             left, base, right = x.value, -y.value, box.right
-        if len(letters) == 1 and not " " < letters <= "~":
-            letters = _letter(ord(letters), text, first, style)
+        if len(letters) == 1:
+            if page[first] not in _SPACES and _is_minus(ink, first, holder, style):
+                letters = "−"
+            elif not " " < letters <= "~":
+                letters = _letter(ord(letters), text, first, style)
+            elif ink.may_hide_sign(first, holder, _font(holder), style.size):
+                letters = UNKNOWN + letters
         if (
             last
             and style == last_style
@@ -97,14 +102,23 @@ def read_pieces(text: Any, own: Mapping[int, int]) -> list[tuple[int, Word]]:
     return [(angle, piece) for _, angle, piece in sorted(pieces, key=lambda each: each[0])]
 
 
-def _runs(text: Any) -> Iterator[tuple[int, int, int, str]]:
+def _is_minus(ink: Ink, index: int, holder: int, style: _Style) -> bool:
+    return ink.precedes_number(index) and ink.is_minus(
+        index, _font(holder), style.angle, style.size
+    )
+
+
+def _characters(text: Any) -> str:
+    count = pdfium.FPDFText_CountChars(text)
+    codes = map(pdfium.FPDFText_GetUnicode, repeat(text), range(count))
+    return "".join([chr(code) if code <= sys.maxunicode else UNKNOWN for code in codes])
+
+
+def _runs(text: Any, page: str) -> Iterator[tuple[int, int, int, str]]:
     """The first and last index, text object and letters of each word, and of each other glyph.
 
     Asking for the place of every letter would take most of the time that a paper needs.
     """
-    count = pdfium.FPDFText_CountChars(text)
-    codes = map(pdfium.FPDFText_GetUnicode, repeat(text), range(count))
-    page = "".join([chr(code) if code <= sys.maxunicode else UNKNOWN for code in codes])
     for run in _RUN.finditer(page):
         first, final, letters = run.start(), run.end() - 1, run[0]
         if letters in _SPACES or (letters in _BREAKS and not _is_unnamed(text, first)):

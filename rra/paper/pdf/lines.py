@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from rra.paper.pdf.sheet import WORD_GAP, Line, Word
+from rra.paper.pdf.sheet import UNKNOWN, WORD_GAP, Line, Word
 
 _ACCENTS = dict(
     zip(
@@ -125,6 +125,8 @@ def _absorb(word: Word, piece: Word) -> bool:
         return True
     elif word.text[-1].isdigit() and piece.text[0].isdigit() and abs(word.size - piece.size) > 0.5:
         word.text += " "  # a small spread after its value is no further digit
+    elif _is_foreign_digit(word, piece):
+        word.text += UNKNOWN
     if len(piece.text) > len(word.text):
         word.font, word.fixed = piece.font, piece.fixed
     if not any(map(str.isalnum, word.text)):
@@ -134,6 +136,13 @@ def _absorb(word: Word, piece: Word) -> bool:
     word.text += piece.text
     word.right = max(word.right, piece.right)
     return True
+
+
+def _is_foreign_digit(word: Word, piece: Word) -> bool:
+    """Whether a lone digit of another font touches a number. Symbol fonts code ± and × so."""
+    are_digits = word.text[-1].isdigit() and piece.text[0].isdigit()
+    is_lone = len(piece.text) == 1 or len(word.text) == 1
+    return are_digits and is_lone and word.font != piece.font and word.bold == piece.bold
 
 
 def _tidy(word: Word) -> Word:

@@ -1,5 +1,6 @@
 """What stands on a page. Lengths are points, text is upright, and y grows downwards."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,12 @@ class Extent(Protocol):
 def overlap(one: Extent, other: Extent) -> float:
     """The width that two things share. It is negative where there is a gap between them."""
     return min(one.right, other.right) - max(one.left, other.left)
+
+
+def upright(angle: int, x: float, y: float) -> tuple[float, float]:
+    """A point of the PDF's space, as seen by a reader of text that runs at `angle` degrees."""
+    cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    return x * cos + y * sin, x * sin - y * cos
 
 
 def middle(thing: Extent) -> float:
