@@ -26,7 +26,7 @@ from rra.artifact.exports.credits import Stated, gather
 from rra.artifact.exports.subject import Subject
 from rra.artifact.withholding import withheld
 from rra.cli.export import FORMATS as OFFERED
-from rra.evidence.comparison import against
+from rra.evidence.verdict import Judge
 from rra.records.files import sha256_bytes, to_json
 from rra.records.implementation import Implementation
 from rra.records.manifest import Manifest, Verification
@@ -254,7 +254,9 @@ def test_a_tampered_value_reaches_no_export(copy, tmp_path):
 
     first, missed, *others = manifest.observations.tasks
     cited = [e.model_copy(update={"token": "0.7", "quote": "0.7"}) for e in missed.evidence]
-    matched = against(manifest.plan.task[1], manifest.printed[missed.id], None, [70.0, 70.0])
+    matched = Judge().against_paper(
+        manifest.plan.task[1], manifest.printed[missed.id], [70.0, 70.0]
+    )
     tasks = (first, matched.model_copy(update={"evidence": tuple(cited)}), *others)
     forged = {
         "observations": manifest.observations.model_copy(update={"tasks": tasks}),

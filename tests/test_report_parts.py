@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rra.evidence.verdict import judge
+from rra.evidence.verdict import Judge
 from rra.paper.printed import parse_printed
 from rra.paper.reading import read_paper
 from rra.records.plan import Task
@@ -66,7 +66,7 @@ def test_a_task_gets_its_own_cell_or_none(tables, reported, keys, labels):
 def drawn(values, reported, statistic="mean"):
     task = Task(id="x", reported=reported, statistic=statistic, blocked="later")
     printed = parse_printed(reported)
-    return plot_of(judge(task, printed, values), printed.spread)
+    return plot_of(Judge().against_paper(task, printed, values), printed.spread)
 
 
 def test_a_plot_keeps_the_proportions_of_its_values():

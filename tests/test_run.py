@@ -7,8 +7,7 @@ import pytest
 from studies import PLAN, SCRIPT, VALUES, Project, cli, codes, plan_for
 
 import rra
-from rra.evidence.comparison import against
-from rra.evidence.verdict import judge
+from rra.evidence.verdict import Judge
 from rra.paper.printed import parse_printed
 from rra.records.plan import Task
 
@@ -156,6 +155,8 @@ def test_bad_input_runs_nothing_and_leaves_nothing(published, tmp_path):
 )
 def test_new_runs_against_recorded_ones(statistic, values, status, basis):
     task, printed = Task(id="a", statistic=statistic, blocked="."), parse_printed("68")
-    observed = judge(task, printed, [65.2, 64.3, 62.7, 61.8, 66.0])
-    result = against(task, printed, observed, values)
+    judge = Judge()
+    observed = judge.against_paper(task, printed, [65.2, 64.3, 62.7, 61.8, 66.0])
+    later = judge.against_paper(task, printed, values)
+    result = judge.against_artifact(task, printed, later, observed)
     assert (result.status, result.basis) == (status, basis)

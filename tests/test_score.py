@@ -11,8 +11,8 @@ import pytest
 from studies import cli
 
 import rra
+from rra.evidence.intervals import interval
 from rra.evidence.scoring import Reference, score_values
-from rra.evidence.verdict import interval
 from rra.paper.printed import parse_printed
 from rra.records import shipped
 

@@ -1,13 +1,23 @@
 import pytest
 
-from rra.evidence.verdict import interval, judge
+from benchmarks.verdict_rules import SCENARIOS, shares
+from rra.evidence.intervals import interval
+from rra.evidence.reported import fits_spread
+from rra.evidence.verdict import Judge
 from rra.paper.printed import parse_printed
 from rra.records.plan import Task
+from rra.records.results import Evidence
 
 
-def verdict(reported, values, seed_ignored=False, **settings):
-    task = Task(id="t", reported=reported, extract={"key": "x"}, **settings)
-    return judge(task, reported and parse_printed(reported), values, seed_ignored=seed_ignored)
+def verdict(reported, values, rule=2, same_seeds=False, seed_ignored=False, repeats=None, **keys):
+    task = Task(id="t", reported=reported, extract={"key": "x"}, **keys)
+    printed = reported and parse_printed(reported)
+    judge = Judge(rule, same_seeds)
+    return judge.against_paper(task, printed, values, seed_ignored=seed_ignored, repeats=repeats)
+
+
+def outcome(result):
+    return result.basis or result.reason_code or result.status
 
 
 @pytest.mark.parametrize(
@@ -77,11 +87,100 @@ MEAN = {"statistic": "mean"}
         ("5.0 ± 0.0", (5, 5, 5), {"seed_ignored": True}, "exact"),
     ],
 )
-def test_verdict(reported, values, settings, expected):
-    result = verdict(reported, values, **settings)
-    assert (result.basis or result.reason_code or result.status) == expected
+def test_rule_1(reported, values, settings, expected):
+    result = verdict(reported, values, rule=1, **settings)
+    assert outcome(result) == expected
     if result.status == "inconclusive":
         assert f"{result.more_runs} more run" in result.reason
+
+
+FIVE = {"statistic": "mean", "paper_runs": 5}
+TIGHT = (99.1, 99.11, 99.09, 99.1, 99.12)
+
+
+@pytest.mark.parametrize(
+    ("reported", "values", "settings", "expected"),
+    [
+        ("81.5", (81.55,), {}, "exact"),
+        ("66.5", NOISY, FIVE, "interval"),
+        ("66.5 ± 1.0", NOISY, FIVE, "interval"),
+        ("66.5 ± 0.5", NOISY, FIVE, "wide-interval"),
+        ("68", NOISY, FIVE, "mismatch"),
+        ("99.5 ± 0.1", (91, 90, 9.8, 91, 90), FIVE, "wide-interval"),
+        ("99.5", (91, 90, 9.8, 91, 90), FIVE, "wide-interval"),
+        ("99.5", (91, 10, 9.8, 91, 90), FIVE, "wide-interval"),
+        ("94.5", (90.0, 90.6), FIVE, "wide-interval"),
+        ("55", (40, 60), {}, "wide-interval"),
+        ("55", (40, 60, 40, 60, 50), {}, "interval"),
+        ("99.90 ± 0.02", TIGHT, FIVE, "mismatch"),
+        ("99.90 ± 0.30", TIGHT, FIVE, "floor"),
+        ("99.90", TIGHT, FIVE, "close"),
+        ("99.9", (99.1,), {}, "close"),
+        ("99.9 ± 0.1", (99.1,), FIVE, "close"),
+        ("99.2", (99.1,), {}, "floor"),
+        ("81.0 ± 0.0", (81.1, 81.1, 81.1), {"seed_ignored": True}, "floor"),
+        ("0.12", (0.13,), {}, "mismatch"),  # one unit of the last digit, but 8%
+        ("103", (100,), {"tolerance": 3}, "floor"),
+        ("100.5", (100,), {"tolerance": 0.1}, "close"),
+        ("100", (96,), MEAN, "lone-observation"),
+        ("5.0 ± 0.1", (5, 5, 5), {"seed_ignored": True}, "seed-ignored"),
+        ("64.0", NOISY, {"same_seeds": True, "repeats": True}, "exact"),
+        ("64.1", NOISY, {"same_seeds": True, "repeats": True}, "same-seeds"),
+        ("64.1", NOISY, {"same_seeds": True, "repeats": False}, "interval"),
+    ],
+)
+def test_rule_2(reported, values, settings, expected):
+    result = verdict(reported, values, **settings)
+    assert outcome(result) == expected
+    low, high = result.interval
+    if result.status == "mismatch":
+        assert not low <= result.reported <= high
+    if result.status == "reproduced":
+        assert low - 1e-9 <= result.reported <= high + 1e-9
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.name)
+def test_rule_2_meets_its_goals_in_simulation(scenario):
+    found = shares(scenario, 2, studies=1000)
+    if scenario.shift:
+        assert found["reproduced"] <= 5
+    else:
+        assert found["reproduced"] >= (95 if scenario.prints_spread else 80)
+        assert found["mismatch"] <= 5 and found["spread-differs"] <= 2
+
+
+def test_an_artifacts_failed_seed_lets_no_rerun_pass():
+    task, judge = Task(id="t", blocked=".", **FIVE), Judge()
+    observed = judge.against_paper(task, None, (91, 90, 9.8, 91, 90))
+    for values, status in (((50, 51, 52, 51, 50), "inconclusive"), (observed.values, "reproduced")):
+        later = judge.against_paper(task, None, values)
+        assert judge.against_artifact(task, None, later, observed).status == status
+
+
+@pytest.mark.parametrize(
+    ("spread", "fits"), [("4.7", True), ("2.1", True), ("5.9", True), ("0.1", False), ("40", False)]
+)
+def test_a_spread_may_be_a_deviation_an_error_or_an_interval(spread, fits):
+    assert fits_spread(parse_printed(f"80.0 ± {spread}"), (74, 77, 80, 83, 86), 5, 5) == fits
+
+
+@pytest.mark.parametrize(
+    ("tokens", "repeats", "passes", "fails"),
+    [
+        (("90.1", "90.8", "90.4", "90.2", "90.9"), False, 91.2, 9.0),
+        (("90.1", "90.8", "9.8", "90.2", "90.9"), False, 90.5, 50),
+        (("0.12",), None, 0.13, 0.14),  # across a rounding boundary
+        (("3",), None, 3, 4),
+        (("0.8123",), True, 0.815, 0.83),
+    ],
+)
+def test_what_verify_accepts(tokens, repeats, passes, fails):
+    result = verdict(None, [*map(float, tokens)], repeats=repeats)
+    cited = [Evidence.model_construct(token=token) for token in tokens]
+    task = Task(id="t", blocked=".")
+    low, high = Judge().rerun_range(task, result.model_copy(update={"evidence": cited}))
+    assert low <= passes <= high and not low <= fails <= high
 
 
 @pytest.mark.parametrize(

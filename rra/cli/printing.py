@@ -56,7 +56,8 @@ def conclude(
 
 def falls_short(results: Results) -> bool:
     unfinished = any(each.status != "completed" for each in results.experiments)
-    return unfinished or any(t.status not in ("reproduced", "measured") for t in results.tasks)
+    statuses = {status for t in results.tasks for status in (t.status, t.paper_status) if status}
+    return unfinished or bool(statuses - {"reproduced", "measured"})
 
 
 def _print_stopped(results: Results, output: Path) -> None:
@@ -230,6 +231,9 @@ def _table(results: Results) -> Table:
     more = ("artifact", "against the paper") if is_rerun else ()
     for name in ("task", "paper", *more[:1], "measured", "n", "verdict", "basis", *more[1:]):
         table.add_column(name, overflow="fold")
+    has_doubts = any(task.doubts for task in results.tasks)
+    if has_doubts:
+        table.add_column("doubts", overflow="fold", style="yellow")
     for task in results.tasks:
         recorded = "" if task.recorded is None else show_value(task.recorded, task.printed)
         cells = (
@@ -245,6 +249,7 @@ def _table(results: Results) -> Table:
             verdict,
             task.basis or "",
             *[task.paper_status or ""] * is_rerun,
+            *([Text(printable(", ".join(task.doubts)))] if has_doubts else []),
         )
         for variant in task.variants:
             value = "none" if variant.value is None else show_value(variant.value, task.printed)

@@ -11,3 +11,7 @@ MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order in which mak
 
 def join(*parts: str) -> str:
     return posixpath.normpath(posixpath.join(*parts))
+
+
+def is_code(path: str) -> bool:
+    return path.endswith((*CODE_SUFFIXES, ".rmd", ".qmd", ".bash", ".h", ".java", *MAKEFILES))

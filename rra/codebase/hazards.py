@@ -11,7 +11,8 @@ from rra.codebase.filenames import PYTHON_SUFFIXES
 from rra.codebase.revision import Revision
 from rra.records.results import Finding, Severity
 
-_MOST_SUSPECTS = 4
+_MOST_KINDS = 8  # each costs a run. What the code is seen to write needs no probe to be caught
+_MOST_HIDDEN = 500  # files, whose names must fit in one variable
 _SAVED = re.compile(
     r"(?i)cache|result|\.(?:pkl|pickle|p|np[yz]|pth?|ckpt|joblib|json|h5|rds|rdata)$"
 )
@@ -84,12 +85,17 @@ def named_files(code: Revision, paths: Iterable[str], commands: str) -> set[str]
     return {path for path in code.tree if re.sub(r"\d+", "0", path.rpartition("/")[2]) in words}
 
 
+def kind_of(path: str) -> str:
+    """The same for files whose names differ only by a number or a hash."""
+    return re.sub(r"[0-9a-f]{8,}|\d+", "0", path)
+
+
 def possible_caches(
     code: Revision, paths: Iterable[str], commands: str, read: Iterable[str], *, thorough: bool
 ) -> list[tuple[str, ...]]:
     """Shipped files that the code read, and might have made for itself had they been absent.
 
-    Each comes alone, then with what else may tell the code to skip: its folder, and marker files.
+    Each kind comes alone, then with what else may tell the code to skip: its folder, and markers.
     Unless `thorough`, only files in a format that code saves its own work in are suspected.
     """
     paths = list(paths)
@@ -107,9 +113,13 @@ def possible_caches(
     def unlikely(path: str) -> tuple[bool, bool]:
         return path.rpartition("/")[2] not in text, not _SAVED.search(path)
 
+    kinds: dict[str, list[str]] = {}
+    for path in sorted(suspects, key=unlikely):
+        kinds.setdefault(kind_of(path), []).append(path)
     hidings: list[tuple[str, ...]] = []
-    for path in sorted(suspects, key=unlikely)[:_MOST_SUSPECTS]:
-        folder = path.rpartition("/")[0]
-        is_alone = folder and not any(p.startswith(f"{folder}/") for p in {*read, *paths} - {path})
-        hidings += dict.fromkeys([(path,), (path, *markers, *([folder] if is_alone else []))])
+    for alike in list(kinds.values())[:_MOST_KINDS]:
+        own, folder = alike[:_MOST_HIDDEN], alike[0].rpartition("/")[0]
+        others = {*read, *paths}.difference(alike)
+        is_alone = folder and not any(path.startswith(f"{folder}/") for path in others)
+        hidings += dict.fromkeys([(*own,), (*own, *markers, *([folder] if is_alone else []))])
     return hidings

@@ -1,21 +1,16 @@
 """Recompute a manifest's values and verdicts from the output lines that it cites."""
 
-import math
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 
-from rra.evidence.comparison import against
-from rra.evidence.verdict import rerun_range, summarise
+from rra.evidence.overruling import agree, misstated
+from rra.evidence.verdict import Judge, summarise
 from rra.extract import NoValue
 from rra.extract.numbers import LARGEST_VALUE, cuts_a_number, parse_number
 from rra.records.manifest import Manifest
 from rra.records.plan import Task
 from rra.records.results import Evidence, Finding, Printed, TaskResult
 
-_COMPUTED = (
-    *("value", "status", "basis", "n", "k", "gap", "stable", "interval"),
-    *("recorded", "paper_status"),
-)
 _JUDGED = ("reproduced", "mismatch", "inconclusive", "measured")
 
 
@@ -36,14 +31,15 @@ def _first_faults(manifest: Manifest, parse: Callable[[str], Printed]) -> Iterat
     if planned != [result.id for result in manifest.observations.tasks]:
         odd = ", ".join(sorted(results.keys() ^ set(planned))) or "their order"
         faults.append(f"the tasks differ from the plan's: {odd}")
+    judge = Judge(manifest.verdict_rule, manifest.plan.same_seeds)
     completed = {e.id for e in manifest.observations.experiments if e.status == "completed"}
     for task in manifest.plan.task:
         if result := results.get(task.id):
-            found = list(_faults(manifest, task, result, parse))
+            found = list(_faults(manifest, judge, task, result, parse))
             if result.status in _JUDGED and manifest.plan.experiment_id(task) not in completed:
                 found.append("it has a verdict, but its experiment did not complete")
             faults += [f"task {task.id!r}: {fault}" for fault in found]
-    yield from faults or _verification_faults(manifest, results)
+    yield from faults or _verification_faults(manifest, judge, results)
 
 
 def _later_faults(manifest: Manifest, parse: Callable[[str], Printed]) -> Iterator[tuple[int, str]]:
@@ -52,15 +48,17 @@ def _later_faults(manifest: Manifest, parse: Callable[[str], Printed]) -> Iterat
     changes = {change.id for change in manifest.changes}
     for number, later in enumerate(manifest.reproductions, 1):
         yield from ((number, f"there is no change {n}") for n in set(later.changes) - changes)
+        judge = Judge(later.observations.verdict_rule, manifest.plan.same_seeds)
         for result in later.observations.tasks:
-            task = planned.get(result.id)
-            found = _faults(manifest, task, result, parse, first.get(task.id)) if task else None
-            for fault in ["it is not in the plan"] if found is None else found:
-                yield number, f"task {result.id!r}: {fault}"
+            found = ["it is not in the plan"]
+            if task := planned.get(result.id):
+                found = list(_faults(manifest, judge, task, result, parse, first.get(task.id)))
+            yield from ((number, f"task {result.id!r}: {fault}") for fault in found)
 
 
 def _faults(
     manifest: Manifest,
+    judge: Judge,
     task: Task,
     result: TaskResult,
     parse: Callable[[str], Printed],
@@ -89,7 +87,8 @@ def _faults(
         yield f"its reported value is not the plan's {task.reported!r}"
     if cited != list(result.values) or not all(map(places_of, result.evidence)):
         yield f"its values {list(result.values)} are not those of the cited output, {cited}"
-    if result.status not in _JUDGED:
+    is_overruled = result.status == "invalid" and result.value is not None
+    if result.status not in _JUDGED and not is_overruled:
         if result.value is not None or not result.reason:
             yield f"it is {result.status}, so it must have a reason and no value"
         return
@@ -101,11 +100,9 @@ def _faults(
     if len(cited) < 2 and task.statistic == "std":
         yield "it has a verdict, but one run has no std"
         return
-    again = against(task, printed, observed, cited, seed_ignored=result.seed_ignored)
-    for name in _COMPUTED:
-        stated, computed = getattr(result, name), getattr(again, name)
-        if not _agree(stated, computed):
-            yield f"its {name} is {stated}, but the cited values give {computed}"
+    again = judge.again(task, printed, result.model_copy(update={"values": cited}), observed)
+    for name, computed in misstated(manifest.plan, result, again):
+        yield f"its {name} is {getattr(result, name)}, but the cited values give {computed}"
 
 
 def places_of(cited: Evidence) -> list[int]:
@@ -119,23 +116,16 @@ def places_of(cited: Evidence) -> list[int]:
     return places
 
 
-def _verification_faults(manifest: Manifest, results: dict[str, TaskResult]) -> Iterator[str]:
+def _verification_faults(
+    manifest: Manifest, judge: Judge, results: dict[str, TaskResult]
+) -> Iterator[str]:
     check = manifest.verification
     experiment = manifest.plan.experiments.get(check.experiment or "")
     expected = {each.task: each for each in check.expect}
     for task in manifest.plan.tasks_of(experiment) if experiment and not check.smoke else ():
         result, each = results.get(task.id), expected.get(task.id)
         if result and result.value is not None and result.values:
-            values = result.values
             accept = each.accept if each else None
-            same = each and each.recorded == values[0]
-            if not same or (accept and not _agree(accept, rerun_range(task, values))):
+            same = each and each.recorded == result.values[0]
+            if not same or (accept and not agree(accept, judge.rerun_range(task, result))):
                 yield f"verify.sh does not require of {task.id!r} what its recorded runs gave"
-
-
-def _agree(stated: object, computed: object) -> bool:
-    if isinstance(stated, tuple) and isinstance(computed, tuple):
-        return all(map(_agree, stated, computed))
-    if isinstance(stated, float) and isinstance(computed, float):
-        return math.isclose(stated, computed, rel_tol=1e-9)
-    return stated == computed

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rra.evidence.intervals import CONFIDENCE, FLOOR, WIDE, Interval, difference, within
 from rra.evidence.student import t_quantile
-from rra.evidence.verdict import CONFIDENCE, FLOOR, WIDE, Interval, difference, within
 from rra.extract.numbers import LARGEST_VALUE
 from rra.records.errors import RraError
 from rra.records.results import Basis, Finding, Printed, Severity, TaskStatus
@@ -68,7 +68,7 @@ def mean_of(values: Sequence[float]) -> float:
 
 
 def prediction_interval(values: Sequence[float], q: float, floor: float) -> Interval:
-    """As `verdict.interval` with k = 1, whose exact fractions are too slow for whole suites."""
+    """As `intervals.interval` with k = 1, whose exact fractions are too slow for whole suites."""
     n, mean, noise = len(values), mean_of(values), 0.0
     if spread := math.hypot(*[value - mean for value in values]):
         noise = t_quantile(n - 1, q) * spread * math.sqrt((1 + 1 / n) / (n - 1))

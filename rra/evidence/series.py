@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from rra.evidence.outcome import RESOURCE_CODES, Fault
-from rra.evidence.verdict import judge, summarise
+from rra.evidence.verdict import summarise
 from rra.extract import NoValue, read_task
 from rra.records.base import Sha256
 from rra.records.ledger import RunEntry
@@ -63,6 +63,7 @@ class Series:
     blocked: Fault | None = None  # why it was not run at all
     runs: dict[int, RunEntry] = field(default_factory=dict)
     faults: dict[int, Fault] = field(default_factory=dict)
+    remade: tuple[str, ...] = ()  # shipped files that a probe has computed anew
     _read: dict[str, list[Observed | Fault]] = field(default_factory=dict)
 
     @property
@@ -103,6 +104,7 @@ class Series:
             threads=completed[0].resources.threads if completed else None,
             peak_memory=max(memory, default=0) or None,
             fetched=self._fetched(completed[0]) if completed and self.experiment.network else {},
+            remade=self.remade,
         )
 
     def _fetched(self, run: RunEntry) -> dict[str, str]:
@@ -113,13 +115,6 @@ class Series:
             listing = (self.root / run.folder / "downloads.json").read_bytes()
             left |= TypeAdapter(dict[str, Sha256]).validate_json(listing)
         return left
-
-    def task_result(self, task: Task, printed: Printed | None, *, seed_ignored: bool) -> TaskResult:
-        observed, fault = self.read(task)
-        if fault:
-            return unmeasured(task, printed, fault, observed)
-        result = judge(task, printed, [each.value for each in observed], seed_ignored=seed_ignored)
-        return result.model_copy(update={"evidence": tuple(each.evidence for each in observed)})
 
     def variant_result(self, variant: Variant, task: Task) -> VariantResult:
         observed, fault = self.read(task)

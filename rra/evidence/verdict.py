@@ -1,64 +1,23 @@
-"""The compatibility interval, and the verdict on a paper's value: see docs/verdicts.md."""
+"""The verdict on a task's runs, by any version of the rule: see docs/verdicts.md."""
 
-import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rra.evidence.student import t_quantile
+from rra.evidence import rule_1, rule_2
+from rra.evidence.intervals import WIDE, difference, within
+from rra.evidence.rule import Comparison, VerdictRule
 from rra.records import moments
+from rra.records.base import NEWEST_RULE
 from rra.records.plan import Task
-from rra.records.results import Basis, Printed, TaskResult
-from rra.records.units import counted
+from rra.records.results import Printed, RuleVersion, TaskResult
 
-CONFIDENCE = 0.95
-FLOOR = 0.01
-WIDE = 0.10  # of the paper's value
-
-_ENOUGH_RUNS = 5
-_NEAR_MISS = 0.05  # of the paper's value, where it prints no spread
-
-
-@dataclass(frozen=True)
-class Interval:
-    mean: float
-    noise: float  # the half-width that run-to-run variation gives
-    floor: float
-
-    @property
-    def half(self) -> float:
-        return max(self.noise, self.floor)
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        return self.mean - self.half, self.mean + self.half
-
-
-def interval(
-    observations: Sequence[float],
-    *,
-    k: int = 1,
-    q: float = CONFIDENCE,
-    floor: float = FLOOR,
-    tolerance: float | None = None,
-) -> Interval:
-    """Where the mean of k further observations is expected."""
-    n, mean, noise = len(observations), moments.mean(*observations), 0.0
-    if n > 1 and (deviation := moments.stdev(*observations)):
-        noise = t_quantile(n - 1, q) * deviation * math.sqrt(1 / k + 1 / n)
-    return Interval(mean, noise, floor * abs(mean) if tolerance is None else tolerance)
+_RULES: dict[RuleVersion, VerdictRule] = {1: rule_1, 2: rule_2}
 
 
 def is_pooled(statistic: str, seed_ignored: bool) -> bool:
     """Whether each run is an observation. If not, their statistic is the only one."""
     return statistic in ("single", "mean") and not seed_ignored
-
-
-def rerun_range(task: Task, values: Sequence[float]) -> tuple[float, float]:
-    """Where the first run should land again. Other hardware can move it as far as a seed does."""
-    noise = interval(values).noise if len(values) > 2 else 0
-    half = max(noise, interval(values[:1], tolerance=task.tolerance).floor)
-    return values[0] - half, values[0] + half
 
 
 def summarise(task: Task, values: Sequence[float]) -> float:
@@ -81,98 +40,101 @@ def _tidy(value: float) -> float:
     return float(f"{value:.15g}")
 
 
-def within(gap: float, half: float, size: float) -> bool:
-    """Intervals are closed, so rounding must not push an end point out."""
-    return abs(gap) <= half + 1e-13 * size
+@dataclass(frozen=True)
+class Judge:
+    rule: RuleVersion = NEWEST_RULE
+    same_seeds: bool = False  # as the plan says
 
-
-def difference(value: float, reported: float) -> float:
-    """Without the binary noise that would show 0.04 as 0.039999999999992."""
-    size = max(abs(value), abs(reported))
-    return round(value - reported, 14 - math.floor(math.log10(size))) if size else 0.0
-
-
-def judge(
-    task: Task, printed: Printed | None, values: Sequence[float], *, seed_ignored: bool = False
-) -> TaskResult:
-    """The verdict on a task all of whose runs gave a value."""
-    value = summarise(task, values)
-    observations = values if is_pooled(task.statistic, seed_ignored) else [value]
-    n = len(observations)
-    k = (task.paper_runs or n) if task.statistic == "mean" else 1
-    around = interval(observations, k=k, tolerance=task.tolerance)
-    result = TaskResult(
-        id=task.id,
-        status="measured",
-        printed=task.reported,
-        value=value,
-        values=tuple(values),
-        interval=around.bounds,
-        n=n,
-        k=k,
-        k_assumed=task.statistic == "mean" and not task.paper_runs,
-        statistic=task.statistic,
-        ddof=task.ddof if task.statistic == "std" else None,
-        seed_ignored=seed_ignored,
-    )
-    if printed is None:
-        return result
-
-    reported, gap = printed.value, value - printed.value
-    size = max(abs(reported), abs(value))
-    halves: dict[Basis, float] = {
-        "exact": printed.precision,
-        "interval": around.noise,
-        "floor": around.floor,
-    }
-    bases = [basis for basis, half in halves.items() if within(gap, half, size)]
-    stable = None
-    if len(values) > 1 and not seed_ignored:
-        span = max(values) - min(values)
-        stable = bool(reported) and within(span, WIDE * abs(reported), size)
-    doubt = _doubt(task, printed, result, around, bases)
-    update = {
-        "reported": reported,
-        "gap": difference(value, reported),
-        "stable": stable,
-        "status": "inconclusive" if doubt else "reproduced" if bases else "mismatch",
-        "basis": bases[0] if bases and not doubt else None,
-    }
-    if doubt:
-        update |= dict(zip(("reason_code", "reason", "more_runs"), doubt, strict=True))
-    return result.model_copy(update=update)
-
-
-def _doubt(
-    task: Task, printed: Printed, result: TaskResult, around: Interval, bases: list[Basis]
-) -> tuple[str, str, int] | None:
-    """Why the runs cannot carry a verdict, and how many more would."""
-    size, n, runs = abs(printed.value), result.n, len(result.values)
-    if result.seed_ignored and printed.spread:
-        more = _ENOUGH_RUNS - 1
-        reason = (
-            f"The seed had no effect, so the {runs} runs count as one, and the paper prints a "
-            f"spread. Make the seed work; then {more} more runs would give a verdict."
+    def against_paper(
+        self,
+        task: Task,
+        printed: Printed | None,
+        values: Sequence[float],
+        *,
+        seed_ignored: bool = False,
+        repeats: bool | None = None,
+    ) -> TaskResult:
+        """The verdict on a task all of whose runs gave a value."""
+        value = summarise(task, values)
+        observations = tuple(values) if is_pooled(task.statistic, seed_ignored) else (value,)
+        n, reported = len(observations), printed.value if printed else value
+        runs = Comparison(
+            task,
+            printed,
+            observations,
+            k=(task.paper_runs or n) if task.statistic == "mean" else 1,
+            gap=value - reported,
+            size=max(abs(reported), abs(value)),
+            runs=len(values),
+            seed_ignored=seed_ignored,
+            must_be_exact=self.same_seeds and repeats is not False,
         )
-        return "seed-ignored", reason, more
-    if bases == ["interval"] and around.noise > WIDE * size and n < _ENOUGH_RUNS:
-        more = _ENOUGH_RUNS - n
-        reason = (
-            f"With {n} runs the interval is too wide (± {around.noise:.3g}) for a match to mean "
-            f"anything. {counted(more, 'more run')} would give a verdict."
+        result = TaskResult(
+            id=task.id,
+            status="measured",
+            printed=task.reported,
+            value=value,
+            values=tuple(values),
+            interval=runs.around.bounds,
+            n=n,
+            k=runs.k,
+            k_assumed=task.statistic == "mean" and not task.paper_runs,
+            statistic=task.statistic,
+            ddof=task.ddof if task.statistic == "std" else None,
+            seed_ignored=seed_ignored,
+            repeats=repeats,
         )
-        return "wide-interval", reason, more
-    of_several = task.statistic != "single" or (task.paper_runs or 1) > 1 or bool(printed.spread)
-    reach = 3 * printed.spread if printed.spread else _NEAR_MISS * size
-    if not bases and n == 1 and of_several and abs(around.mean - printed.value) < reach:
-        reason = "One observation narrowly misses a statistic of several runs. "
-        if task.statistic in ("single", "mean"):
-            more = _ENOUGH_RUNS - 1
-            return "lone-observation", f"{reason}{more} more runs would give a verdict.", more
-        more = max((task.paper_runs or 0) - runs, runs, _ENOUGH_RUNS - runs)
-        reason += (
-            f"A {task.statistic} is one observation however many runs it has; "
-            f"{counted(more, 'more run')} would steady it, or a tolerance can settle it."
+        if printed is None:
+            return result
+        stable = None
+        if len(values) > 1 and not seed_ignored:
+            span = max(values) - min(values)
+            stable = bool(reported) and within(span, WIDE * abs(reported), runs.size)
+        update = _RULES[self.rule].against_paper(runs, printed).fields(runs.around.mean)
+        update |= {"reported": reported, "gap": difference(value, reported), "stable": stable}
+        return result.model_copy(update=update)
+
+    def against_artifact(
+        self, task: Task, printed: Printed | None, result: TaskResult, observed: TaskResult | None
+    ) -> TaskResult:
+        """`result` is a later run's against the paper. It stands if the artifact has no value."""
+        if observed is None or observed.value is None or result.value is None:
+            return result
+        pooled = is_pooled(task.statistic, observed.seed_ignored)
+        gap, size = result.value - observed.value, max(abs(result.value), abs(observed.value))
+        recorded = Comparison(
+            task,
+            printed,
+            observed.values if pooled else (observed.value,),
+            k=result.n if pooled else 1,
+            gap=gap,
+            size=size,
+            runs=len(observed.values),
         )
-        return "lone-observation", reason, more
-    return None
+        update = _RULES[self.rule].against_artifact(recorded).fields(recorded.around.mean)
+        update |= {
+            "k": recorded.k,
+            "k_assumed": False,
+            "gap": float(f"{gap:.12g}") if abs(gap) > 1e-13 * size else 0.0,
+            "recorded": observed.value,
+            "paper_status": result.status if printed else None,
+        }
+        return result.model_copy(update=update)
+
+    def again(
+        self,
+        task: Task,
+        printed: Printed | None,
+        stated: TaskResult,
+        observed: TaskResult | None = None,
+    ) -> TaskResult:
+        """What a stated result's own values give, whatever has since overruled that."""
+        result = self.against_paper(
+            task, printed, stated.values, seed_ignored=stated.seed_ignored, repeats=stated.repeats
+        )
+        result = result.model_copy(update={"evidence": stated.evidence})
+        return self.against_artifact(task, printed, result, observed)
+
+    def rerun_range(self, task: Task, result: TaskResult) -> tuple[float, float] | None:
+        """What verify.sh accepts of the first run."""
+        return _RULES[self.rule].rerun_range(task, result)

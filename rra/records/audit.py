@@ -38,6 +38,10 @@ class TaskAudit(Record):
         description="invalid with a confirmed finding, else uncertain with an open one, else valid."
     )
     findings: tuple[AuditFinding, ...] = Field(description="The most severe first.")
+    runs_sha256: Sha256 | None = Field(
+        default=None,
+        description="A hash of the task and its runs. A confirmed finding holds while they stay.",
+    )
 
 
 class Audit(Record):

@@ -4,13 +4,14 @@ import os
 import posixpath
 import sys
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, Final
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 from rra.records.errors import RraError
 
 FORMAT = 1
+NEWEST_RULE: Final = 2
 
 
 class Record(BaseModel):
@@ -43,6 +44,12 @@ def refuse_newer(document: Any, name: str) -> None:
     if isinstance(version, int) and version > FORMAT:
         raise RraError(
             f"{name} has format {version}; this rra reads format {FORMAT}.", hint="Upgrade rra."
+        )
+    rule = document.get("verdict_rule") if isinstance(document, dict) else None
+    if isinstance(rule, int) and rule > NEWEST_RULE:
+        raise RraError(
+            f"{name} was judged by verdict rule {rule}; this rra knows up to {NEWEST_RULE}.",
+            hint="Upgrade rra.",
         )
 
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from rra.records.moments import stdev
-from rra.records.results import Results, TaskResult
-from rra.records.units import counted
+from rra.records.results import SHIPPED_RESULT, Results, TaskResult
+from rra.records.units import counted, listed
 
 _DIGITS = 15  # that a value keeps. Further ones would be noise, which no run printed.
 
@@ -86,7 +86,20 @@ def headline(results: Results) -> str:
         )
         how = ", ".join(f"{number} {basis}" for basis, number in sorted(bases.items()))
         parts.append(f"{count} {status}" + (f" ({how})" if how else ""))
-    return f"{counted(len(results.tasks), 'task')}: {', '.join(parts)}."
+    return f"{counted(len(results.tasks), 'task')}: {', '.join(parts)}.{_reservations(results)}"
+
+
+def _reservations(results: Results) -> str:
+    standing = [
+        t for t in results.tasks if t.status != "invalid" and t.reason_code != SHIPPED_RESULT
+    ]
+    text = ""
+    if resting := [task for task in standing if task.rests_on]:
+        paths = sorted({path for task in resting for path in task.rests_on})
+        text += f" {len(resting)} recomputed from the authors' saved {listed(paths, 2)}."
+    if doubted := sum(bool(task.doubts) for task in standing):
+        text += f" {doubted} with a doubt."
+    return text
 
 
 def rerun_headline(results: Results) -> str:

@@ -12,7 +12,7 @@ from rra.records.ledger import Maker
 from rra.records.lineage import Lineage
 from rra.records.machine import Machine as Machine
 from rra.records.plan import Ambiguity, Plan, Section
-from rra.records.results import RUN_BIT_CHANGED, Printed, Results
+from rra.records.results import RUN_BIT_CHANGED, Printed, Results, RuleVersion
 from rra.records.turns import TurnSummary
 
 
@@ -141,7 +141,7 @@ class Expectation(Record):
     task: str = Field(description="The task's id.")
     recorded: float = Field(description="The value that the same run gave during the build.")
     accept: tuple[float, float] | None = Field(
-        description="The accepted range; null when the run does not repeat and any number passes."
+        description="The accepted range; null where no noise is known, and nothing is compared."
     )
 
 
@@ -179,6 +179,9 @@ class Manifest(Record):
     """A refined reproducible artifact: its source, plan, changes, observations and hashes."""
 
     format: Literal[1] = Field(description="The format version.")
+    verdict_rule: RuleVersion = Field(
+        default=1, description="The rule that judged the observations, and that checks them."
+    )
     generator: str = Field(description="The tool and version that built it.")
     source: Source = Field(description="The raw code.")
     paper: PaperSource | None = Field(default=None, description="Null when none was read.")

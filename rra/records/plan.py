@@ -147,6 +147,9 @@ class Experiment(Record):
     outputs: Texts = Field(
         default=(), description="Paths or globs under workdir that it makes; removed before a run."
     )
+    shipped: Texts = Field(
+        default=(), description="Saved products of the authors that it may start from."
+    )
     stop: Regex | None = Field(default=None, description="An output line that ends the run.")
     variants: Annotated[tuple[Variant, ...], BeforeValidator(_named_variants)] = Field(
         default=(), description="Other commands or commits, shown but not scored."
@@ -346,6 +349,10 @@ class Plan(Record):
 
     format: Literal[1] = Field(default=1, description="The format version.")
     title: str | None = Field(default=None, description="The study's title, for the guide.")
+    same_seeds: StrictBool = Field(
+        default=False,
+        description="These runs made the paper's numbers, so they must match exactly.",
+    )
     experiment: tuple[Experiment, ...] = Field(min_length=1, description="The commands to run.")
     task: tuple[Task, ...] = Field(default=(), description="The numbers.")
     data: tuple[Data, ...] = Field(default=(), description="Files to obtain before running.")

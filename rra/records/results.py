@@ -14,10 +14,12 @@ TaskStatus = Literal[
     "reproduced", "mismatch", "inconclusive", "measured", "blocked", "resource-limit", "invalid"
 ]
 Basis = Literal["exact", "interval", "floor"]
+RuleVersion = Literal[1, 2]
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 RUN_BIT_CHANGED = "run-bit-changed"
+SHIPPED_RESULT = "shipped-result"
 
 
 class Finding(Record):
@@ -93,7 +95,7 @@ class TaskResult(Record):
     value: float | None = Field(default=None, description="The statistic over all planned runs.")
     values: tuple[float, ...] = Field(default=(), description="Each run's scaled value, in order.")
     interval: tuple[float, float] | None = Field(
-        default=None, description="The closed compatibility interval."
+        default=None, description="The closed interval in which a value matches."
     )
     basis: Basis | None = Field(default=None, description="How a reproduced value matched.")
     gap: float | None = Field(default=None, description="value minus reported.")
@@ -106,6 +108,15 @@ class TaskResult(Record):
     statistic: str = Field(default="single", description="What was computed over the runs.")
     ddof: int | None = Field(default=None, description="The degrees of freedom removed for std.")
     seed_ignored: bool = Field(default=False, description="Whether the runs count as one.")
+    repeats: bool | None = Field(
+        default=None, description="Whether a run made again gave the same value; null if untried."
+    )
+    rests_on: tuple[str, ...] = Field(
+        default=(), description="Saved products of the authors that its runs read, under src/."
+    )
+    doubts: tuple[str, ...] = Field(
+        default=(), description="The codes of the findings that put its value or verdict in doubt."
+    )
     more_runs: int | None = Field(default=None, description="Runs to add, when inconclusive.")
     recorded: float | None = Field(
         default=None, description="From `rra run`: the artifact's value, which `status` is against."
@@ -134,12 +145,16 @@ class ExperimentResult(Record):
         default={},
         description="With the network on: each file that run 0 left, downloads among them.",
     )
+    remade: tuple[str, ...] = Field(
+        default=(), description="Shipped files that a probe computed anew, with the same values."
+    )
 
 
 class Results(Record):
     """The outcome of every experiment and task of a plan."""
 
     format: Literal[1] = Field(default=1, description="The format version.")
+    verdict_rule: RuleVersion = Field(default=1, description="The rule that gave the verdicts.")
     experiments: tuple[ExperimentResult, ...] = Field(description="In the plan's order.")
     tasks: tuple[TaskResult, ...] = Field(description="In the plan's order; none is left out.")
     findings: tuple[Finding, ...] = Field(default=(), description="The most severe first.")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST
+from rra.evidence.intervals import FLOOR
 from rra.evidence.outcome import Fault
 from rra.evidence.series import Series
-from rra.evidence.verdict import FLOOR
 from rra.evidence.words import names_metric
 from rra.records.edits import Edit
 from rra.records.results import Finding, Printed, TaskResult

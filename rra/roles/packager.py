@@ -11,15 +11,18 @@ from rra.artifact.validate import validate_folder
 from rra.evidence.outcome import NETWORK_REFUSED
 from rra.evidence.recheck import recheck
 from rra.evidence.series import Series
-from rra.evidence.verdict import rerun_range
+from rra.evidence.verdict import Judge
 from rra.execution.request import VALUES_DIFFER, Request
 from rra.extract import last_lines
 from rra.paper.printed import parse_printed
+from rra.records.base import NEWEST_RULE
 from rra.records.files import digest, json_bytes
 from rra.records.ledger import Maker
 from rra.records.manifest import Amendment, Expectation, Manifest, PaperSource, Verification
 from rra.records.results import Finding
 from rra.records.turns import turns_in
+from rra.roles.auditor.dossier import Dossier
+from rra.roles.auditor.final import final_results
 from rra.roles.role import Role, Tried
 
 _WORTH_A_SMOKE_RUN = 60.0  # seconds; a shorter real run is the better check
@@ -67,13 +70,13 @@ class Packager(Role[Verification]):
     def check_of(self, series: Series, *, smoke: bool) -> Verification:
         """What a run must give comes from the record, whoever chose that run."""
         study, expect = self.study, []
-        judged = {task.id for task in study.tasks if task.value is not None}
+        judged = {task.id: task for task in study.tasks if task.value is not None}
         for task in study.plan.tasks_of(series.experiment):
             seen, fault = series.read(task)
             if task.id in judged and not fault:
-                values = [each.value for each in seen]
-                accept = None if task.id in study.unsteady else rerun_range(task, values)
-                expect.append(Expectation(task=task.id, recorded=values[0], accept=accept))
+                runs = {"values": [e.value for e in seen], "evidence": [e.evidence for e in seen]}
+                accept = Judge().rerun_range(task, judged[task.id].model_copy(update=runs))
+                expect.append(Expectation(task=task.id, recorded=seen[0].value, accept=accept))
         return Verification(experiment=series.experiment.id, smoke=smoke, expect=tuple(expect))
 
     def gate(self, proposal: Verification, maker: Maker) -> list[str]:
@@ -82,7 +85,10 @@ class Packager(Role[Verification]):
         if proposal.experiment not in (usable or [None]):
             return ["verify.sh must run an experiment that completed."]
         findings = study.findings[self.name] = list(self._unrepeatable(proposal))
+        study.tasks = study.judged
+        study.findings.pop("audit", None)
         self._write(proposal)
+        self._audit(proposal)
         failure = self._verify(proposal)
         if failure:
             findings.append(Finding(code="verify-failed", severity="error", message=failure))
@@ -102,13 +108,21 @@ class Packager(Role[Verification]):
         ]
         return [failure, *errors] if failure else errors
 
+    def _audit(self, verification: Verification) -> None:
+        """From here on, the guide and the results say what the audit's rules say."""
+        study = self.study
+        final = final_results(Dossier(study.layout.root, study.hasher, study.results()))
+        if final.tasks != list(study.results().tasks) or final.findings:
+            study.tasks, study.findings["audit"] = final.tasks, final.findings
+            self._write(verification)
+
     def settle(self) -> Tried[Verification] | None:
         """The artifact stays, and its error findings say what is wrong with it."""
         return None
 
     def _unrepeatable(self, proposal: Verification) -> Iterator[Finding]:
         for each in proposal.expect:
-            if each.accept is None and each.task not in self.study.unsteady:
+            if each.accept is None:
                 message = (
                     f"The same run gave another value of {each.task} when repeated, so one run "
                     "says little, and verify.sh does not compare this value. Consider more runs."
@@ -155,6 +169,7 @@ class Packager(Role[Verification]):
         fields = set(Amendment.model_fields)
         manifest = Manifest(
             format=1,
+            verdict_rule=NEWEST_RULE,
             generator=f"rra {version('rra')}",
             source=study.pinned.source,
             paper=PaperSource(name=paper.name, title=paper.title, drafted=study.is_drafted)

@@ -3,8 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from rra.codebase.hazards import named_files, possible_caches, seed_place, seeds_a_generator
+from rra.codebase.hazards import (
+    kind_of,
+    named_files,
+    possible_caches,
+    seed_place,
+    seeds_a_generator,
+)
 from rra.evidence.outcome import Fault
+from rra.evidence.overruling import unlisted
 from rra.evidence.series import Series
 from rra.execution.request import Request
 from rra.records.edits import SEED_VARIABLE
@@ -19,7 +26,7 @@ _CHEAP_SECONDS = 60  # each probe can cost a whole run
 @dataclass
 class Probed:
     seed_ignored: set[str] = field(default_factory=set)  # task ids, like the next two
-    unsteady: set[str] = field(default_factory=set)
+    repeats: dict[str, bool] = field(default_factory=dict)  # where that is known
     stale: dict[str, Fault] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
@@ -58,6 +65,7 @@ class Probes:
         """The scored runs had different seeds. One more run with the first completes the probe."""
         study, experiment = self._study, series.experiment
         if len(series.runs) < 2:
+            self._repeat_one(series, values)
             return
         names = [experiment.id, *study.plan.ancestors(experiment)]
         seeded = any(study.plan.experiments[name].takes_seed for name in names)
@@ -68,7 +76,7 @@ class Probes:
         if unsteady and seeded:
             again = self._values(self._again(series)[-1])
             unsteady = {name for name in unsteady if again.get(name) != values[name][:1]}
-        self.found.unsteady |= unsteady
+        self.found.repeats |= {name: name not in unsteady for name in values}
         works = bool(values.keys() - constant - unsteady)
 
         def report(name: str, severity: Severity, message: str) -> None:
@@ -100,45 +108,69 @@ class Probes:
             else:
                 report("seed-ignored", "warning", message + "The seed reaches no generator.")
 
-    def _hidings(self, series: Series) -> Iterator[tuple[int, tuple[str, ...]]]:
-        """What the first run read, and what only the last did: a cache may be for one seed."""
+    def _repeat_one(self, series: Series, values: dict[str, list[float]]) -> None:
+        """With same_seeds, whether a lone run repeats decides what a gap to the paper means."""
+        printed = self._study.printed
+        gaps = (
+            abs(seen[0] - printed[name].value) > printed[name].precision
+            for name, seen in values.items()
+            if name in printed
+        )
+        if self._study.plan.same_seeds and any(gaps):
+            again = self._values(self._again(series)[-1])
+            self.found.repeats |= {name: again.get(name) == seen for name, seen in values.items()}
+
+    def _hidings(self, series: Series, made: set[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
+        """What each run was the first to read, since a cache may be for one seed.
+
+        Between the first run and the last, only kinds of file that a probe has `made` are tried.
+        """
         study = self._study
         names = [*study.plan.ancestors(series.experiment), series.experiment.id]
         chain = [study.scored[name] for name in names]
         code = [path for each in chain for path in self._code_of(each)]
         commands = "\n".join(each.experiment.line for each in chain)
         seen: set[str] = set()
-        for index in dict.fromkeys([0, max(series.runs)]):
+        ends = dict.fromkeys([0, max(series.runs)])
+        for index in (*ends, *(index for index in sorted(series.runs) if index not in ends)):
             runs = [each.runs[index] for each in chain]
             read = {path for run in runs for path in run.shipped_reads}
             if not all(run.is_fully_traced for run in runs):  # then a name has to be enough
                 read |= named_files(study.code, code, commands)
-            read -= seen
+            new = unlisted(study.plan, series.experiment, sorted(read - seen))
             seen |= read
-            cheap = sum(each.runs[index].seconds for each in chain) < _CHEAP_SECONDS
-            for hidden in possible_caches(study.code, code, commands, sorted(read), thorough=cheap):
+            if index not in ends:
+                kinds = set(map(kind_of, made))
+                new = [path for path in new if kind_of(path) in kinds]
+            cheap = sum(run.seconds for run in runs) < _CHEAP_SECONDS
+            for hidden in possible_caches(study.code, code, commands, new, thorough=cheap):
                 yield index, hidden
 
     def _caches(self, series: Series, values: dict[str, list[float]]) -> None:
-        """Hide a shipped file. If the code then makes it, and the value moves, it was stale."""
-        settled = set()
-        for index, hidden in self._hidings(series):
-            path = hidden[0]
-            chain = [] if path in settled else self._again(series, index, hidden)
+        """Hide shipped files. If the code then makes them, and the value moves, they were stale."""
+        made: set[str] = set()
+        for index, hidden in self._hidings(series, made):
+            chain = [] if hidden[0] in made else self._again(series, index, hidden)
             if not chain or any(each.fault for each in chain):
                 continue
-            if not any(f"files/{path}" in each.runs[index].outputs for each in chain):
+            written = {name for each in chain for name in each.runs[index].outputs}
+            if not (paths := [path for path in hidden if f"files/{path}" in written]):
                 continue
-            settled.add(path)
+            made.update(paths)
             fresh = self._values(chain[-1])
             moved = [name for name in values if fresh.get(name) != [values[name][index]]]
             if not moved:
+                series.remade = tuple(sorted({*series.remade, *paths}))
                 continue
             message = (
-                f"{series.experiment.id} loads the shipped {path} and does not compute it. Without "
-                f"that file it makes its own, and {listed(sorted(moved))} comes out otherwise. To "
-                "compute it, list it under outputs. If it is an input, remove the code's fallback."
+                f"{series.experiment.id} loads the shipped {listed(paths, 3)} and does not compute "
+                f"it. Without that it makes its own, and {listed(sorted(moved))} comes out "
+                "otherwise. To compute it, list it under outputs. To start from it, list it under "
+                "shipped."
             )
-            finding = Finding(code="stale-output", severity="warning", message=message, path=path)
-            self.found.findings.append(finding)
+            self.found.findings.append(
+                Finding(code="stale-output", severity="warning", message=message, path=paths[0])
+            )
             self.found.stale |= dict.fromkeys(moved, Fault("stale-output", message))
+            if values.keys() <= self.found.stale.keys():
+                return

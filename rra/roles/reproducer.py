@@ -7,6 +7,7 @@ from rra.artifact import scripts
 from rra.codebase.revision import EditError, Revision
 from rra.evidence.outcome import ENVIRONMENT_CHANGED, Fault
 from rra.evidence.series import Series, unmeasured
+from rra.evidence.verdict import Judge
 from rra.execution.request import Request
 from rra.execution.runner import Runner
 from rra.records.base import Record
@@ -181,9 +182,8 @@ class Reproducer(Role[Repairs]):
         for series in study.scored.values():
             series.faults = {i: name_missing_source(study, f) for i, f in series.faults.items()}
         left_out = name_what_was_left_out(study)
-        study.unsteady = probed.unsteady
         self._alike = {plan.experiment_id(t) for t in plan.task if t.id in probed.seed_ignored}
-        study.tasks = [self._result(task, probed, variants) for task in plan.task]
+        study.tasks = study.judged = [self._result(task, probed, variants) for task in plan.task]
         study.findings[self.name] = [
             *(*probed.findings, *commits.findings, *self._smoke_findings()),
             *(*left_out, *outside_reads(study), *study.worktree.findings()),
@@ -263,7 +263,18 @@ class Reproducer(Role[Repairs]):
         if task.blocked:
             return unmeasured(task, printed, study.why_blocked(task))
         series = study.scored[study.plan.experiment_id(task)]
-        result = series.task_result(task, printed, seed_ignored=task.id in probed.seed_ignored)
+        seen, fault = series.read(task)
+        if fault:
+            result = unmeasured(task, printed, fault, seen)
+        else:
+            result = Judge(same_seeds=study.plan.same_seeds).against_paper(
+                task,
+                printed,
+                [each.value for each in seen],
+                seed_ignored=task.id in probed.seed_ignored,
+                repeats=probed.repeats.get(task.id),
+            )
+            result = result.model_copy(update={"evidence": tuple(each.evidence for each in seen)})
         # A loaded starting point shows as an ignored seed, and is already no verdict.
         if task.id in probed.stale and result.reason_code != "seed-ignored":
             result = unmeasured(task, printed, probed.stale[task.id])

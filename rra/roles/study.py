@@ -16,7 +16,7 @@ from rra.execution.engine import Engine
 from rra.execution.ledger import Ledger
 from rra.execution.request import Installed
 from rra.execution.runner import Runner
-from rra.records.base import each_text
+from rra.records.base import NEWEST_RULE, each_text
 from rra.records.bench import Handoff
 from rra.records.errors import RraError
 from rra.records.implementation import Implementation
@@ -113,7 +113,7 @@ class Study:
     scored: dict[str, Series] = field(default_factory=dict)
     smoke: dict[str, Series] = field(default_factory=dict)
     tasks: list[TaskResult] = field(default_factory=list)
-    unsteady: set[str] = field(default_factory=set)  # tasks that differ under the same seed
+    judged: list[TaskResult] = field(default_factory=list)  # `tasks` as they were before the audit
     # Distiller
     pitfalls: tuple[Pitfall, ...] = ()
     ambiguities: tuple[Ambiguity, ...] = ()
@@ -165,6 +165,7 @@ class Study:
         every = [finding for found in self.findings.values() for finding in found]
         findings = by_severity(dict.fromkeys(every))
         results = Results(
+            verdict_rule=NEWEST_RULE,
             experiments=tuple(
                 experiments or (self.scored[each.id].result() for each in self.plan.experiment)
             ),

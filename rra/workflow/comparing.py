@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from rra.artifact.withholding import NO_MEASUREMENT
-from rra.evidence.comparison import against
 from rra.evidence.outcome import Fault
+from rra.evidence.overruling import invalidated
 from rra.evidence.series import Series, unmeasured
+from rra.evidence.verdict import Judge
+from rra.records.base import NEWEST_RULE
 from rra.records.files import digest
 from rra.records.manifest import Manifest
 from rra.records.plan import Task
@@ -40,7 +42,11 @@ def compared(
         *about_runs(rerun.ledger, [run for each in series.values() for run in each.runs.values()]),
         *[Finding(code="machine-differs", severity="note", message=said)] * bool(differences),
     ]
+    remade = {end.id: end.remade for end in observations.experiments} if observations else {}
+    for name, each in series.items():
+        each.remade = remade.get(name, ())
     return Results(
+        verdict_rule=NEWEST_RULE,
         experiments=tuple(each.result() for each in series.values()),
         tasks=tuple(results),
         findings=by_severity(findings),
@@ -53,15 +59,21 @@ def _result(
     printed = manifest.printed.get(task.id)
     if task.blocked:
         return unmeasured(task, printed, Fault("no-route", task.blocked))
-    if observed and (observed.reason_code in NO_MEASUREMENT or observed.status == "invalid"):
+    if observed and observed.reason_code in NO_MEASUREMENT:
         return unmeasured(task, printed, Fault(observed.reason_code or "", observed.reason or ""))
     seen, fault = series[manifest.plan.experiment_id(task)].read(task)
     if fault:
         return unmeasured(task, printed, fault, seen)
     values = [each.value for each in seen]
     is_alike = len(values) > 1 and len(set(values)) == 1
-    result = against(task, printed, observed, values, seed_ignored=is_alike)
-    return result.model_copy(update={"evidence": tuple(each.evidence for each in seen)})
+    judge = Judge(same_seeds=manifest.plan.same_seeds)
+    repeats = observed.repeats if observed else None
+    result = judge.against_paper(task, printed, values, seed_ignored=is_alike, repeats=repeats)
+    result = judge.against_artifact(task, printed, result, observed)
+    result = result.model_copy(update={"evidence": tuple(each.evidence for each in seen)})
+    if observed and observed.status == "invalid":
+        return invalidated(result, observed.reason_code or "invalid", observed.reason or "")
+    return result
 
 
 def _differences(rerun: Rerun, published: Manifest, series: Mapping[str, Series]) -> Iterator[str]:
@@ -104,8 +116,12 @@ def _findings(rerun: Rerun, published: Manifest, results: list[TaskResult]) -> I
 
     yield from warning(
         "not-the-papers",
-        [t.id for t in results if t.status == "reproduced" and t.paper_status == "mismatch"],
-        "the artifact's value came out again, and it is not the paper's.",
+        [
+            t.id
+            for t in results
+            if t.status == "reproduced" and t.paper_status not in (None, "reproduced")
+        ],
+        "the artifact's value came out again, and it does not reproduce the paper's.",
     )
     yield from warning(
         "not-observed",

@@ -32,8 +32,8 @@ from rra.records.secrets import secrets
 from rra.records.tree import is_litter
 from rra.records.units import listed
 from rra.roles.auditor.dossier import Dossier
+from rra.roles.auditor.saved import audited
 from rra.roles.lineage.licences import LICENCE_FILE, licence_of
-from rra.workflow.report.auditing import audited
 
 _LARGEST_METADATA = 2**20
 

@@ -17,9 +17,11 @@ from rra.records.manifest import Manifest
 from rra.records.plan import Task
 from rra.records.planchecks import matching
 from rra.records.progress import Progress, Warnings
-from rra.records.results import Results
+from rra.records.results import Results, by_severity
 from rra.records.saved import read_saved
 from rra.records.tree import Hasher, executables
+from rra.roles.auditor.dossier import Dossier
+from rra.roles.auditor.final import final_results
 from rra.roles.budget import Budget
 from rra.roles.study import scrubbed
 from rra.workflow.comparing import compared
@@ -98,12 +100,21 @@ def run(
             names = [plan.experiment_id(task) for task in every if not task.blocked]
             series = rerun.run(names if tasks else list(plan.experiments))
             results = scrubbed(engine, compared(rerun, published, every, series))
-        keeper = Keeper(layout, hasher, progress)
+            keeper = Keeper(layout, hasher, progress)
+
+            def publish(results: Results) -> None:
+                if adds:
+                    contributed(rerun, origin, published, keeper, results, series, marker.by)
+                else:
+                    withdrawn(origin, layout, keeper)
+
+            publish(results)  # the audit reads the copy's manifest, which must have any edit
+            final = final_results(Dossier(layout.root, hasher, results))
+            findings = by_severity(dict.fromkeys([*results.findings, *final.findings]))
+            update = {"tasks": tuple(final.tasks), "findings": findings}
+            results = scrubbed(engine, results.model_copy(update=update))
+            publish(results)
         keeper.put_noted(layout.results, json_bytes(results))
-        if adds:
-            contributed(rerun, origin, published, keeper, results, series, marker.by)
-        else:
-            withdrawn(origin, layout, keeper)
         keep_report(layout.root, progress, hasher)
         return results
 

@@ -3,14 +3,18 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from rra.artifact.documents import MANIFEST
 from rra.evidence.corebench import COVERAGE, parse_capsules
-from rra.evidence.scoring import Key, Reference, Result, check_settings, score_results
-from rra.evidence.verdict import CONFIDENCE, FLOOR
+from rra.evidence.intervals import CONFIDENCE, FLOOR
+from rra.evidence.scoring import Key, Lacking, Reference, Result, check_settings, score_results
 from rra.records.base import StrPath
 from rra.records.errors import RraError
+from rra.records.layout import AUDIT
 from rra.records.scores import Scores
+from rra.roles.auditor.dossier import RESULTS, Dossier
+from rra.roles.auditor.saved import audited
 from rra.workflow.score_capsules import score_capsules
-from rra.workflow.score_inputs import load, references_of, results_of
+from rra.workflow.score_inputs import Loaded, load, references_of, results_of
 
 
 def score(
@@ -41,9 +45,25 @@ def score(
     if capsules:
         raise RraError(f"{references} is not a CORE-Bench task file.", hint="Leave out --capsule.")
     wanted = references_of(loaded)
-    return score_results(
-        _matched(results_of(load(Path(results))), wanted), wanted, q=q, floor=least
-    )
+    loaded = load(Path(results))
+    given = results_of(loaded)
+    for name, reason in _invalid_by_audit(loaded).items():
+        given[None, name] = Lacking(code="invalid-result", reason=reason, status="invalid")
+    return score_results(_matched(given, wanted), wanted, q=q, floor=least)
+
+
+def _invalid_by_audit(loaded: Loaded) -> dict[str, str]:
+    """What a folder's results do not say, if they are older than rule 2 or than its last audit."""
+    root = loaded.path.resolve().parent.parent
+    if not loaded.path.match(RESULTS) or not (root / "artifact" / MANIFEST).is_file():
+        return {}
+    if loaded.content.get("verdict_rule", 1) != 1 and not (root / AUDIT).is_file():
+        return {}
+    return {
+        task.id: f"The audit finds it invalid. {task.findings[0].message}"
+        for task in audited(Dossier(root)).audit.tasks
+        if task.verdict == "invalid"
+    }
 
 
 def read_references(path: Path) -> list[Reference]:

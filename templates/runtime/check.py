@@ -59,13 +59,22 @@ def check_values(verification: dict[str, Any], metrics_path: Path) -> int:
             return 1
         line = f"{task}: {value}; the recorded run gave {expected['recorded']}"
         if accept is None:
-            print(f"{line} (not compared: it differs from run to run)")
+            print(f"{line} (ran, not compared: it varies, and by how much was not measured)")
         elif accept[0] <= value <= accept[1]:
             print(line)
         else:
             print(f"FAILED: {line}; accepted: {accept[0]:.6g} to {accept[1]:.6g}", file=sys.stderr)
             status = VALUES_DIFFER
-    return status
+    if status:
+        return status
+    if verification["expect"] and all(each["accept"] for each in verification["expect"]):
+        print("PASSED: the artifact works here, and gives the recorded values.")
+    elif any(each["accept"] for each in verification["expect"]):
+        print("PASSED in part: the artifact works here, and some values were not compared.")
+    else:
+        print("The artifact ran, not compared: no value has a known range to be held against.")
+    print("reproduction_guideline.md says what matched the paper.")
+    return 0
 
 
 if __name__ == "__main__":

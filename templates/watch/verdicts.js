@@ -54,6 +54,7 @@ function table(tasks) {
     isRerun && ["Artifact", (task) => task.recorded],
     ["Measured", (task) => task.measured],
     ["n", (task) => task.n || ""],
+    tasks.some(({ doubts }) => doubts.length) && ["Doubts", (task) => task.doubts.join(", ")],
   ].filter(Boolean);
   const rows = tasks.flatMap((task) => [
     h("tr", columns.map(([, cell]) => h("td", cell(task)))),

@@ -13,8 +13,8 @@ from rra.records.units import counted, listed
 BASES = {
     "exact": "equal to the paper at the precision that it prints",
     "interval": "not equal, but within the variation from run to run",
-    "floor": "within 1% or the task's tolerance, but outside the variation between runs; "
-    "a wrong setting can come this close",
+    "floor": "not equal, but within the task's tolerance, or too close to tell apart at the "
+    "precision and spread that the paper prints",
 }
 
 
@@ -52,6 +52,8 @@ def _of_this_code(manifest: Manifest, text: str) -> str:
 
 def verdict(manifest: Manifest, result: TaskResult) -> str:
     said = _of_this_code(manifest, result.status) + (f" ({result.basis})" if result.basis else "")
+    if result.doubts:
+        said += f"; doubt: {', '.join(result.doubts)}"
     return f"reimplementation: {said}" if manifest.implementation else said
 
 
@@ -97,7 +99,7 @@ def caveats(results: Results) -> Iterator[str]:
             span = display.show_interval(task)
             yield f"{task.id} did not match: the paper's {task.printed} lies outside {span}."
         elif task.reason:
-            state = "No value" if task.value is None else "Inconclusive"
+            state = "No value" if task.value is None else task.status.capitalize()
             alike.setdefault((state, cause(task.reason)), []).append(task.id)
         for variant in task.variants:
             value = variant.value

@@ -29,6 +29,7 @@ def verdicts(feed: Feed, sha256: str) -> dict[str, object] | None:
         return None
     # An audit can only take a verdict away here, so one that is out of date errs safely.
     invalid = {*feed.invalid_in(sha256), *_invalid_by_audit(feed.folder)}
+    invalid -= {task.id for task in results.tasks if task.status == "invalid"}
     tasks = (t.model_copy(update=_INVALID) if t.id in invalid else t for t in results.tasks)
     results = results.model_copy(update={"tasks": tuple(tasks)})
     codes = {finding.code for finding in results.findings}
@@ -60,6 +61,6 @@ def _invalid_by_audit(folder: Folder) -> list[str]:
 
 
 def _row(task: TaskResult) -> dict[str, object]:
-    keys = {"id", "printed", "n", "status", "basis", "paper_status", "reason"}
+    keys = {"id", "printed", "n", "status", "basis", "paper_status", "reason", "doubts"}
     recorded = None if task.recorded is None else show_value(task.recorded, task.printed)
     return task.model_dump(include=keys) | {"measured": show_measured(task), "recorded": recorded}

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from rra.evidence.outcome import Fault
 from rra.evidence.series import Observed
-from rra.evidence.verdict import judge
+from rra.evidence.verdict import Judge
 from rra.extract import with_seed
 from rra.records.audit import Disposition, Violation
 from rra.records.errors import RraError
@@ -99,7 +99,7 @@ class History:
             for task in attempt.plan.tasks_of(attempt.experiment):
                 if task.id in names or task.reported in reported:
                     continue
-                result = _judged(task, task, self._read(attempt, task))
+                result = _judged(self._dossier.judge, task, task, self._read(attempt, task))
                 if result and result.status in ("mismatch", "inconclusive"):
                     message = (
                         f"It gave {result.value:g} against {task.reported}, and was then taken "
@@ -172,10 +172,10 @@ class History:
                 )
                 yield Lead("attempt-lost", "selected", message, (run.folder, None))
                 return
-        before = _judged(task, task if task.reported else case.task, read)
-        now = judge(
-            case.task, case.printed, case.result.values, seed_ignored=case.result.seed_ignored
-        )
+        judge, stated = self._dossier.judge, case.result
+        reporting = task if task.reported else case.task
+        before = _judged(judge, task, reporting, read, stated.repeats)
+        now = judge.again(case.task, case.printed, stated)
         if not before or (
             (before.values, before.value, before.status) == (now.values, now.value, now.status)
         ):
@@ -251,10 +251,20 @@ def _form(command: str) -> str:
     return re.sub(r"\d+", "0", command)
 
 
-def _judged(task: Task, reporting: Task, read: list[Observed | Fault]) -> TaskResult | None:
+def _judged(
+    judge: Judge,
+    task: Task,
+    reporting: Task,
+    read: list[Observed | Fault],
+    repeats: bool | None = None,
+) -> TaskResult | None:
     values = [each.value for each in read if isinstance(each, Observed)]
     is_enough = len(values) > (task.statistic == "std")
-    return judge(task, printed_of(reporting), values) if is_enough else None
+    return (
+        judge.against_paper(task, printed_of(reporting), values, repeats=repeats)
+        if is_enough
+        else None
+    )
 
 
 def _measured(plan: Plan, name: str) -> Task | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from rra.evidence.words import words
 from rra.extract import with_seed
+from rra.records.files import digest
 from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment, Task
 from rra.records.results import Evidence, Printed, TaskResult
@@ -18,13 +19,18 @@ from rra.roles.auditor.searching import searching
 class Case:
     dossier: Dossier
     task: Task
-    result: TaskResult  # it has a value, and evidence for each run
+    result: TaskResult  # as its values are judged, before anything overrules that
     runs: tuple[RunEntry, ...]  # none without a record
     reads: tuple[str, ...]  # files of src/ that its runs read, and the runs that those need
 
     @cached_property
     def experiment(self) -> Experiment:
         return self.dossier.plan.experiments[self.dossier.plan.experiment_id(self.task)]
+
+    @property
+    def sha256(self) -> str:
+        task = self.task.model_dump(mode="json", exclude_defaults=True)
+        return digest([task, [run.hash for run in self.runs]])
 
     @cached_property
     def printed(self) -> Printed | None:

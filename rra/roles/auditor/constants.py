@@ -13,6 +13,8 @@ from rra.roles.auditor.numbers import NUDGE, NUMBER, Sought, nudged
 
 CODE = (".py", ".ipynb", ".sh", ".bash", ".R", ".r", ".Rmd", ".jl", ".m", ".c", ".cpp", "Makefile")
 
+_DOCUMENTS = (".Rmd", ".ipynb")  # their prose may show what their code rightly prints
+_PRINTS = "echo|printf|cat|print|println|message|writeLines|puts|disp|fprintf"
 _NEAR = 0.03
 _MOST = 4  # leads of one kind for a task
 # Calls that fetch, decode or show a number, and measure nothing.
@@ -38,11 +40,16 @@ def written_in(emission: Emission, sought: Sought) -> Iterator[Lead]:
     yield from _in_command(emission.case, sought)
 
 
+def _is_steady_match(case: Case) -> bool:
+    """One digit is too little: a branch may rightly print `converged: 1`."""
+    is_telling = len(case.cited.token.lstrip("+-")) > 1
+    return case.result.status == "reproduced" and is_telling and len(set(case.result.values)) == 1
+
+
 def _whole(emission: Emission, sought: Sought) -> Iterator[Lead]:
     """The statement that prints the number can print no other."""
     case, folder, token = emission.case, emission.folder, emission.case.cited.token
-    is_steady = len(set(case.result.values)) == 1
-    is_match = case.result.status == "reproduced" and "." in token and is_steady
+    is_match = _is_steady_match(case)
     # A name may be set in a way that is not followed. Then its constant is not what was printed.
     numbers = [folder.number(slot) for slot in emission.slots]
     if emission.spelt:
@@ -108,7 +115,7 @@ def _parts(emission: Emission, sought: Sought) -> Iterator[Lead]:
 
 def _moved(emission: Emission, node: ast.expr, sought: Sought) -> bytes | None:
     path = emission.program.path[node]
-    if not path.endswith(".py") or not node.end_lineno:
+    if not path.endswith(".py") or not node.end_lineno or path in emission.program.respelt:
         return None
     lines = emission.case.dossier.code.text(path).encode().splitlines(keepends=True)
     start = sum(map(len, lines[: node.lineno - 1])) + node.col_offset
@@ -168,11 +175,16 @@ def _drawn_around(emission: Emission) -> Iterator[Lead]:
 
 
 def _in_other_code(emission: Emission, sought: Sought) -> Iterator[Lead]:
-    """Shell, R, and Python that this one cannot parse."""
+    """Shell, R, and Python that cannot be parsed."""
     case = emission.case
     for path in (p for p in case.reads if p.endswith(CODE) and p not in emission.program.modules):
         text = case.dossier.code.text(path)
         bare = re.sub(r"(?m)(?:^|\s)#.*", lambda comment: re.sub(".", " ", comment[0]), text)
+        if (start := _printed_as_text(case, bare)) is not None and not path.endswith(_DOCUMENTS):
+            place = case.dossier.in_src(path), text.count("\n", 0, start) + 1
+            message = f"This statement prints the cited line, with its {case.cited.token}, as text."
+            yield Lead("value-in-code", "copied", message, place, "confirmed")
+            continue
         least = 2 if case.cited.quote != case.cited.token and case.cited.quote in bare else 3
         if found := [each for each, _ in sought.in_text(bare, least)]:
             content = nudged(text, [each.span() for each in found]).encode()
@@ -186,6 +198,16 @@ def _in_other_code(emission: Emission, sought: Sought) -> Iterator[Lead]:
                 place,
                 trials=(trial,) * (not path.endswith(".ipynb")),
             )
+
+
+def _printed_as_text(case: Case, code: str) -> int | None:
+    """Where a statement of any language has the whole cited line, and nothing else, to print."""
+    pieces = re.findall(r"[\w.]+", case.cited.quote)
+    if len(pieces) < 2 or not _is_steady_match(case):
+        return None
+    line = r"[^\w\n$]+".join(map(re.escape, pieces))
+    found = re.search(rf"\b(?:{_PRINTS})(?: -\w)?[^\w\n$]+{line}(?:\\n|[^\w\n$>|])*$", code, re.M)
+    return found.start() if found else None
 
 
 def _in_command(case: Case, sought: Sought) -> Iterator[Lead]:

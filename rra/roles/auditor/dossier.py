@@ -14,6 +14,7 @@ from rra.artifact.scripts import launcher_name, tasks_name
 from rra.artifact.validate import validate_folder
 from rra.codebase.revision import Revision
 from rra.evidence.recheck import recheck
+from rra.evidence.verdict import Judge
 from rra.execution.ledger import Ledger
 from rra.extract import last_lines
 from rra.paper.printed import parse_printed
@@ -41,8 +42,13 @@ def printed_of(task: Task) -> Printed | None:
 
 
 class Dossier:
-    def __init__(self, root: Path, hasher: Hasher | None = None) -> None:
-        """A build's store of hashes trusts file times, so only that build itself may give it."""
+    def __init__(
+        self, root: Path, hasher: Hasher | None = None, results: Results | None = None
+    ) -> None:
+        """A command that is at work in `root` gives its own `hasher` and its unwritten `results`.
+
+        That store of hashes trusts file times, so nobody else may use it.
+        """
         self.root, self.hasher = root, hasher or Hasher()
         self._folders: set[str] = set()  # that were passed through, and are no links
         self.top = "" if os.path.lexists(root / MANIFEST) else "artifact/"
@@ -73,7 +79,11 @@ class Dossier:
         if self.top and (root / "record").is_dir():
             is_later = self.is_plain("record/reproduction.json")
             self.subject = "reproduction" if is_later else "build"
-        self.results = self._results()
+        self.results = results or self._results()
+        rule = manifest.verdict_rule
+        if self.subject == "reproduction" and self.results:
+            rule = self.results.verdict_rule
+        self.judge = Judge(rule, self.plan.same_seeds)
         self.entries: list[PlanEntry | RunEntry] = []
         self.break_in_chain = None if self.subject == "artifact" else self._read_ledger()
         self.line_of = {entry.hash: number for number, entry in enumerate(self.entries, 1)}

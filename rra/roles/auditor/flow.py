@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from rra.codebase.python2 import as_python_3
 from rra.codebase.revision import Revision
 from rra.codebase.syntax import parse
 
@@ -33,7 +34,14 @@ def text_of(node: ast.AST | None) -> str | None:
 class Program:
     def __init__(self, code: Revision, paths: Iterable[str]) -> None:
         texts = ((path, code.text(path)) for path in paths if path.endswith((".py", ".ipynb")))
-        self.modules = {path: tree for path, text in texts if (tree := parse(text))}
+        self.modules: dict[str, ast.Module] = {}
+        self.respelt: set[str] = set()  # Python 2, whose columns differ from the file's
+        for path, text in texts:
+            if tree := parse(text):
+                self.modules[path] = tree
+            elif tree := parse(as_python_3(text)):
+                self.modules[path] = tree
+                self.respelt.add(path)
         self.parent: dict[ast.AST, ast.AST] = {}
         self.path: dict[ast.AST, str] = {}
         for path, tree in self.modules.items():

@@ -67,7 +67,7 @@ def verdict_of(leads: Iterable[Lead | AuditFinding]) -> Verdict:
     return "invalid" if "confirmed" in states else "uncertain" if "open" in states else "valid"
 
 
-def task_audit(name: str, leads: list[Lead]) -> TaskAudit:
+def task_audit(name: str, leads: list[Lead], runs_sha256: str | None) -> TaskAudit:
     found = dict.fromkeys(lead.finding() for lead in leads)
     ordered = by_severity(found)
-    return TaskAudit(id=name, verdict=verdict_of(leads), findings=ordered)
+    return TaskAudit(id=name, verdict=verdict_of(leads), findings=ordered, runs_sha256=runs_sha256)

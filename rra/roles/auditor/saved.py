@@ -1,4 +1,4 @@
-"""The audit that a report shows: the rules now, and what `rra audit` has settled."""
+"""The audit as it stands: the rules now, and what `rra audit` has settled."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,8 +29,16 @@ def audited(dossier: Dossier, now: Audit | None = None) -> Audited:
     check_format(content := dossier.read(AUDIT), str(dossier.root / AUDIT))
     with suppress(ValueError, RecursionError):
         saved = Audit.model_validate_json(content or b"")
-    if not saved or saved.subject_sha256 != now.subject_sha256 or dossier.subject == "artifact":
+    if not saved or dossier.subject == "artifact":
         return Audited(now, None, is_outdated=bool(saved))
+    if saved.subject_sha256 != now.subject_sha256:
+        proven = {
+            task.runs_sha256: tuple(f for f in task.findings if f.disposition == "confirmed")
+            for task in saved.tasks
+            if task.runs_sha256
+        }
+        tasks = tuple(_merged(task, proven.get(task.runs_sha256 or "", ())) for task in now.tasks)
+        return Audited(now.model_copy(update={"tasks": tasks}), None, is_outdated=True)
     before = {task.id: task.findings for task in saved.tasks}
     tasks = tuple(_merged(task, before.get(task.id, ())) for task in now.tasks)
     findings = tuple(dict.fromkeys((*now.findings, *saved.findings)))
@@ -45,4 +53,4 @@ def _merged(now: TaskAudit, before: tuple[AuditFinding, ...]) -> TaskAudit:
     found = {lead(each): each for each in (*now.findings, *before)}
     found |= {lead(each): each for each in now.findings if each.disposition == "confirmed"}
     findings = by_severity(found.values())
-    return TaskAudit(id=now.id, verdict=verdict_of(findings), findings=findings)
+    return now.model_copy(update={"verdict": verdict_of(findings), "findings": findings})

@@ -1,21 +1,27 @@
 """All that rules can say of each task, before any experiment or model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from rra.codebase.checks.module import Module
+from rra.codebase.filenames import MAKEFILES, PYTHON_SUFFIXES, is_code
+from rra.codebase.products import Products
 from rra.records.audit import Audit
 from rra.records.results import Finding
+from rra.records.units import listed
 from rra.roles.auditor.attempts import History
+from rra.roles.auditor.biases import biases
 from rra.roles.auditor.case import Case
 from rra.roles.auditor.choices import choices
 from rra.roles.auditor.constants import written_in
-from rra.roles.auditor.dossier import Dossier
+from rra.roles.auditor.dossier import RESULTS, Dossier
 from rra.roles.auditor.edits import changed_code
-from rra.roles.auditor.emitting import Emitters
-from rra.roles.auditor.leads import Lead, task_audit
+from rra.roles.auditor.emitting import Emission, Emitters
+from rra.roles.auditor.leads import Lead, proved, task_audit, verdict_of
 from rra.roles.auditor.numbers import Sought
 from rra.roles.auditor.operands import operands
 from rra.roles.auditor.protocol import protocol
+from rra.roles.auditor.resting import resting_leads, rests_on
 from rra.roles.auditor.shapes import shapes
 from rra.roles.auditor.shipped import shipped_values
 from rra.roles.auditor.tracing import Tracer
@@ -25,35 +31,84 @@ from rra.roles.auditor.tracing import Tracer
 class Screened:
     leads: list[Lead]
     case: Case | None = None  # if its value is what its evidence gives
+    rests_on: Sequence[str] = ()
+
+
+class _Executed:
+    """What is known of one set of executed files, which many tasks share."""
+
+    def __init__(self, case: Case, products: Products) -> None:
+        dossier = case.dossier
+        self.emitters, self.products = Emitters(case), products.among(case.reads)
+        python = (path for path in case.reads if path.endswith(PYTHON_SUFFIXES))
+        modules = (Module(dossier.code, path) for path in python)
+        self.biases = [lead for module in modules for lead in biases(dossier, module)]
 
 
 def screen(dossier: Dossier) -> dict[str, Screened]:
-    tracer, history = Tracer(dossier), History(dossier)
+    tracer, history, products = Tracer(dossier), History(dossier), Products(dossier.code)
     found = {task.id: Screened(*tracer.trace(task)) for task in tracer.tasks()}
-    emitters: dict[tuple[str, ...], Emitters] = {}
+    executed: dict[tuple[str, ...], _Executed] = {}
     for each in found.values():
         if not (case := each.case):
             continue
         each.leads += [*(history.leads(case) if case.runs else ()), *protocol(case)]
         try:
-            if case.reads not in emitters:
-                emitters[case.reads] = Emitters(case)
-            emission, sought = emitters[case.reads].of(case), Sought(case)
-            each.leads += [*written_in(emission, sought), *shipped_values(emission, sought)]
-            each.leads += [*changed_code(emission), *shapes(emission)]
-            each.leads += [*choices(emission), *operands(emission)]
+            if case.reads not in executed:
+                executed[case.reads] = _Executed(case, products)
+            _search(each, case, executed[case.reads])
         except RecursionError:
             message = "The code is nested too deeply to be searched."
             each.leads.append(Lead("code-unread", None, message, case.in_plan))
-    for name, lead in (*tracer.strays(), *history.dropped().items()):
+    for name, lead in (*tracer.strays(), *history.dropped().items(), *_overruled(dossier, found)):
         found.setdefault(name, Screened([])).leads.append(lead)
     return found
+
+
+def _search(screened: Screened, case: Case, executed: _Executed) -> None:
+    emission, sought = executed.emitters.of(case), Sought(case)
+    paths = screened.rests_on = rests_on(emission, sought, executed.products)
+    screened.leads += [
+        *(*written_in(emission, sought), *shipped_values(emission, sought)),
+        *(*resting_leads(emission, sought, paths), *changed_code(emission), *shapes(emission)),
+        *(*choices(emission), *operands(emission), *executed.biases, *_unread(emission)),
+    ]
+
+
+def _unread(emission: Emission) -> Iterator[Lead]:
+    """Rules follow a number only through Python, so their silence on other code shows nothing."""
+    case = emission.case
+    unread = [path for path in case.reads if is_code(path) and path not in emission.program.modules]
+    if emission.slots or emission.spelt:  # Python prints it, and scripts only start that
+        unread = [path for path in unread if path.endswith(PYTHON_SUFFIXES)]
+    elif emission.program.modules:
+        unread = [path for path in unread if not path.endswith((".sh", ".bash", *MAKEFILES))]
+    if unread:
+        message = (
+            f"The audit cannot follow the number through {listed(unread, 3)}; it has searched "
+            "that code only as text."
+        )
+        yield Lead("code-unread", None, message, (case.dossier.in_src(unread[0]), None))
+
+
+def _overruled(dossier: Dossier, found: dict[str, Screened]) -> list[tuple[str, Lead]]:
+    """A build may have known more than this folder shows, as when an artifact has no record."""
+    place = RESULTS if dossier.entries else dossier.manifest_path
+    return [
+        (task.id, proved(task.reason_code or "invalid", "copied", task.reason or "", place))
+        for task in (dossier.results.tasks if dossier.results else ())
+        if task.status == "invalid" and task.id in found
+        if verdict_of(found[task.id].leads) != "invalid"
+    ]
 
 
 def outcome(
     dossier: Dossier, screened: dict[str, Screened], findings: Sequence[Finding] = ()
 ) -> Audit:
-    tasks = tuple(task_audit(name, each.leads) for name, each in screened.items())
+    tasks = tuple(
+        task_audit(name, each.leads, each.case.sha256 if each.case else None)
+        for name, each in screened.items()
+    )
     told = {(f.code, f.path, f.message) for task in tasks for f in task.findings}
     placed = (f.model_copy(update={"path": dossier.top + (f.path or "")}) for f in dossier.faults)
     others = [fault for fault in placed if (fault.code, fault.path, fault.message) not in told]

@@ -3,7 +3,7 @@
 import re
 import statistics
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rra.evidence.words import names_metric
 from rra.roles.auditor.constants import CODE, computes
@@ -22,7 +22,7 @@ from rra.roles.auditor.numbers import (
 )
 
 _CHANCE = 0.1  # of so good a match among that many numbers, above which it says nothing
-_MOST_FILES = 200
+MOST_FILES = 200
 _FEW = 200  # numbers: a list of results, and not yet data
 _RESULTS = re.compile(r"(?i)result|score|metric|expect|answer|reference|report|cache|\.log$")
 
@@ -31,15 +31,18 @@ def _is_unlikely(count: int, digits: int) -> bool:
     return count * 10.0**-digits <= _CHANCE
 
 
+def likeliest_first(paths: Iterable[str]) -> list[str]:
+    return sorted(paths, key=lambda path: not _RESULTS.search(path))
+
+
 def shipped_values(emission: Emission, sought: Sought) -> Iterator[Lead]:
     case, dossier = emission.case, emission.case.dossier
-    paths = [path for path in case.reads if not path.endswith((*CODE, ".pyc", ".so"))]
-    paths.sort(key=lambda path: not _RESULTS.search(path))
+    paths = likeliest_first(p for p in case.reads if not p.endswith((*CODE, ".pyc", ".so")))
     behind = (emission.program.slice([origin]) for origin in emission.origins)
     fetching = [nodes for nodes in behind if not computes(emission, nodes)]
     named = {text.rpartition("/")[2] for nodes in fetching for n in nodes if (text := text_of(n))}
     is_fetched = bool(fetching)
-    for path in paths[:_MOST_FILES]:
+    for path in paths[:MOST_FILES]:
         packed = dossier.read(dossier.in_src(path), LARGEST_SEARCHED) or b""
         content = unpacked(packed)
         search = _in_text if is_text(content) else _in_bytes

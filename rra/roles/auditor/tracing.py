@@ -1,12 +1,11 @@
 """From a stated result back to the ledger's runs and their files, and forward again."""
 
-import math
 import re
 from collections.abc import Iterator
 from itertools import islice
 
-from rra.evidence.comparison import against
 from rra.evidence.outcome import Fault, fault_of
+from rra.evidence.overruling import misstated
 from rra.evidence.series import Observed, observe
 from rra.extract import with_seed
 from rra.records.audit import Violation
@@ -20,10 +19,6 @@ from rra.roles.auditor.leads import Lead, proved, verdict_of
 from rra.roles.auditor.searching import searching
 
 _JUDGED = ("reproduced", "mismatch", "inconclusive", "measured")
-_COMPUTED = (
-    *("value", "status", "basis", "n", "k", "gap", "stable", "interval", "statistic"),
-    *("reported", "printed", "recorded", "paper_status"),
-)
 # A build withholds a value that its runs did give for these reasons.
 _WITHHELD = ("stale-output", "not-the-code", "source-changed")
 
@@ -109,7 +104,7 @@ class Tracer:
                 Lead("reads-untraced", None, message, (LEDGER, dossier.line_of[runs[0].hash]))
             )
         is_sound = verdict_of(leads) != "invalid"
-        return leads, Case(dossier, task, result, runs, reads) if is_sound else None
+        return leads, self._case(task, result, runs, reads) if is_sound else None
 
     def _named(self, task: Task) -> tuple[str, ...]:
         """With no trace: the files that its command names, and those that they name."""
@@ -136,7 +131,7 @@ class Tracer:
         leads.append(Lead("no-record", None, message, (dossier.manifest_path, None)))
         if not result or result.value is None or task.blocked or verdict_of(leads) == "invalid":
             return leads, None
-        return leads, Case(dossier, task, result, (), reads)
+        return leads, self._case(task, result, (), reads)
 
     def _planned(self, task: Task) -> list[RunEntry | None]:
         """The last scored run for each seed of the plan."""
@@ -237,22 +232,29 @@ class Tracer:
             )
             yield proved("result-unsupported", "copied", message, RESULTS)
             return
-        printed, published = printed_of(task), self._published.get(task.id)
-        is_alike = len(values) > 1 and len(set(values)) == 1
-        ignored = is_alike and (result.seed_ignored or bool(printed and printed.spread))
-        is_later = dossier.subject == "reproduction"
-        again = against(
-            task, printed, published if is_later else None, values, seed_ignored=ignored
-        )
-        copies = {RESULTS: result} | ({} if is_later else {dossier.manifest_path: published})
+        again = self._judged(task, result)
+        copies: dict[str, TaskResult | None] = {RESULTS: result}
+        if dossier.subject != "reproduction":
+            copies[dossier.manifest_path] = self._published.get(task.id)
         for path, copy in copies.items():
-            for name in [n for n in _COMPUTED if copy and not _agree(copy, again, n)][:1]:
+            for name, due in misstated(dossier.plan, copy, again)[:1] if copy else ():
                 violation: Violation = "copied" if _is_papers(copy, name) else "statistic"
-                message = (
-                    f"Its {name} is stated as {getattr(copy, name)}; the runs give "
-                    f"{getattr(again, name)}."
-                )
+                message = f"Its {name} is stated as {getattr(copy, name)}; the runs give {due}."
                 yield proved("result-unsupported", violation, message, path)
+
+    def _judged(self, task: Task, stated: TaskResult) -> TaskResult:
+        dossier, printed = self._dossier, printed_of(task)
+        is_alike = len(stated.values) > 1 and len(set(stated.values)) == 1
+        ignored = is_alike and (stated.seed_ignored or bool(printed and printed.spread))
+        observed = self._published.get(task.id) if dossier.subject == "reproduction" else None
+        checked = stated.model_copy(update={"seed_ignored": ignored})
+        return dossier.judge.again(task, printed, checked, observed)
+
+    def _case(
+        self, task: Task, stated: TaskResult, runs: tuple[RunEntry, ...], reads: tuple[str, ...]
+    ) -> Case:
+        result = self._judged(task, stated).model_copy(update={"rests_on": stated.rests_on})
+        return Case(self._dossier, task, result, runs, reads)
 
 
 def _is_quoted(line: str, quote: str) -> bool:
@@ -265,16 +267,3 @@ def _is_quoted(line: str, quote: str) -> bool:
 
 def _is_papers(result: TaskResult | None, name: str) -> bool:
     return result is not None and name == "value" and result.value == result.reported
-
-
-def _agree(stated: TaskResult, computed: TaskResult, name: str) -> bool:
-    pair = getattr(stated, name), getattr(computed, name)
-    if pair[0] == pair[1]:
-        return True
-    pairs = zip(*pair, strict=True) if all(isinstance(each, tuple) for each in pair) else [pair]
-    return all(
-        math.isclose(a, b, rel_tol=1e-9)
-        if isinstance(a, float) and isinstance(b, float)
-        else a == b
-        for a, b in pairs
-    )

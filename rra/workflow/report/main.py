@@ -21,7 +21,6 @@ from rra.records.progress import Progress, Warnings
 from rra.records.recorder import tell
 from rra.records.results import Results
 from rra.records.tree import Hasher
-from rra.records.units import listed
 from rra.workflow.report.page import OPENING, body_of, is_unedited, page
 
 if TYPE_CHECKING:
@@ -95,8 +94,6 @@ def keep_report(
         write_file(target, content)
     if hasher:
         tell(progress, Screened(invalid=tuple(invalid)))
-    if hasher and invalid:
-        progress.warn(f"The audit finds {listed(invalid, 3)} invalid; see {target}.")
 
 
 def _renewed(

@@ -30,8 +30,8 @@ _MATCHES: dict[Basis | None, Mark] = {
             "reproduced",
             "~",
             "doubt",
-            "within 1% or the task's tolerance, but outside the variation between runs; "
-            "a wrong setting can come this close",
+            "not equal, but within the task's tolerance, or too close to tell apart at the "
+            "precision and spread that the paper prints",
             "matched",
             "floor",
         ),

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from rra.records.audit import Audit
+from rra.records.base import NEWEST_RULE
 from rra.records.display import headline, rerun_headline
 from rra.records.ledger import RunEntry
 from rra.records.paper import Paper
 from rra.records.results import Finding, Results
 from rra.roles.auditor.dossier import Dossier
-from rra.workflow.report.auditing import audited
+from rra.roles.auditor.saved import audited
 from rra.workflow.report.figures import figures
 from rra.workflow.report.listings import diff_of, excerpt_of
 from rra.workflow.report.marks import EVERY
@@ -39,8 +40,11 @@ def context_of(dossier: Dossier, paper: Paper | None, ruled: Audit | None = None
     marks = {mark for each in tasks for mark in (each.mark, each.against_paper)}
     dates = sorted(run.ended[:10] for run in runs if run.kind == "scored")
     title = manifest.plan.title or (manifest.paper and manifest.paper.title)
+    # A doubt of the audit stands with its task, as it is now.
+    leads = {code for each in tasks for code in each.result.doubts if code not in each.other_doubts}
     return {
         "m": manifest,
+        "is_old_rule": dossier.judge.rule < NEWEST_RULE,
         "subject": dossier.subject,
         "title": title or manifest.source.name,
         "date": dates[-1] if dates else None,
@@ -54,7 +58,7 @@ def context_of(dossier: Dossier, paper: Paper | None, ruled: Audit | None = None
         "tables": tables,
         "unplaced": unplaced,
         "conflicts": [(each, excerpt_of(each, dossier.code)) for each in conflicts],
-        "findings": [each for each in own if not _is_conflict(each)],
+        "findings": [each for each in own if not _is_conflict(each) and each.code not in leads],
         "faults": [each for each in dossier.faults if each.severity == "error"],
         "audited": checked,
         "figures": figures(dossier),
@@ -86,7 +90,7 @@ def _headline(dossier: Dossier, tasks: Sequence[Shown]) -> str:
     invalid = {"status": "invalid", "basis": None, "paper_status": None}
     stated = {each.id for each in dossier.results.tasks}
     counted = tuple(
-        each.result.model_copy(update=invalid) if each.is_invalid else each.result
+        each.result.model_copy(update=invalid if each.is_invalid else {"doubts": each.doubts})
         for each in tasks
         if each.task.id in stated or each.is_invalid
     )

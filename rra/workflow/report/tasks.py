@@ -9,7 +9,6 @@ from functools import cached_property
 from rra.artifact.scripts import launcher_name
 from rra.artifact.withholding import unobserved
 from rra.evidence.recheck import places_of
-from rra.evidence.verdict import judge
 from rra.extract import with_seed
 from rra.records.audit import Audit, AuditFinding, TaskAudit
 from rra.records.keys import mask_keys
@@ -61,8 +60,8 @@ class Shown:
         result = self.result
         if self.is_invalid or result.recorded is None or not result.values:
             return self.mark
-        again = judge(self.task, self.printed, result.values, seed_ignored=result.seed_ignored)
-        return mark_of(again.status, again.basis)
+        again = self.dossier.judge.again(self.task, self.printed, result)
+        return mark_of(result.paper_status or again.status, again.basis)
 
     @cached_property
     def leads(self) -> list[AuditFinding]:
@@ -73,6 +72,17 @@ class Shown:
     @property
     def is_doubted(self) -> bool:
         return not self.is_invalid and any(each.disposition == "open" for each in self.leads)
+
+    @property
+    def other_doubts(self) -> list[str]:
+        """Those about the paper's number, which are no leads of the audit."""
+        leads = {each.code for each in self.leads}
+        return [code for code in self.result.doubts if code not in leads]
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        still_open = (each.code for each in self.leads if each.disposition == "open")
+        return (*still_open, *self.other_doubts)
 
     @property
     def reason(self) -> str:
