@@ -51,62 +51,86 @@ def test_a_contradiction_cites_both_sides_and_a_flag_settles_it(pair):
 
 
 # The paper's sentence, the code with @ for its value, a value that agrees and one that does not.
+RATE = "The learning rate is 0.1."
 TWINS = [
-    ("The learning rate is 0.1.", FLAGS + "print(args.lr)\nSGD(p, lr=@)", "0.1", "0.5"),
-    ("The learning rate is 0.1.", FLAGS + "args.lr = @\nSGD(p, args.lr)", "0.1", "0.5"),
-    ("The learning rate is 0.1.", FLAGS + "SGD(p, lr=args.lr * @)", "1", "10"),
-    ("The learning rate is 0.1.", "def fit(lr=0.1):\n    w -= lr * g\nfit(@)", "", "0.5"),
-    ("The learning rate is 0.1.", "ETA = @\nw -= ETA * g", "0.1", "0.5"),
-    ("The learning rate is 0.1.", "ALPHA = @  # learning rate\nw -= ALPHA * g", "0.1", "0.5"),
-    ("The learning rate is 0.1.", "c = {'lr': @}\nw -= c['lr'] * g", "0.1", "0.5"),
-    ("The learning rate is 0.1.", "lr = @\nfor e in r:\n    w -= lr * g\n    lr *= 0.9", ".1", "1"),
-    ("The learning rate is 0.1.", "class C:\n    lr: float = @\nc = C()\nSGD(p, c.lr)", ".1", "1"),
+    (RATE, "SGD(p, lr=@)", "0.1", "0.5"),
+    (RATE, "LEARNING_RATE = @\nw -= LEARNING_RATE * g", "0.1", "0.5"),
+    (RATE, "c = {'lr': @}\nSGD(p, lr=float(c['lr']))", "0.1", "0.5"),
+    (RATE, "class C:\n    lr: float = @\nc = C()\nSGD(p, c.lr)", ".1", "1"),
     (
-        "The learning rate is 0.1.",
-        "class M:\n    def __init__(self, lr):\n        self.lr = lr\n"
-        "    def fit(self):\n        self.w -= self.lr * g\nM(@).fit()",
-        "0.1",
-        "0.5",
+        RATE,
+        "def fit(lr=1):\n    w -= lr * g\nif __name__ == '__main__':\n    fit(lr=@)",
+        ".1",
+        ".5",
     ),
-    (
-        "The learning rate is 0.1.",
-        FLAGS + "if args.dataset == 'dune':\n    lr = 0.1\nelse:\n    lr = @\nw -= lr * g",
-        "0.1",
-        "0.5",
-    ),
+    (RATE, "SGD(p, lr=@)\nTSNE(learning_rate=200)\nCosine(min_lr=0)", "0.1", "0.5"),
     ("| Setting | Value |\n|---|---|\n| Learning rate | 0.1 |", "SGD(p, lr=@)", "0.1", "0.5"),
-    ("| Setting | Value |\n|---|---|\n| Optimiser | Adam |\n| Epochs | 3 |", "@(p)", "Adam", "SGD"),
-    ("We train for fifty epochs.", "for epoch in range(1, @): pass", "51", "21"),
-    ("We use mini-batches of 64.", "DataLoader(a, @)\nDataLoader(test, batch_size=9)", "64", "32"),
-    ("We use dropout with p = 0.5.", "nn.Dropout(@)", "0.5", "0.3"),
-    ("We use no weight decay.", "SGD(p, weight_decay=@)", "0", "0.01"),
-    ("We use an L2 penalty of λ = 0.01.", "LAM = @\ng += LAM * w", "0.01", "0.1"),
-    ("We optimise with Adam.", "torch.optim.@(p)", "Adam", "SGD"),
-    ("We report macro-averaged F1.", "f1_score(a, b, average='@')", "macro", "micro"),
-    ("We use an 80/20 train/test split.", "train_test_split(x, test_size=@)", "0.2", "0.3"),
-    ("We use an 80/20 train/test split.", "cut = int(@ * len(x))\nx[:cut]", "0.8", "0.7"),
-    ("We use 10-fold cross-validation.", "KFold(@)", "10", ""),
-    ("We average over five seeds.", "for seed in @: pass", "range(5)", "[0, 1, 2]"),
-    ("We average over five seeds.", "SEEDS = @\nfor s in SEEDS: pass", "range(5)", "[0, 1, 2]"),
-    ("We classify with k = 5 neighbours.", "K = @\nnear = order[:K]", "5", "3"),
-    ("We fit an SVM with C = 10.", "SVC(@)", "C=10", "C=1"),
-    ("The MLP has 128 hidden units.", "nn.Linear(784, @)\nnn.Linear(@, 10)", "128", "64"),
-    ("The filter has 500 particles.", "N_PARTICLES = @\nrun(N_PARTICLES)", "500", "100"),
-    ("The damping factor is 0.85.", "def rank(damping=@):\n    r *= damping\nrank()", ".85", ".9"),
-    (
-        "The generator uses a learning rate of 0.1 and the discriminator a learning rate of 0.4.",
-        "G_LR = 0.1\nD_LR = @\nSGD(g, lr=G_LR)\nSGD(d, lr=D_LR)",
-        "0.4",
-        "0.1",
-    ),
+    ("We train for fifty epochs.", "model.fit(x, epochs=@)", "50", "20"),
+    ("We use batches of 64.", "Rows(a, batch_size=@)\nRows(test, batch_size=9)", "64", "32"),
+    ("We use a weight decay of 0.01.", "SGD(p, weight_decay=@)", "0.01", "0"),
+    ("We use 10-fold cross-validation.", "N_FOLDS = @\nKFold(N_FOLDS)", "10", "5"),
+    ("We classify with 5 neighbours.", "Classifier(n_neighbors=@)", "5", "3"),
 ]
 
 
 @pytest.mark.parametrize(("text", "script", "right", "wrong"), TWINS)
-def test_the_value_in_effect(pair, text, script, right, wrong):
+def test_a_number_against_the_same_name(pair, text, script, right, wrong):
     assert faults(align(*pair(text, script.replace("@", right)), RUN)) == []
     (found,) = faults(align(*pair(text, script.replace("@", wrong)), RUN))
     assert (found.finding.code, found.command) == ("contradiction", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "more"),
+    [
+        ("The learning rate is 0.01.", "args.lr = tuned(args.dataset)"),
+        ("The learning rate is 0.01.", "SGD(p, args.lr / 10)"),
+        ("The learning rate is 0.01.", "SGD(p, lr=args.lr * scale)"),
+        ("The learning rate is 0.01.", "SGD(head, lr=0.5)"),
+        ("The learning rate is 0.01.", "head_lr = 0.5\nSGD(head, head_lr)"),
+        ("The learning rate is 0.01.", "OneCycle(min_lr=0.01)"),
+        ("The learning rate is 0.01.", "for k, v in saved():\n    setattr(args, k, v)"),
+        ("We train for 20 epochs.", "stop = EarlyStopping()"),
+    ],
+)
+def test_code_that_may_have_another_value_is_not_accused(pair, text, more):
+    assert len(faults(align(*pair(text, TRAIN), RUN))) == 1
+    assert faults(align(*pair(text, TRAIN + more), RUN)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "script"),
+    [
+        ("We use dropout with p = 0.2.", "Layer(dropout=0.8)  # the share that is kept"),
+        ("The momentum is 0.9.", "BatchNorm(momentum=0.1)"),
+        ("The attack has a step size of 0.01.", "SGD(p, lr=0.1)"),
+        (RATE, "if is_toy:\n    SGD(p, lr=0.5)"),
+        (RATE, "def fit(lr=0.1):\n    w -= lr * g\nfit(lr=0.5)\nfit()"),
+        (RATE, "LR = 0.5\nprint(LR)\nSGD(p, 0.1)"),
+    ],
+)
+def test_a_number_of_something_else_is_not_accused(pair, text, script):
+    assert faults(align(*pair(text, script), RUN)) == []
+
+
+BATCH = "We train with a batch size of 128."
+
+
+@pytest.mark.parametrize(
+    ("text", "config", "command"),
+    [
+        (BATCH, "per_device_train_batch_size: 32", "python x.py"),
+        (BATCH, "batch_size: 32\ngradient_accumulation_steps: 4", "python x.py"),
+        (BATCH, "batch_size: 32\nglobal_batch_size: 128", "python x.py"),
+        (BATCH, "batch_size: 32", "torchrun --nproc_per_node 4 x.py"),
+        ("We train with a batch size of 128 on 4 GPUs.", "batch_size: 32", "python x.py"),
+    ],
+)
+def test_a_part_of_a_batch_is_not_the_batch_size(pair, text, config, command):
+    script = "train(**load(open('c.yaml')))"
+    assert len(faults(align(*pair(BATCH, script, c_yaml="batch_size: 32"), RUN))) == 1
+    run = Experiment(id="x", command=command)
+    assert faults(align(*pair(text, script, c_yaml=config), run)) == []
 
 
 def test_a_config_is_cited_at_its_key(pair):
@@ -124,15 +148,26 @@ def test_a_config_is_cited_at_its_key(pair):
         "We train for up to 200 epochs.",
         "In the ablation we train for 10 epochs.",
         "We fine-tune for 10 epochs.",
+        "We train for 20 epochs. The second model is trained for 30 epochs.",
+        "We train for 20 epochs. In the ablation we train for 50 epochs.",
+        "On Reef-Large we train for 20 epochs.",
     ],
 )
-def test_no_flag_is_set_unless_the_paper_is_plain(pair, text):
+def test_nothing_is_said_unless_the_paper_is_plain(pair, text):
     paper, code = pair(text, TRAIN)
-    assert following(code, RUN, align(paper, code, RUN)) is None
+    assert faults(align(paper, code, RUN)) == []
 
 
-def test_each_command_is_held_to_its_own_dataset(pair):
-    paper, code = pair("The learning rate is 0.1 for Reef and 0.02 for Dune.", TRAIN)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The learning rate is 0.1 for Reef and 0.02 for Dune.",
+        "For Reef the learning rate is 0.1. For Dune the learning rate is 0.02.",
+        "| Setting | Reef | Dune |\n|---|---|---|\n| Learning rate | 0.1 | 0.02 |",
+    ],
+)
+def test_each_command_is_held_to_its_own_dataset(pair, text):
+    paper, code = pair(text, TRAIN)
     dune = Experiment(id="dune", command="python x.py --dataset dune")
     assert faults(align(paper, code, RUN)) == []
     assert following(code, dune, align(paper, code, dune)) == f"{dune.command} --lr 0.02"
@@ -165,25 +200,25 @@ def test_a_flag_that_nothing_reads_is_no_implementation(pair):
     assert (found.finding.code, found.finding.place) == ("missing-implementation", "x.py:6")
 
 
-def test_a_value_that_other_configs_offer_is_held_only_against_a_chosen_command(pair):
-    others = {"a_yaml": "epochs: 20", "b_yaml": "epochs: 20"}
-    paper, code = pair("We train for 20 epochs with a learning rate of 0.1.", TRAIN, **others)
-    assert align_all(paper, code, [RUN]) == []
-    [found] = align(paper, code, RUN)
-    assert (found.finding.severity, found.command) == ("warning", None)
+def test_among_other_experiments_only_a_sentence_that_names_this_one_binds(pair):
+    assert faults(align(*pair("We train for 20 epochs.", TRAIN, a_yaml="epochs: 9"), RUN)) == []
+    named = "On Reef we train for 20 epochs."
+    assert len(faults(align(*pair(named, TRAIN, a_yaml="epochs: 9"), RUN))) == 1
+    assert faults(align(*pair(named, TRAIN, a_yaml="epochs: 20"), RUN)) == []
 
 
-def test_a_name_that_may_mean_anything_sets_no_flag(pair):
-    script = TRAIN.replace("--lr", "--lam").replace("args.lr", "args.lam")
-    (found,) = faults(align(*pair("We use a weight decay of 0.5.", script), RUN))
-    assert (found.finding.severity, found.command) == ("warning", None)
+def test_a_quick_trial_is_held_against_the_paper_only_if_it_was_chosen(pair):
+    paper, code = pair("We train for 50 epochs with a learning rate of 0.1.", TRAIN)
+    quick = Experiment(id="quick", command="python x.py --epochs 2")
+    assert align_all(paper, code, [quick]) == []
+    assert [each.command for each in align(paper, code, quick)] == ["python x.py --epochs 50"]
 
 
 def test_paper_silent(pair):
     text = "We train for 50 epochs with a learning rate of 0.1."
     (found,) = align(*pair(text, TRAIN + "clip_grad_norm_(p, 5)"), RUN)
     assert (found.finding.code, found.finding.severity) == ("paper-silent", "note")
-    assert (found.setting, found.code_value, found.finding.line) == ("gradient clipping", "5", 9)
+    assert (found.setting, found.code_value, found.finding.line) == ("gradient clipping", "used", 9)
 
 
 def test_the_example_agrees_with_its_paper():

@@ -1,15 +1,13 @@
-"""A program's syntax by name: where each name is set, read, defined and called."""
+"""A program's syntax by name: where each name is set, read and called."""
 
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from rra.codebase.nodes import callee, children, is_stored
+from rra.codebase.nodes import callee, children, is_stored, spelt
 from rra.codebase.parameters.program import Program, Unit
-
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
-_GUARDS = (*_SCOPES, ast.If, ast.IfExp, ast.ExceptHandler)
+from rra.codebase.parameters.signatures import defaults_of
 
 
 def key_of(node: ast.AST) -> str | None:
@@ -33,8 +31,8 @@ class _Names:
         self.stores: dict[str, list[ast.expr]] = defaultdict(list)
         self.keywords: dict[str, list[ast.keyword]] = defaultdict(list)
         self.entries: dict[str, list[ast.expr]] = defaultdict(list)  # values in dict literals
+        self.defaults: dict[str, list[ast.expr]] = defaultdict(list)  # of functions' parameters
         self.calls: dict[str, list[ast.Call]] = defaultdict(list)
-        self.definitions: dict[str, list[ast.FunctionDef | ast.ClassDef]] = defaultdict(list)
 
 
 _UNITS: WeakKeyDictionary[Unit, _Names] = WeakKeyDictionary()
@@ -53,8 +51,9 @@ def _names(unit: Unit) -> _Names:
             names.calls[callee(node)].append(node)
         elif isinstance(node, ast.keyword) and node.arg:
             names.keywords[node.arg].append(node)
-        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
-            names.definitions[node.name].append(node)
+        elif isinstance(node, ast.FunctionDef):
+            for parameter, default in defaults_of(node):
+                names.defaults[parameter.arg] += [default] if default else []
         elif isinstance(node, ast.Dict):
             for label, value in zip(node.keys, node.values, strict=True):
                 if isinstance(label, ast.Constant) and isinstance(label.value, str):
@@ -66,50 +65,27 @@ class Index(_Names):
     def __init__(self, program: Program) -> None:
         super().__init__()
         self._paths: dict[ast.AST, str] = {unit.statement: path for path, unit in program.units}
-        self._guards: dict[ast.AST, list[tuple[ast.AST, ast.AST]]] = {}
-        self._variables: dict[str, dict[ast.AST | str, list[ast.expr]]] = {}
         for _, unit in program.units:
             names = _names(unit)
             self.parents |= names.parents
-            for table in ("reads", "stores", "keywords", "entries", "calls", "definitions"):
+            for table in ("reads", "stores", "keywords", "entries", "defaults", "calls"):
                 for key, nodes in getattr(names, table).items():
                     getattr(self, table)[key] += nodes
 
-    def above(self, node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
-        """Each ancestor, innermost first, with its child on the way to `node`."""
-        while parent := self.parents.get(node):
-            yield parent, node
-            node = parent
+    def above(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
 
-    def guards(self, node: ast.AST) -> list[tuple[ast.AST, ast.AST]]:
-        """Of `above`, the branches and definitions."""
-        if node not in self._guards:
-            self._guards[node] = [each for each in self.above(node) if isinstance(each[0], _GUARDS)]
-        return self._guards[node]
-
-    def variables(self, name: str) -> dict[ast.AST | str, list[ast.expr]]:
-        """The assignments to a plain name, by scope."""
-        if name not in self._variables:
-            found = self._variables[name] = {}
-            for store in self.stores.get(name, ()):
-                if isinstance(store, ast.Name):
-                    found.setdefault(self.scope(store), []).append(store)
-        return self._variables[name]
+    def is_conditional(self, node: ast.AST) -> bool:
+        """Whether it stands in a branch, other than that of `__main__`."""
+        branches = (each for each in self.above(node) if isinstance(each, ast.If | ast.IfExp))
+        return any("__name__" not in spelt(each.test) for each in branches)
 
     def path(self, node: ast.AST) -> str:
         while node in self.parents:
             node = self.parents[node]
         return self._paths.get(node, "")
-
-    def scope(self, node: ast.AST) -> ast.AST | str:
-        """The function or class whose body it stands in, else its file."""
-        for parent, child in self.guards(node):
-            if isinstance(parent, _SCOPES) and not isinstance(child, ast.arguments):
-                return parent
-        return self.path(node)
-
-    def owner(self, node: ast.AST) -> ast.ClassDef | None:
-        return next((each for each, _ in self.guards(node) if isinstance(each, ast.ClassDef)), None)
 
     def assigned(self, target: ast.expr) -> ast.expr | None:
         """What a plain assignment gives that target."""

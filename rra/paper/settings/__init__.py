@@ -7,21 +7,16 @@ from rra.paper.settings.scopes import Labels
 from rra.paper.settings.sentences import sentences_of
 from rra.paper.settings.stated import Stated
 from rra.paper.settings.tables import stated_in_table
-from rra.paper.settings.vocabulary import TERMS, term_for_name
 from rra.records.paper import Paper
 
 __all__ = ["Stated", "stated_settings"]
 
 
-def stated_settings(
-    paper: Paper, *, names: Iterable[str] = (), labels: Iterable[str] = ()
-) -> list[Stated]:
+def stated_settings(paper: Paper, *, labels: Iterable[str] = ()) -> list[Stated]:
     """Those of the prose in the paper's order, then those of the tables.
 
-    `names` are the code's own parameters, such as `walk_length` or `gamma`, to look for as well.
     `labels` are datasets and methods, which are then recognised as a scope however they are cased.
     """
-    terms = [*TERMS, *filter(None, map(term_for_name, sorted(set(names))))]
     known = Labels(paper, labels)
-    found = [each for sentence in sentences_of(paper) for each in stated_in(sentence, terms, known)]
-    return found + [each for table in paper.tables for each in stated_in_table(table, terms, known)]
+    found = [each for sentence in sentences_of(paper) for each in stated_in(sentence, known)]
+    return found + [each for table in paper.tables for each in stated_in_table(table, known)]

@@ -1,14 +1,13 @@
 """Where a sentence gives a setting a value."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from rra.paper.settings.choices import choices_in, techniques_in
 from rra.paper.settings.numbers import Numbers, each_number, numbers_at
-from rra.paper.settings.shares import shares_in
 from rra.paper.settings.stated import Mention
-from rra.paper.settings.vocabulary import Term
+from rra.paper.settings.techniques import techniques_in
+from rra.paper.settings.vocabulary import TERMS, Term
 
 _SYMBOL = r"(?:[A-Za-zα-ωϵ]|lr|wd|eta|alpha|lambda|tau|gamma)(?:_\{?\w+\}?)?"
 _LINK = re.compile(
@@ -69,31 +68,18 @@ _EXCEPT = re.compile(
 _PICKED = re.compile(
     r"\b(?:select\w*|cho[os]\w+|pick\w*|settled on|used?|found|(?:best|final) \w+ (?:is|was)) "
 )
-_PATIENCE = re.compile(
-    r"(?i)(?:stop|halt|terminat).*(?:(?:not|no longer|fails? to) (?:improv|decreas)\w+ (?:for"
-    r"|in|over)"
-    r"|window(?: size)? of) $"
-)
 
 
-def mentions_in(text: str, terms: Sequence[Term]) -> list[Mention]:
-    found = [*choices_in(text), *techniques_in(text)]
+def mentions_in(text: str) -> list[Mention]:
+    found = list(techniques_in(text))
     if numbers := each_number(text):
-        lower = text.lower()
-        for term in terms:
-            if term.cue in lower:
-                found += [*_called(text, term, terms), *_counted(text, term, numbers)]
-        found += _patience(text, numbers)
-    found += shares_in(text, numbers)
-    ends = {(each.name, each.start): each for each in reversed(found)}
-    # "A batch size of 32" says nothing of a parameter `size`; "a rate η = 0.1" does of `eta`.
-    worded = {term.name for term in terms if term.is_the_codes and term.cue}
-    taken = {each.start for each in found if each.name not in worded}
-    kept = [each for each in ends.values() if each.name not in worded or each.start not in taken]
-    return sorted(kept, key=lambda each: each.start)
+        for term in TERMS:
+            found += [*_called(text, term), *_counted(text, term, numbers)]
+    distinct = {(each.name, each.start): each for each in reversed(found)}
+    return sorted(distinct.values(), key=lambda each: each.start)
 
 
-def _called(text: str, term: Term, terms: Sequence[Term]) -> Iterator[Mention]:
+def _called(text: str, term: Term) -> Iterator[Mention]:
     """The learning rate is 0.1; a 0.1 learning rate."""
     for name in term.before.finditer(text):
         if _OTHER_QUANTITY.search(text[max(name.start() - 24, 0) : name.start()]):
@@ -103,29 +89,17 @@ def _called(text: str, term: Term, terms: Sequence[Term]) -> Iterator[Mention]:
         numbers = numbers_at(text, link.end())
         is_next_item = "," in link[0] and not re.search(r"[a-z=]", link[0])
         is_citation = re.fullmatch(r" ?\[", link[0]) and numbers and min(numbers.values) >= 1
-        is_citation = is_citation or name[0].lower() in ("fold", "times")
-        if numbers and term.is_the_codes and not _is_plain_link(link[0], text, numbers):
-            continue
         if not numbers or is_next_item or is_citation or (link["first"] and term.name != "warm-up"):
             yield from _leading(text, term, name)
             continue
         if len(numbers.values) > 1 and not link["grid"]:
-            yield from _respectively(text, name.start(), numbers, terms)
-            numbers = _own_share(text, name.start(), numbers, terms)
-        noun = _noun(text, numbers.end, terms)
+            yield from _respectively(text, name.start(), numbers)
+            numbers = _own_share(text, name.start(), numbers)
+        noun = _noun(text, numbers.end)
         lasts = term.name in ("patience", "warm-up") and noun in ("epochs", "iterations")
         if (noun in (None, term.name) or lasts) and not _ARITHMETIC.match(text, numbers.end):
-            unit = name[0].split()[-1].lower() if term.name == "runs" else ""
-            first = Mention(term.name, (), 0, 0, bool(link["grid"]), bool(link["bound"]), unit)
-            yield from _series(text, term, numbers, numbers.end, first, terms)
-
-
-def _is_plain_link(link: str, text: str, numbers: Numbers) -> bool:
-    """One of the code's names may be an everyday word, so it takes more to count as stated."""
-    is_worded = text[numbers.start].isalpha()
-    return not is_worded and not re.search(
-        r"[(,]|\b(?:for|on|in|with(?! (?:a )?standard)|has|have)\b", link
-    )
+            first = Mention(term.name, (), 0, 0, bool(link["grid"]), bool(link["bound"]))
+            yield from _series(text, term, numbers, numbers.end, first)
 
 
 def _leading(text: str, term: Term, name: re.Match[str]) -> Iterator[Mention]:
@@ -136,13 +110,13 @@ def _leading(text: str, term: Term, name: re.Match[str]) -> Iterator[Mention]:
             yield Mention(term.name, number.values, number.start, name.end())
 
 
-def _listed_before(text: str, at: int, terms: Sequence[Term]) -> list[Term]:
+def _listed_before(text: str, at: int) -> list[Term]:
     """The settings that are named in a list just before `at`, in their order."""
     listed = re.search(r"(?: \S)?(?:,| and|, and)(?: the| an?)? $", text[:at])
-    for term in terms if listed else ():
-        for found in term.before.finditer(text[:at]) if term.cue in text.lower() else ():
+    for term in TERMS if listed else ():
+        for found in term.before.finditer(text[:at]):
             if listed and found.end() == listed.start():
-                return [*_listed_before(text, found.start(), terms), term]
+                return [*_listed_before(text, found.start()), term]
     return []
 
 
@@ -150,20 +124,20 @@ def _singles(text: str, numbers: Numbers) -> list[Numbers]:
     return [each for each in each_number(text) if numbers.start <= each.start < numbers.end]
 
 
-def _respectively(text: str, at: int, numbers: Numbers, terms: Sequence[Term]) -> Iterator[Mention]:
+def _respectively(text: str, at: int, numbers: Numbers) -> Iterator[Mention]:
     singles = _singles(text, numbers)
-    listed = _listed_before(text, at, terms)
+    listed = _listed_before(text, at)
     for term, single in zip(listed, singles, strict=False):
         if len(singles) == len(listed) + 1 and term.allows(single.values[0]):
             yield Mention(term.name, single.values, single.start, single.end)
 
 
-def _own_share(text: str, at: int, numbers: Numbers, terms: Sequence[Term]) -> Numbers:
+def _own_share(text: str, at: int, numbers: Numbers) -> Numbers:
     """Of "32 and 10 epochs" the first; of "rate and momentum are 0.1 and 0.9" the last."""
     singles = _singles(text, numbers)
-    if len(singles) == len(_listed_before(text, at, terms)) + 1:
+    if len(singles) == len(_listed_before(text, at)) + 1:
         return singles[-1]
-    is_other = _noun(text, numbers.end, terms) or re.match(
+    is_other = _noun(text, numbers.end) or re.match(
         r"[- ](?!respectively|for|on|in|and|with|to|as|at|is|was|were|are)[a-z]",
         text[numbers.end :],
     )
@@ -172,12 +146,11 @@ def _own_share(text: str, at: int, numbers: Numbers, terms: Sequence[Term]) -> N
     return numbers
 
 
-def _noun(text: str, at: int, terms: Sequence[Term]) -> str | None:
+def _noun(text: str, at: int) -> str | None:
     """The setting that a number before `at` counts."""
     if between := _ADJECTIVES.match(text, at):
-        word = text[between.end() : between.end() + 40].lower()
-        for term in terms:
-            if term.cue in word and term.after.match(text, between.end()):
+        for term in TERMS:
+            if term.after.match(text, between.end()):
                 return term.name
     return None
 
@@ -200,9 +173,8 @@ def _counted(text: str, term: Term, singles: list[Numbers]) -> Iterator[Mention]
         done = numbers.end
         unit = noun[0].split()[-1].lower()
         if _is_total(term, unit, before, text, noun.end()):
-            unit = {"fold": "folds", "times": "runs"}.get(unit, unit) if term.name == "runs" else ""
-            first = Mention(term.name, (), 0, 0, False, bool(_BOUND.search(before)), unit)
-            yield from _series(text, term, numbers, noun.end(), first, [term])
+            first = Mention(term.name, (), 0, 0, False, bool(_BOUND.search(before)))
+            yield from _series(text, term, numbers, noun.end(), first)
 
 
 def _is_total(term: Term, unit: str, before: str, text: str, end: int) -> bool:
@@ -212,33 +184,23 @@ def _is_total(term: Term, unit: str, before: str, text: str, end: int) -> bool:
         return False
     is_one = re.search(r"(?i)\b(?:one|single)[- ]\w+$", text[:end])
     if is_one and (term.name != "epochs" or not re.search(r"\bfor (?:an? |one )?$", before)):
-        return False  # "a single run takes an hour"
-    if unit == "times":
-        return bool(re.search(r"(?i)\b(?:repeat\w*|r[ua]n|rerun|train\w*|replicat\w+)\b", before))
-    if unit in ("fold", "folds"):
-        return bool(re.search(r"(?i)cross[- ]?valid|\bCV\b|\bfolds\b", text))
-    if unit in ("steps", "updates") and not re.search(
-        r"(?i)\b(?:for|of|runs?|takes?) (?:\w+ ){0,3}$", before
-    ):
+        return False  # "a single epoch takes an hour"
+    if unit == "steps" and not re.search(r"(?i)\b(?:for|of|runs?|takes?) (?:\w+ ){0,3}$", before):
         return False
     part = _PART_OF.search(before)
-    if part and term.name in ("components", "neighbours", "runs", "warm-up"):
+    if part and term.name in ("components", "neighbours", "warm-up"):
         return part[0].lower().strip() in ("first", "top", "the", "in", "after", "only")
-    if re.search(r"(?i)\b(?:tun\w+|optimi[sz]ed using|search)\b", before) and unit == "trials":
-        return False
     return not part or bool(_BOUND.search(before) and part[0] == "at ")
 
 
-def _series(
-    text: str, term: Term, numbers: Numbers, end: int, first: Mention, terms: Sequence[Term]
-) -> Iterator[Mention]:
+def _series(text: str, term: Term, numbers: Numbers, end: int, first: Mention) -> Iterator[Mention]:
     """A value, and the values for other datasets that follow it without the name."""
     while all(map(term.allows, numbers.values)):
         search = first.search or numbers.is_range
         yield replace(first, values=numbers.values, start=numbers.start, end=end, search=search)
         picked = _PICKED.search(text, end) if len(numbers.values) > 1 else None
         one = numbers_at(text, picked.end()) if picked else None
-        if one and one.values[0] in numbers.values and not _noun(text, one.end, terms):
+        if one and one.values[0] in numbers.values and not _noun(text, one.end):
             yield Mention(term.name, one.values[:1], one.start, one.end)
         link = _EXCEPT.match(text, end)
         more = numbers_at(text, link.end()) if link else None
@@ -247,17 +209,10 @@ def _series(
                 more = numbers_at(text, stop)
                 more = more if more and _TAIL.match(text, more.end) else None
                 break
-        if not more or _noun(text, more.end, terms) or _names_another(text, more.end):
+        if not more or _noun(text, more.end) or _names_another(text, more.end):
             return
         numbers, end = more, more.end
 
 
 def _names_another(text: str, at: int) -> bool:
     return bool(re.compile(r" (?!for\b|on\b|in\b|otherwise|elsewhere)[a-z]").match(text, at))
-
-
-def _patience(text: str, numbers: list[Numbers]) -> Iterator[Mention]:
-    for number in numbers:
-        after = re.match(r"(?: \w+)? epochs( without| with no| of no)?", text[number.end :])
-        if after and (_PATIENCE.search(text[: number.start]) or (after[1] and "stop" in text)):
-            yield Mention("patience", number.values, number.start, number.end)

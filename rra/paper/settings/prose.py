@@ -1,14 +1,13 @@
 """The settings that one sentence states, and what it says each of."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rra.paper.settings.mentions import mentions_in
 from rra.paper.settings.scopes import PARTS, Group, Labels
 from rra.paper.settings.sentences import Sentence
 from rra.paper.settings.stated import Groups, Mention, Stated
-from rra.paper.settings.vocabulary import Term
 
 _SEARCH = re.compile(
     r"(?i)\b(?:search\w*|sweep\w*|swept|grid|tun(?:e|ed|ing)|tried|try|var(?:y|ied|ying)|explor\w+"
@@ -24,15 +23,17 @@ _EVERYWHERE = re.compile(
 _CLAUSE = re.compile(r";|,? \b(?:while|whereas|except|but)\b|,? and (?=(?:for|on) [^,]+,)")
 
 
-def stated_in(sentence: Sentence, terms: Sequence[Term], labels: Labels) -> Iterator[Stated]:
+def stated_in(sentence: Sentence, labels: Labels) -> Iterator[Stated]:
     text = sentence.text
-    mentions = mentions_in(text, terms)
+    mentions = mentions_in(text)
     if not mentions:
         return
     groups = [g for g in labels.groups(text) if all(m.start != g.start for m in mentions)]
-    context = () if _EVERYWHERE.search(text) else labels.context(sentence.titles, sentence.earlier)
+    turns = groups and re.match(r"(?:For|On) ", text)  # it leaves what the sentences before were of
+    context = labels.context(sentence.titles, () if turns else sentence.earlier)
+    context = () if _EVERYWHERE.search(text) else context
     for mention in mentions:
-        peers = [m for m in mentions if m.name == mention.name and m.unit == mention.unit]
+        peers = [m for m in mentions if m.name == mention.name]
         peers = [m for m in peers if not isinstance(m.values[0], bool)]
         if peers and mention.values[0] is True:
             continue  # its number says more
@@ -47,8 +48,6 @@ def stated_in(sentence: Sentence, terms: Sequence[Term], labels: Labels) -> Iter
             others=sentence.is_of_others(mention.start, mention.end),
             aside=sentence.is_aside(mention.start),
             bound=mention.bound,
-            unit=mention.unit,
-            at=sentence.start + mention.start,
         )
         paired = [group for group in groups if len(group.labels) == len(mention.values) > 1]
         if paired and not mention.search and re.search(r"\bresp(?:ectively|\.)", text):

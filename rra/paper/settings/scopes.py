@@ -60,7 +60,8 @@ class Labels:
             if len(parts := re.findall(r"[^\W\d_]+|\d+", label)) <= 5 and parts:
                 spellings.add(f"(?i:{'[-_ .]?'.join(parts)})")
         either = "|".join(sorted(spellings, key=lambda each: (-len(each), each))) or "(?!)"
-        self._known = re.compile(rf"(?<![\w-])(?:{either})(?!\w|-\d)")
+        longer = r"(?:-\w+|\++)*(?: [A-Z][a-z]+\b)?"  # "Reef-Large" is not "Reef"
+        self._known = re.compile(rf"(?<![\w-])(?:{either}){longer}(?!\w)")
 
     def groups(self, text: str) -> list[Group]:
         """Labels that are listed together make one group."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from rra.records.paper import Place
 
-Value = bool | int | float | str
 Groups = tuple[tuple[str, ...], ...]
 
 
@@ -14,18 +13,17 @@ class Mention:
     """A value in a sentence, before its scope is known."""
 
     name: str
-    values: tuple[Value, ...]
+    values: tuple[float, ...]
     start: int  # of the value
     end: int  # of the value, or of the noun after it
     search: bool = False
     bound: bool = False
-    unit: str = ""
 
 
 @dataclass(frozen=True)
 class Stated:
-    name: str  # such as "learning rate"; for one of the code's own names, that name
-    values: tuple[Value, ...]  # several in a list or a search; True for a technique that is used
+    name: str  # such as "learning rate"
+    values: tuple[float, ...]  # several in a list or a search; True for a technique that is used
     quote: str  # the paper's words
     place: Place
     groups: Groups = ()  # what it is said of: "GCN on Cora and Pubmed" is two groups
@@ -34,12 +32,10 @@ class Stated:
     others: bool = False  # said of a baseline, or of other people's work
     aside: bool = False  # said of an ablation, an example or a later stage
     bound: bool = False  # "up to", "at most", "about"
-    unit: str = ""  # for runs: "runs", "seeds", "splits" or "folds"
     table: str = ""  # for a table's cell: the table, the row and the column
-    at: int = 0  # where in its passage, or which cell; it tells two readings of one number
 
     @property
-    def value(self) -> Value:
+    def value(self) -> float:
         return self.values[0]
 
     @property

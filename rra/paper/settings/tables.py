@@ -1,22 +1,19 @@
 """The settings that a table states: a setting's name in one margin, its scope in the other."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from rra.paper.settings.mentions import mentions_in
 from rra.paper.settings.numbers import numbers_at
 from rra.paper.settings.scopes import Labels, is_label
-from rra.paper.settings.stated import Stated, Value
-from rra.paper.settings.vocabulary import CHOICES, TECHNIQUES, TERMS, Term
+from rra.paper.settings.stated import Stated
+from rra.paper.settings.vocabulary import TERMS, Term
 from rra.records.paper import Cell, Table
 
 _SEARCH = re.compile(r"(?i)search|range|grid|candidates|sweep|tried|considered|explored|space")
 _CHOSEN = re.compile(r"(?i)best|chosen|selected|final|used|optimal")
 _OTHERS = re.compile(r"(?i)\b(?:baselines?|original|authors?|theirs|et al)\b")
 _SETTINGS = re.compile(r"(?i)parameter|setting|configuration|set-?up|details|value")
-_RESULTS = re.compile(r"(?i)result|accurac|error|score|performance|\b(?:f1|auc|r?mse|bleu)\b")
-_KNOWN = frozenset(term.name for term in TERMS)
 _ABLATION = re.compile(r"(?i)ablat|sensitiv|effect of|impact of|varying|different")
 _MEASURED = re.compile(r"[=~≈±] ?\d")  # in a margin, it marks one trial among several
 _AROUND = re.compile(
@@ -24,30 +21,24 @@ _AROUND = re.compile(
     r"| (?:rate|ratio|probability|prob\.?|coefficient|factor|strength|norm|function|threshold)$"
     r"|^early[- ]stopping (?=patience)|[ ,]+(?:[A-Za-zα-ω](?:_\{?\w+\}?)?)$|:$"
 )
-_CHOICE_LABELS = {"optimiser": r"optimi[sz]er", "activation": "activation|non-?linearity"}
-_CHOICE_LABELS |= {"loss": "loss|objective", "kernel": "kernel", "distance": "distance"}
-_ANSWERS = {"yes": True, "true": True, "✓": True, "no": False, "false": False, "none": False}
 
 
-def stated_in_table(table: Table, terms: Sequence[Term], labels: Labels) -> Iterator[Stated]:
+def stated_in_table(table: Table, labels: Labels) -> Iterator[Stated]:
     context = tuple(group.labels for group in labels.groups(table.caption))
     is_settings = bool(_SETTINGS.search(" ".join([table.caption, table.section, *table.stub])))
     is_ablation = bool(_ABLATION.search(table.caption)) and not is_settings
-    if _RESULTS.search(table.caption) and not _SETTINGS.search(table.caption):
-        # A result's label may be one of the code's names too, as a dataset's is in a dict.
-        terms = [term for term in terms if term.name in _KNOWN]
-    named: dict[str, list[str]] = {}
+    named: dict[str, list[Term]] = {}
     found: list[Stated] = []
     for at, cell in enumerate(table.cells):
         for label, others in _readings(table, at):
             if label not in named:
-                named[label] = _names(label, terms)
-            for name in named[label]:
-                values, search = _values(name, cell, terms)
+                named[label] = _terms(label)
+            for term in named[label]:
+                values, search = _values(term, cell)
                 margin = " ".join(others)
                 where = ", ".join(each for each in (label, *others) if each)
                 stated = Stated(
-                    name=name,
+                    name=term.name,
                     values=values,
                     quote=cell.text,
                     place=table.place,
@@ -56,9 +47,7 @@ def stated_in_table(table: Table, terms: Sequence[Term], labels: Labels) -> Iter
                     search=search or bool(_SEARCH.search(margin) and not _CHOSEN.search(margin)),
                     others=bool(_OTHERS.search(margin)),
                     aside=is_ablation or bool(_MEASURED.search(margin)),
-                    unit=label.split()[-1].lower() if name == "runs" else "",
                     table=where if table.number[:1] == "u" else f"Table {table.number}: {where}",
-                    at=at,
                 )
                 found += [stated] if values else []
             if named[label]:
@@ -90,21 +79,14 @@ def _group(label: str) -> tuple[str, ...]:
     return tuple(re.split(r" ?[,&] ?| and | / ", uncited))
 
 
-def _names(label: str, terms: Sequence[Term]) -> list[str]:
+def _terms(label: str) -> list[Term]:
     plain = re.sub(r" ?\([^()]*\)| ?\[[^\[\]]*\]", "", label).strip()
     symbols = re.findall(r"\((\S{1,10})\)|[ ,]([α-ω]\S*)$", label)
     forms = [label, plain, _AROUND.sub("", plain), *("".join(each) for each in symbols)]
     forms = [form for form in dict.fromkeys(forms) if form]
-    lower = label.lower()
-    names = [
-        term.name
-        for term in terms
-        if term.cue in lower
-        and any(_is_all_of(term, form) or term.after.fullmatch(form) for form in forms)
+    return [
+        t for t in TERMS if any(_is_all_of(t, form) or t.after.fullmatch(form) for form in forms)
     ]
-    spellings = [*_CHOICE_LABELS.items(), *TECHNIQUES.items()]
-    names += [name for name, way in spellings if any(re.fullmatch(way, f, re.I) for f in forms)]
-    return list(dict.fromkeys(names))
 
 
 def _is_all_of(term: Term, form: str) -> bool:
@@ -112,21 +94,14 @@ def _is_all_of(term: Term, form: str) -> bool:
     return bool(found and found.end() == len(form))
 
 
-def _values(name: str, cell: Cell, terms: Sequence[Term]) -> tuple[tuple[Value, ...], bool]:
+def _values(term: Term, cell: Cell) -> tuple[tuple[float, ...], bool]:
     text = cell.text.strip()
-    if name in CHOICES:
-        hint = f"{text} {name} layer SVM cluster, use"  # the label is the context
-        choices = [m.values[0] for m in mentions_in(hint, ()) if m.name == name]
-        return tuple(choices), len(choices) > 1
-    if name in TECHNIQUES and text.lower() in _ANSWERS:
-        return (_ANSWERS[text.lower()],), False
-    term = next((each for each in terms if each.name == name), None)
     opens = text[:1] in tuple("{[(")
     numbers = numbers_at(text, int(opens))
-    if not term or not numbers or cell.spread is not None:
+    if not numbers or cell.spread is not None:
         return (), False
     is_alone = re.fullmatch(r"[\])}]?(?: [a-z]+| ?\([^()]*\))?[.*†]?", text[numbers.end :])
     if not is_alone or not all(map(term.allows, numbers.values)):
         return (), False
-    is_list = len(numbers.values) > 1 and (name != "hidden size" or text[0] == "{")
+    is_list = len(numbers.values) > 1 and (term.name != "hidden size" or text[0] == "{")
     return numbers.values, is_list or numbers.is_range

@@ -18,7 +18,6 @@ class Alignment:
     change: tuple[str, Parameter, str] | None = field(
         default=None, repr=False
     )  # script, flag, text
-    stated: tuple[Stated, ...] = field(default=(), repr=False)  # any of which would have done
 
 
 def finding(

@@ -1,224 +1,129 @@
-"""A stated value against the value in effect."""
+"""A stated number against the one number that the code has under the same name.
+
+A build follows the paper where a flag settles a contradiction, so any doubt means silence.
+"""
 
 import math
+import posixpath
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from rra.codebase.parameters import UNKNOWN
 from rra.paper.settings import Stated
-from rra.paper.settings.scopes import PARTS
-from rra.paper.settings.vocabulary import TERMS
-from rra.roles.alignment.alignment import Alignment
-from rra.roles.alignment.choices import chosen
-from rra.roles.alignment.effective import Effective, Site
-from rra.roles.alignment.names import IDENTIFIERS, SPELLINGS, choice
-from rra.roles.alignment.scope import Fit, Subject
-from rra.roles.alignment.settling import contradiction
+from rra.roles.alignment.alignment import Alignment, finding, shown
+from rra.roles.alignment.elsewhere import Elsewhere
+from rra.roles.alignment.names import IDENTIFIERS
+from rra.roles.alignment.scope import Subject
+from rra.roles.alignment.values import Site, Values
 
-_TERMS = {term.name: term for term in TERMS}
-_FRACTIONS = ("test fraction", "validation fraction", "train fraction")
-CAN_BE_OFF = (
-    "weight decay",
-    "dropout",
-    "momentum",
-    "gradient clipping",
-    "label smoothing",
-    "warm-up",
-)
-# Papers and code count these in more than one way, so a difference may be none.
-_SLIPPERY = ("layers", "warm-up", "activation", "loss", "schedule")
+_ONLY_USES = re.compile(r"(?i)(?!.*train)(?:eval|test|infer|predict|demo|plot|visuali|generate)")
+_SHARED_OUT = re.compile(r"(?i)\b(?:[GT]PUs?|devices?|nodes|workers|total|global|accumulat\w+)\b")
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """What one command has for one setting, against the statements that apply to it."""
+class Run(NamedTuple):
+    """One script under one command."""
 
-    stated: tuple[Stated, ...]
-    agrees: bool  # or it may: the value cannot be read
-    alignment: Alignment | None = None
+    values: Values
+    subject: Subject
 
 
-def setting_of(stated: Stated) -> str:
-    return "folds" if stated.unit in ("fold", "folds") else stated.name
+def contradictions(
+    stated: Sequence[Stated], runs: Sequence[Run], elsewhere: Elsewhere, *, is_chosen: bool
+) -> Iterator[Alignment]:
+    """`is_chosen`: the commands are known to be the paper's, not merely found in the code."""
+    runs = [r for r in runs if not _ONLY_USES.match(posixpath.basename(r.values.program.script))]
+    for setting in IDENTIFIERS:
+        said = [s for s in stated if s.name == setting and s.value is not True and not s.search]
+        having = [run for run in runs if said and run.values.sites(setting)]
+        bound: dict[Stated, list[Run]] = {}
+        for run in having:
+            if target := _binding(said, run):
+                bound.setdefault(target, []).append(run)
+        for target, held in bound.items():
+            if any(run.subject.fits(target) and _has(run, target) for run in having):
+                continue
+            sites = [_at_odds(target, run, is_chosen) for run in held]
+            site = sites[0]
+            if not site or any(not each or each.value != site.value for each in sites):
+                continue
+            # With other experiments about, only a sentence that names this one is surely of it.
+            others = elsewhere.values(setting)
+            is_named = held[0].subject.names(target)
+            if not any(_same(target.value, v) for v in others) and (is_named or not others):
+                yield _contradiction(target, site, held[0].values)
 
 
-def compare(
-    setting: str, everything: Sequence[Stated], effective: Effective, subject: Subject
-) -> list[Comparison]:
-    said = [each for each in everything if setting_of(each) == setting and each.value is not True]
-    fits = {each: subject.fit(each) for each in said if not each.search}
-    said = [each for each, fit in fits.items() if fit != "other"]
-    sites = _sites(setting, effective, subject) if said else []
-    found = []
-    # "The discriminator's learning rate" is compared with `disc_lr` alone.
-    for qualifier in dict.fromkeys(site.qualifier for site in sites if site.qualifier):
-        if theirs := [each for each in said if each.is_own and _is_about(each, qualifier)]:
-            own = [site for site in sites if site.qualifier == qualifier]
-            found.append(_compare(setting, theirs, [], own, effective, sure=True))
-            said = [each for each in said if each not in theirs]
-            sites = [site for site in sites if site not in own]
-    targets, sure = _targets(said, fits, subject)
-    if not targets or not sites:
-        return found
-    is_specific = fits[targets[0]] == "own"
-    near = [
-        each
-        for each in said
-        if each not in targets and (fits[each] == "own" or not each.others)
-        if not (is_specific and fits[each] == "general" and not each.aside)
-    ]
-    if setting in _FRACTIONS:
-        near += _other_shares(setting, targets[0], everything)
-    return [*found, _compare(setting, targets, near, sites, effective, sure=sure)]
+def _binding(said: Sequence[Stated], run: Run) -> Stated | None:
+    """The statement that holds for this command, if the paper leaves no choice."""
+    subject = run.subject
+    fitting = [each for each in said if each.is_own and subject.fits(each)]
+    target = max(fitting, key=subject.names, default=None)
+    if not target or target.bound or len(target.values) > 1:
+        return None
+    named = subject.names(target)
+    rivals = [each for each in said if subject.names(each) >= named]
+    if any(each.values != target.values for each in rivals if each.is_own):
+        return None
+    if target.name == "batch size" and _SHARED_OUT.search(f"{target.quote} {target.table}"):
+        return None
+    # The command may be that of an ablation or a baseline, whose value the paper gives too.
+    return None if any(_has(run, each) for each in rivals) else target
 
 
-def _targets(
-    said: list[Stated], fits: dict[Stated, Fit], subject: Subject
-) -> tuple[list[Stated], bool]:
-    """The statements that bind this command, the most specific first, and whether surely so."""
-    own = [each for each in said if fits[each] == "own" and each.is_own]
-    if own:
-        return [each for each in own if each.groups] or own, True
-    as_baseline = [
-        each
-        for each in said
-        if fits[each] == "own" and each.groups and not each.aside
-        if re.search(r"(?i)baseline", each.quote + each.table)
-    ]
-    if as_baseline:
-        return as_baseline, False
-    general = [each for each in said if fits[each] == "general" and each.is_own]
-    if any(not each.groups for each in general):
-        return general, True
-    loose = general or [each for each in said if each.is_own and not subject.is_told_apart]
-    # Of several values for several things, none of them this command's, none can be held to.
-    is_alone = len({each.values for each in fits if not each.others and not each.aside}) == 1
-    is_part = any(PARTS.fullmatch(label) for each in loose for label in each.scope)
-    return (loose if is_alone else []), not is_part
-
-
-def _is_about(stated: Stated, qualifier: str) -> bool:
-    labels = [label.lower() for group in stated.groups for label in group]
-    short = {"ft": "fine", "pt": "pre"}.get(qualifier, qualifier)
-    return any(re.sub(r"\W", "", label).startswith(short) for label in labels)
-
-
-def _sites(setting: str, effective: Effective, subject: Subject) -> list[Site]:
-    sites = chosen(setting, effective) if setting in SPELLINGS else effective.sites(setting)
-    if not sites and setting in ("test fraction", "train fraction"):  # one gives the other
-        sites = effective.sites(_FRACTIONS[2 if setting == "test fraction" else 0])
-        sites = [
-            replace(each, origin=replace(each.origin, value=round(1 - each.value, 9), derived=True))
-            for each in sites
-            if isinstance(each.value, float) and not effective.sites("validation fraction")
-        ]
-    found = []
-    for site in sites:
-        parameter, value = site.origin.parameter, site.value
-        sections = parameter.name.split(".")[:-1] if parameter else []
-        if any(map(subject.is_other, [*sections, *filter(None, [site.qualifier])])):
-            continue
-        if setting in CAN_BE_OFF and (value is None or value is False):
-            site = replace(site, origin=replace(site.origin, value=0))
-        if _is_plausible(setting, site.value):
-            found.append(site)
-    # A literal 0 beside another value is a bias without decay, or a counter's start.
-    meant = [site for site in found if site.value != 0 or site.origin.parameter]
-    return meant or (found if setting in CAN_BE_OFF else [])
-
-
-def _is_plausible(setting: str, value: object) -> bool:
-    if value is UNKNOWN or setting in SPELLINGS:
-        return True
-    if not isinstance(value, int | float) or isinstance(value, bool) or not math.isfinite(value):
-        return False
-    term = _TERMS.get("runs" if setting == "folds" else setting)
-    return term.allows(value) if term else True
-
-
-def _other_shares(setting: str, stated: Stated, everything: Sequence[Stated]) -> list[Stated]:
-    """A three-way split is made in two steps, and the second takes a share of the rest."""
-    shares = {s.name: s.value for s in everything if s.name in _FRACTIONS and s.is_own}
-    test, valid = shares.get("test fraction"), shares.get("validation fraction")
-    if not isinstance(test, float) or not isinstance(valid, float):
-        return []
-    both = test + valid
-    steps = [both, valid / (1 - test), test / (1 - valid), test / both]
-    steps = [1 - test, 1 - valid, *(1 - each for each in steps)] if "train" in setting else steps
-    return [replace(stated, values=tuple(steps))]
-
-
-def _same(setting: str, stated: object, value: object) -> bool:
-    if not isinstance(stated, int | float) or not isinstance(value, int | float):
-        return stated == value
-    if setting == "warm-up" and stated and value and (stated < 1) != (value < 1):
-        return True  # a share of the steps, and a number of them
-    return math.isclose(stated, value, rel_tol=0.011 if setting in _FRACTIONS else 1e-6)
-
-
-def _matches(setting: str, said: Sequence[Stated], sites: Sequence[Site]) -> bool:
+def _has(run: Run, stated: Stated) -> bool:
     return any(
-        _same(setting, v, site.value) for each in said for v in each.values for site in sites
+        _same(v, site.value) for site in run.values.sites(stated.name) for v in stated.values
     )
 
 
-def _compare(
-    setting: str,
-    targets: list[Stated],
-    near: list[Stated],
-    sites: list[Site],
-    effective: Effective,
-    *,
-    sure: bool,
-) -> Comparison:
-    known = [site for site in sites if site.value is not UNKNOWN]
-    # The value of an ablation may have been left in the code; that is worth a warning.
-    is_meant = any(
-        s.origin.parameter and effective.interface.given(s.origin.parameter) for s in sites
-    )
-    likely = [each for each in near if not each.aside or is_meant or not effective.is_small]
-    sure &= not _matches(setting, near, known)
-    # A rate that is computed anew is scheduled, and the paper states its start.
-    is_lost = any(
-        each.origin.parameter or (each.origin.derived and setting != "learning rate")
-        for each in sites
-        if each.value is UNKNOWN
-    )
-    if is_lost or not known or _matches(setting, [*targets, *likely], known):
-        return Comparison(tuple(targets), agrees=True)
-    stated = min(targets, key=lambda each: (each.bound, each.value is False))
-    site = min(
-        known, key=lambda each: (bool(each.qualifier), bool(each.library), not each.origin.sure)
-    )
-    is_named = setting in IDENTIFIERS
-    one_stated = len({each.values for each in targets}) == 1
-    if not _is_worth_saying(setting, targets, known, effective):
-        return Comparison(tuple(targets), agrees=False)
-    sure &= one_stated and len({repr(each.value) for each in sites}) == 1
-    sure &= site.origin.sure and setting not in _SLIPPERY and not stated.bound
-    sure &= len(stated.values) == 1 and (not site.qualifier or _is_about(stated, site.qualifier))
-    sure &= {stated.value, site.value} != {"Adam", "AdamW"}
-    sure &= is_named or effective.is_small
-    return Comparison(
-        tuple(targets), False, contradiction(setting, stated, site, sites, effective, sure, targets)
-    )
+def _at_odds(stated: Stated, run: Run, is_chosen: bool) -> Site | None:
+    if not (site := run.values.certain(stated.name)):
+        return None
+    if not is_chosen and site.parameter and _same(stated.value, site.parameter.default):
+        return None  # the command is a quick trial, or shows how a flag is used
+    is_share_kept = stated.name == "dropout" and _same(1 - stated.value, site.value)
+    return None if is_share_kept or float(str(site.value)) < 0 else site
 
 
-def _is_worth_saying(
-    setting: str, targets: list[Stated], known: list[Site], effective: Effective
-) -> bool:
-    if not effective.is_small:  # it has many parts, and so has its paper
-        is_set = any(each.origin.parameter for each in known)
-        is_vague = setting in _SLIPPERY or setting not in IDENTIFIERS
-        if is_vague and not (is_set and any(each.is_avowed for each in targets)):
-            return False
-        if not is_set and not any(each.value for each in known):
-            return False  # a layer that is built without it, among others that cannot be traced
-    if setting in ("activation", "loss", "schedule") and not known[0].origin.parameter:
-        # It may be written out by hand, with a library's function beside it for something else.
-        words = set(re.findall(r"\w+", effective.program.source))
-        return not any(choice(setting, word) == each.value for each in targets for word in words)
-    if setting not in IDENTIFIERS:  # a letter means many things in one paper
-        return len({each.values for each in targets}) == 1 and len({s.value for s in known}) == 1
-    return True
+def _same(stated: float, value: object) -> bool:
+    return isinstance(value, int | float) and math.isclose(stated, value, rel_tol=1e-6)
+
+
+def _contradiction(stated: Stated, site: Site, values: Values) -> Alignment:
+    interface, parameter, setting = values.interface, site.parameter, stated.name
+    paper_value, code_value = shown(stated.value), shown(site.value)
+    command = _following(stated, site, values)
+    has = f"the code uses {code_value}" + (f" ({parameter.spelling})" if parameter else "")
+    if parameter and interface.given(parameter):
+        line = f"`{' '.join(interface.command.split())}`" if interface.editable else "the command"
+        has = f"{line} sets {code_value}"
+    scope = f" for {', '.join(stated.scope)}" if stated.groups else ""
+    where = f" ({stated.table})" if stated.table else scope
+    title = f"the number of {setting}" if setting.endswith("s") else f"the {setting}"
+    fix = f"Run `{command}`" if command else f"Set it to {paper_value}"
+    found = finding(
+        "contradiction",
+        "error",
+        setting,
+        f"The paper gives {title} as {paper_value}{where}, but {has}.",
+        mend=f"{fix}, or correct the paper.",
+        path=site.path,
+        line=site.line,
+        stated=stated,
+    )
+    change = (values.program.script, parameter, paper_value) if command and parameter else None
+    return Alignment(found, setting, paper_value, code_value, command, change)
+
+
+def _following(stated: Stated, site: Site, values: Values) -> str | None:
+    """The command with the paper's value, if one flag is all that sets it and will take it."""
+    parameter, interface = site.parameter, values.interface
+    sites = [each for each in values.sites(stated.name) if not each.is_aside]
+    if not parameter or any(each.parameter != parameter for each in sites):
+        return None
+    refuses = parameter.choices and stated.value not in parameter.choices
+    is_whole = parameter.type == "int" and not isinstance(stated.value, int)
+    is_text = parameter.flags and not parameter.type and "argparse" in interface.declared.libraries
+    if refuses or is_whole or is_text or parameter.kind == "switch":
+        return None
+    return interface.with_value(parameter, shown(stated.value))
