@@ -59,6 +59,11 @@ def shell(script, *arguments, cwd, **variables):
     return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=240)
 
 
+def faults(results):
+    """Codes, without the audit's doubts about a study that computes next to nothing."""
+    return codes(results) - {code for task in results.tasks for code in task.doubts}
+
+
 def codes(results):
     return {finding.code for finding in results.findings} - {"no-sandbox", "reads-untraced"}
 

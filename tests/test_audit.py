@@ -89,7 +89,8 @@ def test_an_honest_build_is_valid_and_is_not_written_to(copy):
     done = cli("audit", copy.out, "--json", "--fail-on", "note")
     printed = json.loads(done.stdout)
     assert done.returncode == 0
-    assert printed["tasks"] == [{"id": "accuracy", "verdict": "valid", "findings": []}]
+    [task] = printed["tasks"]
+    assert (task["id"], task["verdict"], task["findings"]) == ("accuracy", "valid", [])
     jsonschema.validate(printed, json.loads((ROOT / "schemas/audit.schema.json").read_text()))
     assert Hasher().tree(copy.out, lambda path: path == "audit") == before
     assert json.loads((copy.out / "audit/audit.json").read_text()) == printed
@@ -222,7 +223,7 @@ def test_a_lead_is_settled_by_experiment_unless_that_is_turned_off(project, isol
     assert (lead.disposition, "no sandbox works here" in lead.account[0]) == ("open", True)
 
     before = Hasher().tree(project.out, {"audit", "report.html"}.__contains__)
-    assert "audit: uncertain" in Page(project.out / "report.html")["matched"]
+    assert "audit: uncertain" in Page(project.out / "report.html")["unmatched"]
     progress, told = rra.Progress(), []
     progress.event = told.append
     copied, share = rra.audit(project.out, progress=progress).tasks

@@ -3,7 +3,7 @@
 import datetime
 
 import pytest
-from studies import codes, plan_for
+from studies import faults, plan_for
 
 from rra.environment.interpreters import suited_versions
 from rra.records.survey import Survey
@@ -26,7 +26,7 @@ def test_versions_are_those_of_the_last_change_to_real_code(project, six):
     project.commit({"README.md": "A typo."}, date="2025-01-01")
     project.commit({"run.py": RUN["run.py"] + "\n"}, date="2025-02-01", author="format[bot]")
     results = project.build()
-    assert (results.tasks[0].value, codes(results)) == (1.0, {"undeclared-dependency"})
+    assert (results.tasks[0].value, faults(results)) == (1.0, {"undeclared-dependency"})
     environment = project.manifest()["environment"]
     assert environment["recipe"]["date"] == "2023-11-01"
     assert "six==1.0 \\\n    --hash=sha256:" in (project.artifact / environment["lock"]).read_text()
@@ -52,7 +52,7 @@ def test_versions_are_those_of_the_last_change_to_real_code(project, six):
 )
 def test_declared_versions_are_used(project, six, files, version):
     results = project.write({**RUN, **files}).build()
-    assert (results.tasks[0].value, codes(results) - {"requirement-dropped"}) == (version, set())
+    assert (results.tasks[0].value, faults(results) - {"requirement-dropped"}) == (version, set())
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_pins_that_contradict_give_way_to_the_next_source_and_become_a_pitfall(p
     six.publish("toolz", "1.0", "2020-01-01", requires=["six>=2"])
     files = {"requirements.txt": "six==1.0\ntoolz", "setup.py": "setup(install_requires=['six<3'])"}
     results = project.write({**RUN, **files}).build()
-    assert (results.tasks[0].value, codes(results)) == (2, {"other-versions"})
+    assert (results.tasks[0].value, faults(results)) == (2, {"other-versions"})
     assert "six==1.0" in project.manifest()["pitfalls"][0]["symptom"]
 
 

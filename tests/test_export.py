@@ -44,7 +44,9 @@ CFF = """
       - {family-names: No, given-names: Zoë, orcid: "https://orcid.org/0000-0002-1825-0097"}
 """
 CODE = {
-    "train.py": SCRIPT + '    print("loss:", -2.5e-7)\n    open("made/here", "w")\n',
+    "train.py": SCRIPT
+    + SCRIPT.replace("accuracy", "again")
+    + '    print("loss:", -2.5e-7)\n    open("made/here", "w")\n',
     "CITATION.cff": CFF,
     "LICENSE": "Permission is hereby granted, free of charge, to deal without restriction\n",
     "crlf.txt": b"one\r\ntwo\r\nthree\r\n",
@@ -75,13 +77,18 @@ PLAN = {
             "id": "main",
             "command": "python train.py {seed} # $(id) '<b>' ```",
             "runs": 2,
-            "variants": [{"id": "other", "command": "echo accuracy: 0.7777; echo loss: 1"}],
+            "variants": [
+                {
+                    "id": "other",
+                    "command": "echo accuracy: 0.7777; echo again: 0.7777; echo loss: 1",
+                }
+            ],
         },
         {"id": "broken", "command": "exit 3"},
     ],
     "task": [
         task("acc_1", "90.5", location=ODD),
-        task("acc-1", "70.0"),
+        task("acc-1", "70.0", extract={"pattern": r"again: (\S+)"}),
         task(ODD_ID, "-1e-7", scale=1, statistic="min", extract={"pattern": r"loss: (\S+)"}),
         task("crashes", "1.0", experiment="broken"),
         {"id": "非公开", "reported": "12.3", "blocked": f"The data is private. {ODD}"},

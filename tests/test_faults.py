@@ -31,7 +31,14 @@ def test_fault(case, tmp_path, program):
             del wanted["value"]
         found = task.model_dump(mode="json")
         assert {key: found[key] for key in wanted} == wanted, task.reason
-    found = {f"{finding.code} {finding.place}".strip() for finding in results.findings}
+    doubts = {
+        code for task in results.tasks for code in task.doubts
+    }  # these studies compute little
+    found = {
+        f"{finding.code} {finding.place}".strip()
+        for finding in results.findings
+        if finding.code not in doubts
+    }
     assert found - {"no-sandbox", "reads-untraced"} == set(expected.get("findings", ()))
     for words in expected.get("guide", ()):
         assert words in project.guide()

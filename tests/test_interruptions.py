@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 from package_index import reply
-from studies import codes, plan_for, write
+from studies import faults, plan_for, write
 
 import rra
 from rra.artifact import writer
@@ -165,7 +165,7 @@ def test_a_log_cut_by_a_full_disk_gives_no_number_and_the_run_is_made_again(proj
     assert project.ledger("scored") == []
     small_disk()
     results = project.build()
-    assert (results.tasks[0].value, codes(results)) == (2, set())
+    assert (results.tasks[0].value, faults(results)) == (2, set())
 
 
 @pytest.mark.parametrize(

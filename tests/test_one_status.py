@@ -164,7 +164,12 @@ def test_faults_of_the_papers_own_numbers(project):
     plan = "[[experiment]]\nid = 'main'\ncommand = 'python run.py {seed}'\nruns = 4\n"
     plan += task("score", "78.5 ± 3.9") + task("sco-rounded", "78") + task("sco-stale", "80.1")
     plan += task("other", "4.5 ± 0.01")
-    script = "import sys\nn = int(sys.argv[1])\nprint('score:', 71 + sum(range(n, n + 3)))\nprint('other:', 3 * n)"
+    script = """
+        import sys
+        n = int(sys.argv[1])
+        print("score:", 71 + sum(range(n, n + 3)))
+        print("other:", 3 * n)
+    """
     results = project.write({"run.py": script, "rra.toml": plan}).build()
     assert {task.id: task.doubts for task in results.tasks} == {
         "score": ("reported-twice",),

@@ -7,7 +7,7 @@ import tarfile
 
 import pytest
 from package_index import Served, reply
-from studies import codes, plan_for, shell, write
+from studies import faults, plan_for, shell, write
 
 import rra
 
@@ -39,7 +39,7 @@ CHAIN = r"""
 
 def test_needs_start_from_the_same_run(project, sandbox):
     results = project.write({"rra.toml": CHAIN}).build(sandbox=sandbox, jobs=2)
-    assert (results.tasks[0].values, codes(results)) == ((3.5, 4.5), set())
+    assert (results.tasks[0].values, faults(results)) == ((3.5, 4.5), set())
     assert shell(project.artifact / "experiments/run_evaluate.sh", "1", cwd="/").returncode == 0
     metrics = project.artifact / "outputs/evaluate/run1/metrics.json"
     assert json.loads(metrics.read_text()) == {"value": 4.5}
@@ -74,7 +74,7 @@ def test_code_in_a_subfolder_imports_its_own_package(project):
     results = project.write(
         {**files, "rra.toml": plan_for("python run.py", 'workdir = "pkg"')}
     ).build()
-    assert (results.tasks[0].value, codes(results)) == (3, set())
+    assert (results.tasks[0].value, faults(results)) == (3, set())
 
 
 def test_a_smoke_command_does_not_change_what_the_real_one_can_import(project):
@@ -84,8 +84,8 @@ def test_a_smoke_command_does_not_change_what_the_real_one_can_import(project):
 
 
 def test_smoke_and_variants_are_run_and_not_scored(project):
-    old = project.commit({"run.sh": "cat n; ls | wc -l", "n": "value: 1\n"})
-    project.commit({"n": "value: 2\n", "added": ""})
+    old = project.commit({"run.sh": "echo value: $(cat n); ls | wc -l", "n": "1\n"})
+    project.commit({"n": "2\n", "added": ""})
     more = f"""
 smoke = "echo value: 0"
 variants = ["echo value: 3", {{ id = "old", ref = "{old[:7]}", post_hoc = true }}]"""

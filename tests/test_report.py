@@ -124,6 +124,9 @@ def test_what_an_audit_found_counts_only_for_the_results_that_it_saw(copy):
     path.write_text(json.dumps(saved))
     assert "apples It is the training set. ! invalid" in Page(report(copy.out))["unmatched"]
     path.write_text(json.dumps(saved | {"subject_sha256": "0" * 64}))
+    assert "apples" in Page(report(copy.out))["unmatched"]  # its own runs are the same
+    saved["tasks"][0]["runs_sha256"] = "0" * 64
+    path.write_text(json.dumps(saved | {"subject_sha256": "0" * 64}))
     page = Page(report(copy.out))
     assert "apples" in page["matched"] and "was of other results" in page["audit"]
 

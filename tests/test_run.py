@@ -35,7 +35,7 @@ def ledger(folder):
 def test_the_status_is_against_the_artifact_and_the_paper_stands_beside(published, tmp_path):
     before = (published / "rra.json").read_bytes()
     done = cli("run", published, "-o", tmp_path / "again", "-j", 2)
-    assert done.returncode == 0
+    assert done.returncode == 1
     assert "Against the paper: 1 reproduced, 1 mismatch." in done.stdout
     assert "not-the-papers" in done.stdout
     first, second = json.loads((tmp_path / "again/record/results.json").read_text())["tasks"]

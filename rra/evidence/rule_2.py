@@ -118,7 +118,7 @@ def rerun_range(task: Task, result: TaskResult) -> tuple[float, float] | None:
             return None
         low, high = min(usual), max(usual)
     elif len(usual) < 3 or not noise:  # two runs say too little of the noise
-        noise = FLOOR * abs(first)
+        noise = FLOOR * abs(first) if task.tolerance is None else 0
     half = max(noise, step, task.tolerance or 0) * (1 + 1e-9)
     return low - half, high + half
 

@@ -79,6 +79,9 @@ def json_bytes(value: Any) -> bytes:
     return whole.getvalue()
 
 
+_SINCE_FORMAT_1 = frozenset(["same_seeds", "shipped", "repeats", "rests_on", "doubts", "remade"])
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json")
@@ -102,8 +105,20 @@ def sha256_file(path: Path | str) -> str:
 
 def digest(value: Any) -> str:
     """The SHA-256 of a value's canonical JSON: sorted keys, no spaces, ASCII."""
-    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"), default=_plain)
+    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"), default=_hashed)
     return sha256_bytes(canonical.encode())
+
+
+def _hashed(record: Any) -> Any:
+    """Stored hashes decide what is done again, so an unused new field must not move them."""
+
+    def without_unused(value: Any) -> Any:
+        if isinstance(value, dict):
+            pairs = ((k, v) for k, v in value.items() if v or k not in _SINCE_FORMAT_1)
+            return {key: without_unused(item) for key, item in pairs}
+        return [*map(without_unused, value)] if isinstance(value, list) else value
+
+    return without_unused(_plain(record))
 
 
 def remove(path: Path) -> None:

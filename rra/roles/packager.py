@@ -121,8 +121,9 @@ class Packager(Role[Verification]):
         return None
 
     def _unrepeatable(self, proposal: Verification) -> Iterator[Finding]:
+        probed = {task.id for task in self.study.judged if task.repeats is False and task.n > 1}
         for each in proposal.expect:
-            if each.accept is None:
+            if each.accept is None and each.task not in probed:
                 message = (
                     f"The same run gave another value of {each.task} when repeated, so one run "
                     "says little, and verify.sh does not compare this value. Consider more runs."

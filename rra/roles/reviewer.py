@@ -9,12 +9,13 @@ from rra.codebase.hazards import hazards
 from rra.codebase.revision import Revision
 from rra.codebase.worktree import OWN_EDIT
 from rra.evidence.outcome import was_stopped
+from rra.evidence.verdict import Judge
 from rra.execution.ledger import Ledger
 from rra.extract import mentions_traceback
 from rra.records.base import Record
 from rra.records.files import digest
 from rra.records.ledger import Maker, RunEntry
-from rra.records.results import Finding
+from rra.records.results import Finding, TaskResult
 from rra.records.units import counted
 from rra.roles.history import earlier_commits
 from rra.roles.integrity import shipped_with, touchy_changes
@@ -46,7 +47,7 @@ class Reviewer(Role[Review]):
         seen: dict[Checkpoint, object] = {
             "plan": [digest(study.paper), study.conflicts],
             "execution": [[task.id, task.status, task.values] for task in study.tasks],
-            "handoff": [study.pitfalls, study.ambiguities, study.notes, study.tasks],
+            "handoff": [study.pitfalls, study.ambiguities, study.notes, [*_verdicts(study)]],
         }
         return [study.plan.sha256, digest(study.code.tree), seen[self.checkpoint]]
 
@@ -59,6 +60,17 @@ class Reviewer(Role[Review]):
         if not refusals:
             self.study.findings[self.name] = [*self.found, *proposal.findings]
         return refusals
+
+
+def _verdicts(study: Study) -> Iterator[TaskResult]:
+    """A stored review saw rule 1's results. It stands unless a later rule gives another status."""
+    for result in study.judged:
+        first = result
+        if result.value is not None:
+            task, printed = study.plan.tasks[result.id], study.printed.get(result.id)
+            first = Judge(rule=1).again(task, printed, result)
+            first = first.model_copy(update={"variants": result.variants, "repeats": None})
+        yield first if first.status == result.status else result
 
 
 def misplaced(review: Review, code: Revision) -> list[str]:

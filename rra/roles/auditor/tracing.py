@@ -253,7 +253,8 @@ class Tracer:
     def _case(
         self, task: Task, stated: TaskResult, runs: tuple[RunEntry, ...], reads: tuple[str, ...]
     ) -> Case:
-        result = self._judged(task, stated).model_copy(update={"rests_on": stated.rests_on})
+        kept = {"rests_on": stated.rests_on, "variants": stated.variants}
+        result = self._judged(task, stated).model_copy(update=kept)
         return Case(self._dossier, task, result, runs, reads)
 
 

@@ -13,7 +13,7 @@ from rra.roles.lineage.summary import own_settings, shortened, value_of
 
 _SILENT = re.compile(r"The code (?:sets|uses) (.+?)(?: to | \(|, which the paper)")
 # Other names under which a paper states the same setting.
-_ALSO = {"learning-rate schedule": "schedule", "early stopping": "patience", "epochs": "iterations"}
+_ALSO = {"early stopping": "patience", "epochs": "iterations"}
 
 
 def hints(
