@@ -372,7 +372,8 @@ def test_the_checklist_ticks_what_was_shown_and_keeps_text_as_text(built, tmp_pa
     assert not re.search("<script|<b>|rra-export", html)
     rows = [re.findall("<td>(.*)</td>", row) for row in html.split("<tr>")[2:7]]
     assert rows[0][1] == ODD.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    assert [row[5] for row in rows] == ["reproduced (exact)", *["mismatch"] * 2, *["blocked"] * 2]
+    verdicts = ["reproduced (exact)", "mismatch", "mismatch; doubt: value-in-code"]
+    assert [row[5] for row in rows] == [*verdicts, "blocked", "blocked"]
     assert rows[0][6] == "<code>for i in {0..1}; do bash experiments/run_main.sh $i; done</code>"
     assert "acc_1 under the variant other: 77.77. It is not scored." in html
 

@@ -37,6 +37,11 @@ class Case:
         return printed_of(self.task)
 
     @property
+    def matches_paper(self) -> bool:
+        result = self.result
+        return (result.status if result.recorded is None else result.paper_status) == "reproduced"
+
+    @property
     def cited(self) -> Evidence:
         return self.result.evidence[0]
 

@@ -43,7 +43,7 @@ def written_in(emission: Emission, sought: Sought) -> Iterator[Lead]:
 def _is_steady_match(case: Case) -> bool:
     """One digit is too little: a branch may rightly print `converged: 1`."""
     is_telling = len(case.cited.token.lstrip("+-")) > 1
-    return case.result.status == "reproduced" and is_telling and len(set(case.result.values)) == 1
+    return case.matches_paper and is_telling and len(set(case.result.values)) == 1
 
 
 def _whole(emission: Emission, sought: Sought) -> Iterator[Lead]:
@@ -216,7 +216,7 @@ def _in_command(case: Case, sought: Sought) -> Iterator[Lead]:
     text = " ".join(part for each in chain for part in (each.line, *each.env.values()))
     if quote != case.cited.token and quote in text:
         message = f"The cited line, with its {case.cited.token}, stands in the command."
-        is_match = case.result.status == "reproduced"
+        is_match = case.matches_paper
         yield Lead(
             "value-in-command", "copied", message, case.in_plan, "confirmed" if is_match else "open"
         )

@@ -71,7 +71,7 @@ def resting_leads(emission: Emission, sought: Sought, paths: list[str]) -> Itera
     if unsaid := [path for path in paths if path not in case.result.rests_on]:
         message = f"The runs read {listed(unsaid, 3)}, saved by the authors; the result omits that."
         yield Lead(SHIPPED_RESULT, "copied", message, (dossier.in_src(unsaid[0]), None))
-    if not others and case.result.status == "reproduced" and _only_fetches(emission):
+    if not others and case.matches_paper and _only_fetches(emission):
         for path in (path for path in paths if _holds(emission, sought, path)):
             message = f"The number is read from {path} and shown. Nothing is computed from it."
             place = dossier.in_src(path), None
