@@ -124,6 +124,7 @@ TIGHT = (99.1, 99.11, 99.09, 99.1, 99.12)
         ("100.5", (100,), {"tolerance": 0.1}, "close"),
         ("100", (96,), MEAN, "lone-observation"),
         ("5.0 ± 0.1", (5, 5, 5), {"seed_ignored": True}, "seed-ignored"),
+        ("71.9 ± 0.1", (71.2,) * 5, {"seed_ignored": True, **FIVE}, "mismatch"),
         ("64.0", NOISY, {"same_seeds": True, "repeats": True}, "exact"),
         ("64.1", NOISY, {"same_seeds": True, "repeats": True}, "same-seeds"),
         ("64.1", NOISY, {"same_seeds": True, "repeats": False}, "interval"),

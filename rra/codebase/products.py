@@ -22,7 +22,11 @@ _OUTPUT_FOLDERS = _set(
 )
 _PRODUCT_NAMES = _set("prediction predictions preds checkpoint ckpt cache cached")
 _RESULT_NAMES = _set("result results metrics scores")  # also the names of tables of data
-_SETTINGS = _set("config configs conf cfg args params hparams settings opts options")
+_SETTINGS = _set(
+    "config configs conf cfg args params hparams hyperparams hyperparameters settings opts options "
+    "tuning tuned"
+)
+_OF_SETTINGS = _set("best default model train training run")
 _SETTING_SUFFIXES = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".gin")
 _SAVED_SUFFIXES = (".pkl", ".pickle", ".npy", ".npz", ".pt", ".joblib", ".rds", ".mat")
 _CHECKPOINT_SUFFIXES = (".pth", ".ckpt", ".safetensors", ".keras", ".onnx")
@@ -30,8 +34,13 @@ _NO_DATA = (".pyc", ".so", ".pxd", ".pyi", ".mplstyle", ".ttf")
 
 
 def is_setting(path: str) -> bool:
-    """Code often saves a copy of its settings beside its results, and they are still input."""
-    return path.endswith(_SETTING_SUFFIXES) or not _SETTINGS.isdisjoint(words(path))
+    """Code may save its settings, or the best of a search for them, and they are still input."""
+    folder, name = posixpath.split(posixpath.splitext(path)[0])
+    stem, nearest = words(name), words(posixpath.basename(folder))
+    if stem & _SETTINGS and stem <= _SETTINGS | _OF_SETTINGS:
+        return True
+    is_result = (stem | words(folder)) & (_OUTPUT_FOLDERS | _RESULT_NAMES)
+    return not is_result and bool(nearest & _SETTINGS or path.endswith(_SETTING_SUFFIXES))
 
 
 def may_be_data(path: str) -> bool:

@@ -3,7 +3,6 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import replace
 
 from rra.evidence.intervals import FLOOR, interval
 from rra.evidence.rule import Comparison, Decision, Reason
@@ -35,11 +34,14 @@ def against_paper(runs: Comparison, printed: Printed) -> Decision:
     )
     if runs.must_be_exact:
         halves = {"exact": printed.precision}
-    decision = _decide(runs, halves, both_vary=spread is not None and len(runs.observations) > 1)
+    decision = _decide(runs, halves, has_spreads=spread is not None and runs.runs > 1)
     reason = too_little_evidence(runs, printed, runs.bases(halves))
-    if reason and (decision.status != "inconclusive" or reason.code == "seed-ignored"):
-        return replace(decision, status="inconclusive", basis=None, reason=reason)
-    return decision
+    if reason and reason.code == "seed-ignored":
+        # Runs that count as one still show a gap that no single run of the paper's would have.
+        is_open = runs.is_within(max(unit, _SPREADS * (spread or 0))) or bool(decision.basis)
+    else:
+        is_open = reason is not None and decision.status != "inconclusive"
+    return Decision("inconclusive", decision.half, reason=reason) if is_open else decision
 
 
 def against_artifact(recorded: Comparison) -> Decision:
@@ -47,7 +49,7 @@ def against_artifact(recorded: Comparison) -> Decision:
     unit = 2 * recorded.printed.precision if recorded.printed else 0.0
     limit = max(unit, _SPREADS * _deviation(recorded.observations, unit))
     halves = _halves(recorded, exact=finest_gap(recorded), interval=limit, floor=limit or math.inf)
-    return _decide(recorded, halves, both_vary=len(recorded.observations) > 1)
+    return _decide(recorded, halves, has_spreads=len(recorded.observations) > 1)
 
 
 def _halves(runs: Comparison, *, exact: float, interval: float, floor: float) -> dict[Basis, float]:
@@ -60,7 +62,7 @@ def _halves(runs: Comparison, *, exact: float, interval: float, floor: float) ->
     }
 
 
-def _decide(runs: Comparison, halves: dict[Basis, float], *, both_vary: bool) -> Decision:
+def _decide(runs: Comparison, halves: dict[Basis, float], *, has_spreads: bool) -> Decision:
     half, n = max(halves.values()), len(runs.observations)
     if bases := runs.bases(halves):
         return Decision("reproduced", half, bases[0])
@@ -73,7 +75,7 @@ def _decide(runs: Comparison, halves: dict[Basis, float], *, both_vary: bool) ->
             "narrow the interval."
         )
         return Decision("inconclusive", half, reason=Reason("wide-interval", text, more))
-    if runs.is_within(FLOOR * abs(runs.around.mean)) and not both_vary:
+    if runs.is_within(FLOOR * abs(runs.around.mean)) and not has_spreads:
         text = f"{gap} under 1%, but no measured variation between runs accounts for it. — "
         if n > 1 or runs.runs > 1:
             text += "If such a gap does not matter, give the task a tolerance."

@@ -66,7 +66,7 @@ def _changed_lines(diff: str) -> tuple[list[str], dict[int, str], int]:
 def _frees_seed(removed: Counter[str], added: Counter[str]) -> bool:
     """One fixed number gives way to the run's seed."""
     is_seed = any("seed" in words(token) for token in added) and not any(
-        map(_GRAVE.fullmatch, added)
+        _GRAVE.fullmatch(token) for token in added if token != "[" or ".environ" not in added
     )
     return is_seed and len(removed) == 1 and all(map(str.isdecimal, removed))
 
