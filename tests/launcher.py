@@ -29,8 +29,12 @@ class Ran:
         return json.loads(path.read_text()) if path.exists() else {}
 
 
-def launch(root, command, files=None, extract=None, **variables):
-    write(root, scripts.tools(Plan.model_construct(experiment=())))
+def launch(root, command, files=None, extract=None, haste=1, **variables):
+    """`haste` divides the times for which an idle process is waited for."""
+    tools = scripts.tools(Plan.model_construct(experiment=()))
+    hurry = f"PATIENCE.update({{k: v / {haste} for k, v in PATIENCE.items()}})\n"
+    tools["experiments/background.py"] += hurry.encode()
+    write(root, tools)
     write(root / "src", {".keep": "", **(files or {})})
     tasks = [{"id": "value", "scale": 1, "extract": extract}] if extract else []
     write(root, {"experiments/tasks_main.json": json.dumps(tasks)})

@@ -64,7 +64,7 @@ def read(tmp_path, text, selector, **options):
         ("acc: [0.91 0.5]", ANY, "not-a-number"),
         ("acc: (0.91, 0.5)", r"acc: (.+)", "not-a-number"),
         # Progress bars and colour
-        ("acc: 0.1\racc: \x1b[32m0.9\x1b[0m\n", ANY, 0.9),
+        ("loading 10%\racc: \x1b[32m0.9\x1b[0m\n", ANY, 0.9),
         ("acc: 0.9\r\n", ANY, 0.9),
         ("acc: 0.1\b9\n", ANY, 0.9),
         (b"pr\xe9cision acc: 0.9", "précision acc: (.+)", 0.9),
@@ -242,3 +242,28 @@ def test_a_careless_pattern_gives_the_right_number_or_none(tmp_path_factory, num
     folder = tmp_path_factory.getbasetemp() / "careless"
     found = read(folder, f"err={json.dumps(number)}\n", {"pattern": f"err={group}"})
     assert isinstance(found, str) or Decimal(found) == Decimal(number)
+
+
+@pytest.mark.parametrize(
+    ("log", "is_bar"),
+    [
+        ("\rbatch 9/10 acc: 0.1\rbatch 10/10 acc: 0.9\n", True),
+        ("acc: 0.1\b\b\b\b\b\b\b\bacc: 0.9", True),
+        ("\r  0%|  | 0/5 [00:00<?, ?it/s]\r100%|██| 5/5 [00:01<00:00, 4it/s, acc: 0.9 ]\n", True),
+        ("313/313 [==============================] - 1s 2ms/step - acc: 0.9\r\n", True),
+        ("\x1b[1m313/313\x1b[0m \x1b[32m━━━━━━━━━━\x1b[0m 1s - acc: 0.9\n", True),
+        ("\r100%|██| 5/5 [00:01<00:00, 4it/s]acc: 0.9\n", False),
+        ("\rbatch 9/10\rbatch 10/10\racc: 0.9\r\n", False),
+        ("313/313 - 1s - acc: 0.9\n", False),
+    ],
+)
+def test_a_progress_bar_gives_a_value_only_on_purpose(tmp_path, log, is_bar):
+    write(tmp_path, {"stdout.log": ("step\n" * 20_000 + log).encode()})
+    selector = {"pattern": r"acc: (\S+)"}
+    assert read_task(tmp_path, selector | {"pick": "last"}).value == 0.9
+    if is_bar:
+        with pytest.raises(NoValue) as refused:
+            read_task(tmp_path, selector)
+        assert refused.value.code == "progress-bar"
+        write(tmp_path, {"status.json": '{"completed": true}'})  # as in a stored build
+    assert read_task(tmp_path, selector).value == 0.9

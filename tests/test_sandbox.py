@@ -49,8 +49,9 @@ def test_the_deadline_ends_the_whole_tree_and_keeps_the_log(project, sandbox):
 
 def test_a_lingering_descendant_neither_blocks_nor_survives(project, sandbox):
     mark = uuid.uuid4().hex
-    sleeper = f"python -c 'import os, time; os.setsid(); time.sleep(100)' {mark}"
-    project.write({"rra.toml": plan_for(f"{sleeper} & sleep 0.3; echo value: 1")})
+    watcher = f'import os; os.setsid(); os.execlp("tail", "tail", "-f", "/dev/null", "{mark}")'
+    command = f"touch {mark}; $ENV_ROOT/bin/python -c '{watcher}' >/dev/null & "
+    project.write({"rra.toml": plan_for(f"{command} (sleep 0.3; echo value: 1) &")})
     assert project.build(sandbox=sandbox, timeout=20).tasks[0].value == 1
     assert not survivors(mark)
 

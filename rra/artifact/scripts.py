@@ -21,7 +21,14 @@ Files = dict[str, bytes]
 LAUNCH_RULES = "cbc55488b87d87168e9b1569730ba7729b92c7cf860f4cff0ae9c9bbe8235930"
 
 _RUNTIME = {
-    "experiments": ("launch.py", "earlier.py", "scratch.py", "supervise.py"),
+    "experiments": (
+        "launch.py",
+        "earlier.py",
+        "scratch.py",
+        "supervise.py",
+        "background.py",
+        "knitting.R",
+    ),
     "experiments/notebooks": ("notebook.py", "run-notebook"),
     "setup": ("fetch_data.py", "unpacking.py", "check.py", "conda_install.py", "bytecode.py"),
 }

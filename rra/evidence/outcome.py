@@ -83,11 +83,21 @@ def fault_of(entry: RunEntry, plan: Plan, root: Path) -> Fault | None:
     def at(name: str) -> str:
         return f"{entry.folder}/{name}"
 
+    left = next(iter(last_lines(folder / "background.log")), None)
+    if left and entry.exit:
+        reason = (
+            f"{run} left a job running in the background, which was idle and unfinished, and was "
+            f"ended: {left}. — If its work counts, make the command wait for it, as with `wait`. "
+            "If not, make the command end it."
+        )
+        return Fault("left-running", reason, log=at("background.log"))
     if entry.exit is None:
         name = next((name for name in _LOGS[::-1] if logs[name]), "stdout.log")
+        waiting = f", with a job still running in the background: {left}" if left else ""
         reason = (
-            f"{run} was ended at its limit of {show_duration(entry.limit)}. — Raise --timeout or "
-            "the plan's timeout, whichever is shorter; for a loop that never ends, set stop."
+            f"{run} was ended at its limit of {show_duration(entry.limit)}{waiting}. — Raise "
+            "--timeout or the plan's timeout, whichever is shorter; for a loop that never ends, "
+            "set stop."
         )
         return Fault("timed-out", reason, log=at(name))
     pointer = next(

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import glob
+import json
 import os
 import re
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Iterator, Mapping, NamedTuple
 
+from .bars import is_in_a_bar
 from .documents import by_column, by_key
 from .lines import read_lines
 from .numbers import LARGEST_VALUE, Candidate, NoValue, parse_number
@@ -65,6 +67,14 @@ def read_task(
     place = f"{path.name}, {chosen.locator}"
     if chosen.fault:
         raise NoValue("not-a-number", f"{place}: {chosen.fault}")
+    if spec.get("pattern") and spec.get("pick") is None and _refuses_bars(run):
+        line = int(chosen.locator.split()[-1])
+        if is_in_a_bar(path, line, chosen.token, is_stream=not spec.get("file")):
+            raise NoValue(
+                "progress-bar",
+                f"{place} is a progress bar's last state, which is often that of one batch; "
+                'read a line that is printed once, or set pick = "last" if this is the result',
+            )
     try:
         value = float(parse_number(chosen.token) * Decimal(repr(scale)))
     except NoValue as error:
@@ -73,6 +83,14 @@ def read_task(
         raise NoValue("non-finite", f"{place}: the scaled value is too large")
     relative = path.relative_to(run).as_posix()
     return Reading(value, relative, chosen.locator, chosen.token.strip(), chosen.quote)
+
+
+def _refuses_bars(run: Path) -> bool:
+    """A stored run of the first launcher keeps the values that it gave."""
+    try:
+        return "launcher" in json.loads((run / "status.json").read_bytes())
+    except (OSError, ValueError, TypeError):
+        return True
 
 
 def _candidates(

@@ -13,7 +13,10 @@ from pathlib import Path
 from scratch import plain_files
 
 ARTIFACT = Path(__file__).resolve().parent.parent
-_OWN = ("stdout.log", "stderr.log", "failures.log", "status.json", "metrics.json", "downloads.json")
+_OWN = (
+    *("stdout.log", "stderr.log", "failures.log", "background.log"),
+    *("status.json", "metrics.json", "downloads.json"),
+)
 
 
 @lru_cache(maxsize=None)

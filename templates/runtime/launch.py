@@ -16,12 +16,14 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import stand_ins
+from background import CutOff
 from earlier import is_current, made_from, make_room, written
 from extract import NoValue, find_paths, hidden_crash, read_task, require_room, with_seed
 from scratch import COPY_LIMIT, Scratch, ScratchError, plain_files
-from supervise import supervise, watch_python
+from supervise import Ending, note_failed_move, supervise, watch_python
 
 HERE = Path(__file__).resolve().parent
 ARTIFACT = HERE.parent
@@ -155,6 +157,8 @@ def environment(given: argparse.Namespace, scratch: Path, home: Path) -> dict[st
     ]
     env["PATH"] = os.pathsep.join([*(str(path) for path in programs if path.is_dir()), env["PATH"]])
     env["RRA_SEED"] = str(given.seed)
+    env["RRA_CODE_ROOT"] = str(scratch)
+    env["R_PROFILE"] = str(HERE / "knitting.R")
     env["GIT_CEILING_DIRECTORIES"] = str(scratch.parent)
     planned = dict(given.planned)
     imports = [planned.pop("PYTHONPATH", ""), *(str(scratch / r) for r in given.import_root)]
@@ -164,13 +168,16 @@ def environment(given: argparse.Namespace, scratch: Path, home: Path) -> dict[st
     return {**env, **planned}
 
 
-def write_metrics(given: argparse.Namespace, out: Path) -> bool:
-    """Whether every task got a value. One that did not is left out, never set to zero."""
-    tasks = json.loads((HERE / f"tasks_{given.id}.json").read_text(encoding="utf-8"))
-    metrics = {}
-    for task in tasks:
+def tasks_of(given: argparse.Namespace) -> list[dict[str, Any]]:
+    return list(json.loads((HERE / f"tasks_{given.id}.json").read_text(encoding="utf-8")))
+
+
+def read_values(given: argparse.Namespace, out: Path) -> tuple[dict[str, float], list[str]]:
+    """The tasks' values, and why the others have none."""
+    values, lacking = {}, []
+    for task in tasks_of(given):
         try:
-            metrics[task["id"]] = read_task(
+            values[task["id"]] = read_task(
                 out,
                 task["extract"],
                 seed=given.seed,
@@ -179,10 +186,24 @@ def write_metrics(given: argparse.Namespace, out: Path) -> bool:
                 stop=given.stop,
             ).value
         except NoValue as error:
-            print(f"{task['id']}: no value: {error}", file=sys.stderr)
+            lacking.append(f"{task['id']}: no value: {error}")
+    return values, lacking
+
+
+def write_metrics(given: argparse.Namespace, out: Path) -> bool:
+    """Whether every task got a value. One that did not is left out, never set to zero."""
+    metrics, lacking = read_values(given, out)
     (out / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n", encoding="utf-8")
-    print(f"{out / 'metrics.json'}: {json.dumps(metrics)}", file=sys.stderr)
-    return len(metrics) == len(tasks)
+    print(*lacking, f"{out / 'metrics.json'}: {json.dumps(metrics)}", sep="\n", file=sys.stderr)
+    return not lacking
+
+
+def was_needed(cut_off: CutOff, given: argparse.Namespace, out: Path) -> bool:
+    """Whether a job that was ended could have written, or could yet have changed, a value."""
+    if not cut_off.job:
+        return False
+    takes_last = any(task["extract"].get("pick") == "last" for task in tasks_of(given))
+    return bool(not cut_off.was_silent or given.outputs or takes_last or read_values(given, out)[1])
 
 
 def list_downloads(home: Path, before: set[str], listing: Path) -> None:
@@ -214,12 +235,21 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
         (temporary / "bin" / name).chmod(0o755)
     folder = scratch.root / given.workdir
     folder.mkdir(parents=True, exist_ok=True)
-    status, stopped = 0, False
+    ending = Ending(0)
     if given.build:  # a failure leaves its log in place of the command's
-        status, _ = supervise(given.build, scratch.root, env, out, None, echo=False)
+        ending = supervise(given.build, scratch.root, env, out, None, echo=False)
     scratch.mark()
-    if not status:
-        status, stopped = supervise(given.command, folder, env, out, given.stop, echo=not BY_ENGINE)
+    if not ending.status:
+        ending = supervise(given.command, folder, env, out, given.stop, echo=not BY_ENGINE)
+    status, stopped, cut_off = ending
+    if cut_off and was_needed(cut_off, given, out):
+        (out / "background.log").write_text(f"{cut_off.job}\n", encoding="utf-8")
+        print(f"left running in the background, and ended: {cut_off.job}", file=sys.stderr)
+        status = 1
+    for name in cut_off.unfinished if cut_off else ():
+        if scratch.root in Path(name).parents:
+            scratch.remove(os.path.relpath(name, scratch.root))
+    note_failed_move(out)
     require_room(temporary)  # else a file that was cut short could give a value
     unmade = [pattern for pattern in given.outputs if not find_paths(scratch.root, pattern)]
     scratch.collect(out / "files", given.outputs)
@@ -228,6 +258,7 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     crash = None if status or stopped else hidden_crash(out)
     summary = {
+        "launcher": 2,
         "completed": not (status or crash or unmade),
         "exit": status,
         "stopped": stopped,

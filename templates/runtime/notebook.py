@@ -22,7 +22,8 @@ PICTURES = {"image/png": "png", "image/jpeg": "jpg", "image/svg+xml": "svg"}
 MOST_PICTURES = 100
 KILLED = 137
 
-# The kernel's own arguments would reach argparse, and a failing `!command` would pass unnoticed.
+# The kernel's own arguments would reach argparse, and a failing `!command` or `%cd` would pass
+# unnoticed.
 PRELUDE = """
 import sys as _sys
 _sys.argv = [{name!r}]
@@ -31,6 +32,22 @@ def _checked(command, _system=get_ipython().system):
     if get_ipython().user_ns.get("_exit_code"):
         raise RuntimeError("the shell command failed: " + command)
 get_ipython().system = _checked
+def _strict(magic):
+    import os
+    def move(line="", chdir=os.chdir):
+        def checked(folder):
+            try:
+                chdir(folder)
+            except OSError as error:  # which the magic would only print
+                raise RuntimeError("the change of folder failed: %s" % error)
+        os.chdir = checked
+        try:
+            return magic(line)
+        finally:
+            os.chdir = chdir
+    return move
+for _name in ("cd", "pushd"):
+    get_ipython().register_magic_function(_strict(get_ipython().find_magic(_name)), "line", _name)
 """
 CHECK = """
 for _name, _value in {parameters!r}.items():
@@ -44,19 +61,30 @@ chosen <- eval(parse(text = given[3])); declared <- knitr::knit_params(readLines
 unknown <- setdiff(names(chosen), names(declared))
 if (length(unknown)) stop("the notebook has no parameter ", unknown[1])
 params <- modifyList(lapply(declared, function(each) each$value), chosen)
-knitr::opts_chunk$set(error = FALSE, echo = FALSE, comment = "", cache = FALSE)
+knitr::opts_chunk$set(error = FALSE, comment = "")
 knitr::opts_knit$set(root.dir = getwd())
-knitr::opts_hooks$set(cache = function(o) { o$cache <- 0; o })
-cat(readLines(knitr::knit(source, tempfile(fileext = ".md"), quiet = TRUE)), sep = "\\n")
+invisible(knitr::knit(source, tempfile(fileext = ".md"), quiet = TRUE))  # knitting.R prints it
 """
+
+
+def statements(source: str) -> list[ast.stmt]:
+    try:
+        return ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", source)).body
+    except SyntaxError:
+        return []
+
+
+def without_echo(source: str) -> str:
+    """A cell that ends in a literal, such as pasted output in quotes, would display it."""
+    last = next(reversed(statements(source)), None)
+    is_literal = isinstance(last, ast.Expr) and isinstance(last.value, ast.Constant)
+    is_python = not re.match(r"\s*%%(?!time\b)", source)
+    return f"{source}\npass" if is_literal and is_python else source
 
 
 def assignment(source: str, name: str) -> tuple[int, int] | None:
     """The lines of a cell's first top-level `name = ...`."""
-    try:
-        body = ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", source)).body
-    except SyntaxError:
-        return None
+    body = statements(source)
     for node in body:
         targets = getattr(node, "targets", [getattr(node, "target", None)])
         alone = sum(other.lineno == node.lineno for other in body) == 1
@@ -68,7 +96,7 @@ def assignment(source: str, name: str) -> tuple[int, int] | None:
 
 def with_parameters(cells: list[Any], parameters: dict[str, Any]) -> list[str]:
     """The cells' code, each parameter set where the notebook sets it, and checked from there on."""
-    sources = [cell.source for cell in cells]
+    sources = [without_echo(cell.source) for cell in cells]
     tagged = [n for n, cell in enumerate(cells) if "parameters" in cell.metadata.get("tags", ())]
     set_in = {}
     for name, value in parameters.items():

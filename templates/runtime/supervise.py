@@ -9,11 +9,15 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Callable, NamedTuple
 
-from extract import clean, require_room
+from background import Background, CutOff, adopt_orphans, end_descendants
+from extract import NoValue, clean, read_lines, require_room
+
+_NO_FAILURE = (0, 127, 128 + signal.SIGPIPE, 128 + signal.SIGTERM)  # 127: it never started
 
 
 class _Follower:
@@ -38,11 +42,36 @@ class _Follower:
         return False
 
 
+class Ending(NamedTuple):
+    status: int
+    stopped: bool = False  # by the stop line
+    cut_off: CutOff | None = None
+
+
+class _Children(threading.Thread):
+    """Collects the status of the command, and of all that it leaves behind, until none is left."""
+
+    def __init__(self, command: int) -> None:
+        super().__init__(daemon=True)
+        self.statuses: dict[int, int] = {}
+        self.command_ended = threading.Event()
+        self._command = command
+
+    def run(self) -> None:
+        with suppress(ChildProcessError):
+            while True:
+                pid, how = os.wait()
+                status = os.WEXITSTATUS(how) if os.WIFEXITED(how) else 128 + os.WTERMSIG(how)
+                self.statuses[pid] = status
+                if pid == self._command:
+                    self.command_ended.set()
+
+
 def supervise(
     command: str, folder: Path, env: dict[str, str], out: Path, stop: str | None, echo: bool
-) -> tuple[int, bool]:
-    """The exit status, and whether the stop line ended the run."""
+) -> Ending:
     stdout, stderr = out / "stdout.log", out / "stderr.log"
+    adopts, engine = adopt_orphans(), os.getppid() if "RRA_ENGINE" in env else None
     with _new_log(stdout) as out_sink, _new_log(stderr) as err_sink:
         child = subprocess.Popen(
             ["bash", "-o", "errexit", "-o", "pipefail", "-c", command],
@@ -53,17 +82,35 @@ def supervise(
             stderr=err_sink,
             start_new_session=True,
         )
+    children = _Children(child.pid)
+    children.start()
     try:
         with stdout.open("rb") as out_log, stderr.open("rb") as err_log:
             followers = [
                 _Follower(out_log, sys.stdout.buffer if echo else None, stop),
                 _Follower(err_log, sys.stderr.buffer if echo else None, stop),
             ]
-            return _wait(child, followers, out, os.getppid() if "RRA_ENGINE" in env else None)
+
+            def is_stopped() -> bool:
+                require_room(out)  # else a log that was cut short could give a value
+                if engine and os.getppid() != engine:
+                    raise SystemExit("the program that started this run has gone")
+                return any(follower.saw_stop() for follower in followers)
+
+            has_ended = False
+            while not has_ended:
+                has_ended = children.command_ended.wait(0.02)  # first, so the logs are read whole
+                if is_stopped():
+                    return Ending(0, stopped=True)
+            if children.statuses[child.pid]:
+                return Ending(children.statuses[child.pid])
+            return _wait_for_the_rest(child.pid, children, adopts, out, is_stopped)
     finally:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)  # workers can outlive their parent
-        child.wait()
+            os.killpg(child.pid, signal.SIGKILL)
+        if adopts and children.is_alive():
+            end_descendants()
+        children.join(5)
 
 
 def _new_log(path: Path) -> BinaryIO:
@@ -71,33 +118,62 @@ def _new_log(path: Path) -> BinaryIO:
     return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o666), "wb")
 
 
-def _wait(
-    child: subprocess.Popen[bytes], followers: list[_Follower], out: Path, engine: int | None
-) -> tuple[int, bool]:
-    waiter = threading.Thread(target=child.wait, daemon=True)
-    waiter.start()
-    while True:
-        waiter.join(0.02)
-        status = child.returncode  # taken first, so that the logs are read to their end
-        require_room(out)  # else a log that was cut short could give a value
-        if any(follower.saw_stop() for follower in followers):
-            return 0, True
-        if status is not None:
-            return (status if status >= 0 else 128 - status), False
-        if engine and os.getppid() != engine:
-            raise SystemExit("the program that started this run has gone")
+def _wait_for_the_rest(
+    group: int, children: _Children, adopts: bool, out: Path, is_stopped: Callable[[], bool]
+) -> Ending:
+    """Meanwhile background.log names what is waited for, in case the time limit ends the run."""
+    background, note = Background(can_see=adopts), out / "background.log"
+    cut_off, stopped = None, False
+    children.join(0.005)
+    while not (cut_off or stopped) and (children.is_alive() or _has_members(group)):
+        cut_off = background.look()
+        note.write_text(f"{background.waits_for}\n", encoding="utf-8")
+        time.sleep(0.1)
+        stopped = is_stopped()
+    note.unlink(missing_ok=True)
+    if stopped or is_stopped():
+        return Ending(0, stopped=True)
+    for pid, command in background.jobs.items():
+        if children.statuses.get(pid, 0) not in _NO_FAILURE:
+            note_failure(out, f"{command} ended with status {children.statuses[pid]}")
+    return Ending(0, cut_off=cut_off)
+
+
+def _has_members(group: int) -> bool:
+    try:
+        os.killpg(group, 0)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+def note_failure(out: Path, message: str) -> None:
+    with (out / "failures.log").open("a", encoding="utf-8") as log:
+        print(message, file=log)
+
+
+def note_failed_move(out: Path) -> None:
+    """A shell script goes on after a `cd` that failed, and would read another folder's files."""
+    with suppress(NoValue):
+        for _, line in read_lines(out / "stderr.log", is_stream=True, word=": cd: "):
+            if re.match(r"[^:]+: (?:line )?\d+: cd: ", line):
+                note_failure(out, line)
+                return
 
 
 def watch_python(folder: Path, out: Path) -> str:
     """A folder for the PATH whose `python` notes each script that fails.
 
     The authors' own shell scripts have no errexit or pipefail, and would go on as if nothing had
-    happened. Status 141 is a closed pipe, as with `| head`.
+    happened. Status 141 is a closed pipe, as with `| head`. A script that ends this `python`
+    means the real one, which would otherwise be left running.
     """
     folder.mkdir()
     real = shlex.quote(os.path.join(os.environ["ENV_ROOT"], "bin", "python"))
-    script = f"""#!/bin/sh
-{real} "$@"
+    script = f"""#!/usr/bin/env bash
+trap 'kill $!; wait $!; exit 143' TERM
+(trap - INT QUIT; exec {real} "$@") <&0 &
+wait $!
 status=$?
 case "$status: $* " in
   0:* | 141:*) ;;
