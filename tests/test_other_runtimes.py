@@ -27,6 +27,9 @@ NOTEBOOKS = {
     "order": (["print('value:', k)", "k = 3"], "", "NameError"),
     "magic": (["print('value: 1')", "%nosuchmagic"], "", "UsageError"),
     "shell": (["print('value: 1')", "!false\n!true"], "", "shell command failed"),
+    "lost": (["%cd /home/author/final", "print('value: 1')"], "", "change of folder failed"),
+    "moved": (["%cd -q ..", "print('value:', open('data.txt').read())"], "", [6]),
+    "pasted": (["print('value: 1')", '"""old value: 9 """'], "", [1]),
     "killed": (["print('value: 1')", "import os; os._exit(9)"], "", "killed"),
     "argv": (
         ["import argparse\nargparse.ArgumentParser().parse_args()\nprint('value: 4')"],
@@ -106,10 +109,16 @@ def test_an_old_python_that_is_not_installed_is_fetched(project, monkeypatch):
 
 def test_r_scripts_and_r_markdown(tmp_path):
     report = "---\nparams:\n  k: 1\n---\n```{r}\ncat('value:', params$k * 2)\n```\n"
+    report += "Once value: 1\n```{r, echo=TRUE, eval=FALSE}\n# value: 2\n```\n```\nvalue: 3\n```\n"
+    report += "F1 was 0.5, and is `r params$k / 8`.\n"
     more = '[[experiment]]\nid = "report"\nnotebook = "report.Rmd"\nparameters = { k = 4 }\n'
     more += '[[task]]\nid = "report"\nexperiment = "report"\n'
     more += "extract = { pattern = 'value: (\\S+)' }\n"
+    more += '[[experiment]]\nid = "knit"\ncommand = """Rscript knit.R"""\n'
+    more += '[[task]]\nid = "knit"\nexperiment = "knit"\n'
+    more += "extract = { file = 'report.md', pattern = 'F1 was #, and is ([\\d.]*\\d)' }\n"
     files = {
+        "knit.R": 'params <- list(k = 2)\nknitr::knit("report.Rmd")',
         "run.R": 'setwd("/Users/author/study")\nsource("lib.R")\ncat("value:", f(), "\\n")',
         "lib.R": 'f <- function() jsonlite::fromJSON("[3]")',
         ".Rprofile": 'source("renv/activate.R")\n',
@@ -117,7 +126,7 @@ def test_r_scripts_and_r_markdown(tmp_path):
         "rra.toml": plan_for("Rscript run.R", task='experiment = "main"') + more,
     }
     results = Project(tmp_path).write(files).build()
-    assert [task.value for task in results.tasks] == [3, 8], results.tasks
+    assert [task.value for task in results.tasks] == [3, 8, 0.25], results.tasks
 
 
 def test_the_codes_own_extension_is_compiled(project, program):

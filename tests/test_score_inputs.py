@@ -166,3 +166,44 @@ def test_recorded_tasks_on_either_side(write, tmp_path):
         ("invalid", "invalid-result"),
         ("resource-limit", "killed"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "tasks"),
+    [
+        ("a,10 b,40 Total,50", "a,20 b,30 Total,50", "a b"),
+        ("AVG.,25 a,10 b,40", "AVG.,25.2 a,20.1 b,30.2", "a b"),
+        ("a,1 b,4", "a,2 b,3 Sum:,5 Mean,2.5 a,3 b,4 Sum:,7 Mean,3.5", "a b"),
+        ("a,1 b,4 All,#REF!", "a,2 a,3 b,3 b,4 All,5 All,7", "a b"),
+        ("a,1 b,4 mean_acc,2.5", "a,2 b,3 mean_acc,2.5", "a b"),
+        ("a,1 b,4 mean_iou,7", "a,2 b,3 mean_iou,2.5", "a b mean_iou"),
+        ("a,1 b,4", "a,2 b,3 mean_iou,2.5", "a b mean_iou"),
+        ("a,1 b,4 overall,9", "a,2 b,3 overall,9", "a b overall"),
+        ("total,5", "total,5", "total"),
+        ("a,1 b,4 Total,9", "a,2 b,3 Total,9", None),
+        ("a,1 b,4 Average,9", "a,2 b,3 Average,2.5", None),
+    ],
+)
+def test_a_total_row_is_no_task(write, new, old, tasks):
+    files = [
+        write("\n".join(["task,value", *rows.split()]), name)
+        for name, rows in (("new.csv", new), ("old.csv", old))
+    ]
+    if tasks is None:
+        with pytest.raises(rra.RraError, match=r"line 4: .* looks like a total"):
+            rra.score(*files)
+        return
+    scores = rra.score(*files)
+    assert [task.id for task in scores.tasks] == tasks.split() and not scores.unscored
+    assert ("total-row" in {finding.code for finding in scores.findings}) == (tasks == "a b")
+
+
+def test_totals_of_each_paper_and_over_papers_are_no_tasks(write):
+    rows = "p,a,1 p,b,2 p,Total,3 q,a,5 q,b,9 q,Total,14 Mean,a,3 ,Grand-total,17"
+    path = write("\n".join(["paper,task,value", *rows.split()]))
+    assert [task.paper + task.id for task in rra.score(path, path).tasks] == [
+        "pa",
+        "pb",
+        "qa",
+        "qb",
+    ]

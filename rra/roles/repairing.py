@@ -1,6 +1,7 @@
 """Show the repair rules what happened to each experiment, and gather what they propose."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rra.codebase.repairs import RULES
@@ -16,12 +17,16 @@ from rra.roles.study import Study
 
 def stopping_place(study: Study, experiment: Experiment, fault: Fault) -> tuple[str, int] | None:
     """The innermost line of the paper's own code in a traceback."""
-    for shown, line in reversed(fault.frames):
+    return next(reversed(list(_own_frames(study, experiment, fault))), None)
+
+
+def _own_frames(study: Study, experiment: Experiment, fault: Fault) -> Iterator[tuple[str, int]]:
+    for shown, line in fault.frames:
         plain = re.sub(r"^(\./)+", "", study.engine.scrub(shown))
         for path in (plain.removeprefix("src/"), f"{experiment.workdir}/{plain}", plain):
             if path in study.code.tree and line <= study.code.text(path).count("\n") + 1:
-                return path, line
-    return None
+                yield path, line
+                break
 
 
 def name_missing_source(study: Study, fault: Fault) -> Fault:
@@ -48,6 +53,7 @@ def next_repairs(study: Study, alike: set[str] | None) -> list[Edit | CommandFix
     code, source = study.code.copy(), study.pinned.source
     names = [source.name, (source.url or "").rstrip("/").rpartition("/")[2].removesuffix(".git")]
     names += study.survey.own_packages
+    hosted = re.search(r"git(?:hub|lab)\.com[/:]([\w.-]+)/", source.url or "")
     found: list[Edit | CommandFix] = []
     answered = set()
     for experiment in study.plan.experiment:
@@ -55,7 +61,8 @@ def next_repairs(study: Study, alike: set[str] | None) -> list[Edit | CommandFix
         error = study.engine.scrub(fault.line or "") if fault else ""
         if error and error in answered:
             continue
-        place = stopping_place(study, experiment, fault) if fault else None
+        frames = list(_own_frames(study, experiment, fault)) if fault else []
+        place = frames[-1] if frames else None
         lines = study.code.text(place[0]).split("\n")[place[1] - 1 :][:3] if place else []
         case = Case(
             code,
@@ -65,6 +72,8 @@ def next_repairs(study: Study, alike: set[str] | None) -> list[Edit | CommandFix
             error,
             stopped_at=_statement(lines) or (fault.context if fault else ""),
             runs_alike=experiment.id in (alike or ()),
+            started_in=frames[0][0] if frames else None,
+            owner=hosted[1].lower() if hosted else None,
         )
         for rule in RULES:
             repair = rule(case)

@@ -27,7 +27,14 @@ from rra.workflow.seal import incidents
 if TYPE_CHECKING:
     from rra.roles.parts.part import Part
 
-_MISREAD = ("no-match", "ambiguous-match", "not-a-number", "missing-output", "stop-overrun")
+_MISREAD = (
+    "no-match",
+    "progress-bar",
+    "ambiguous-match",
+    "not-a-number",
+    "missing-output",
+    "stop-overrun",
+)
 
 
 class _Again(Exception):

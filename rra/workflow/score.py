@@ -10,11 +10,13 @@ from rra.evidence.scoring import Key, Lacking, Reference, Result, check_settings
 from rra.records.base import StrPath
 from rra.records.errors import RraError
 from rra.records.layout import AUDIT
+from rra.records.results import Finding
 from rra.records.scores import Scores
+from rra.records.units import listed
 from rra.roles.auditor.dossier import RESULTS, Dossier
 from rra.roles.auditor.saved import audited
 from rra.workflow.score_capsules import score_capsules
-from rra.workflow.score_inputs import Loaded, load, references_of, results_of
+from rra.workflow.score_inputs import Loaded, load, references_of, results_of, tasks_only
 
 
 def score(
@@ -44,12 +46,17 @@ def score(
         return score_capsules(Path(results), known, chosen)
     if capsules:
         raise RraError(f"{references} is not a CORE-Bench task file.", hint="Leave out --capsule.")
-    wanted = references_of(loaded)
-    loaded = load(Path(results))
+    (reference_file, loaded), totals = tasks_only([loaded, load(Path(results))])
+    wanted = references_of(reference_file)
     given = results_of(loaded)
     for name, reason in _invalid_by_audit(loaded).items():
         given[None, name] = Lacking(code="invalid-result", reason=reason, status="invalid")
-    return score_results(_matched(given, wanted), wanted, q=q, floor=least)
+    scores = score_results(_matched(given, wanted), wanted, q=q, floor=least)
+    if not totals:
+        return scores
+    message = f"These rows sum up other rows, and are not scored: {listed(totals)}."
+    note = Finding(code="total-row", severity="note", message=message)
+    return scores.model_copy(update={"findings": (*scores.findings, note)})
 
 
 def _invalid_by_audit(loaded: Loaded) -> dict[str, str]:
@@ -68,7 +75,7 @@ def _invalid_by_audit(loaded: Loaded) -> dict[str, str]:
 
 def read_references(path: Path) -> list[Reference]:
     """From a CSV file, a results.json, or the folder of a build, a run or an artifact."""
-    return references_of(load(path))
+    return references_of(tasks_only([load(path)])[0][0])
 
 
 def _matched(results: Mapping[Key, Result], references: Sequence[Reference]) -> dict[Key, Result]:

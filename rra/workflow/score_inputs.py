@@ -18,6 +18,7 @@ from rra.evidence.scoring import (
     mean_of,
 )
 from rra.evidence.sheets import Row, Sheet, identifier, read_sheet
+from rra.evidence.totals import without_totals
 from rra.evidence.verdict import is_pooled
 from rra.extract.numbers import LARGEST_VALUE, NoValue
 from rra.paper.printed import parse_printed
@@ -74,6 +75,18 @@ def load(path: Path) -> Loaded:
     text = read_input(path)
     content = parse_json(text, path) if is_json(path, text) else read_sheet(text, str(path))
     return Loaded(path, content)
+
+
+def tasks_only(files: list[Loaded]) -> tuple[list[Loaded], list[str]]:
+    """The files without a spreadsheet's total rows, and the names of those."""
+    sheets = [each.content for each in files if isinstance(each.content, Sheet)]
+    documents = [each for each in files if sheets and not isinstance(each.content, Sheet)]
+    recorded = {task for each in documents for _, task in _recorded(each)}
+    kept, totals = without_totals(sheets, recorded)
+    return [
+        Loaded(each.path, kept.pop(0)) if isinstance(each.content, Sheet) else each
+        for each in files
+    ], totals
 
 
 def results_of(loaded: Loaded) -> dict[Key, Result]:

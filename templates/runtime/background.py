@@ -130,7 +130,8 @@ class Background:
 
 
 def _kinds(left: list[Process]) -> dict[int, str]:
-    listening, kinds = _listening(), {}
+    listening = _listening()
+    kinds: dict[int, str] = {}
     for process in reversed(left):
         below = {kinds[child.pid] for child in left if child.parent == process.pid}
         only_waits = process.program in _SHELLS or "stand_ins.main" in process.command

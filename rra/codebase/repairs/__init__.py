@@ -14,6 +14,7 @@ from rra.codebase.repairs import (
     foreign_setup,
     output_folder,
     own_url,
+    r_folders,
     stale_command,
     working_folder,
 )
@@ -26,6 +27,10 @@ RULES: tuple[Callable[[Case], Edit | CommandFix | None], ...] = (
     fixed_interpreter.in_scripts,
     fixed_interpreter.in_command,
     foreign_setup.repair,
+    foreign_setup.in_command,
+    r_folders.own_folder,
+    r_folders.authors_folder,
+    r_folders.project_root,
     own_url.repair,
     stale_command.repair,
     assumed_gpu.repair,

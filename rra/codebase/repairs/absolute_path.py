@@ -5,9 +5,11 @@ import re
 
 from rra.codebase.repairs.case import Case
 from rra.codebase.repairs.output_folder import is_writing
+from rra.codebase.repairs.places import by_ending, folders, plain
 from rra.records.edits import Edit
 
 _LITERAL = re.compile(r"""(?<=["'=\s])(?:/|~/|[A-Z]:[/\\])[^"'\s{}%$]*""")
+_MOVE = re.compile(r"\b(?:chdir|setwd)\(|(?<![\w-])(?:cd|pushd):? ")
 
 
 def repair(case: Case) -> Edit | None:
@@ -15,21 +17,24 @@ def repair(case: Case) -> Edit | None:
     if not missing or not re.match(r"/|~/|<local>|[A-Z]:[/\\]", missing):
         return None
     literals = {found for path in case.files for found in _LITERAL.findall(case.code.text(path))}
-    starts = [
-        each for each in literals if len(each) > 3 and _plain(missing).startswith(_plain(each))
-    ]
+    starts = [each for each in literals if len(each) > 3 and plain(missing).startswith(plain(each))]
     if not starts:
         return None
     literal = max(starts, key=len)
-    rest = _plain(missing).removeprefix(_plain(literal))
-    target, certain = _counterpart(case, _plain(missing))
-    if target is None and is_writing(case):
-        name = posixpath.basename(_plain(literal).rstrip("/"))
-        target = f"output/{name}{'/' * literal.endswith('/')}{rest}"
+    rest = plain(missing).removeprefix(plain(literal))
+    name = posixpath.basename(plain(literal).rstrip("/"))
+    matches, certain = by_ending(case, missing, {*case.code.tree, *folders(case)})
+    target = matches[0] if len(matches) == 1 else None
+    is_move = bool(_MOVE.search(f"{case.error} {case.stopped_at}"))
+    # A file that is being written is no input that happens to have the same name.
+    if is_writing(case) and not is_move and not (target and certain):
+        target, certain = f"output/{name}{'/' if literal.endswith('/') else ''}{rest}", True
     if target is None or not f"/{target}".endswith(rest):
         return None
     stem = target.removesuffix(rest.lstrip("/")) if rest else target
     new = posixpath.relpath(stem or ".", case.folder) + "/" * literal.endswith(("/", "\\"))
+    if _has_a_twin(literal, literals, stem) or _is_ambiguous(case, new + rest):
+        return None
     pattern = rf"""(?<=["'=\s]){re.escape(literal)}(?![^"'\s{{}}%$])"""
     return Edit(
         section="run",
@@ -41,19 +46,29 @@ def repair(case: Case) -> Edit | None:
     )
 
 
-def _plain(path: str) -> str:
-    return re.sub(r"\\+", "/", path)
+def _has_a_twin(literal: str, literals: set[str], stem: str) -> bool:
+    """Two paths that differ only in what the repair drops would become one."""
+    own, *others = (plain(each).rstrip("/") for each in (literal, *literals))
+    kept = posixpath.commonpath(
+        ["/".join(path.strip("/").split("/")[::-1]) for path in (own, stem)]
+    )
+    ending = "/" + "/".join(kept.split("/")[::-1])
+    parent = posixpath.dirname(own)
+    return any(
+        other.endswith(ending)
+        if kept
+        else posixpath.dirname(other) == parent and not posixpath.splitext(other)[1]
+        for other in others
+        if other != own
+    )
 
 
-def _counterpart(case: Case, missing: str) -> tuple[str | None, bool]:
-    """The one shipped path with the longest same ending, and whether more than its name agrees."""
-    parts = missing.strip("/").split("/")
-    known = {*case.code.tree, *map(posixpath.dirname, case.code.tree)}
-    for start in range(len(parts)):
-        ending = "/".join(parts[start:])
-        matches = [path for path in known if f"/{path}".endswith(f"/{ending}")]
-        if matches:
-            # A file that is being written is no input that happens to have the same name.
-            is_usable = len(matches) == 1 and (start < len(parts) - 1 or not is_writing(case))
-            return (matches[0], start < len(parts) - 1) if is_usable else (None, True)
-    return None, True
+def _is_ambiguous(case: Case, relative: str) -> bool:
+    """Where the code changes folder, a relative path is safe only if it can name just one file."""
+    texts = [case.experiment.line, *map(case.code.text, case.files)]
+    moves = sum(len(_MOVE.findall(text)) for text in texts)
+    if moves <= bool(_MOVE.search(f"{case.error} {case.stopped_at}")):  # its only move failed
+        return False
+    ending = re.sub(r"^(\.\.?(/|$))+", "", posixpath.normpath(relative))
+    shipped = {*case.code.tree, *folders(case)}
+    return not ending or sum(f"/{path}".endswith(f"/{ending}") for path in shipped) > 1

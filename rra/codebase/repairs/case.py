@@ -19,6 +19,7 @@ _MISSING = (
     r"""Error: (\S+) not found\.""",
     r"""cannot open (?:compressed )?file '(.+?)'""",
     r"""(?:^|: )([^\s:]+): No such file or directory$""",
+    r"""cd: can't cd to (.+)""",
 )
 
 
@@ -31,6 +32,8 @@ class Case:
     error: str = ""  # the decisive line of its last failure, if it has run and failed
     stopped_at: str = ""  # the source of the statement that raised it
     runs_alike: bool = False  # all its runs gave the same values
+    started_in: str | None = None  # the outermost file of the code in that failure's traceback
+    owner: str | None = None  # of the repository, where its address is known
 
     @property
     def files(self) -> list[str]:

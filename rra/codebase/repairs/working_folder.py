@@ -4,7 +4,9 @@ import ast
 import posixpath
 import re
 
+from rra.codebase.filenames import join
 from rra.codebase.repairs.case import Case
+from rra.codebase.repairs.places import named_files
 from rra.codebase.syntax import parse
 from rra.records.edits import Edit, Replacement
 
@@ -12,17 +14,21 @@ _MOVE = "import os; os.chdir(os.path.join(os.path.dirname(os.path.abspath(__file
 
 
 def repair(case: Case) -> Edit | None:
-    missing, entry = case.missing, next((p for p in case.files if p.endswith(".py")), None)
+    scripts = [path for path in case.files if path.endswith(".py")]
+    missing, entry = case.missing, case.started_in or (scripts[0] if len(scripts) == 1 else None)
     if not missing or not entry or posixpath.isabs(missing) or case.experiment.notebook:
         return None
     text, home = case.code.text(entry), posixpath.dirname(entry) or "."
     if "os.chdir(" in text or case.exists(posixpath.join(case.folder, missing)):
         return None
     folders = (home, posixpath.dirname(home) or ".", ".")
-    folder = next((each for each in folders if case.exists(posixpath.join(each, missing))), None)
+    found = [each for each in folders if case.exists(join(each, missing))]
     first = _after_preamble(text)
-    if folder is None or first is None or text.split("\n").count(first) != 1:
+    if len({join(each, missing) for each in found}) != 1 or _reads_others(case, found[0]):
         return None
+    if first is None or text.split("\n").count(first) != 1:
+        return None
+    folder = found[0]
     move = _MOVE.format(posixpath.relpath(folder, home))
     return Edit(
         section="run",
@@ -30,6 +36,16 @@ def repair(case: Case) -> Edit | None:
         trigger=case.error,
         moves_results=False,
         replacements=(Replacement(path=entry, find=first, replace=f"{move}\n{first}", lines=True),),
+    )
+
+
+def _reads_others(case: Case, folder: str) -> bool:
+    """Whether a path that names a file now would name one with other content from there."""
+    tree = case.code.tree
+    return any(
+        tree[join(case.folder, word)] != tree[join(folder, word)]
+        for word, starts in named_files(case).items()
+        if {case.folder, folder} <= starts and not word.endswith(".py")
     )
 
 
