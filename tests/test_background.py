@@ -47,13 +47,24 @@ def test_a_job_is_waited_for_and_a_helper_is_not(tmp_path, command, extract):
         ("nohup python job.py 600 >log &", ONLY | {"file": "log"}, "ended: "),
         ("echo value: 1; (sleep 600; echo value: 2) &", LAST, "left running"),
         ("(sleep 600; echo value: 2) &", ONLY, "left running"),
-        ("(echo value: 1; sleep 0.2; exit 3) &", ONLY, "ended with status 3"),
         (f"python server.py & {READY}", ONLY | {"file": "server.log"}, "did not write"),
         ("bash -c 'cd /home/author/final; echo value: 1'", ONLY, "cd: /home/author/final"),
     ],
 )
 def test_unfinished_work_gives_no_value(tmp_path, command, extract, why):
     ran = launch(tmp_path, command, FILES, extract, haste=30)
+    assert ran.status and not ran.values and why in ran.said, ran.said
+
+
+@pytest.mark.parametrize(
+    ("command", "why"),
+    [
+        ("(echo value: 1; sleep 0.6; exit 3) &", "ended with status 3"),
+        ("python job.py 0.6 >log & until [ -s log ]; do :; done; cat log", "still wrote to it"),
+    ],
+)
+def test_a_job_that_fails_or_is_read_too_early_gives_no_value(tmp_path, command, why):
+    ran = launch(tmp_path, command, FILES, ONLY)
     assert ran.status and not ran.values and why in ran.said, ran.said
 
 

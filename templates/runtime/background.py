@@ -90,6 +90,7 @@ class Background:
         self._busy_at, self._used = time.monotonic(), 0.0
         self._patience = 0.0
         self.jobs: dict[int, str] = {}  # whose failure would be the run's
+        self.logs: set[str] = set()  # the files that those were writing
         self.waits_for = "a process"
 
     def look(self) -> CutOff | None:
@@ -108,6 +109,7 @@ class Background:
             is_worker = any(name.startswith("socket:") for name in process.open_files.values())
             if kind == "job" and process.pid not in self._seconds and not is_worker:
                 self.jobs[process.pid] = process.command
+                self.logs.update(_written(process))
             self._seconds[process.pid] = process.seconds
         jobs = [process for process in left if kinds[process.pid] == "job"]
         parents = {process.parent for process in jobs}

@@ -15,15 +15,26 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import stand_ins
 from background import CutOff
 from earlier import is_current, made_from, make_room, written
-from extract import NoValue, find_paths, hidden_crash, read_task, require_room, with_seed
+from extract import (
+    NoValue,
+    Reading,
+    find_paths,
+    hidden_crash,
+    last_lines,
+    read_lines,
+    read_task,
+    require_room,
+    with_seed,
+)
 from scratch import COPY_LIMIT, Scratch, ScratchError, plain_files
-from supervise import Ending, note_failed_move, supervise, watch_python
+from supervise import Ending, note_failed_move, note_failure, supervise, watch_python
 
 HERE = Path(__file__).resolve().parent
 ARTIFACT = HERE.parent
@@ -172,7 +183,7 @@ def tasks_of(given: argparse.Namespace) -> list[dict[str, Any]]:
     return list(json.loads((HERE / f"tasks_{given.id}.json").read_text(encoding="utf-8")))
 
 
-def read_values(given: argparse.Namespace, out: Path) -> tuple[dict[str, float], list[str]]:
+def read_values(given: argparse.Namespace, out: Path) -> tuple[dict[str, Reading], list[str]]:
     """The tasks' values, and why the others have none."""
     values, lacking = {}, []
     for task in tasks_of(given):
@@ -184,7 +195,7 @@ def read_values(given: argparse.Namespace, out: Path) -> tuple[dict[str, float],
                 scale=task["scale"],
                 workdir=given.workdir,
                 stop=given.stop,
-            ).value
+            )
         except NoValue as error:
             lacking.append(f"{task['id']}: no value: {error}")
     return values, lacking
@@ -192,7 +203,8 @@ def read_values(given: argparse.Namespace, out: Path) -> tuple[dict[str, float],
 
 def write_metrics(given: argparse.Namespace, out: Path) -> bool:
     """Whether every task got a value. One that did not is left out, never set to zero."""
-    metrics, lacking = read_values(given, out)
+    readings, lacking = read_values(given, out)
+    metrics = {task: reading.value for task, reading in readings.items()}
     (out / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n", encoding="utf-8")
     print(*lacking, f"{out / 'metrics.json'}: {json.dumps(metrics)}", sep="\n", file=sys.stderr)
     return not lacking
@@ -204,6 +216,18 @@ def was_needed(cut_off: CutOff, given: argparse.Namespace, out: Path) -> bool:
         return False
     takes_last = any(task["extract"].get("pick") == "last" for task in tasks_of(given))
     return bool(not cut_off.was_silent or given.outputs or takes_last or read_values(given, out)[1])
+
+
+def was_shown_too_early(log: Path, given: argparse.Namespace, out: Path) -> bool:
+    """Whether a value is from a copy of this log's beginning, as after `job >log & tail log`."""
+    if set(last_lines(log)[-1:]) <= set(last_lines(out / "stdout.log")):
+        return False
+    readings = read_values(given, out)[0].values()
+    quotes = [reading.quote for reading in readings if reading.path == "stdout.log"]
+    with suppress(NoValue):
+        lines = read_lines(log, is_stream=True) if quotes else ()
+        return any(quote in line for _, line in lines for quote in quotes)
+    return False
 
 
 def list_downloads(home: Path, before: set[str], listing: Path) -> None:
@@ -241,7 +265,7 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     scratch.mark()
     if not ending.status:
         ending = supervise(given.command, folder, env, out, given.stop, echo=not BY_ENGINE)
-    status, stopped, cut_off = ending
+    status, stopped, cut_off, late_logs = ending
     if cut_off and was_needed(cut_off, given, out):
         (out / "background.log").write_text(f"{cut_off.job}\n", encoding="utf-8")
         print(f"left running in the background, and ended: {cut_off.job}", file=sys.stderr)
@@ -250,6 +274,9 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
         if scratch.root in Path(name).parents:
             scratch.remove(os.path.relpath(name, scratch.root))
     note_failed_move(out)
+    for log in (Path(name) for name in late_logs if os.path.isfile(name)):
+        if out.resolve() not in log.parents and was_shown_too_early(log, given, out):
+            note_failure(out, f"{log.name} was printed while a background job still wrote to it")
     require_room(temporary)  # else a file that was cut short could give a value
     unmade = [pattern for pattern in given.outputs if not find_paths(scratch.root, pattern)]
     scratch.collect(out / "files", given.outputs)

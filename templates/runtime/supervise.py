@@ -46,6 +46,7 @@ class Ending(NamedTuple):
     status: int
     stopped: bool = False  # by the stop line
     cut_off: CutOff | None = None
+    late_logs: tuple[str, ...] = ()  # files that jobs were still writing when the command ended
 
 
 class _Children(threading.Thread):
@@ -136,7 +137,7 @@ def _wait_for_the_rest(
     for pid, command in background.jobs.items():
         if children.statuses.get(pid, 0) not in _NO_FAILURE:
             note_failure(out, f"{command} ended with status {children.statuses[pid]}")
-    return Ending(0, cut_off=cut_off)
+    return Ending(0, cut_off=cut_off, late_logs=tuple(sorted(background.logs)))
 
 
 def _has_members(group: int) -> bool:
