@@ -1,5 +1,7 @@
 """The authors' job scripts and environment managers, inside a run."""
 
+import sysconfig
+
 import pytest
 from launcher import launch
 from studies import plan_for, write
@@ -69,6 +71,18 @@ def test_what_cannot_be_kept_fails_the_run_though_the_script_goes_on(tmp_path, l
     files = {"go.sh": f"{line}\necho end", "Pipfile": "[scripts]\nx = 'y'\necho = 'python x.py'\n"}
     ran = launch(tmp_path, "bash go.sh", files, PATH=f"{tmp_path}/real:/usr/bin:/bin")
     assert ran.status and why in ran.said and "ran" not in ran.lines
+
+
+@pytest.mark.extended
+def test_submitit_finds_the_stand_ins_and_gets_its_results(tmp_path):
+    script = """
+        import submitit
+        pool = submitit.AutoExecutor(folder="logs")
+        print(pool.cluster, *(job.result() for job in pool.map_array(abs, [-3, -4])))
+    """
+    packages = sysconfig.get_path("purelib")
+    ran = launch(tmp_path, f"PYTHONPATH={packages} python a.py", {"a.py": script})
+    assert ran.status == 0 and "slurm 3 4" in ran.lines, ran.said
 
 
 @pytest.mark.extended

@@ -44,6 +44,7 @@ _TO_VARIABLES = (
     *("cpus-per-task", "gpus", "gpus-per-node", "gpus-per-task"),
     *("ntasks", "ntasks-per-gpu", "ntasks-per-node"),
 )
+_SUBMITIT = b"-m submitit.core._submit"  # it writes a job's input only when sbatch has returned
 _HOST = "localhost"
 _MOST_TASKS = 100_000
 
@@ -61,7 +62,7 @@ def sbatch(call: Call) -> int:
     lines = os.fsdecode(text).split("\n")
     inherited = {key: os.environ[v] for key, v in _FROM_VARIABLES.items() if v in os.environ}
     options = {"job-name": name, **_directives(lines), **inherited, **given}
-    _check_dependency(options.get("dependency", ""))
+    _check_dependency(call, options.get("dependency", ""))
     indexes = _indexes(options["array"]) if "array" in options else []
     job = _take_ids(call, len(indexes) or 1)
     script = call.temporary / f"job-{job}"  # a copy, as the caller may write the next job over it
@@ -80,6 +81,9 @@ def sbatch(call: Call) -> int:
         print(job if "parsable" in options else f"Submitted batch job {job}", flush=True)
     # Not our own output, from which the caller may be reading the job's id.
     with (call.out / "stdout.log").open("ab") as out, (call.out / "stderr.log").open("ab") as err:
+        is_later = _SUBMITIT in text
+        if is_later:
+            _go_on_in_the_background(call, out, err)
         for position, number in enumerate(ids):
             env.update(SLURM_JOB_ID=str(number), SLURM_JOBID=str(number))
             what = f"the job {name}"
@@ -88,7 +92,7 @@ def sbatch(call: Call) -> int:
                 what = f"task {indexes[position]} of {what}"
             options.setdefault("input", os.devnull)
             status = _start(call, command, what, options, env, (out, err))
-            if status:
+            if status and not is_later:
                 return status
     return 0
 
@@ -97,7 +101,7 @@ def srun(call: Call) -> int:
     options, command = _options(call.words, _SRUN)
     if ":" in command or _has_several_tasks(options):
         raise Refusal("it would start several tasks at once, and only one can be run here")
-    _check_dependency(options.get("dependency", ""))
+    _check_dependency(call, options.get("dependency", ""))
     env = _exported(options.get("export", os.environ.get("SLURM_EXPORT_ENV", "ALL")))
     if "SLURM_JOB_ID" not in env:
         job = str(_take_ids(call, 1))
@@ -124,6 +128,17 @@ def scontrol(call: Call) -> int:
     if call.words[1:2] in (["hostname"], ["hostnames"]):
         print(_HOST)
     return 0
+
+
+def _go_on_in_the_background(call: Call, out: IO[bytes], err: IO[bytes]) -> None:
+    """The caller gets its answer now. Such jobs take turns, and the launcher waits for them."""
+    turn = os.open(call.temporary / "turn", os.O_WRONLY | os.O_CREAT)
+    if os.fork():
+        os._exit(0)
+    os.dup2(out.fileno(), 1)
+    os.dup2(err.fileno(), 2)
+    if "RRA_OPEN_JOBS" not in os.environ:  # else it is the caller's turn, which may wait for this
+        fcntl.flock(turn, fcntl.LOCK_EX)
 
 
 def _options(words: list[str], known: str) -> tuple[dict[str, str], list[str]]:
@@ -166,10 +181,12 @@ def _array_variables(job: int, indexes: list[int], position: int) -> dict[str, s
     return {"SLURM_ARRAY_JOB_ID": str(job), **named}
 
 
-def _check_dependency(dependency: str) -> None:
+def _check_dependency(call: Call, dependency: str) -> None:
     """Earlier jobs have ended well, or else the run has failed. The calling job has not ended."""
     if "afternotok" in dependency:
         raise Refusal("a job that waits for another to fail is not supported")
+    if dependency and (call.temporary / "turn").exists():
+        raise Refusal("a job cannot wait for one of submitit's")
     still_open = set(os.environ.get("RRA_OPEN_JOBS", "").split())
     if still_open and ("singleton" in dependency or still_open & {*re.findall(r"\d+", dependency)}):
         raise Refusal("a job cannot wait for the job that submits it, since each runs at once")
