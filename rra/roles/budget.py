@@ -12,22 +12,12 @@ from rra.evidence.outcome import Fault
 from rra.records.base import Record
 from rra.records.units import counted, show_duration
 
-_JITTER = 0.25  # of a short run's time: what two of them can differ by for no reason
-
 
 class Forecast(Record):
     """The seconds that one full run will take."""
 
     least: float = Field(description="It is hardly less. Only this can refuse a run.")
     likely: float | None = Field(default=None, description="The estimate, where there is one.")
-
-    @classmethod
-    def through(cls, first: tuple[int, float], second: tuple[int, float], full: int) -> "Forecast":
-        """From two short runs, as (epochs, seconds). Start-up is in both, and is not scaled."""
-        (few, quick), (more, slow) = first, second
-        steps = (full - more) / (more - few)
-        sure = max(0, slow - quick - _JITTER * quick - 0.2)
-        return cls(least=slow + sure * steps, likely=slow + max(0, slow - quick) * steps)
 
     def describe(self, runs: int, jobs: int = 1) -> str:
         """`least` is never shown: a smoke run of seconds can stand for a run of hours."""

@@ -19,7 +19,7 @@ from rra.roles.freezing import Amended, freeze_all
 from rra.roles.planbook import DRAFTED, Planbook, PlanText, is_revised, kept_plan
 from rra.roles.planner import Planner
 from rra.roles.reproducer import Reproducer, Running
-from rra.roles.study import UNTRIED, Study
+from rra.roles.study import Study
 
 if TYPE_CHECKING:  # the rules are slow to load, and a build with a plan has no use for them
     from rra.roles.drafting.drafter import Drafter
@@ -54,7 +54,6 @@ class Drafting:
     def __init__(self, study: Study, running: Running, has_agents: bool) -> None:
         self._study, self._running, self._has_agents = study, running, has_agents
         self._store = study.layout.record / "draft.json"
-        self._kept = study.layout.plan
         hint = "Delete it to keep record/plan.toml as your own, or both to draft anew."
         self.saved = read_saved(self._store, Draft, hint)
 
@@ -71,7 +70,7 @@ class Drafting:
         text = kept_plan(study.layout)
         if saved and not is_new and text not in (None, saved.text):
             self._adopt(saved)
-            self._link_waiting(saved, code)
+            study.planbook = Planbook(study.layout, study.keeper, None)
             self._note_edits(saved)
             return None
         # Another paper or choice, once results have been seen, is an amendment like any other.
@@ -124,20 +123,15 @@ class Drafting:
                 Finding(code="draft-edited", severity="note", message=message),
             ]
 
-    def _drafter(self, wish: Wish, code: Revision) -> "Drafter":
-        from rra.roles.drafting.choosing import Choice
-        from rra.roles.drafting.drafter import Drafter
-
-        self._study.engine.progress.stage("Drafting the plan")
-        return Drafter(self._study, code, wish.command, Choice(wish.tables, wish.rows))
-
     def _draft(self, wish: Wish, code: Revision, inputs: str, limits: str) -> Draft:
+        from rra.roles.drafting.choosing import Choice
         from rra.roles.drafting.composing import Composed, compose
-        from rra.roles.drafting.drafter import NothingToRun
+        from rra.roles.drafting.drafter import Drafter, NothingToRun
 
         study, unplanned = self._study, None
+        study.engine.progress.stage("Drafting the plan")
         try:
-            drafter = self._drafter(wish, code)
+            drafter = Drafter(study, code, wish.command, Choice(wish.tables, wish.rows))
         except NothingToRun as error:
             if not self._has_agents:
                 raise
@@ -211,60 +205,3 @@ class Drafting:
         self._study.untried = {
             task: faults[name] for task, name in waiting.items() if name in faults
         }
-
-    def _link_waiting(self, saved: Draft, code: Revision) -> None:
-        """A person's edit may be what lets a trial run. Only our own blocked lines are replaced."""
-        from rra.codebase.commands import Command
-        from rra.roles.drafting.linking import link
-        from rra.roles.drafting.routes import Route
-        from rra.roles.drafting.scout import shortened
-        from rra.roles.drafting.tasks import advice, outcome_keys, remarks
-        from rra.roles.drafting.trial import Trial
-
-        study = self._study
-        study.planbook, before = (
-            Planbook(study.layout, study.keeper, None),
-            study.keeper.hash_of(self._kept),
-        )
-        plan, text = study.planbook.plan, study.planbook.chosen.text
-        lines = {
-            t.id: f"blocked = {plantext.value(t.blocked)}"
-            for t in plan.task
-            if (t.blocked or "").startswith(UNTRIED)
-        }
-        waiting = {
-            t: name
-            for t, name in saved.waiting.items()
-            if name in plan.experiments and text.count(lines.get(t, "\0")) == 1
-        }
-        if not waiting:
-            return
-        drafter = self._drafter(saved.wish, code)
-        names = {
-            step
-            for name in waiting.values()
-            for step in (*plan.ancestors(plan.experiments[name]), name)
-        }
-        trials = []
-        for experiment in (each for each in plan.experiment if each.id in names):
-            interface = drafter.routes.interface(experiment)
-            written = Command(
-                experiment.line, experiment.workdir, "plan.toml", 0, "readme", interface.script
-            )
-            route = Route(written, experiment, interface)
-            trials.append(Trial(experiment.id, route, route, drafter.routes.text(route)))
-        experiments = [shortened(trial.route, trial.name) for trial in trials]
-        self._try(plan.altered(experiment=experiments, task=(), ambiguity=()), trials)
-        claims = [claim for claim in drafter.claims if claim.id in waiting]
-        own = {claim.id: [t for t in trials if t.name == waiting[claim.id]] for claim in claims}
-        tried = {name: [trial.route for trial in found] for name, found in own.items()}
-        for each in link(claims, trials, tried):
-            keys = outcome_keys(each, own[each.claim.id])
-            made = [*plantext.lines(keys), *remarks(each)]
-            text = text.replace(lines[each.claim.id], "\n".join(made))
-            if each.candidates and not each.sure:
-                study.advice[keys["blocked"]] = advice(each)
-        PlanText(text, str(self._kept), None).parse()
-        study.keeper.put(self._kept, text.encode(), [before])  # the trials may have taken hours
-        self._adopt(saved)
-        self._note_faults({t: n for t, n in waiting.items() if lines[t] in text}, trials)

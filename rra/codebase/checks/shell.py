@@ -3,28 +3,25 @@
 import re
 from collections.abc import Iterator
 
-from rra.codebase.checks.subject import Subject, lines_of
+from rra.codebase.checks.subject import Subject
+from rra.codebase.commands.targets import recipes_of
+from rra.codebase.shell import steps_of
 from rra.records.checked import finding
 from rra.records.results import Finding
 
-_TEE = re.compile(r"(?:^|[;&(])\s*(?!\s*(?:echo|printf|cat|date|env|git|pip)\b)[^|;]+\|&?\s*tee\b")
-_BACKGROUND = re.compile(r"(?<![&>|])&(?![&>\d])")
-
-
-def _unquoted(line: str) -> str:
-    return re.sub(r""""[^"]*"|'[^']*'|\$\(\(.*?\)\)|https?://\S+""", "_", line)
+_CANNOT_FAIL = {"echo", "printf", "cat", "date", "env", "git", "pip"}
+_MINDS_JOBS = {"wait", "kill", "trap", "disown", "pkill"}
 
 
 def shell_faults(subject: Subject) -> Iterator[Finding]:
     """Once of each kind for each script."""
     makefiles = [path for path in subject.paths if path.rpartition("/")[2].lower() == "makefile"]
     for path in [*subject.scripts, *makefiles]:
-        lines = [(number, _unquoted(line)) for number, line in lines_of(subject.code.text(path))]
-        text = "\n".join(line for _, line in lines)
-        piped = [number for number, line in lines if "tee" in line and _TEE.search(line)]
-        if piped and not re.search(
-            r"(?m)^[^#]*(?:pipefail|PIPESTATUS)|^#!.*pipefail", subject.code.text(path)
-        ):
+        text = subject.code.text(path)
+        scripts = [each.script for each in recipes_of(text)] if path in makefiles else [text]
+        steps = [step for script in scripts for step in steps_of(script)]
+        piped = [s.number for s in steps if s.feeds == "tee" and s.program not in _CANNOT_FAIL]
+        if piped and not re.search(r"(?m)^[^#]*(?:pipefail|PIPESTATUS)|^#!.*pipefail", text):
             how = "SHELL := bash -o pipefail" if path in makefiles else "set -euo pipefail"
             yield finding(
                 "failure-hidden",
@@ -35,8 +32,8 @@ def shell_faults(subject: Subject) -> Iterator[Finding]:
                 f"Put `{how}` at the top.",
             )
         # nohup says that the job is meant to outlive the script.
-        jobs = [n for n, line in lines if _BACKGROUND.search(line) and "nohup" not in line]
-        if jobs and not re.search(r"\b(?:wait|kill|trap|disown|pkill)\b", text):
+        jobs = [s.number for s in steps if s.in_background and "nohup" not in s.text]
+        if jobs and _MINDS_JOBS.isdisjoint(word.text for step in steps for word in step.words):
             yield finding(
                 "background-job",
                 "warning",

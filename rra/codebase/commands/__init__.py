@@ -1,16 +1,18 @@
-"""The ways to run the code: from READMEs, shell scripts, Makefiles, notebooks and entry points."""
+"""The ways to run the code: from READMEs, shell scripts, targets, notebooks and entry points."""
 
 import posixpath
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
-from rra.codebase.commands.command import Command, Origin
+from rra.codebase.commands.calls import INSTALLER, TARGET_FILES, Calls
+from rra.codebase.commands.command import Command
 from rra.codebase.commands.readme import readme_commands
-from rra.codebase.commands.shell import INSTALLER, Shell, statements
+from rra.codebase.commands.targets import target_commands
 from rra.codebase.declared.packaging_files import console_scripts
-from rra.codebase.filenames import MAKEFILES
 from rra.codebase.revision import Revision
+from rra.codebase.shell import SHELL_SUFFIXES
 
 __all__ = ["Command", "find_commands"]
 
@@ -23,10 +25,11 @@ _NOT_OURS = re.compile(
 )
 _ENTRY = re.compile(r"(?i)main|run|train|experiment|reproduce|eval|bench|simulat|analy|demo")
 _DEEPEST = 3
+_MAY_HOLD_COMMANDS = re.compile(r"(?:^|/)[^./]+$|\.(?:md|rst|txt|ya?ml|toml|smk|nf|pbs|job|bat)$")
 
 
 def find_commands(code: Revision) -> list[Command]:
-    """In the order of their standing: what a README says comes first."""
+    """Each simple command where it stands. What a README says comes first."""
     paths = sorted(
         (p for p in code.tree if p.count("/") <= _DEEPEST and not _NOT_OURS.search(p)),
         key=lambda path: (path.count("/"), path),
@@ -34,57 +37,48 @@ def find_commands(code: Revision) -> list[Command]:
     programs = frozenset(console_scripts(code))
     found: list[Command] = []
     for path in paths:
-        shell = Shell(code, posixpath.dirname(path) or ".", programs)
         name = posixpath.basename(path)
+        tool = next((tool for tool, names in TARGET_FILES.items() if name in names), None)
         if _README.fullmatch(name):
-            found += readme_commands(code.text(path), path, shell)
-        elif name.endswith((".sh", ".bash", ".slurm", ".sbatch")):
-            found += _commands(
-                list(enumerate(code.text(path).split("\n"), 1)), path, "script", shell
-            )
-        elif name in MAKEFILES:
-            found += _recipes(code.text(path), path, shell)
+            found += readme_commands(code.text(path), Calls(code, path, "readme", programs))
+        elif name.endswith(SHELL_SUFFIXES):
+            found += _script(code.text(path), Calls(code, path, "script", programs))
+        elif tool:
+            found += target_commands(tool, Calls(code, path, "make", programs))
         elif name.endswith((".ipynb", ".Rmd")):
-            found += _notebook(code.text(path), path, shell)
+            found += _notebook(code.text(path), Calls(code, path, "notebook", programs))
     found += _entries(code, paths, {command.script for command in found})
     order = ("readme", "script", "make", "notebook", "entry")
     return sorted(found, key=lambda command: order.index(command.origin))
 
 
-def _commands(
-    lines: list[tuple[int, str]], path: str, origin: Origin, shell: Shell, heading: str = ""
-) -> Iterator[Command]:
-    for call in shell.calls(statements(lines)):
-        place = (call.line, call.workdir, path, call.number)
-        yield Command(*place, origin, call.script, heading, call.remark)
+def _script(text: str, reader: Calls) -> list[Command]:
+    """A job script always runs whole: its comments are settings too."""
+    found, path = reader.read(text), reader.path
+    is_job = re.search(r"(?m)^#SBATCH", text)
+    if not found or not (is_job or any(each.whole or "$" in each.line for each in found)):
+        return found
+    # It is run from the top, unless its first command is found only beside it.
+    moves = re.search(r"\bcd\s", text)
+    folder = reader.home if found[0].workdir == reader.home and not moves else "."
+    line = f"{'sbatch' if is_job else 'bash'} {shlex.quote(posixpath.relpath(path, folder))}"
+    line += " <arguments>" if re.search(r"\$(?:1|\{1\})", text) else ""
+    whole = Command(line, folder, path, 1, "script", path, parts=tuple(found))
+    return [replace(each, whole=whole) for each in found]
 
 
-def _recipes(text: str, path: str, shell: Shell) -> Iterator[Command]:
-    """The commands of each recipe. They are run without make, which may think them done."""
-    variables = {"PYTHON": "python"} | dict(re.findall(r"(?m)^(\w+)\s*[:?]?=\s*(.*?)\s*$", text))
-    text = re.sub(r"\$[({](\w+)[)}]", lambda found: variables.get(found[1], found[0]), text)
-    recipes: list[tuple[str, list[tuple[int, str]]]] = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if target := re.match(r"([\w./%-]+)[\w./% -]*:(?!=)", line):
-            recipes.append((target[1], []))
-        elif recipes and line.startswith("\t"):
-            is_continued = any(last.endswith("\\") for _, last in recipes[-1][1][-1:])
-            step = line if is_continued else line.lstrip("\t@+-")
-            recipes[-1][1].append((number, step.replace("$$", "$")))
-    for name, lines in recipes:
-        shell.folder = None
-        yield from _commands(lines, path, "make", shell, name)
-
-
-def _notebook(text: str, path: str, shell: Shell) -> Iterator[Command]:
-    yield Command(path, ".", path, 1, "notebook", path)
+def _notebook(text: str, reader: Calls) -> Iterator[Command]:
+    notebook = Command(reader.path, ".", reader.path, 1, "notebook", reader.path)
+    yield notebook
     for line in re.findall(r"(?m)^\s*pass  # (?:!|%run )(.*)", text):
-        yield from _commands([(1, line)], path, "notebook", shell)
+        yield from (replace(each, whole=notebook) for each in reader.read(line))
 
 
 def _entries(code: Revision, paths: list[str], known: set[str | None]) -> Iterator[Command]:
     """Scripts that nothing mentions, but that are plainly meant to be run."""
     scripts = [path for path in paths if path.endswith((".py", ".R")) and path.count("/") < 2]
+    others = [p for p in paths if _MAY_HOLD_COMMANDS.search(p) or p.endswith(SHELL_SUFFIXES)]
+    notes = {path: code.text(path) for path in others[:200]} if set(scripts) - known else {}
     for path in scripts:
         name = posixpath.basename(path)
         if path in known or re.match(r"(?:conftest|conf|__init__)\.py|test_", name):
@@ -94,4 +88,8 @@ def _entries(code: Revision, paths: list[str], known: set[str | None]) -> Iterat
         is_guarded = re.search(r"""__name__\s*==\s*["']__main__""", code.text(path))
         if is_guarded or _ENTRY.search(name) or len(scripts) == 1:
             program = "python" if path.endswith(".py") else "Rscript"
-            yield Command(f"{program} {shlex.quote(path)}", ".", path, 1, "entry", path)
+            given = re.compile(rf"{re.escape(name)} +(?:[-$\\{{]|\w+=)")
+            where = next((other for other, text in notes.items() if given.search(text)), None)
+            doubt = f"{where} gives {name} arguments that were not read" if where else ""
+            line = f"{program} {shlex.quote(path)}"
+            yield Command(line, ".", path, 1, "entry", path, doubt=doubt)

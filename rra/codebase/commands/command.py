@@ -8,10 +8,12 @@ from rra.records.plan import Experiment
 
 Origin = Literal["readme", "script", "make", "notebook", "entry"]
 
-_BLANK = re.compile(
-    r"<[A-Za-z][^<>]*>|(?<!\S)\[[-A-Za-z][^\]]*\]?|\$(?!\{?(?:PWD|PYTHONPATH)\b)[\w{(@*]"
+_PLACEHOLDER = re.compile(
+    r"<[A-Za-z][^<>]*>|(?<!\S)\[[-A-Za-z][^\]]*\]?"
     r"|(?<![^\s/])(?:\.\.\.|…)|(?<![\w$])\{[\w|, -]+\}|(?i:path[/_-]to|your[_-])|\w\|\w"
 )
+_SET_FOR_ALL = {"PWD", "PYTHONPATH", "PATH", "HOME"}
+_BLANK = re.compile(rf"{_PLACEHOLDER.pattern}|\$(?!\{{?(?:PWD|PYTHONPATH)\b)[\w{{(@*]")
 # As in a usage line: --dataset DATASET, --out OUT_DIR.
 _METAVARIABLE = re.compile(r"--([\w-]+)[ =]([A-Z][A-Z_]+)(?!\S)")
 
@@ -28,6 +30,11 @@ class Command:
     remark: str = ""  # the sentence or comment that introduces it
     output: str = ""  # what the authors show it to print
     output_number: int = 0
+    afterword: str = ""  # the README's words after its block
+    block: int = 0  # the first line of its block or recipe. A script is one block
+    whole: "Command | None" = None  # what must run in its place, where alone it would lose a part
+    parts: "tuple[Command, ...]" = ()  # those that a block, a script or a target runs
+    doubt: str = ""  # why it may not be all that the authors ran
 
     @property
     def is_notebook(self) -> bool:
@@ -36,6 +43,10 @@ class Command:
     @property
     def has_blanks(self) -> bool:
         """Whether the reader is meant to fill something in."""
+        if self.parts and self.script is None:  # a whole block sets its own variables
+            unset = set(re.findall(r"\$\{?([A-Z]\w*)(?![\w:])", self.line)) - _SET_FOR_ALL
+            unset -= set(re.findall(r"(\w+)(?:=| in )", self.line))
+            return bool(unset) or any(_PLACEHOLDER.search(part.line) for part in self.parts)
         named = _METAVARIABLE.findall(self.line)
         return not self.is_notebook and bool(
             _BLANK.search(self.line)

@@ -4,9 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from rra.codebase.commands.calls import Calls
 from rra.codebase.commands.command import Command
-from rra.codebase.commands.shell import Shell, statements, without_prompt
+from rra.codebase.shell import is_shell
 
+_PROMPT = re.compile(r"^\s*(?:\([\w.-]+\)\s*)?(?:[\w.-]+@[\w.:~/-]+\s*)?(?:[$%❯>]\s+|!\s*)")
+# No command starts so.
+_PRINTED = re.compile(
+    r"\s*(?:(?!Rscript)[A-Z][a-z]+\b(?![=./])|[\w ./@-]+: |[\d=*|-]|\.\.\.|[{\[]\S)"
+)
 _FENCE = re.compile(r"\s*(?:[-*>]\s+|\d+\.\s+)?(`{3,}|~{3,})([^`]*)$")
 _OTHER_LANGUAGES = re.compile(r"(?i)\s*\{?(?:bibtex|bib|tex|latex|ya?ml|toml|docker\w*|diff)\b")
 # In reStructuredText, these open a block of code, however little it is indented.
@@ -79,32 +85,30 @@ def _name_in(span: re.Match[str]) -> str:
     return name[1] if name and not _SHOWS.search(name[1]) else " "
 
 
-def readme_commands(text: str, path: str, shell: Shell) -> list[Command]:
+def readme_commands(text: str, reader: Calls) -> list[Command]:
     found: list[Command] = []
     awaiting = False  # the last block had one command, and did not show its output
     lines = text.split("\n")
+    lasting = reader.variables.copy()  # what was set for one section's commands ends with it
     for block in _blocks(text):
         if found and block.heading != found[-1].heading:
-            awaiting = False
+            awaiting, reader.variables = False, lasting.copy()
         block.lines = _continued(block.lines)
-        calls = list(shell.calls(statements(block.lines)))
-        if not calls and not awaiting and (told := _told(block, lines, path, shell)):
+        calls = reader.read(_typed(block), block.lines[0][0]) if block.lines else []
+        if not calls and not (found and block.heading == found[-1].heading):
+            lasting = reader.variables.copy()
+        if not calls and not awaiting and (told := _told(block, lines, reader)):
             found.append(told)
         starts = sorted({call.number for call in calls})
+        afterword = _afterword(block, lines) if calls else ""
         for call in calls:
             later = next((start for start in starts if start > call.number), None)
             below = [(n, line) for n, line in block.lines if call.number <= n < (later or n + 1)]
             number, output = _output(below[1:], is_continued=below[0][1].rstrip().endswith("\\"))
             is_alone = sum(each.number == call.number for each in calls) == 1
-            found.append(
-                Command(
-                    *(call.line, call.workdir, path, call.number, "readme", call.script),
-                    heading=block.heading,
-                    remark=call.remark or block.remark,
-                    output=output if is_alone else "",
-                    output_number=number,
-                )
-            )
+            said = replace(call, heading=block.heading, afterword=afterword, output_number=number)
+            remark = " ".join(filter(None, [block.remark, call.remark]))
+            found.append(replace(said, remark=remark, output=output if is_alone else ""))
         if calls:
             awaiting = len(calls) == 1 and not found[-1].output
         elif awaiting and not block.is_inline:
@@ -115,7 +119,35 @@ def readme_commands(text: str, path: str, shell: Shell) -> list[Command]:
     return found
 
 
-def _told(block: _Block, lines: list[str], path: str, shell: Shell) -> Command | None:
+def _typed(block: _Block) -> str:
+    """The block's shell, line for line, with no prompts and none of the output that it shows."""
+    lines = [line for _, line in block.lines]
+    has_prompts = any(line.lstrip().startswith("$ ") for line in lines)
+    has_document = any(re.search(r"<<-? ?['\"]?\w", line) for line in lines)
+    typed: list[str] = []
+    for line in lines:
+        if has_document or (typed and typed[-1].endswith("\\")):
+            typed.append(line.rstrip().removeprefix("$ "))
+        elif _PROMPT.match(line):
+            typed.append(_PROMPT.sub("", line).rstrip())
+        else:
+            is_printed = _PRINTED.match(line) or (has_prompts and not re.match(r"\s|#|done", line))
+            typed.append("" if is_printed and not _SHELL_WORDS.match(line) else line.rstrip())
+    if is_shell(text := "\n".join(typed)):
+        return text
+    joined = re.split(r"(?<!\\)\n", text)  # `false` stands for a line that cannot be read
+    return "\n".join(x if is_shell(x) else "false" + "\n" * x.count("\n") for x in joined)
+
+
+def _afterword(block: _Block, lines: list[str]) -> str:
+    """The paragraph after a block, unless it leads to something else."""
+    rest = "\n".join(lines[block.lines[-1][0] :][:20]).lstrip("`~ \n")
+    paragraph = rest.partition("\n\n")[0].strip()
+    is_lead = paragraph.endswith(":") or re.search(r"(?m)^\s*(?:[#|]|```|Table\b)", paragraph)
+    return "" if block.is_inline or is_lead else " ".join(paragraph.split())
+
+
+def _told(block: _Block, lines: list[str], reader: Calls) -> Command | None:
     """Words can stand for the command: “Running fit.py gives this output”."""
     if block.is_inline or not _RUNNING_PRINTS.search(block.remark):
         return None
@@ -130,12 +162,11 @@ def _told(block: _Block, lines: list[str], path: str, shell: Shell) -> Command |
             break
         prose += [(at, lines[at - 1])] * bool(lines[at - 1].strip())
     named = {name: at for at, line in prose for name in _SCRIPT.findall(line)}
-    calls = list(shell.calls([(at, f"python {name}", "") for name, at in named.items()]))
+    calls = [call for name, at in named.items() for call in reader.read(f"python {name}", at)]
     if len(named) != 1 or not calls or not calls[0].script:
         return None
-    call = calls[0]
-    place = (call.line, call.workdir, path, call.number)
-    return Command(*place, "readme", call.script, block.heading, block.remark, output, number)
+    said = replace(calls[0], heading=block.heading, remark=block.remark)
+    return replace(said, output=output, output_number=number)
 
 
 def _continued(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
@@ -153,7 +184,7 @@ def _output(lines: list[tuple[int, str]], *, is_continued: bool) -> tuple[int, s
     for number, line in lines:
         if is_continued:
             is_continued = line.rstrip().endswith("\\")
-        elif _SHELL_WORDS.match(without_prompt(line)) or line.lstrip().startswith("$ "):
+        elif _SHELL_WORDS.match(_PROMPT.sub("", line).strip()) or line.lstrip().startswith("$ "):
             break
         else:
             kept.append((number, "" if line.lstrip().startswith("#") else line))

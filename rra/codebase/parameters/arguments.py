@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from rra.codebase.parameters.command import Word
 from rra.codebase.parameters.parameter import Declared, Parameter
+from rra.codebase.shell import Word
 
 _ABSL_OWN = r"help\w*|flagfile|undefok|v|verbosity|\w*log\w*|stderrthreshold|pdb\w*|\w*profil\w*"
 

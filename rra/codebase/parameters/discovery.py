@@ -84,7 +84,7 @@ def _started(
             given = {str(number): word.text for number, word in enumerate(call.words, 1)}
             passed = " ".join(command[word.start : word.end] for word in call.words)
             text = code.text(call.target).replace('"$@"', passed).replace("$@", passed)
-            found += _started(code, graph, text, call.folder, env | given, depth + 1)
+            found += _started(code, graph, text, call.folder, {**call.env, **given}, depth + 1)
         elif interface := _interface(code, graph, call, command, editable=not depth):
             found.append(interface)
     return found

@@ -10,17 +10,21 @@ from itertools import islice
 from pathlib import Path
 
 from rra.evidence.labelled.documents import in_csv, in_json
+from rra.evidence.labelled.line import values_in, without_log_prefix
 from rra.evidence.labelled.logs import in_text
 from rra.evidence.labelled.number import Labelled
+from rra.evidence.words import names_metric
 from rra.extract import NoValue, find_paths
 from rra.extract.lines import read_lines
 from rra.records.files import read_text
 from rra.records.tree import walk
 
-__all__ = ["Labelled", "in_text", "labelled_numbers"]
+__all__ = ["Labelled", "in_text", "labelled_numbers", "remarks_in"]
 
 _TEXT = (".json", ".jsonl", ".csv", ".tsv", ".txt", ".log", ".out", ".md", ".yaml", ".yml", ".tex")
 _LARGEST_FILE = 2**20
+_MOST_REMARKS = 500
+_REDRAWN = re.compile(rb"\r(?!\n)|\x08|\x1b\[\d*[AFGK]")
 _MOST_FILES = 60
 _LINES_AT_EACH_END = 10_000
 
@@ -46,6 +50,24 @@ def labelled_numbers(folder: Path, workdir: str, seed: object) -> list[Labelled]
     return found
 
 
+def remarks_in(log: Path) -> list[str]:
+    """The lines of a log that have words and no result, each once."""
+    lines = (line[:300] for _, line in _lines(log) if re.search(r"[^\W\d_]", line))
+    said = (x for x in lines if not any(names_metric(value.label) for value in values_in(x)))
+    return list(dict.fromkeys(without_log_prefix(line)[0] for line in said))[:_MOST_REMARKS]
+
+
+def _redrawn(path: Path) -> set[int]:
+    """The lines that were written over, as a progress bar's is. Their last state is no result."""
+    found, number = set(), 1
+    with path.open("rb") as raw:
+        while piece := raw.readline(_LARGEST_FILE):
+            if _REDRAWN.search(piece):
+                found.add(number)
+            number += piece.endswith(b"\n")
+    return found
+
+
 def _without_nul(text: str) -> str:
     """A selector cannot hold one."""
     return text.replace("\0", "\ufffd")
@@ -54,7 +76,8 @@ def _without_nul(text: str) -> str:
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     """Of a very long log, its two ends. A selector is checked against the whole before use."""
     with suppress(NoValue, OSError):
-        lines = ((n, _without_nul(line)) for n, line in read_lines(path, is_stream=True))
+        redrawn, every = _redrawn(path), read_lines(path, is_stream=True)
+        lines = ((n, _without_nul(line)) for n, line in every if n not in redrawn)
         yield from islice(lines, _LINES_AT_EACH_END)
         yield from deque(lines, maxlen=_LINES_AT_EACH_END)
 

@@ -93,13 +93,15 @@ def in_csv(text: str, source: str, file: str) -> Iterator[Labelled]:
         number, cells = alike[-1]
         where = {key: cells[key] for key in keys if len(set(columns[key])) > 1}
         named = " ".join(_naming(key, value) for key, value in where.items())
+        fixed = [_naming(key, cells[key]) for key in keys if key not in where]
+        fixed += [f"{key} {cells[key]}" for key in counters]
         for name in (name for name in numeric if name and name not in (*keys, *counters)):
             if found := _NUMBER.fullmatch(cells[name]):
                 pick = {"pick": "last"} if len(alike) > 1 else {}
                 selector = {"file": file, "column": name, "where": where, **pick}
                 yield Labelled(
                     label=f"{named} {name}".strip(),
-                    context=(" ".join(cells[key] for key in keys if key not in where), source),
+                    context=(" ".join(fixed), source),
                     token=found[1],
                     source=source,
                     quote=f"{name}: {cells[name]} in {lines[number - 1][:120]}",

@@ -1,7 +1,7 @@
 """One line of output, cut into labels and values."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rra.evidence.words import COSTS, COUNTERS, METRICS, is_number, names_metric, words
 from rra.extract.numbers import NoValue, parse_number
@@ -18,7 +18,7 @@ _VALUE = re.compile(
 _TIME = (
     r"[\[(]?(?:\d{2,4}[-/]\d\d[-/]\d{2,4}[ T]|[IW]\d{4} )?\d\d:\d\d:\d\d[.,\d]*(?: [AP]M)?[\])]?"
 )
-_LEVEL = r"(?:[\[\w.]+\]?[\s|:-]+)??\[?(?:INFO|DEBUG|WARNING)\]?(?::[\w.]+:)?"
+_LEVEL = r"(?:[\[\w.]+\]?[\s|:-]*?)??\[?(?:INFO|DEBUG|WARNING)\]?(?::[\w.]+:| *\| [\w.]+:\S+:\d+)?"
 _LOG_PREFIX = re.compile(rf"^(?:{_TIME}[\s|:-]*)?(?:{_LEVEL}[\s|:-]*)?")
 _COUNTER = re.compile(r"([A-Za-z]+)\W{0,3}\d")
 _ANY_NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
@@ -43,6 +43,7 @@ class Value:
     short: str  # a pattern from its own label on
     full: str  # a pattern from the line's start on
     lead: str = ""
+    tail: str = ""  # what follows it, up to the next label
     is_setting: bool = False  # it says which case the line is about, as k=3 does
 
 
@@ -126,6 +127,7 @@ def values_in(line: str) -> list[Value]:
         cut = re.match(r"(.*(?:[:,;|│\]]|\s-+>?\s|\s{2,}))(?=.*[^\W\d])", _flat(before))
         lead, label = before[: cut.end() if cut else 0], before[cut.end() if cut else 0 :]
         context += f" {lead}"
+        values[-1:] = [replace(each, tail=lead) for each in values[-1:]]
         gap = r"\s*" + (r"\d+/\d+ ?\( ?" if found["count"] else "")
         own = re.sub(r"^\W+", "", label).rstrip()
         group = gap + _group(text, found)
@@ -146,12 +148,12 @@ def values_in(line: str) -> list[Value]:
         )
         full += r"\s*" + (literal(found[0]) + r"(?![\d.])" if is_setting else r"\S.*?")
         # A split or a method named once holds for the rest of the line; a metric does not.
-        rest = " ".join(word for word in words(label) if word not in METRICS | COSTS)
+        rest = " ".join(w for w in words(re.sub(r"@\d+", "", label)) if w not in METRICS | COSTS)
         context += (
             f" {label} {found['number']}" if is_setting or counts(f"{label} 0") else f" {rest}"
         )
         position = found.end()
-    return values
+    return values[:-1] + [replace(each, tail=text[position:]) for each in values[-1:]]
 
 
 def _flat(text: str) -> str:

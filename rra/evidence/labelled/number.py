@@ -19,7 +19,8 @@ class Labelled:
     locator: str  # how the extractor names its place, or the start or end of that name
     selectors: tuple[Extract, ...]  # ways to find it again, plainest first
     lead: str = ""  # what its line opens with, before the first label
-    afterword: str = ""  # a remark on the next line, which is about this one
+    afterword: str = ""  # what follows it on its line, and a remark on the next
+    frame: str = ""  # what a logger put before the line
     unit: str = ""  # what follows it, such as % or s
     has_spread: bool = False
     repeats: int = 1  # how often its line came, with nothing to tell them apart but their order

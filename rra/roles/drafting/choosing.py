@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from rra.evidence.words import COSTS, DATASETS, METRICS, Words, names_metric, words
 from rra.records.errors import RraError
 from rra.records.paper import Cell, Paper, Table
-from rra.roles.drafting.labels import Layer, Name, core, without_citations
+from rra.roles.drafting.labels import Layer, Name, without_citations
+from rra.roles.drafting.vocabulary import core
 
 ALL = "all"
 
@@ -16,11 +17,12 @@ _ABLATION = re.compile(
 )
 _DESCRIPTIVE = re.compile(
     r"(?i)statistics|hyper-? ?param|notation|characteristics|architecture|configuration"
-    r"|search space|parameter (?:values|settings)|\bsettings\b"
+    r"|search space|parameter (?:values|settings)|\b(?:settings|constants|parameters)\b"
     r"|(?:summary|overview) of (?:the )?data"
     r"|datasets? (?:used|summary|overview|sizes?)|option|argument|requirement|version"
 )
 _SETTINGS = re.compile(r"(?i)(?:^|\| )(?:hyper-? ?)?parameters?\b|\| (?:symbol|description|option)")
+_SET_UP = re.compile(r"(?i)method|set-?up|\bmodel\b|parameter|implementation")
 _RESULTS = re.compile(
     r"(?i)result|perform|score|benchmark|compar|evaluat|estimate|\bmean\b|average|median|\brates?\b"
     r"|replicat|reproduc"
@@ -66,7 +68,7 @@ class Chosen:
 def own_names(paper: Paper, repository: str) -> list[Words]:
     """What the authors call their method."""
     title = re.sub(r"^\[.*?\]:?", "", paper.title or "")
-    names = re.findall(_COINED, title) + re.findall(r"^([^:]{2,30}):", title)
+    names = re.findall(rf"^{_COINED}|^\w+$", title.strip()) + re.findall(r"^([^:]{2,30}):", title)
     opening = " ".join(passage.text for _, passage in list(paper.passages())[:20])
     for said in _INTRODUCED.findall(" ".join(opening.split())):
         said = re.split(r"\b(?:than|outperform|over|against|on|for|of|to|that|which)\b", said)[0]
@@ -80,7 +82,7 @@ def own_names(paper: Paper, repository: str) -> list[Words]:
 
 def is_own(label: str, names: Sequence[Words]) -> bool:
     layer = Layer.of(label)
-    return bool(_OWN.search(label)) or any(Name.of(name).found(layer)[0] > 1 for name in names)
+    return bool(_OWN.search(label)) or any(Name.of(name).found(layer) for name in names)
 
 
 def choose(paper: Paper, names: Sequence[Words], choice: Choice) -> list[Chosen]:
@@ -130,16 +132,16 @@ def _why_not(table: Table) -> str:
         return "in an appendix"
     if _ABLATION.search(first) or re.search("(?i)ablat", table.section):
         return "an ablation"
-    if is_measured and not _SETTINGS.search(" | ".join([first, *table.stub])):
-        return ""
-    has_outcomes = any(cell.spread is not None or cell.percent for cell in table.cells)
-    has_outcomes |= bool(
-        _RESULTS.search(f"{table.caption} {table.section * (table.number[0] == 'u')}")
-    )
-    is_descriptive = _DESCRIPTIVE.search(" ".join([first, *table.stub]))
-    return (
-        "" if has_outcomes and not is_descriptive and not is_measured else "not a table of results"
-    )
+    is_described = bool(_DESCRIPTIVE.search(" ".join([first, *table.stub])))
+    if is_measured:
+        is_result = not is_described or bool(_RESULTS.search(first)) or names_metric(first)
+        is_result &= not _SETTINGS.search(" | ".join([first, *table.stub]))
+    else:  # something else must say that its numbers are outcomes
+        is_result = any(c.spread is not None or _OWN.search(" ".join(c.row)) for c in table.cells)
+        is_result |= bool(_RESULTS.search(table.caption))
+        is_result &= not _SET_UP.search(table.section)
+        is_result = (is_result or bool(_RESULTS.search(table.section))) and not is_described
+    return "" if is_result else "not a table of results"
 
 
 def _has_label(cell: Cell, wanted: str) -> bool:
@@ -147,7 +149,7 @@ def _has_label(cell: Cell, wanted: str) -> bool:
     labels = Layer.of(*cell.row, *cell.column)
     texts = [label.casefold() for label in (*cell.row, *cell.column)]
     return wanted.casefold() in texts or all(
-        part.strip().casefold() in texts or Name.of(core(part)).found(labels)[0] >= 1
+        part.strip().casefold() in texts or Name.of(core(part)).found(labels)
         for part in wanted.split(",")
     )
 
@@ -162,8 +164,12 @@ def _cells(table: Table, names: Sequence[Words], rows: Sequence[str], *, is_name
         return Chosen(table, tuple(kept), "not named by --row" * (len(kept) < len(numeric)))
     kept = results
     if not rows:
-        by_row = set(_own_labels([cell.row for cell in results], names, table))
-        by_column = set(_own_labels([cell.column for cell in results], names, table))
+        # The method's own row may have no number that can be read. The others are not it.
+        unread = [c for c in table.cells if not c.printed]
+        own_rows = [c.row for c in unread if is_own(" ".join(c.row), names)]
+        own_columns = [c.column for c in unread if is_own(" ".join(c.column), names)]
+        by_row = set(_own_labels([cell.row for cell in results] + own_rows, names, table))
+        by_column = set(_own_labels([cell.column for cell in results] + own_columns, names, table))
         kept = [cell for cell in results if cell.row in by_row and cell.column in by_column]
     why = ["baselines and ablations"] * (len(kept) < len(results))
     why += ["times, sizes and settings"] * (len(results) < len(numeric))

@@ -2,12 +2,38 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from rra.codebase.commands import Command
 from rra.evidence.labelled import Labelled
+from rra.evidence.words import Words
 from rra.records.plan import Statistic
 from rra.roles.drafting.labels import Label
+from rra.roles.drafting.protocol import in_digits
+from rra.roles.drafting.vocabulary import terms
+
+_FILE = re.compile(r"\b\w{2,80}\.[a-z]{2,4}\b")
+
+
+@dataclass(frozen=True, eq=False)
+class Prose:
+    """The running text of a paper or a README."""
+
+    sentences: tuple[str, ...] = ()
+
+    @cached_property
+    def said(self) -> list[Words]:
+        return [terms(in_digits(_FILE.sub(" ", sentence))) for sentence in self.sentences]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(word for sentence in self.said for word in sentence)
+
+    @cached_property
+    def spelt(self) -> frozenset[str]:
+        """As they are written, so that a plural is one."""
+        return frozenset(re.findall("[a-z]+", " ".join(self.sentences).lower()))
 
 
 @dataclass(frozen=True)
@@ -15,18 +41,19 @@ class Claim:
     id: str
     location: str
     reported: str
-    labels: tuple[Label, ...] = ()  # those that tell it from its table's other cells
+    labels: tuple[Label, ...] = ()  # its row's and column's, then its table's conditions
     metric: frozenset[str] = frozenset()  # empty if it is none that we know
     split: str | None = None
     aggregate: str | None = None  # mean, median, std, best and so on
-    explains: frozenset[str] = frozenset()  # every word of its labels and its caption
-    own_names: frozenset[str] = frozenset()
-    caption: str = ""
+    explains: frozenset[str] = frozenset()  # the words of its labels, and the method's own names
+    beside: frozenset[str] = frozenset()  # the words of all its table's labels
+    elsewhere: frozenset[str] = frozenset()  # the words of other tables' conditions
+    prose: Prose = field(default_factory=Prose)
+    doubts: tuple[str, ...] = ()  # that no output can settle
     table: str = ""
     percent: bool = False
     power: int = 0  # of ten, from a heading such as `MSE (×10^-3)`
-    is_power_unsure: bool = False  # the caption allows exceptions
-    echoes: str | None = None  # an earlier table that has the same labels
+    echoes: str | None = None  # an earlier table that has the same labels and conditions
     has_spread: bool = False
     runs: int | None = None
     dataset_name: str | None = None

@@ -11,10 +11,12 @@ from rra.roles.budget import Forecast
 from rra.roles.drafting import plantext
 from rra.roles.drafting.drafter import Drafter, needs_of
 from rra.roles.drafting.linking import Link, link
-from rra.roles.drafting.scout import CHEAP, shortened
+from rra.roles.drafting.scout import shortened
 from rra.roles.drafting.tasks import advice, measured_tasks, remarks, runs_for, task_of
 from rra.roles.drafting.trial import Trial
 from rra.roles.study import UNTRIED
+
+_CHEAP = 120  # seconds
 
 
 @dataclass
@@ -35,7 +37,7 @@ def compose(drafter: Drafter) -> Composed:
     runs = dict.fromkeys(trials, 0)  # that linked tasks need; then, that open ones would
     hoped = dict(runs)
     for each in links:
-        own = [trial for trial in trials if trial.route in drafter.tried[each.claim.id]]
+        own = [trial for trial in trials if trial.route in drafter.tried[each.claim.id].routes]
         tasks.append((task := task_of(each, own), remarks(each)))
         if task.blocked:
             composed.protocols[task.id] = each.claim.statistic, each.claim.runs
@@ -76,8 +78,8 @@ def _kept(
     """Each experiment's runs. Long work is not repeated for a task that is still open."""
     counts = {}
     for trial in trials:
-        seconds = (trial.forecast and trial.forecast.likely) or CHEAP
-        is_cheap = seconds * hoped[trial] < CHEAP
+        seconds = (trial.forecast and trial.forecast.likely) or _CHEAP
+        is_cheap = seconds * hoped[trial] < _CHEAP
         counts[trial] = max(runs[trial], hoped[trial] if is_cheap else min(hoped[trial], 1))
         counts[trial] = counts[trial] or int(
             not trial.route.command.path and not trial.route.is_derived

@@ -16,7 +16,7 @@ from rra.roles.alignment import align, following
 from rra.roles.drafting.choosing import Choice
 from rra.roles.drafting.claim import Claim, slug
 from rra.roles.drafting.routes import Route, Routes, most_vouched
-from rra.roles.drafting.routing import Router
+from rra.roles.drafting.routing import Router, Ways
 from rra.roles.drafting.scout import shortened
 from rra.roles.drafting.sources import Claimed, claimed_by, papers_of
 from rra.roles.drafting.trial import Trial
@@ -40,7 +40,7 @@ class Drafter:
         self._written = find_commands(code) if not command or study.paper else []
         given = [Command(command, ".", "", 0, "readme")] if command else []
         self.routes = Routes(code, given or self._written)
-        self.tried: dict[str, list[Route]] = {}  # by claim
+        self.tried: dict[str, Ways] = {}  # by claim
         self.claimed = self._claimed(looks=not command or choice != Choice())
         try:
             self.trials = self._trials()
@@ -69,7 +69,7 @@ class Drafter:
                 continue
             claimed.claims = [router.informed(claim) for claim in claimed.claims]
             self.tried = router.routes(claimed.claims)
-            if any(self.tried.values()):
+            if any(ways.routes for ways in self.tried.values()):
                 return claimed
             found.append(claimed)
         if not found and self._choice != Choice():
@@ -79,11 +79,11 @@ class Drafter:
                 "--table and --row need a paper, and CODE holds none.", hint="Give --paper FILE."
             )
         best = next((each for each in found if each.claims), found[0] if found else None)
-        self.tried = {claim.id: [] for claim in best.claims} if best else {}
+        self.tried = {claim.id: Ways() for claim in best.claims} if best else {}
         return best
 
     def _trials(self) -> list[Trial]:
-        routes = [route for routes in self.tried.values() for route in routes]
+        routes = [route for ways in self.tried.values() for route in ways.routes]
         routes = [route for route in self.routes.written if not route.command.path] + routes
         routes = routes or self._unclaimed()
         if not routes:
@@ -91,11 +91,9 @@ class Drafter:
                 "There is no plan, and no command to make one from was found in CODE.",
                 hint="Give --command 'python train.py' to run one command, or --plan FILE.",
             )
-        ordered = dict.fromkeys(step for route in routes for step in (*route.needs, route))
+        ordered = dict.fromkeys(step for route in routes for step in route.steps)
         taken: set[str] = set()
-        trials = [
-            Trial(slug(_unique(r, ordered), taken), r, r, self.routes.text(r)) for r in ordered
-        ]
+        trials = [Trial(slug(_unique(r, ordered), taken), r, r) for r in ordered]
         for trial in trials:
             self._follow(trial)
         return trials
@@ -129,8 +127,13 @@ class Drafter:
         if not paper or not states_settings(paper):
             return
         route = trial.route
-        claims = [claim for claim in self.claims if route in self.tried[claim.id]]
-        labels = [label for claim in claims for label in claim.labels]
+        claims = [claim for claim in self.claims if route in self.tried[claim.id].routes]
+        labels = [
+            label
+            for claim in claims
+            for label in claim.labels
+            if not label.is_condition or label.rivals
+        ]
         found = align(
             paper, self.code, route.experiment, about=dict.fromkeys(x.text for x in labels)
         )

@@ -1,25 +1,39 @@
-"""How well one labelled number fits one claim: another's, unsure, or sure."""
+"""Whether one labelled number is a claim's: another's, unsure, or sure."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rra.evidence.labelled import Labelled
-from rra.evidence.words import AGGREGATES, COUNTERS, METRICS, SPLITS, is_number, words
+from rra.evidence.words import (
+    AGGREGATES,
+    COSTS,
+    COUNTERS,
+    METRICS,
+    QUALIFIERS,
+    SPLITS,
+    STEPS,
+    is_number,
+    words,
+)
 from rra.records.plan import Extract
 from rra.roles.drafting.claim import Claim
-from rra.roles.drafting.labels import VARIES, Label, Layer, core
-from rra.roles.drafting.routing import rank
+from rra.roles.drafting.labels import Label, Layer
+from rra.roles.drafting.protocol import without_runs
 from rra.roles.drafting.running import copied, doubts_of, sums_up
 from rra.roles.drafting.scaling import scale_of
+from rra.roles.drafting.settings import DATA, METHOD
 from rra.roles.drafting.trial import Trial
+from rra.roles.drafting.vocabulary import NARRATIVE, core
+from rra.roles.drafting.vouching import DEMO, doubts_of_command
 
-_METHOD = re.compile(r"(?i)(?:model|method|algo(?:rithm)?|arch\w*|approach)(?:_?(?:name|type))?")
-_LESSER = frozenset(["without", "baseline", "ablation", "ablate"])
-_OTHERS = frozenset(["teacher", "oracle", "majority", "chance", "dummy", "untrained", "before"])
-_DATA = re.compile(r"(?i)(?:data(?:_?set)?|corpus|task|env|benchmark)(?:_?(?:name|id))?")
-_SPLIT_FLAG = re.compile(r"(?i)(?:eval_?)?(?:split|subset|set|partition)|eval_?on")
-_NEUTRAL = METRICS | SPLITS | AGGREGATES | COUNTERS | {"ours", "log", "output", "out"}
+_MEASURES = METRICS | SPLITS | AGGREGATES
+_EVAL = frozenset(["eval", "evaluation"])  # a split of its own, unless nearer words say which
+_OTHER_SPLIT = re.compile(r"(?i)train|(?<![a-z])(?:val|valid\w*|dev)(?![a-z])")
+_PATH = re.compile(r"\S*/\S*[A-Za-z]\S*|\S+\.[A-Za-z]\w{0,4}\b")
+_LAST_STEP_OR_DATE = re.compile(r"(?i)\b(?:epoch|step|iter\w*)\W{0,3}(\d+) ?/ ?\1\b|\d[\d_-]{7,}")
+_TITLE = re.compile(r"^\W{2}|^[\[#]|:$")
+_ALARM = re.compile(r"(?i)warn|\bnot\b|\bonly\b|instead|missing|skip|cached")
 
 
 @dataclass(frozen=True)
@@ -27,7 +41,6 @@ class Candidate:
     trial: Trial
     number: Labelled
     doubts: tuple[str, ...]
-    rank: tuple[object, ...]  # among the sure, more is better
     scale: float = 1
     extract: Extract | None = None
 
@@ -55,68 +68,63 @@ def _as_shown(shown: Labelled, trial: Trial, number: Labelled) -> Candidate | No
         return None
     doubts = [] if number.is_final else ["the run prints that line many times"]
     depth = 1 if number.first_context is None and shown.first_context is None else 2
+    depth = max(depth, min(len(shown.context), 2))
     if [*map(core, number.context[:depth])] != [*map(core, shown.context[:depth])]:
         doubts.append("the words around it are not those shown")
     if number.unit != shown.unit:
         doubts.append("its unit is not the one shown")
-    doubts += copied(trial, number)
-    return Candidate(trial, number, tuple(doubts), (number.source == "stdout",))
+    if trial.route.command.doubt:
+        doubts.append(trial.route.command.doubt)
+    return Candidate(trial, number, (*doubts, *copied(trial, number)))
 
 
 class _Fit:
     """Each check yields its doubts. The nearest words decide: label, line, headings, command."""
 
     def __init__(self, claim: Claim, trial: Trial, number: Labelled) -> None:
-        self.claim, self.trial, self.number, self.route = claim, trial, number, trial.route
-        self.texts = (number.label, *number.context)
+        self.claim, self.trial, self.number, self.route = claim, trial, number, trial.runs_as
+        self.texts = [
+            re.sub(r"\.[a-z]+$", "", x) if x == number.source else x
+            for x in (number.label, *number.context)
+        ]
         self.layers = [Layer.of(text) for text in self.texts]
+        self._sums_up = sums_up(number, trial)
         self.named: set[str] = set()  # the words that were taken to name the claim's labels
         self.depths = {label: self._depth(label) for label in claim.labels}
         self.identity = self.named | {word for label in claim.labels for word in label.name.words}
-        self.known = self.identity | claim.explains | claim.own_names | set(words(claim.caption))
+        self.identity -= claim.metric
+        self.known = frozenset(self.identity | claim.explains)
         self.own = self.layers[0].words - self.identity
-        self.split = self._split()
 
     def _depth(self, label: Label) -> int | None:
-        """The layer that names the label. The command comes after the last."""
-        verdicts = [*map(label.decide, self.layers), self.route.verdict(label)]
-        depth, said = next(((n, v) for n, v in enumerate(verdicts) if v is not None), (None, None))
-        if said == ():
+        """The nearest layer that names the label or a rival. The command comes after the last."""
+        if label.decide(Layer.of(self.number.frame)) == ():
             raise _Another
-        self.named.update(said or ())
-        return depth
-
-    def _split(self) -> str | None:
-        """The nearest that is named. `Training...` above a line is no statement about it."""
-        number = self.number
-        headings = [
-            text
-            for text in (*number.context[1:3], number.source)
-            if set(core(re.sub(r"\.\w+$", "", text))) - self.identity <= _NEUTRAL
-            and not re.search(r"(?i)training(?!:| (?:set|data|result|perf))|finished|done", text)
-        ]
-        flags = [v for parameter, v in self.route.values if _SPLIT_FLAG.fullmatch(parameter.leaf)]
-        for text in (number.label, number.context[0], *headings, *flags):
-            if said := [word for word in words(text) if word in SPLITS - self.identity]:
-                return said[-1]
+        for depth, layer in enumerate([*self.layers, self.route.layer(label)]):
+            if (said := label.decide(layer)) == ():
+                raise _Another
+            if said or label.contenders(layer):
+                self.named.update(said or ())
+                return depth
         return None
 
     def candidate(self) -> Candidate:
-        checks = (self._metric, self._of_split, self._aggregate, self._labels, self._extra_words)
-        doubts = [doubt for check in (*checks, self._method, self._data) for doubt in check()]
+        checks = (
+            self._metric,
+            self._split,
+            self._aggregate,
+            self._labels,
+            self._words,
+            self._remarks,
+        )
+        doubts = [doubt for check in checks for doubt in check()]
         if not self.number.is_final:
             doubts.append("it is printed many times, and the table does not say which one counts")
         doubts += doubts_of(self.claim, self.trial, self.number)
+        doubts += doubts_of_command(self.claim, self.trial, self.known)
         scale, unsure = scale_of(self.claim, self.number, self.trial)
-        standing = (
-            rank(self.claim, self.route),
-            self.split is not None,
-            bool(AGGREGATES & self.own),
-            self.number.source == "stdout",
-            self.number.source.endswith(".json"),
-            sum(depth is not None and depth <= 2 for depth in self.depths.values()),
-        )
-        return Candidate(self.trial, self.number, (*doubts, *unsure), standing, scale)
+        every = dict.fromkeys([*doubts, *unsure, *self.claim.doubts])
+        return Candidate(self.trial, self.number, tuple(every), scale)
 
     def _metric(self) -> Iterator[str]:
         wanted, is_named = self.claim.metric, self.named & self.layers[0].words
@@ -128,16 +136,40 @@ class _Fit:
             yield f"its label does not say just {' '.join(sorted(wanted))}"
         elif not wanted and metric and None in (d for x, d in self.depths.items() if not x.implied):
             raise _Another  # the label that nothing names may be a metric that we do not know
-        elif not wanted and metric and not metric <= self.known:
+        elif not wanted and not metric <= self.known:
             yield "the table does not name its metric"
 
-    def _of_split(self) -> Iterator[str]:
-        wanted = self.claim.split
-        if self.split and self.split != (wanted or "test"):
-            if wanted or self.split == "train":
+    def _split(self) -> Iterator[str]:
+        """The nearest that is named. `Training...` above a line is no statement about it."""
+        above = (
+            text
+            for text in self.texts[2:]
+            if not re.search(r"(?i)^\W*training\W*\.$|finished|done", text)
+        )
+        said = (
+            [word for word in words(text) if word in (SPLITS | _EVAL) - self.identity]
+            for text in (*self.texts[:2], *above)
+        )
+        nearest, wanted = next(filter(None, said), []), self.claim.split
+        split = next(
+            (word for word in nearest[::-1] if word in SPLITS), "eval" if nearest else None
+        )
+        chosen = {
+            word
+            for each in self.route.settings
+            if isinstance(each.value, str)
+            for word in core(each.value)
+            if core(each.value) == (word,)
+        }
+        split = split or min(chosen & SPLITS, default=None)
+        if len(SPLITS.intersection(words(self.number.label)) - self.identity) > 1:
+            yield "its label names two splits"
+        if split and split != (wanted or "test"):
+            if split == "train" or (wanted and split != "eval"):
                 raise _Another
-            yield f"it is of the {self.split} split"
-        elif not self.split and wanted not in (None, "test"):
+            yield f"it is of the {split} split"
+        # Code that knows no other split has only the one that it is tested on.
+        elif not split and wanted and (wanted != "test" or _OTHER_SPLIT.search(self.route.code)):
             yield f"it does not say that it is of the {wanted} split"
 
     def _aggregate(self) -> Iterator[str]:
@@ -148,24 +180,29 @@ class _Fit:
         found -= {"std", "se"} if self.number.has_spread else set()
         if other := found - {wanted or "mean"}:
             yield f"it is a {min(other)}, and the table does not say so"
-        elif wanted and not found and self.claim.statistic != wanted:
+        elif wanted and not found and self.claim.statistic != wanted and not self.number.has_spread:
             yield f"the table gives the {wanted} of several values, and this is one value"
-        elif wanted in ("min", "max", "median") and sums_up(self.number, self.trial) and not found:
+        elif wanted not in (None, "mean") and sums_up(self.number, self.trial) and not found:
             yield f"the table gives the {wanted} of the runs, and this may be their mean"
 
     def _labels(self) -> Iterator[str]:
-        above = self.number.first_context
+        """Each label must be named, and by a text that has no word of its own."""
+        above, unnamed = self.number.first_context, []
         for label, depth in self.depths.items():
             if depth is None:
-                if not label.implied:
-                    yield f"nothing in the command or the output names {label.text!r}"
+                unnamed += [] if label.implied else [repr(label.text)]
                 continue
-            values = [value for _, value in self.route.values if label.decide(Layer.of(value))]
-            texts = self.texts[depth : depth + 1] or values
-            if texts and all(map(self._is_longer, texts)):
-                yield f"it is named {texts[0][:40]!r}, which may be another {label.text!r}"
-            others = (other for other in self.claim.labels if other is not label)
-            if any(
+            is_output = depth < len(self.layers)
+            texts = [self.texts[depth]] if is_output else self._command_texts()
+            whole = self.layers[depth] if is_output else self.route.layer(label)
+            also = self.claim.beside | NARRATIVE if is_output else NARRATIVE
+            plain = Layer.of(*(text for text in texts if not self._strange(text, also)))
+            if not (label.decide(plain) and label.decide(whole)):
+                yield f"what names {label.text!r} has other words too"
+            others = (
+                other for other in self.claim.labels if not (other is label or other.is_condition)
+            )
+            if not label.is_condition and any(
                 rival.forms == label.name.forms
                 for other in others
                 for rival in (other.name, *other.rivals)
@@ -174,47 +211,74 @@ class _Fit:
             is_headed = above is not None and 1 < depth < len(self.layers)
             if is_headed and all(label.decide(Layer.of(text)) is None for text in above or ()):
                 yield "its name may be printed after it, not before"
+        if unnamed:
+            more = " and more" if unnamed[3:] else ""
+            yield f"nothing in the command or the output names {', '.join(unnamed[:3])}{more}"
 
-    def _is_longer(self, text: str) -> bool:
-        """`gcn_cheby` and `GCN large` have the word `gcn`, and are other methods."""
-        tokens = (set(core(token)) for token in re.split(r"[\s/.=:,]+", text))
-        joined = {word for token in tokens if token & self.named for word in token}
-        extra = joined | VARIES.intersection(words(text))
-        return bool(extra - self.known - _NEUTRAL - {"with", "+"}) and not COUNTERS & joined
+    def _command_texts(self) -> list[str]:
+        """A default names nothing under a name that the cell lacks, as `--teacher resnet` does."""
+        texts = [*self.route.names, *self.route.facts]
+        for each in (each for each in self.route.settings if each.is_heard):
+            selects = each.is_given or each.selects
+            is_text = isinstance(each.value, str)
+            texts += [f"{each.name} {each.text}"] if is_text else []
+            texts += [each.text] if selects or not is_text else []
+        return texts
 
-    def _extra_words(self) -> Iterator[str]:
-        said = self.own | set(core(self.number.lead))
-        known = self.known | _NEUTRAL | self.route.layer.words
-        is_counted = not COUNTERS.isdisjoint(said)
-        if strange := [w for w in sorted(said - known) if not (is_number(w) and is_counted)]:
-            yield f"its line also says {' '.join(strange)!r}"
-        around = frozenset().union(
-            *(layer.words for layer in (*self.layers[1:3], self.route.layer))
+    def _strange(self, text: str, also: frozenset[str] = frozenset()) -> list[str]:
+        """Its words that neither the cell nor the way of measuring explains."""
+        if self._sums_up:
+            text = re.sub(r"(?i)\b\d+[ -](?:folds?|episodes)\b", " ", without_runs(text))
+        text = re.sub(r"(?i)\bseed\W{0,3}\d+|\d\.\d+ ?m?s\b", " ", text)
+        return [word for word in core(text) if word not in self.known | _MEASURES | also]
+
+    def _words(self) -> Iterator[str]:
+        """Every word of its label, its line, its titles and its file must be explained."""
+        number, claim = self.number, self.claim
+        selectors = (s for s in self.route.settings if s.selects and s.is_heard)
+        chosen = frozenset(word for each in selectors for word in core(each.text))
+        strange = self._strange(number.label, chosen - claim.beside)
+        strange += self._strange(number.lead, chosen | STEPS | {"done", "finished"})
+        around = NARRATIVE | chosen | claim.beside | COSTS | COUNTERS | QUALIFIERS | {"cost"}
+        strange += self._strange(self.texts[1], around) if number.is_final else []
+        for depth, text in enumerate(self.texts[2:]):
+            is_file = number.context[depth + 1] == number.source
+            is_title = _TITLE.search(text) or (depth == 0 and not text.endswith(("...", "…", "!")))
+            if is_file or is_title or number.source not in ("stdout", "stderr"):
+                said = _LAST_STEP_OR_DATE.sub(" ", text)
+                strange += self._strange(said if is_file else _PATH.sub(" ", said), around)
+        after = frozenset(core(number.afterword)) - self.known - {claim.split or "test"}
+        strange += self._strange(number.afterword, NARRATIVE) + sorted(
+            after & (SPLITS | AGGREGATES) - {"mean", "std"}
         )
-        if _LESSER & around - self.identity - self.claim.explains:
-            yield "it may be of a baseline or an ablation"
-        beside = {*words(" ".join([*self.number.context[1:2], self.number.afterword]))}
-        if other := (_OTHERS | _LESSER - around) & beside - self.known:
-            yield f"the line beside it says {min(other)!r}"
+        if strange:
+            yield f"the output also says {' '.join(list(dict.fromkeys(strange))[:5])!r}"
 
-    def _method(self) -> Iterator[str]:
-        """`Ours` needs no naming, unless a flag chooses among methods that could each be it."""
-        rivals = [rival for label in self.claim.labels for rival in label.rivals]
-        has_methods = any(label.is_own for label in self.claim.labels)
-        for parameter, value in self.route.values:
-            # Where the table lists no methods, it is about the one that the code runs by default.
-            if not (has_methods or self.route.interface.given(parameter)):
+    def _remarks(self) -> Iterator[str]:
+        """Whatever else the run says counts if it warns, selects, or has a word of the paper's."""
+        claim = self.claim
+        theirs = (claim.prose.words | claim.elsewhere) - COSTS - COUNTERS - claim.beside
+        for line in self.trial.remarks:
+            if "Namespace(" in line or not COSTS.isdisjoint(words(line.partition(":")[0])[-1:]):
                 continue
-            if _METHOD.fullmatch(parameter.leaf) and {*self.known, "ours"}.isdisjoint(core(value)):
-                others = [Layer.of(str(choice)) for choice in parameter.choices if choice != value]
-                unplaced = [o for o in others if not any(rival.found(o)[0] for rival in rivals)]
-                if any(not _LESSER & other.words for other in unplaced):
-                    yield f"the table does not say that its {parameter.leaf} is {value!r}"
-
-    def _data(self) -> Iterator[str]:
-        """A table's only dataset needs no naming either, unless a flag selects another."""
-        unnamed = [x for x, depth in self.depths.items() if depth is None and x.name.forms]
-        for parameter, value in self.route.values:
-            if _DATA.fullmatch(parameter.leaf) and not self.known.issuperset(core(value)):
-                for label in (x for x in unnamed if x.implied and not x.is_own and not x.rivals):
-                    yield f"the table has {label.text!r}, and the {parameter.leaf} is {value!r}"
+            key = re.match(r"\W*(?:(?i:using|loading) )?(\w+)\s*[:=]\s*[A-Za-z]", line)
+            selects = key and (DATA.fullmatch(key[1]) or METHOD.fullmatch(key[1]))
+            said = [
+                w
+                for w in self._strange(_PATH.sub(" ", line), claim.beside | NARRATIVE)
+                if not is_number(w)
+            ]
+            is_of_others = any(
+                label.contenders(Layer.of(line))
+                for label, depth in self.depths.items()
+                if depth is None or depth >= len(self.layers)
+            )
+            is_setting = re.search(r"[:=]\s*[-+]?\.?\d", line) and not claim.elsewhere.intersection(
+                said
+            )
+            is_papers = theirs.intersection(said) and not is_setting
+            if is_of_others or (
+                said and (selects or is_papers or DEMO.search(line) or _ALARM.search(line))
+            ):
+                yield f"the run also says {re.sub(r'[0-9]', '#', line[:60])!r}"
+                return

@@ -1,13 +1,14 @@
-"""Tie a claim to a labelled number by their words. No value of either is ever compared."""
+"""Tie a claim to a labelled number by their words. The paper's value is never compared."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rra.evidence.labelled import Labelled
+from rra.evidence.words import QUALIFIERS, words
 from rra.roles.drafting.claim import Claim
 from rra.roles.drafting.fitting import Candidate, candidate_for
-from rra.roles.drafting.routes import Route
-from rra.roles.drafting.routing import rank
+from rra.roles.drafting.routing import Ways
 from rra.roles.drafting.trial import Trial
 
 _MOST_CANDIDATES = 3
@@ -21,34 +22,24 @@ class Link:
     why: str = ""  # it is open
 
 
-def link(
-    claims: Sequence[Claim], trials: Sequence[Trial], tried: Mapping[str, list[Route]]
-) -> list[Link]:
-    """`tried` has each claim's own routes. A number that two claims would take goes to neither."""
+def link(claims: Sequence[Claim], trials: Sequence[Trial], tried: Mapping[str, Ways]) -> list[Link]:
+    """A number that two claims would take goes to neither."""
     links = [_link(claim, trials, tried[claim.id]) for claim in claims]
-    takers: dict[tuple[Trial, Labelled], list[Link]] = {}
+    takers: dict[tuple[Trial, Labelled], list[Claim]] = {}
     for each in links:
         if each.sure:
-            takers.setdefault((each.sure.trial, each.sure.number), []).append(each)
+            takers.setdefault((each.sure.trial, each.sure.number), []).append(each.claim)
     for position, each in enumerate(links):
-        rivals = takers[each.sure.trial, each.sure.number] if each.sure else []
-        others = [
-            r.claim.id for r in rivals if r is not each and not _is_repeat(r.claim, each.claim)
-        ]
-        if each.sure and others:
+        claim, sure = each.claim, each.sure
+        rivals = takers[sure.trial, sure.number] if sure else []
+        others = [r.id for r in rivals if r is not claim and not _is_repeat(r, claim)]
+        if sure and others:
             why = f"the same number fits {', '.join(others[:3])} just as well"
-            links[position] = Link(each.claim, None, (each.sure, *each.candidates), why)
-        elif each.sure and _may_be_the_echo(each.claim, each.sure.trial.route):
-            why = f"table {each.claim.echoes} has the same labels, and this may be its number"
-            links[position] = Link(each.claim, None, (each.sure, *each.candidates), why)
+            links[position] = Link(claim, None, (sure,), why)
+        elif sure and claim.echoes and not sure.trial.route.cites(claim.table):
+            why = f"table {claim.echoes} has the same labels, and this may be its number"
+            links[position] = Link(claim, None, (sure,), why)
     return links
-
-
-def _may_be_the_echo(claim: Claim, route: Route) -> bool:
-    """Unless the command selects something that the caption names, or cites the table."""
-    if not claim.echoes or route.cites(claim.table):
-        return False
-    return not any(route.verdict(x) for x in claim.labels if not claim.explains & x.name.words)
 
 
 def _is_repeat(first: Claim, second: Claim) -> bool:
@@ -56,38 +47,57 @@ def _is_repeat(first: Claim, second: Claim) -> bool:
     return first.table == second.table and first.statistic != second.statistic
 
 
-def _link(claim: Claim, trials: Sequence[Trial], own: list[Route]) -> Link:
-    found = [
-        candidate
-        for trial in trials
-        if not claim.shown or trial.route in own
-        for number in trial.numbers
-        if (candidate := candidate_for(claim, trial, number))
-    ]
-    found.sort(key=lambda each: (-len(each.doubts), each.rank), reverse=True)
-    usable = list(_with_selectors(found))
-    sure = [each for each in usable if not each.doubts]
-    # A command that was meant for this claim and failed may be the one that the authors used.
-    failed = [t.route for t in trials if t.route in own and t.fault and not t.numbers]
-    if sure and any(rank(claim, route) > rank(claim, sure[0].trial.route) for route in failed):
-        return Link(claim, None, (), "")
-    if sure and not any(each.rank == sure[0].rank for each in sure[1:]):
-        return Link(claim, sure[0], tuple(sure[1:]))
-    why = (
-        "more than one number has its labels"
-        if sure
-        else "; ".join(usable[0].doubts)
-        if usable
-        else ""
-    )
-    return Link(claim, None, tuple(usable), why)
+def _link(claim: Claim, trials: Sequence[Trial], ways: Ways) -> Link:
+    own = [trial for trial in trials if trial.route in ways.routes]
+    fits = (candidate_for(claim, trial, number) for trial in own for number in trial.numbers)
+    found = sorted(filter(None, fits), key=lambda c: (len(c.doubts), c.number.source != "stdout"))
+    selected = filter(None, map(_with_selector, found[: 4 * _MOST_CANDIDATES]))
+    offered = tuple(selected)[:_MOST_CANDIDATES]
+    if not offered:
+        return Link(claim, None)
+    first = offered[0]
+    if first.doubts or ways.doubt:
+        why = "; ".join(first.doubts) or ways.doubt
+    elif failed := next((trial for trial in own if trial.fault), None):
+        why = f"{failed.name} may give it too, and its trial did not complete"
+    elif any(_contests(other, first) for other in found if other.number is not first.number):
+        why = "more than one number has its labels"
+    else:
+        return Link(claim, first)
+    return Link(claim, None, offered, why)
 
 
-def _with_selectors(found: list[Candidate]) -> Iterator[Candidate]:
-    count = 0
-    for each in found[: 4 * _MOST_CANDIDATES]:
-        if count < _MOST_CANDIDATES and (extract := each.trial.selector(each.number)):
-            count += 1
-            is_counted = isinstance(extract.pick, int) and each.trial.is_short
-            doubts = ("only its position in a shortened run marks it",) * is_counted
-            yield replace(each, extract=extract, doubts=each.doubts + doubts)
+def _contests(other: Candidate, sure: Candidate) -> bool:
+    """Any other number that may be the cell's does, however unsure that one is."""
+    ours, theirs = sure.number, other.number
+    if (set(words(theirs.label)) - set(words(ours.label))) & {*QUALIFIERS, "top"}:
+        return False  # another metric
+    if len(set(re.findall(r"@ ?(\d+)", f"{ours.label} {theirs.label}"))) > 1:
+        return False
+    if "test" in words(ours.label) and not {"validation", "eval"}.isdisjoint(words(theirs.label)):
+        return False
+    if other.trial is sure.trial and not theirs.is_final:  # the steps on the way to it
+        return theirs.source == ours.source and _line(theirs) > _line(ours)
+    return other.trial is not sure.trial or not _is_same(ours, theirs)
+
+
+def _line(number: Labelled) -> int:
+    return next((int(word) for word in words(number.locator) if word.isdigit()), 0)
+
+
+def _is_same(first: Labelled, second: Labelled) -> bool:
+    """One result, printed and also written to a file."""
+    if first.source == second.source:
+        return False
+    ours, theirs = (float(each.token.replace(",", "")) for each in (first, second))
+    half = 0.51 * 10.0 ** -len(first.token.partition(".")[2])
+    return any(abs(ours - theirs * unit) <= half for unit in (1, 100))
+
+
+def _with_selector(candidate: Candidate) -> Candidate | None:
+    if not (extract := candidate.trial.selector(candidate.number)):
+        return None
+    doubts = candidate.doubts
+    if isinstance(extract.pick, int) and candidate.trial.is_short:
+        doubts += ("only its position in a shortened run marks it",)
+    return replace(candidate, extract=extract, doubts=doubts)

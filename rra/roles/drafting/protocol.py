@@ -3,18 +3,25 @@
 import re
 from dataclasses import dataclass
 
-from rra.evidence.words import DATASETS, LOWER_IS_BETTER, METRICS, QUALIFIERS, SPLITS, Words, words
-from rra.records.paper import Paper, Table
+from rra.evidence.words import LOWER_IS_BETTER, METRICS, QUALIFIERS, SPLITS, Words, words
+from rra.records.paper import Paper, PaperSection, Table
 
-_SPELT = "one two three four five six seven eight nine ten eleven twelve"
+_SPELT = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty"
+)
 _COUNTS = {word: n for n, word in enumerate(_SPELT.split(), 1)}
-_COUNTS |= {"fifteen": 15, "twenty": 20, "thirty": 30, "fifty": 50}
+_COUNTS |= {"thirty": 30, "fifty": 50}
 _COUNT = rf"(?<![\w.,-])(\d{{1,4}}|{'|'.join(_COUNTS)})"
 _RUNS = re.compile(
     rf"(?i){_COUNT}(?: (?:different|independent|random|training|separate|repeated|distinct"
     r"|stratified|train[/-]test))* (?:runs|seeds|trials|repetitions|repeats|splits|restarts"
     r"|initiali[sz]ations|replicat(?:es|ions))\b"
     rf"|\b(?:repeat\w*|r[ua]n)\b[^.]{{0,60}}?{_COUNT} times"
+)
+_TEN = r"(?:10\^\{?([-−]?\d+)\}?|1e([-−]?\d+)|1,?(00[0,]*)(?<!,)(?![\d%]))"
+POWER = re.compile(
+    rf"(?:(?<![\w)] )(?<!\w)[×x·*]|×|(?:multiplied|scaled) by|units of|\((?=10\^))\s*{_TEN}"
 )
 _OVER_RUNS = r"(?:of|over|across|among|out of)\b[^.]{0,40}(?:runs|seeds|trials|splits|repetitions)"
 
@@ -27,26 +34,27 @@ class Protocol:
     aggregate: str | None
     runs: int | None
     percent: bool
-    dataset: str | None
 
-    def differs_from(self, other: "Protocol") -> bool:
-        """In something that a link is checked for."""
-        pairs = ((self.metrics, other.metrics), (self.dataset, other.dataset))
-        is_named_apart = any(ours and theirs and ours != theirs for ours, theirs in pairs)
-        splits = {self.split or "test", other.split or "test"}
-        return is_named_apart or len(splits) > 1 or self.variant != other.variant
+
+def sentences_of(paper: Paper) -> list[tuple[PaperSection, str]]:
+    return [
+        (section, sentence)
+        for section, passage in paper.passages()
+        if not passage.listing and not re.search("(?i)related|background", section.title)
+        for sentence in re.split(r"(?<=[.!?])(?<!Tab\.) ", " ".join(passage.text.split()))
+    ]
+
+
+def citing(text: str) -> set[str]:
+    """The numbers of the tables that it names."""
+    named = re.findall(r"(?i)\btab(?:le|\.)s?[ _]?([A-Z]?\d+[a-z]?(?:(?:, | and )\d+)*)\b", text)
+    return {number for each in named for number in re.split(", | and ", each)}
 
 
 def protocol_of(paper: Paper, table: Table) -> Protocol:
     caption = " ".join(table.caption.split())
-    passages = [
-        " ".join(passage.text.split())
-        for section, passage in paper.passages()
-        if not passage.listing and not re.search("(?i)related|background", section.title)
-    ]
-    sentences = [each for text in passages for each in re.split(r"(?<=[.!?])(?<!Tab\.) ", text)]
-    cites = re.compile(rf"\bTab(?:le|\.)s? {re.escape(table.number)}\b")
-    about = " ".join(filter(cites.search, sentences))
+    sentences = [sentence for _, sentence in sentences_of(paper)]
+    about = " ".join(each for each in sentences if table.number in citing(each))
     reporting = " ".join(s for s in sentences if re.search(r"(?i)\b(?:we report|reported)\b", s))
     texts = (caption, about, reporting)
     measuring = next((text for text in texts if _metrics(text)), "")
@@ -58,7 +66,10 @@ def protocol_of(paper: Paper, table: Table) -> Protocol:
         rf"\b({splits})(?: \w+){{0,2}} (?:{metric})\b|\b(?:{metric}) on (?:the |\w+ )?({splits})"
     )
     named = {"".join(groups) for groups in re.findall(around, said)}
-    counts = (stated_runs(text) for text in (caption, about, " ".join(passages)))
+    named = (
+        set(re.findall(rf"\b({splits}) (?:set|split|data)\b", " ".join(words(caption)))) or named
+    )
+    counts = (stated_runs(text) for text in (caption, about, " ".join(sentences)))
     near = texts[: 2 if re.search("(?i)mean|rate", caption) else 3]
     return Protocol(
         metrics=_metrics(measuring),
@@ -67,7 +78,6 @@ def protocol_of(paper: Paper, table: Table) -> Protocol:
         aggregate=next(filter(None, (_aggregate(t, _metrics(measuring)) for t in near)), None),
         runs=next((min(found) if len(found) == 1 else None for found in counts if found), None),
         percent=bool(re.search(r"(?<![\d ])%|[^\d ] %|(?i:percent)", caption)),
-        dataset=_dataset(caption),
     )
 
 
@@ -90,11 +100,18 @@ def _aggregate(text: str, metrics: frozenset[str]) -> str | None:
         if found[1].lower() == "best" and metrics:
             return "min" if metrics <= LOWER_IS_BETTER else "max"
         return found[1].lower()
-    return None
+    return "mean" if "mean" in words(text) else None
 
 
-def _dataset(caption: str) -> str | None:
-    """The one well-known dataset that the caption names."""
-    tokens = re.findall(r"[A-Za-z][\w-]*", caption)
-    named = {token for token in tokens if DATASETS.intersection(words(token))}
-    return named.pop() if len(named) == 1 else None
+def without_runs(text: str) -> str:
+    return re.sub(
+        r"(?i)\b(?:(?:random|different) )?seeds\b|\beach experiment\b", " ", _RUNS.sub(" ", text)
+    )
+
+
+def in_digits(text: str) -> str:
+    """`five` as 5, and `10^{-2}` as 1e-2."""
+    text = re.sub(
+        r"(?:(\d\.?\d*) ?[×·] ?)?10\^\{?[-−](\d+)\}?", lambda m: f"{m[1] or 1}e-{m[2]}", text
+    )
+    return re.sub(r"[A-Za-z]+", lambda found: str(_COUNTS.get(found[0].lower(), found[0])), text)

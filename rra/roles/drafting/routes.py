@@ -3,40 +3,45 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import dropwhile
 
 from rra.codebase.commands import Command
+from rra.codebase.commands.runnable import runnable
 from rra.codebase.imports import ImportGraph
-from rra.codebase.parameters import UNKNOWN, Interface, Parameter, interface_of
+from rra.codebase.parameters import Interface, Parameter, interface_of, interfaces_of
 from rra.codebase.revision import Revision
-from rra.evidence.words import Words, words
+from rra.codebase.shell import SHELL_SUFFIXES
+from rra.evidence.words import DATASETS, Words, words
 from rra.records.plan import Experiment
-from rra.roles.drafting.labels import Label, Layer, core
+from rra.roles.drafting.claim import Prose
+from rra.roles.drafting.labels import Label, Layer
+from rra.roles.drafting.protocol import citing
+from rra.roles.drafting.settings import DATA, SEED, Setting, settings_of
+from rra.roles.drafting.vocabulary import NARRATIVE, core
 
-SELECTS = re.compile(r"(?i)data|task|corpus|env|problem|model|method|algo|arch|net")
 _ORIGINS = ("readme", "script", "make", "notebook", "entry")
-_SEED = re.compile(r"(?i)(?:(?:random|rng|manual|rand)_?)?seed|random_state")
 _LENGTH = re.compile(
     r"(?i)(?:(?:n|num|nb|max|total|train|training)_?){0,2}"
     r"(?:epochs?|iters?|itr|iterations?|steps|episodes|rounds|generations|timesteps)"
 )
-_IDLE = re.compile(r"(?i)verbose|quiet|log|out|save|dir|gpu|cuda|device|worker|plot|show|progress")
 _CHORE = re.compile(
     r"(?i)plot|visuali|\bvis\b|figure|download|tun(?:e|ing)|sweep|search|install|setup|convert|export|serve"
 )
 PREPARES = re.compile(r"(?i)prep(?:are|rocess)|(?:make|build|create|gen\w*)_?data")
-_EVALUATES = re.compile(r"(?i)eval|^test|predict|infer|report|scor")
+_EVALUATES = re.compile(r"(?i)eval|^test|predict|infer|report|scor|resume|checkpoint|ckpt|load")
 _SHORT = re.compile(
     r"(?i)quick(?!.?start)|debug|smoke|sanity|\bfast\b|\btoy\b|dry.?run|your own|custom"
+    r"|\b(?:demo\w*|try|subset|small\w*|tiny|mini|reduced|short\w*|illustrat\w+|older|legacy)\b"
     r"|(?:check|test|verify)\w* (?:\w+ ){0,2}(?:install|set.?up|everything)"
 )
 _REPORTS = re.compile(
     r"(?i)(?:make|print|show|gen\w*|create|build|latex)_?(?:tables?|results?|report)"
     r"|summari[sz]e|aggregate|collect"
 )
+_GENERAL = re.compile(r"(?i)(?<![a-z])(?:train(?:ing)?|eval|test|all|job|repro\w*|exps?)(?![a-z])")
 _SEED_VARIABLE = r"(?!PYTHON)(?:[A-Z]+_)*SEED"
 _BLANK_OPTION = re.compile(
     r"""\s\[[^\]]*\]|\s(?:--?[\w-]+[ =]|[\w.]+=)["']?"""
@@ -50,11 +55,16 @@ class Route:
     command: Command
     experiment: Experiment
     interface: Interface
+    code: str  # the text of all that it can reach
+    settings: list[Setting]
     is_derived: bool = False  # nobody wrote it down just so
-    remark: str = ""  # the README's words about this command alone
+    blanks: tuple[str, ...] = ()  # flags that the reader is to fill in, and that are left out
+    is_sole: bool = False  # the code has no other script that may compute a result
+    is_in_family: bool = False  # its block has other commands of its script
+    readme: Prose = field(default_factory=Prose)
     seeds: list[int] = field(default_factory=list)  # those that the authors ran it with
     needs: list["Route"] = field(default_factory=list)
-    facts: tuple[str, ...] = ()  # what its code fixes, such as the kind of average
+    _layers: dict[Label, Layer] = field(default_factory=dict, init=False)
 
     @property
     def key(self) -> tuple[str, str]:
@@ -64,6 +74,11 @@ class Route:
             r"python[\d.]*(?: -u)? ", "python ", " ".join(line.split())
         )
 
+    @cached_property
+    def steps(self) -> list["Route"]:
+        """All that it needs, in order, and then itself."""
+        return list(dict.fromkeys([*(each for need in self.needs for each in need.steps), self]))
+
     @property
     def stem(self) -> str:
         return posixpath.splitext(posixpath.basename(self.command.script or "main"))[0]
@@ -71,7 +86,7 @@ class Route:
     @property
     def selections(self) -> list[str]:
         """The dataset, the method and the like that the command itself names."""
-        return [v for p, v in self.values if self.interface.given(p) and SELECTS.search(p.leaf)]
+        return [s.text for s in self.given if s.selects]
 
     @property
     def is_guess(self) -> bool:
@@ -81,12 +96,14 @@ class Route:
     @cached_property
     def seed(self) -> Parameter | None:
         """One that the code never reads is not passed: the repair rules then look for its place."""
-        return self._named(_SEED)
+        return self._named(SEED)
 
     @cached_property
     def seeded(self) -> str | None:
         if "{seed}" in self.experiment.line:
             return self.experiment.line
+        if self.command.parts:  # the authors' own lines set the seed, or leave it
+            return None
         if self.seed:
             return self.interface.with_value(self.seed, "{seed}")
         if self.variable_seed is not None:
@@ -105,7 +122,7 @@ class Route:
     @cached_property
     def length(self) -> tuple[Parameter, int] | None:
         """The flag that says how long it trains, and its value."""
-        found = self._named(_LENGTH)
+        found = None if self.command.parts else self._named(_LENGTH)
         value = self.interface.value(found) if found else None
         return (found, value) if found and type(value) is int else None
 
@@ -119,59 +136,74 @@ class Route:
         ]
 
     @cached_property
-    def values(self) -> list[tuple[Parameter, str]]:
-        """The flags and config keys that hold text, which may name a dataset or a method."""
-        interface = self.interface
-        held = ((p, interface.value(p)) for p in interface.parameters if p.kind != "constant")
-        return [
-            (parameter, _stem(value))
-            for parameter, value in held
-            if isinstance(value, str) and value and parameter.used
-            if interface.given(parameter) or not _IDLE.search(parameter.leaf)
-        ]
+    def given(self) -> list[Setting]:
+        return [each for each in self.settings if each.is_given]
 
-    @cached_property
+    @property
     def arguments(self) -> list[str]:
         """What the command sets, other than its seed and its chatter."""
-        interface = self.interface
-        if not interface.parameters:
-            said = dropwhile(re.compile(r"\w+=").match, _split(self.experiment.line))
-            return [_stem(word) for word in [*said][2:]]
-        given = [p for p in self.settable if interface.given(p) and not _IDLE.search(p.leaf)]
-        shown = [
-            p.flags[-1]
-            if p.kind == "switch"
-            else _stem(value)
-            if isinstance(value, str)
-            else f"{p.leaf} {value}"
-            for p in given
-            if p != self.seed and (value := interface.value(p)) is not None
-        ]
-        return [*dict.fromkeys(shown), *interface.unknown()]
+        return list(dict.fromkeys(each.text for each in self.given))
 
     @cached_property
-    def layer(self) -> Layer:
-        steps = posixpath.splitext(self.command.script or "")[0].split("/")
-        steps = [re.sub(r"(?i)experiments?|train(?:ing)?|main|run|demo", " ", s) for s in steps]
-        texts = [*self.arguments, *(value for _, value in self.values), *steps, *self.facts]
-        numbers = ((p, self.interface.value(p)) for p in self.interface.parameters)
-        pairs = [
-            (*setting_name(p), *words(str(value)))
-            for p, value in numbers
-            if type(value) in (int, float) and p.used and value is not UNKNOWN
-        ]
-        return Layer(Layer.of(*texts).phrases, tuple(pairs))
+    def names(self) -> list[str]:
+        """The folders and names of what it runs: a script, a target, and the scripts within."""
+        command = self.command
+        paths = [command.script, *(part.script for part in command.parts)]
+        if command.origin == "script":
+            paths.append(command.path)
+        steps = [step for path in paths if path for step in posixpath.splitext(path)[0].split("/")]
+        if command.parts and command.script and not command.script.endswith(SHELL_SUFFIXES):
+            steps = [*command.line.split()[1:], *steps[command.script.count("/") + 1 :]]
+        said = (re.findall(r"[^\W_]+", _GENERAL.sub(" ", step)) for step in steps)
+        return [" ".join(x for x in step if not NARRATIVE.issuperset(words(x))) for step in said]
+
+    @cached_property
+    def facts(self) -> list[str]:
+        """What its code fixes: the one kind of average, and the one dataset that it loads."""
+        averages = set(re.findall(r"""average\s*=\s*["'](\w+)""", self.code))
+        calls = set(re.findall(r"(?<!def )\b(?:datasets\.|load_|fetch_)(\w+)\(", self.code))
+        loaded = {name for name in calls if not DATASETS.isdisjoint(words(name))}
+        loaded = set() if any(DATA.fullmatch(each.name) for each in self.settings) else loaded
+        return [min(each) for each in (averages, loaded) if len(each) == 1]
 
     def verdict(self, label: Label) -> Words | None:
-        said = label.decide(self.layer)
-        return label.decide(Layer.of(self.remark)) if said is None else said
+        """See `Label.decide`. The README's words can rule a command out, but name nothing."""
+        said = label.decide(self.layer(label))
+        # A heading often has the method's name, and its command runs the baselines too.
+        texts = [self.command.remark, self.command.heading if label.implied else ""]
+        is_rivals = not self.is_in_family and any(label.decide(Layer.of(x)) == () for x in texts)
+        return () if said is None and is_rivals else said
+
+    def layer(self, label: Label) -> Layer:
+        """All that the command says about the label. `--lstm-units 64` is not about LSTM."""
+        if label not in self._layers:
+            near = label.name.words | label.rival_words
+            texts = [
+                each.value if isinstance(each.value, str) and each.is_given else each.text
+                for each in self.settings
+                if not each.is_number or near.issuperset(core(each.text))
+                if each.is_heard or each.is_given or each.selects
+            ]
+            texts += [  # as `--loss hinge` is, for `Hinge loss`
+                f"{each.text} {each.name}"
+                for each in self.settings
+                if isinstance(each.value, str) and each.is_heard and near.issuperset(each.called)
+            ]
+            self._layers[label] = Layer.of(*texts, *self.names, *self.facts)
+        return self._layers[label]
 
     def cites(self, table: str) -> bool:
-        return bool(re.search(rf"(?i)\btable[ _]?{re.escape(table)}\b", self._said))
+        return table in citing(self._said)
+
+    def is_for_another(self, table: str) -> bool:
+        is_another = re.search(r"(?i)\b(?:table|fig(?:ure)?)[ _]?\d|ablat|appendix", self._said)
+        return bool(is_another) and not self.cites(table)
 
     @property
     def _said(self) -> str:
-        return f"{self.command.heading} {self.command.remark} {self.command.script}"
+        command = self.command
+        paths = [command.script or "", command.path if command.origin == "script" else ""]
+        return " ".join([command.heading, command.remark, *paths, *self.names]).replace("_", " ")
 
     @property
     def is_meant(self) -> bool:
@@ -179,44 +211,23 @@ class Route:
 
     @property
     def called_short(self) -> re.Match[str] | None:
-        return _SHORT.search(f"{self.remark} {self.command.script}")
+        return _SHORT.search(f"{self._said} {self.command.afterword}")
 
     @property
     def only_reports(self) -> bool:
         """By its name, it lays out results that something else has made."""
         return bool(_REPORTS.search(posixpath.basename(self.command.script or "")))
 
-    def standing(self, table: str) -> tuple[bool, bool, int, int]:
-        """How far the authors vouch for it as the command behind a table. More is better."""
-        is_another = re.search(r"(?i)\b(?:table|fig(?:ure)?)[ _]?\d|ablation", self._said)
-        cited = 2 if self.cites(table) else -1 if is_another and table else int(self.is_meant)
-        return (
-            not self.is_derived,
-            not (self.called_short or self.only_reports),
-            cited,
-            -_ORIGINS.index(self.command.origin),
-        )
+    @property
+    def standing(self) -> tuple[bool, bool, int, int]:
+        """How far the authors vouch for it, where no table says what is wanted. More is better."""
+        is_full = not (self.called_short or self.only_reports)
+        return not self.is_derived, is_full, self.is_meant, -_ORIGINS.index(self.command.origin)
 
 
 def most_vouched(routes: Sequence[Route]) -> list[Route]:
-    best = max((route.standing("") for route in routes), default=None)
-    return [route for route in routes if route.standing("") == best]
-
-
-def setting_name(parameter: Parameter) -> Words:
-    said = core(parameter.leaf)
-    return tuple(word for word in said if word not in ("n", "num", "nb")) or said
-
-
-def _stem(value: str) -> str:
-    return re.sub(r"\.[A-Za-z]\w{0,5}$", "", value.rstrip("/").rpartition("/")[2])
-
-
-def _split(line: str) -> list[str]:
-    try:
-        return shlex.split(line)
-    except ValueError:
-        return line.split()
+    best = max((route.standing for route in routes), default=None)
+    return [route for route in routes if route.standing == best]
 
 
 def _is_torn(line: str, shortened: str) -> bool:
@@ -235,34 +246,80 @@ class Routes:
         self._known: dict[tuple[str, str], Route] = {}
         self._lines: dict[tuple[str, str], Route] = {}
         self._texts: dict[tuple[str | None, str], str] = {}
-        remarks = [command.remark for command in commands]
+        self._readmes: dict[str, Prose] = {}
         self.written: list[Route] = []
-        self._of: dict[Command, Route] = {}
-        for command in commands:
-            if route := self._from(command, is_alone=remarks.count(command.remark) == 1):
-                self._of[command] = route = self._enter(route)
-                self.written += [route] * (route not in self.written)
-        for position, route in enumerate(self.written):
-            route.needs = list(_prerequisites(route, self.written[:position]))
+        self.unusable: list[Command] = []
+        self._of: dict[tuple[str, int], Route] = {}
+        listed: list[Route] = []  # a command that is written twice is here twice
+        for command in runnable(commands):
+            if not (route := self._from(command)):
+                self.unusable.append(command)
+                continue
+            listed.append(route)
+            self._of[command.path, command.output_number] = known = self._enter(route)
+            self.written += [] if known in self.written else [known]
+        for position, route in enumerate(listed):
+            if route in self.written:
+                steps = _prerequisites(route, listed[:position])
+                known_steps = dict.fromkeys(self._known[step.key] for step in steps)
+                route.needs = [
+                    step
+                    for step in known_steps
+                    if step in self.written[: self.written.index(route)]
+                ]
+        scripts = {route.command.script for route in self.experiments}
+        families = Counter(
+            (r.command.path, r.command.block, r.command.script) for r in self.written
+        )
+        for route in self.written:
+            command = route.command
+            route.is_sole = len(scripts) == 1
+            route.is_in_family = families[command.path, command.block, command.script] > 1
 
     def of(self, command: Command) -> Route | None:
-        return self._of.get(command)
+        """The route whose output a README shows under this command."""
+        return self._of.get((command.path, command.output_number))
 
-    def _from(self, command: Command, *, is_alone: bool) -> Route | None:
+    def _from(self, command: Command) -> Route | None:
         filled = command
         if command.has_blanks and "{seed}" not in command.line:
             filled = replace(command, line=_BLANK_OPTION.sub("", command.line))
-            if filled.has_blanks or _is_torn(command.line, filled.line):
+            if command.parts or filled.has_blanks or _is_torn(command.line, filled.line):
                 return None
         is_absent = not command.script and re.match(r"python|bash|sh |Rscript", command.line)
-        if is_absent and command.path:
+        if is_absent and command.path and not command.parts:
             return None
-        experiment = filled.experiment()
-        route = Route(filled, experiment, self.interface(experiment), filled != command)
-        route.remark = command.remark if is_alone else ""
-        averages = set(re.findall(r"""average\s*=\s*["'](\w+)""", self.text(route)))
-        route.facts = tuple(averages) if len(averages) == 1 else ()
+        route = self._route(filled, filled.experiment())
+        needed = (found[0] for found in _BLANK_OPTION.finditer(command.line) if "[" not in found[0])
+        route.is_derived = filled != command
+        route.blanks = tuple(
+            re.split("[ =]", each.strip())[0] for each in needed if route.is_derived
+        )
         return route
+
+    def _route(self, command: Command, experiment: Experiment) -> Route:
+        interface = interface_of(self.code, experiment, self._graph)
+        started = interfaces_of(self.code, experiment, self._graph)
+        commands = [replace(command, line=experiment.line)]
+        code = self._text(command, experiment)
+        if command.parts and not started:  # a target's recipe, or a script in another language
+            commands += command.parts
+            for part in command.parts:
+                started += interfaces_of(self.code, part.experiment(), self._graph)
+            code = "\n".join(
+                dict.fromkeys([code, *(self._text(p, p.experiment()) for p in command.parts)])
+            )
+        settings = settings_of(commands, started, code)
+        return Route(command, experiment, interface, code, settings, readme=self._readme(command))
+
+    def _readme(self, command: Command) -> Prose:
+        """Its words, without its blocks, its tables and its commands."""
+        path = command.path if command.origin == "readme" else "README.md"
+        if path not in self._readmes:
+            code = r"(?s:```.*?```)|(?m:^(?:    |\t|\|).*)|`(?:\$ )?(?:python|bash|Rscript)[^`]*`"
+            text = re.sub(code, "\n\n", self.code.text(path) if path else "")
+            self._readmes[path] = Prose(tuple(re.split(r"(?<=[.!?])\s|\n\n", text)))
+        return self._readmes[path]
 
     def _enter(self, route: Route) -> Route:
         known = self._known.setdefault(route.key, route)
@@ -271,31 +328,24 @@ class Routes:
         known.seeds += [seed] if type(seed) is int and seed not in known.seeds else []
         return known
 
-    def interface(self, experiment: Experiment) -> Interface:
-        return interface_of(self.code, experiment, self._graph)
-
     def altered(self, route: Route, line: str) -> Route:
-        experiment = route.experiment.model_copy(update={"command": line})
-        return replace(route, experiment=experiment, interface=self.interface(experiment))
+        made = self._route(route.command, route.experiment.model_copy(update={"command": line}))
+        return replace(
+            route, experiment=made.experiment, interface=made.interface, settings=made.settings
+        )
 
     def derived(self, route: Route, line: str) -> Route:
         if known := self._lines.get((route.experiment.workdir, line)):
             return known
-        made = replace(self.altered(route, line), is_derived=True, remark="")
-        made.needs = list(_prerequisites(made, self.written)) if route.needs else []
+        made = replace(self.altered(route, line), is_derived=True)
         made = self._lines[route.experiment.workdir, line] = self._known.setdefault(made.key, made)
         return made
 
-    def text(self, route: Route) -> str:
-        """All the code that it can reach."""
-        key = (
-            route.command.script,
-            route.experiment.workdir if route.command.script else route.command.line,
-        )
+    def _text(self, command: Command, experiment: Experiment) -> str:
+        is_one = command.script and not command.parts
+        key = (command.script, experiment.workdir if is_one else experiment.line)
         if key not in self._texts:
-            self._texts[key] = "\n".join(
-                map(self.code.text, self._graph.reach(route.experiment).files)
-            )
+            self._texts[key] = "\n".join(map(self.code.text, self._graph.reach(experiment).files))
         return self._texts[key]
 
     @cached_property
@@ -309,23 +359,25 @@ class Routes:
         return found or [route for route in self.written if not route.command.path]
 
 
-def _prerequisites(route: Route, earlier: Iterable[Route]) -> Iterator[Route]:
-    """The steps that the same file puts before it: preparing data, and training before scoring."""
-    name = posixpath.basename(route.command.script or "")
-    own = {parameter.leaf: value for parameter, value in route.values}
-    steps: dict[str, Route] = {}
-    for other in earlier:
-        script = other.command.script or ""
-        stem = posixpath.basename(script)
-        is_training = re.match("(?i)train|fit", stem) and _EVALUATES.search(name)
-        is_preparing = PREPARES.search(stem) and not PREPARES.search(name)
-        agrees = all(own.get(parameter.leaf, value) == value for parameter, value in other.values)
-        is_beside = other.command.path == route.command.path and not other.interface.missing()
-        if (
-            (is_training or is_preparing)
-            and agrees
-            and is_beside
-            and script != route.command.script
-        ):
-            steps[script] = other
-    yield from steps.values()
+def _prerequisites(route: Route, earlier: Sequence[Route]) -> Iterator[Route]:
+    """What its block runs before it; and from earlier blocks, preparing data and training."""
+    command, steps = route.command, dict[str | None, list[Route]]()
+    name = posixpath.basename(command.script or "")
+    for other in (each for each in earlier if each.command.path == command.path):
+        stem = posixpath.basename(other.command.script or "")
+        is_step = bool(re.match("(?i)train|fit", stem) and _EVALUATES.search(name))
+        is_step |= bool(PREPARES.search(stem) and not PREPARES.search(name))
+        is_step |= other.command.block == command.block
+        if other.command.script == command.script:  # its other calls are other cases, or train
+            is_step = is_step and _uses_model(route) and not _uses_model(other)
+        if is_step and not other.interface.missing():
+            steps.setdefault(other.command.script, []).append(other)
+    own = {each.name: each.value for each in route.settings if each.name}
+    for calls in steps.values():
+        agreeing = [r for r in calls if all(own.get(s.name, s.value) == s.value for s in r.given)]
+        beside = [r for r in agreeing or calls if r.command.block == command.block]
+        yield from beside or agreeing[-1:]
+
+
+def _uses_model(route: Route) -> bool:
+    return any(_EVALUATES.search(text) for each in route.given for text in (each.name, each.text))

@@ -3,146 +3,142 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from rra.evidence.words import words
 from rra.roles.drafting.claim import Claim
-from rra.roles.drafting.labels import Label, Layer, Name, core, joined
-from rra.roles.drafting.routes import SELECTS, Route, Routes
+from rra.roles.drafting.labels import Label, Layer, Name, joined
+from rra.roles.drafting.routes import Route, Routes
 from rra.roles.drafting.selecting import Selector
+from rra.roles.drafting.settings import DATA, METHOD
+from rra.roles.drafting.vocabulary import core
+from rra.roles.drafting.vouching import demonstration
 
 _MOST_TRIED = 3
-# A caption has many words, and one may by chance be the value of a lesser flag.
-_PLAINLY_SELECTS = re.compile(
-    r"(?i)(?:data(?:_?set)?|task|corpus|env|problem|model|method|algo\w*|arch\w*)(?:_?(?:name|type))?"
-)
-
-Rank = tuple[int, tuple[bool, bool, int, int], int]
 
 
-def rank(claim: Claim, route: Route) -> Rank:
-    """More of the claim's labels, then the authors' word, then fewer choices of its own."""
-    named = [said for label in claim.labels if (said := route.verdict(label))]
-    known = claim.explains | claim.own_names | {*words(claim.caption)}.union(*named)
-    chosen = [value for parameter, value in route.values if SELECTS.search(parameter.leaf)]
-    unexplained = sum(not known.issuperset(core(text)) for text in {*route.arguments, *chosen})
-    return len(named), route.standing(claim.table), -unexplained
+@dataclass
+class Ways:
+    routes: list[Route] = field(default_factory=list)
+    doubt: str = ""  # why none of them is surely the command behind the claim
 
 
 class Router:
     def __init__(self, routes: Routes) -> None:
         self._routes, self._selector = routes, Selector(routes)
-        self._vocabularies: dict[tuple[str | None, bool], tuple[frozenset[str], str]] = {}
+        self._vocabularies: dict[str, tuple[frozenset[str], str]] = {}
         self._widened: dict[Label, Label] = {}
-        self._captioned: dict[tuple[str, str], Label | None] = {}
         self._choices: dict[str, dict[str, Name]] = {}  # a selecting flag's values, by its name
         for parameter in {p: None for route in routes.experiments for p in route.settable}:
-            if SELECTS.search(parameter.leaf):
+            if DATA.fullmatch(parameter.leaf) or METHOD.fullmatch(parameter.leaf):
                 values = (value for value in self._selector.options(parameter) if core(value))
                 named = {value: Name.of(core(value)) for value in values}
                 self._choices.setdefault(parameter.leaf, {}).update(named)
 
     def informed(self, claim: Claim) -> Claim:
-        """The claim with what the code's flags add: more rivals, and a label from the caption."""
-        labels = [self._widen(label) for label in claim.labels]
-        for flag, names in self._choices.items():
-            verdicts = (label.decide(Layer.of(value)) for label in labels for value in names)
-            if _PLAINLY_SELECTS.fullmatch(flag) and all(said is None for said in verdicts):
-                labels += filter(None, [self._from_caption(claim.caption, flag)])
-        return replace(claim, labels=tuple(labels))
+        """If one value of a flag is a label of the claim, then its other values are rivals."""
+        return replace(claim, labels=tuple(map(self._widen, claim.labels)))
 
     def _widen(self, label: Label) -> Label:
-        """If one value of a flag is this label, then its other values are not."""
         if label not in self._widened:
             more: list[Name] = []
             for names in self._choices.values():
-                verdicts = {value: label.decide(Layer.of(value)) for value in names}
-                if any(verdicts.values()):
-                    others = (value for value, said in verdicts.items() if said is None)
-                    more += [names[value] for value in others if core(value) != ("all",)]
+                forms = set(map(joined, label.name.forms))
+                others = [name for value, name in names.items() if joined(core(value)) not in forms]
+                more += others if len(others) < len(names) else []
+            more = [name for name in more if name.forms != (("all",),)]
             self._widened[label] = replace(label, rivals=(*label.rivals, *more)) if more else label
         return self._widened[label]
 
-    def _from_caption(self, caption: str, flag: str) -> Label | None:
-        if (caption, flag) not in self._captioned:
-            said, names = Layer.of(caption), self._choices[flag]
-            labels = (
-                Label(value, name, tuple(n for n in names.values() if n != name), True, flag)
-                for value, name in names.items()
-                if name.found(said)[0] >= 1
-            )
-            self._captioned[caption, flag] = next((x for x in labels if x.decide(said)), None)
-        return self._captioned[caption, flag]
-
-    def routes(self, claims: Sequence[Claim]) -> dict[str, list[Route]]:
+    def routes(self, claims: Sequence[Claim]) -> dict[str, Ways]:
         """Of the scripts that nobody vouches for, only those that most claims point to."""
-        found = {claim.id: self._routes_for(claim) for claim in claims}
-        guesses = Counter(
-            route.command.script
-            for routes in found.values()
-            for route in routes
-            if route.is_guess and not route.is_derived
-        )
-        # A script that alone fits some claim by its name is no guess.
-        named = {
-            found[claim.id][0].command.script
-            for claim in claims
-            if len(found[claim.id]) == 1
-            and any(found[claim.id][0].verdict(x) for x in claim.labels if not x.implied)
-        }
-        dropped = {script for script, _ in guesses.most_common()[_MOST_TRIED:]} - named
-        return {
-            name: [route for route in routes if route.command.script not in dropped]
-            for name, routes in found.items()
-        }
+        found = {claim.id: self._ways(claim) for claim in claims}
+        guesses = Counter(r.command.script for w in found.values() for r in w.routes if r.is_guess)
+        dropped = {script for script, _ in guesses.most_common()[_MOST_TRIED:]}
+        for ways in found.values():
+            kept = [route for route in ways.routes if route.command.script not in dropped]
+            if len(kept[:_MOST_TRIED]) < len(ways.routes):
+                ways.doubt = ways.doubt or "other commands that may give it were not tried"
+            ways.routes = kept[:_MOST_TRIED]
+        return found
 
-    def _routes_for(self, claim: Claim) -> list[Route]:
+    def _ways(self, claim: Claim) -> Ways:
         if claim.shown:
-            return list(filter(None, [self._routes.of(claim.shown[0])]))
+            return Ways(list(filter(None, [self._routes.of(claim.shown[0])])))
         starts = self._routes.experiments
         fitted = dict.fromkeys(reduce(self._selector.fitted, claim.labels, r) for r in starts)
-        ranks = {route: rank(claim, route) for route in fitted if self._is_viable(claim, route)}
-        # Of one script's commands only the best; other scripts of that standing may each print it.
-        plainest: dict[str | None, Rank] = {}
-        for route, each in ranks.items():
-            plainest[route.command.script] = max(each, plainest.get(route.command.script, each))
-        best = max((each[:2] for each in ranks.values()), default=None)
-        top = [r for r, each in ranks.items() if each == plainest[r.command.script]]
-        top = [route for route in top if ranks[route][:2] == best]
-        said = claim.explains | set(words(claim.caption))
-        top.sort(key=lambda route: -len(said & self._vocabulary(route, whole=False)[0]))
-        return top[:_MOST_TRIED]
-
-    def _vocabulary(self, route: Route, *, whole: bool) -> tuple[frozenset[str], str]:
-        """The words of its script, or of all that it reaches; and their letters, run together."""
-        key, code = (route.command.script or route.command.line, whole), self._routes.code
-        if key not in self._vocabularies:
-            text = code.text(route.command.script or "")
-            if whole:
-                settings = (f"{p.name} {p.default}" for p in route.interface.parameters)
-                text = "\n".join([self._routes.text(route), *code.tree, *settings])
-            lines = {line.strip()[:400] for line in re.split(r"\n|\\[nt]", text)}
-            said = frozenset(word for line in lines for word in words(line))
-            self._vocabularies[key] = said, re.sub(r"[\W_]+", "", text).lower()
-        return self._vocabularies[key]
+        found = [route for route in fitted if self._is_viable(claim, route)]
+        # The authors' own word sets a command aside. Nothing else does, so a tie stays one.
+        for is_kept in (
+            lambda route: not route.is_guess,
+            lambda route: not route.is_for_another(claim.table),
+            lambda route: not demonstration(claim, route),
+            lambda route: not any(claim.elsewhere & set(core(s.text)) for s in route.given),
+        ):
+            found = list(filter(is_kept, found)) or found
+        found = [route for route in found if route.cites(claim.table)] or found
+        swept, doubt = _sweeps(claim, found)
+        found = [route for route in found if swept.isdisjoint(s.name for s in route.given)] or found
+        named = {route: {x for x in claim.labels if route.verdict(x)} for route in found}
+        found = [r for r in found if not any(named[r] < named[o] for o in _alike(r, found))]
+        found = [route for route in found if not route.is_derived] or found
+        if all(route.is_guess for route in found) and not all(r.is_guess for r in starts):
+            doubt = "the authors give commands, and this is none of them"
+        elif any(len(_alike(route, found)) > 1 for route in found):
+            doubt = "the authors give several commands that fit the cell"
+        return Ways(found, doubt)
 
     def _is_viable(self, claim: Claim, route: Route) -> bool:
         """No rival is selected, and the code at least knows the words that its output must have."""
         verdicts = [(label, route.verdict(label)) for label in claim.labels]
         if any(said == () for _, said in verdicts) or route.interface.missing():
             return False
-        if not route.command.path or not self._routes.text(route):  # the user's, or not readable
+        if not route.command.path or not route.code:  # the user's, or not readable
             return True
-        said, letters = self._vocabulary(route, whole=True)
+        if route.code not in self._vocabularies:
+            settings = (f"{p.name} {p.default}" for p in route.interface.parameters)
+            text = "\n".join([route.code, *self._routes.code.tree, *settings])
+            lines = {line.strip()[:400] for line in re.split(r"\n|\\[nt]", text)}
+            known = frozenset(word for line in lines for word in (*words(line), *core(line)))
+            self._vocabularies[route.code] = known, re.sub(r"[\W_]+", "", text).lower()
+        said, letters = self._vocabularies[route.code]
         # With no word from the authors, a mere hint is not worth a run.
         share = 1 if route.is_guess else 0.5
 
         def is_known(name: Name) -> bool:
-            return any(
+            return not name.forms or any(
                 joined(form) in letters or sum(word in said for word in form) >= share * len(form)
                 for form in name.forms
             )
 
-        wanted = (label.name for label, named in verdicts if not (named or label.implied))
+        wanted = (x.name for x, named in verdicts if not (named or x.implied or x.is_condition))
         return claim.metric <= said and all(map(is_known, wanted))
+
+
+def _alike(route: Route, routes: Sequence[Route]) -> list[Route]:
+    """Those that run the same script, itself among them."""
+    return [other for other in routes if other is route or _scripts(other) & _scripts(route)]
+
+
+def _scripts(route: Route) -> set[str | None]:
+    return {each.script for each in route.command.parts or [route.command]}
+
+
+def _sweeps(claim: Claim, routes: list[Route]) -> tuple[set[str], str]:
+    """The settings that the authors vary and the table does not, and any doubt that this leaves.
+
+    Such a sweep is for another table, unless the plain command is itself one of its points.
+    """
+    values: dict[str, set[str]] = {}
+    for route in routes:
+        for setting in (each for each in route.given if each.name):
+            listed = re.sub(r"[\s()\[\]]", "", str(setting.value)).split(",")
+            is_tables = (claim.beside | claim.explains) & Layer.of(*listed).words
+            if not is_tables and (len(listed) > 1 or not route.is_derived):
+                values.setdefault(setting.name, set()).update(listed)
+    swept = {name: each for name, each in values.items() if len(each) > 1}
+    plain = [route for route in routes if not any(each.name in swept for each in route.given)]
+    within = [s.name for r in plain for s in r.settings if str(s.value) in swept.get(s.name, ())]
+    doubt = f"the authors run several values of {within[0]}, and this is one" if within else ""
+    return (set(swept) if plain else set()), doubt

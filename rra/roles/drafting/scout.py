@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-from rra.evidence.labelled import labelled_numbers
 from rra.evidence.series import Series
-from rra.evidence.words import words
 from rra.execution.request import Request
 from rra.execution.runner import Runner
-from rra.records.plan import Experiment, Variant
+from rra.records.plan import Experiment
 from rra.roles.budget import Forecast
 from rra.roles.commits import OtherCommits
 from rra.roles.drafting.routes import Route
@@ -17,24 +15,15 @@ from rra.roles.reproducer import Reproducer
 from rra.roles.schedule import Scheduler
 from rra.roles.study import Study
 
-CHEAP = 120  # seconds
-_FEW, _MORE = 2, 6  # epochs. With one, a line that every epoch prints would pass for the result.
-
-
-def _lengths(full: int) -> list[int]:
-    """Ever longer, for where a few steps are lost in the start-up time."""
-    return [_MORE, *(n for n in (full // 1000, full // 100, full // 10) if n > 2 * _MORE)]
+_FEW = 2  # epochs. With one, a line that every epoch prints would pass for the result.
+_MANY = 12
 
 
 def shortened(route: Route, name: str) -> Experiment:
-    """The route as an experiment with short forms, if a flag sets its length."""
+    """The route as an experiment with a short form, if a flag sets its length."""
     changes: dict[str, object] = {"id": name, "runs": None, "seeds": None, "variants": ()}
-    if route.length and route.length[1] > 2 * _MORE:
-        flag, full = route.length
-        lines = {n: route.interface.with_value(flag, str(n)) for n in (_FEW, *_lengths(full))}
-        if all(lines.values()):
-            longer = (Variant(id=str(n), command=lines[n]) for n in _lengths(full))
-            changes |= {"smoke": lines[_FEW], "variants": tuple(longer)}
+    if route.length and route.length[1] > _MANY:
+        changes["smoke"] = route.interface.with_value(route.length[0], str(_FEW))
     return route.experiment.model_copy(update=changes)
 
 
@@ -65,69 +54,32 @@ class Scout(Reproducer):
     def _try(self, experiment: Experiment, scheduler: Scheduler) -> Series:
         study, trial = self.study, self._trials[experiment.id]
 
-        def run(*, smoke: bool = False, variant: Variant | None = None) -> Series:
+        def run(*, smoke: bool) -> Series:
             series = Series(study.layout.root, experiment)
-            request = Request("diagnostic", experiment, variant=variant, smoke=smoke)
-            scheduler.run([(series, [request])], study.scored)
+            scheduler.run(
+                [(series, [Request("diagnostic", experiment, smoke=smoke)])], study.scored
+            )
             return series
 
         trial.forecast, trial.is_short = None, False
-        short = run(smoke=True) if experiment.smoke else None
-        if short and short.fault and short.fault.code in ("timed-out", "over-budget"):
-            return short
-        full_length = trial.runs_as.length[1] if trial.runs_as.length else 0
-        longer = short
-        for variant in experiment.variants if short and not short.fault else ():
-            quick, length = short.runs[0].seconds if short else 0, int(variant.id)
-            if quick * full_length / _FEW < CHEAP / 2 or (longer := run(variant=variant)).fault:
-                longer = short
-                break
-            slow = longer.runs[0].seconds
-            trial.forecast = Forecast.through((_FEW, quick), (length, slow), full_length)
-            if trial.forecast.least > slow or slow * full_length / length < CHEAP / 2:
-                break
-        left = study.budget.left
-        affordable = CHEAP if left is None else min(CHEAP, left / 4)
-        if longer and trial.forecast and (trial.forecast.likely or 0) > affordable:
-            trial.is_short = True
-            return longer
-        if not short and left != 0:
-            study.engine.progress.event(
-                f"{experiment.id} has no flag that shortens it, and runs in full"
-            )
-        full = run()
+        if experiment.smoke:
+            short = run(smoke=True)
+            if not short.fault or short.fault.code in ("timed-out", "over-budget"):
+                trial.is_short = True
+                return short
+        elif study.budget.left != 0:
+            said = f"{experiment.id} has no flag that shortens it, and runs in full"
+            study.engine.progress.event(said)
+        full = run(smoke=False)
         if not full.fault:
             trial.forecast = Forecast(least=full.runs[0].seconds / 2, likely=full.runs[0].seconds)
-        elif short and not short.fault and full.fault.code in ("timed-out", "over-budget"):
-            trial.is_short = True
-            # It was tried in full because the short runs promised that it would end.
-            trial.forecast = trial.forecast and Forecast(least=trial.forecast.least)
-            return short
         return full
 
 
 def read_trials(study: Study, trials: Sequence[Trial]) -> None:
-    """Fill in what each printed. One that failed borrows the labels of its script's other runs."""
     for trial in trials:
-        series, route = study.scored[trial.name], trial.route
+        series = study.scored[trial.name]
         trial.fault = series.fault
         if not series.fault:
-            seed = route.interface.value(route.seed) if route.seed else None
-            trial.folder = study.layout.root / series.runs[0].folder
-            seed = seed if type(seed) is int else 0
-            trial.numbers = labelled_numbers(trial.folder, route.experiment.workdir, seed)
+            trial.read(study.layout.root / series.runs[0].folder)
             trial.note_reads(series.runs[0].shipped_reads, study.code)
-    for trial in (each for each in trials if each.fault and each.route.command.script):
-        like = (
-            t
-            for t in trials
-            if not t.fault and t.route.command.script == trial.route.command.script
-        )
-        if other := next(like, None):
-            own = set(other.route.layer.words) - trial.route.layer.words
-            trial.folder, trial.is_short = other.folder, other.is_short
-            trial.numbers = [
-                number
-                for number in other.numbers
-                if number.source == "stdout" and own.isdisjoint(words(number.quote))
-            ]

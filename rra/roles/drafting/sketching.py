@@ -49,13 +49,12 @@ class Sketch:
 
 def sketch(code: Revision, paper: Paper | None, name: str) -> Sketch:
     """`name` is the repository's, which may be that of the paper's method."""
-    commands = find_commands(code)
-    routes = Routes(code, commands)
+    routes = Routes(code, find_commands(code))
     planned = _planned(routes)
     offered = [route for route in routes.experiments if route not in planned]
-    offered.sort(key=lambda route: route.standing(""), reverse=True)
+    offered.sort(key=lambda route: route.standing, reverse=True)
     taken = {PLACEHOLDER}
-    needed = (step for route in [*planned, *offered] for step in (*route.needs, route))
+    needed = (step for route in [*planned, *offered] for step in route.steps)
     names = {route: slug(_naming(route), taken) for route in dict.fromkeys(needed)}
     offered = [route for route in names if route not in planned]
 
@@ -66,7 +65,7 @@ def sketch(code: Revision, paper: Paper | None, name: str) -> Sketch:
         blocks.append(plantext.comment(_OTHERS))
     blocks += [_experiment(route, names, is_open=True) for route in offered[:_MOST_OFFERED]]
     blocks.append(_more(offered, "command"))
-    blocks.append(_unusable([each for each in commands if not routes.of(each)]))
+    blocks.append(_unusable(routes.unusable))
     only = names[planned[0]] if len(planned) == 1 and not offered else ""
     blocks += _tasks(paper, name, only)
     text = "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
@@ -81,13 +80,7 @@ def _planned(routes: Routes) -> list[Route]:
     if top and top[0].is_guess:
         top = [route for route in top if _MAIN.fullmatch(route.stem)] or top
         top = top if len(top) == 1 else []
-    return list(dict.fromkeys(step for route in top[:_MOST_PLANNED] for step in _steps(route)))
-
-
-def _steps(route: Route) -> Iterator[Route]:
-    for earlier in route.needs:
-        yield from _steps(earlier)
-    yield route
+    return list(dict.fromkeys(step for route in top[:_MOST_PLANNED] for step in route.steps))
 
 
 def _naming(route: Route) -> list[str]:

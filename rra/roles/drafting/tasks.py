@@ -10,7 +10,6 @@ from rra.roles.drafting import plantext
 from rra.roles.drafting.claim import Claim, slug
 from rra.roles.drafting.fitting import Candidate
 from rra.roles.drafting.linking import Link
-from rra.roles.drafting.routes import setting_name
 from rra.roles.drafting.shown import is_result, title
 from rra.roles.drafting.trial import Trial
 from rra.roles.study import UNTRIED, Study
@@ -49,7 +48,7 @@ def route_keys(claim: Claim, candidate: Candidate) -> dict[str, Any]:
 def masked(quote: str) -> str:
     """A choice among candidates must not be made by seeing which comes closest."""
     return re.sub(
-        r"(?<![\w.@-])-?(?:\d+\.\d+(?:[eE][-+]?\d+)?|\d+(?=\s*%|\s*$))",
+        r"(?<![\w.@-])-?(?:\d+\.\d+(?:[eE][-+]?\d+)?|\d+(?=\s*%|\s*$)|(?<=: )\d+(?=[,}]))",
         "…",
         " ".join(quote.split()),
     )
@@ -75,9 +74,12 @@ def outcome_keys(link: Link, own: list[Trial]) -> dict[str, Any]:
 def _why_open(link: Link, own: list[Trial]) -> str:
     mend = "give this task an experiment and an extract in place of its blocked line"
     if link.candidates:
-        return f"No number is surely {link.claim.id}: {link.why}."
+        return f"No number is surely {link.claim.id}: {masked(link.why + '.')}"
     if failed := next((trial for trial in own if trial.fault), None):
-        return f"{UNTRIED}: {link.claim.id} waits for a run of {failed.name} that completes."
+        return (
+            f"{UNTRIED}: the trial of {failed.name} did not complete. — The next build tries again "
+            f"for {link.claim.id}, unless you edit this plan. If you do, {mend}."
+        )
     if own:
         names = ", ".join(trial.name for trial in own)
         return (
@@ -92,7 +94,7 @@ def _why_open(link: Link, own: list[Trial]) -> str:
 
 def _offers(link: Link) -> Iterator[tuple[str, list[str]]]:
     for number, candidate in enumerate(link.candidates, 1):
-        doubts = f" Unsure: {'; '.join(candidate.doubts)}." if candidate.doubts else ""
+        doubts = f" Unsure: {masked('; '.join(candidate.doubts) + '.')}" if candidate.doubts else ""
         lines = plantext.lines(route_keys(link.claim, candidate))
         yield f"Candidate {number}: {seen_as(candidate)}.{doubts}", lines
 
@@ -115,9 +117,8 @@ def advice(link: Link) -> str:
 
 def measured_tasks(trial: Trial, taken: set[str], *, is_alone: bool) -> Iterator[Task]:
     """With no paper, a run's labelled results are simply measured."""
-    settings = frozenset(
-        " ".join(setting_name(p)) for p in trial.route.interface.parameters if p.kind != "constant"
-    )
+    flags = (p for p in trial.route.interface.parameters if p.kind != "constant")
+    settings = frozenset(" ".join(words(p.leaf)) for p in flags)
     results = [number for number in trial.numbers if is_result(number, settings)]
     groups = (
         [n for n in results if n.source == "stdout" and n.is_final],

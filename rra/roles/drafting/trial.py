@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rra.codebase.revision import Revision
-from rra.evidence.labelled import Labelled
+from rra.evidence.labelled import Labelled, labelled_numbers, remarks_in
 from rra.evidence.outcome import Fault
 from rra.records.plan import Extract
 from rra.roles.alignment import Alignment
@@ -25,15 +25,33 @@ class Trial:
     name: str  # the experiment's id
     route: Route
     runs_as: Route  # with the paper's settings
-    code: str  # the text of all that it can reach
     fault: Fault | None = None
-    numbers: list[Labelled] = field(default_factory=list)  # after a fault, those of a like run
-    folder: Path | None = None  # of the run that the numbers are from
+    numbers: list[Labelled] = field(default_factory=list)
+    folder: Path | None = None  # of its run
+    remarks: list[str] = field(
+        default_factory=list
+    )  # the lines that the code printed with no result
     results_read: dict[str, str] = field(default_factory=dict)  # shipped files, with their text
     is_short: bool = False
     forecast: Forecast | None = None
     followed: list[Alignment] = field(default_factory=list)  # conflicts that a flag has settled
     unfollowed: list[Alignment] = field(default_factory=list)
+
+    def read(self, folder: Path) -> None:
+        route = self.route
+        seed = route.interface.value(route.seed) if route.seed else None
+        self.folder = folder
+        self.numbers = labelled_numbers(
+            folder, route.experiment.workdir, seed if type(seed) is int else 0
+        )
+        # Libraries write much to stderr. A line is the code's own if the code has its first words.
+        errors = remarks_in(folder / "stderr.log")
+        own = [
+            x
+            for x in errors
+            if any(part in route.code for part in re.findall(r"(?=\b(\w+ \w+ \w+))", x))
+        ]
+        self.remarks = [*remarks_in(folder / "stdout.log"), *own]
 
     def note_reads(self, paths: Iterable[str], code: Revision) -> None:
         """Of the shipped files that its run read, those that look like results."""

@@ -1,0 +1,64 @@
+"""The targets of make, just and dvc. Their commands are read, and each target runs whole."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from rra.codebase.commands.calls import Calls
+from rra.codebase.commands.command import Command
+from rra.codebase.shell import Variables
+
+
+@dataclass
+class Recipe:
+    name: str
+    needs: list[str]
+    script: str = ""  # its lines of shell, each on the line that it has in the file
+
+
+def recipes_of(text: str, *, indent: str = "\t") -> list[Recipe]:
+    """Of a makefile or a justfile. Only a variable that is set once is put in."""
+    assigned = re.findall(r"(?m)(?:^|: *|^export +)(\w+) *[:?+]?= *(.*?) *$", text)
+    names = [name for name, _ in assigned]
+    known = {"PYTHON": "python"} | {k: v for k, v in assigned if names.count(k) == 1}
+    text = re.sub(
+        r"\$[({](\w+)[)}]|\{\{ *(\w+) *\}\}",
+        lambda found: known.get(found[1] or found[2], f"${{{found[1] or found[2]}}}"),
+        text,
+    )
+    recipes: list[Recipe] = []
+    for number, line in enumerate(text.split("\n")):
+        if target := re.match(r"([\w./%-]+)[^:#]*:(?!=)([^=#]*)", line):
+            recipes.append(Recipe(target[1], target[2].split()))
+        elif recipes and line[:1] and line[0] in indent:
+            recipe = recipes[-1]
+            step = line if recipe.script.endswith("\\") else line.lstrip(" \t@+-")
+            recipe.script += "\n" * (number - recipe.script.count("\n")) + step.replace("$$", "$")
+    return recipes
+
+
+def _stages(text: str) -> list[Recipe]:
+    """dvc works out their order itself, so they are taken as one."""
+    found = (re.match(r"\s*(?:cmd:|-) +([^>|].*)", line) for line in text.split("\n"))
+    lines = (each[1] if each and " " in each[1].strip() else "" for each in found)
+    return [Recipe("repro", [], "\n".join(lines))]
+
+
+def target_commands(tool: str, reader: Calls) -> Iterator[Command]:
+    text = reader.code.text(reader.path)
+    indent = "\t" if tool == "make" else " \t"
+    recipes = _stages(text) if tool == "dvc" else recipes_of(text, indent=indent)
+    needs = {recipe.name: recipe.needs for recipe in recipes if recipe.needs}
+    own: dict[str, list[Command]] = {}
+    for recipe in recipes:
+        reader.folder, reader.variables, reader.unrun = None, Variables(), ""
+        own.setdefault(recipe.name, []).extend(reader.read(recipe.script))
+    for name, commands in own.items():
+        order = [name]
+        for each in order:
+            order += [need for need in dict.fromkeys(needs.get(each, ())) if need not in order]
+        parts = tuple(part for each in reversed(order) for part in own.get(each, ()))
+        for command in commands:
+            place = (reader.home, reader.path, commands[0].number, reader.origin, reader.path)
+            whole = Command(f"{tool} {name}", *place, parts=parts)
+            yield replace(command, heading=name, whole=whole)
