@@ -97,6 +97,7 @@ def test_existing_code_gets_two_files_and_none_of_it_runs(project):
     plan, text = plan_of(project.code), (project.code / PLAN).read_text()
     prepare, train = plan.experiment
     assert (train.command, train.needs, plan.task) == (odd, (prepare.id,), ())
+    assert plan.same_seeds
     assert f"# README.md, line 6: {blank}" in text
     assert "# README.md, line 7: python gone.py" in text
     assert not [each for each in rra.check(project.code).findings if each.path == PLAN]

@@ -14,7 +14,7 @@ from rra.codebase.revision import Revision
 from rra.codebase.syntax import UNPARSED, shared_tree
 from rra.records.plan import Experiment
 
-_SCRIPTS = (".sh", ".bash", ".mk", "Makefile", "makefile", *R_SUFFIXES)
+_SCRIPTS = (".sh", ".bash", ".sbatch", ".slurm", ".mk", "Makefile", "makefile", *R_SUFFIXES)
 
 
 @dataclass(frozen=True)

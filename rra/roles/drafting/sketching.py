@@ -27,6 +27,9 @@ _HEADER = (
     "For help in an editor, run `rra schema plan > rra.schema.json`, and make this the first line:",
     "#:schema ./rra.schema.json",
 )
+_SAME_SEEDS = (
+    "same_seeds = true  # these runs make your paper's numbers, so they must match exactly"
+)
 _OTHERS = (
     "OPEN: other commands. Take in those that give your numbers: only a plan's own experiments "
     "are built, and held against the paper by `rra check`."
@@ -36,8 +39,8 @@ _TASKS = (
     "name the experiment, and give a pattern with one group, such as 'test accuracy: (\\S+)'. Add "
     "scale = 100 if the code prints a fraction and the paper a percentage.",
     "Or let `rra build CODE -o DIR --draft --plan-only`, with --paper FILE if you have one, try "
-    "the commands and link the numbers; then copy DIR/record/plan.toml over this file, and "
-    "build into another folder.",
+    "the commands and link the numbers; then copy DIR/record/plan.toml over this file, "
+    "keeping same_seeds at the top, and build into another folder.",
 )
 
 
@@ -59,7 +62,7 @@ def sketch(code: Revision, paper: Paper | None, name: str) -> Sketch:
     offered = [route for route in names if route not in planned]
 
     title = plantext.lines({"title": paper.title}) if paper and paper.title else []
-    blocks = [plantext.comment(*_HEADER) + title]
+    blocks = [[*plantext.comment(*_HEADER), *title, _SAME_SEEDS]]
     blocks += [_experiment(route, names) for route in planned] or [_placeholder(bool(offered))]
     if offered:
         blocks.append(plantext.comment(_OTHERS))
