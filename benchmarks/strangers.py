@@ -25,12 +25,12 @@ from typing import Any, NoReturn
 
 import rra
 from benchmarks.audit_set.tampering import rechaining
-from rra.cli.watching.feed import Feed
-from rra.cli.watching.subject import checked
-from rra.records.files import remove, to_json
+from rra.base.files import remove, to_json
+from rra.publish.export.main import FORMATS, export
+from rra.publish.report.main import report
+from rra.publish.watch.feed import Feed
+from rra.publish.watch.subject import checked
 from rra.records.plan import Plan
-from rra.workflow.export import FORMATS, export
-from rra.workflow.report.main import report
 
 _STUDY = {
     "train.py": "import json, sys\nvalue = 0.9 + int(sys.argv[1]) / 70\nprint('acc', value)\n"

@@ -9,11 +9,11 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass
 
-from rra.evidence.reported import fits_spread
-from rra.evidence.verdict import Judge
-from rra.paper.printed import parse_printed
 from rra.records.plan import Task
+from rra.records.printed import parse_printed
 from rra.records.results import RuleVersion
+from rra.verdict.judge import Judge
+from rra.verdict.reported import fits_spread
 
 RUNS = 5
 FAILED_RUN = 10.0  # what a seed that diverges gives

@@ -7,10 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rra.api.audit import audit
+    from rra.api.check import check
+    from rra.api.implement import implement
+    from rra.api.run import run
+    from rra.api.score import score
+    from rra.api.validate import validate
+    from rra.base.errors import RraError
+    from rra.base.progress import Progress
+    from rra.pipeline.build import build
     from rra.records.audit import Audit, AuditFinding, TaskAudit
     from rra.records.checked import Checked, Silenced
-    from rra.records.errors import RraError
-    from rra.records.progress import Progress
     from rra.records.results import (
         Evidence,
         ExperimentResult,
@@ -22,13 +29,6 @@ if TYPE_CHECKING:
     )
     from rra.records.scores import PaperScore, Rate, Scores, TaskScore, UnscoredResult
     from rra.records.usage import RoleUsage
-    from rra.workflow.audit import audit
-    from rra.workflow.build import build
-    from rra.workflow.check import check
-    from rra.workflow.implement import implement
-    from rra.workflow.run import run
-    from rra.workflow.score import score
-    from rra.workflow.validate import validate
 
 __all__ = [
     "Audit",
@@ -61,22 +61,22 @@ __all__ = [
 ]
 
 _HOMES = {
-    "audit": "workflow.audit",
+    "audit": "api.audit",
     **dict.fromkeys(("Audit", "AuditFinding", "TaskAudit"), "records.audit"),
-    "build": "workflow.build",
-    "check": "workflow.check",
-    "implement": "workflow.implement",
-    "run": "workflow.run",
+    "build": "pipeline.build",
+    "check": "api.check",
+    "implement": "api.implement",
+    "run": "api.run",
     "Checked": "records.checked",
     "Silenced": "records.checked",
-    "score": "workflow.score",
+    "score": "api.score",
     **dict.fromkeys(
         ("PaperScore", "Rate", "Scores", "TaskScore", "UnscoredResult"), "records.scores"
     ),
-    "validate": "workflow.validate",
-    "RraError": "records.errors",
+    "validate": "api.validate",
+    "RraError": "base.errors",
     "RoleUsage": "records.usage",
-    "Progress": "records.progress",
+    "Progress": "base.progress",
 }
 
 

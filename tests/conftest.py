@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from package_index import PackageIndex
-from studies import Project
 
-from rra.execution.choice import LOCAL, find, native
-from rra.execution.landlock import Landlock
+from rra.execution.sandboxes.choice import LOCAL, find, native
+from rra.execution.sandboxes.landlock import Landlock
+from tests.support.package_index import PackageIndex
+from tests.support.studies import Project
 
 PROVIDERS = ("ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_API", "AZURE_OPENAI", "CLAUDE_")
 SERVICES = ("RRA_ARXIV_URL", "RRA_ARXIV_API_URL", "RRA_GITHUB_API_URL")
@@ -130,10 +130,13 @@ def gpus(tmp_path, monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
 
 
-# bubblewrap and Docker have to be installed, so their tests are extended.
-INSTALLED = [pytest.param(name, marks=pytest.mark.extended) for name in ("bwrap", "docker")]
+# A bare machine has neither, so the README's command leaves these out.
+INSTALLED = [
+    pytest.param("bwrap", marks=pytest.mark.slow),
+    pytest.param("docker", marks=pytest.mark.server),
+]
 ISOLATING = ["seatbelt"] if sys.platform == "darwin" else ["landlock"]
-SECOND_FORM = [pytest.param("landlock_alone", marks=pytest.mark.extended)]
+SECOND_FORM = [pytest.param("landlock_alone", marks=pytest.mark.slow)]
 ISOLATING += SECOND_FORM if sys.platform == "linux" else []
 
 
@@ -160,8 +163,8 @@ def program():
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    """A test that uses it is marked extended."""
-    from browsing import chromium
+    """A test that uses it is marked `server`."""
+    from tests.support.browser import chromium
 
     found = [shutil.which(name) or _lacking(f"no {name}") for name in ("chromium", "chromedriver")]
     with chromium(*found, tmp_path_factory.mktemp("profile")) as driver:

@@ -10,10 +10,10 @@ import tempfile
 from pathlib import Path
 
 import rra
-from rra.evidence.verdict import summarise
+from rra.base.files import digest, remove, write_file
 from rra.extract import read_task, with_seed
-from rra.records.files import digest, remove, write_file
 from rra.records.planfile import parse_plan
+from rra.verdict.judge import summarise
 
 from .studies import Step, Study, swapped
 

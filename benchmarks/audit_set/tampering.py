@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rra.records.files import digest, sha256_file
+from rra.base.files import digest, sha256_file
 
 Act = Callable[[Path], None]
 Json = dict[str, Any]

@@ -11,13 +11,33 @@ ROOT = Path(__file__).parents[2]
 LONGEST = 6000
 
 FIXTURES = {
-    "numbers": ("tests/test_score*.py", "tests/test_verdict.py", "tests/test_extract.py"),
-    "outputs": ("tests/test_extract.py", "tests/test_linking.py", "examples/*/results/*"),
-    "latex": ("tests/test_latex.py", "tests/test_formulas.py", "tests/pdfs/*.tex"),
-    "markdown": ("tests/test_markdown.py", "tests/test_labelling.py", "examples/*/*.md"),
+    "numbers": (
+        "tests/verdict/test_score*.py",
+        "tests/verdict/test_verdict.py",
+        "tests/extract/test_extract.py",
+    ),
+    "outputs": (
+        "tests/extract/test_extract.py",
+        "tests/drafting/test_linking.py",
+        "examples/*/results/*",
+    ),
+    "latex": (
+        "tests/paper/test_latex.py",
+        "tests/paper/test_formulas.py",
+        "tests/paper/pdfs/*.tex",
+    ),
+    "markdown": (
+        "tests/paper/test_markdown.py",
+        "tests/paper/test_labelling.py",
+        "examples/*/*.md",
+    ),
     "pdf": (),
-    "code": ("tests/test_declared.py", "tests/test_commands.py", "examples/*/README.md"),
-    "records": ("tests/test_plan*.py", "tests/faults/*/rra.toml", "examples/*/*.toml"),
+    "code": (
+        "tests/codebase/test_dependencies.py",
+        "tests/codebase/test_commands.py",
+        "examples/*/README.md",
+    ),
+    "records": ("tests/*/test_plan*.py", "tests/pipeline/faults/*/rra.toml", "examples/*/*.toml"),
 }
 _AWKWARD = (
     *("0", "-1", "1e999", "1e-999", "9" * 30, "9" * 4400, "nan", "²", "٣", "½", "İ", "ß", "−", "±"),

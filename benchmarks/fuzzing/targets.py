@@ -7,25 +7,25 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from rra.api.score import score
+from rra.base.errors import RraError
+from rra.base.files import decode, to_json
 from rra.codebase.commands import find_commands
-from rra.codebase.declared import declarations
-from rra.codebase.declared.packaging_files import LOCKS, PROJECTS, package_names, python_bounds
-from rra.codebase.declared.r_packages import r_packages
+from rra.codebase.dependencies import declarations
+from rra.codebase.dependencies.packaging_files import LOCKS, PROJECTS, package_names, python_bounds
+from rra.codebase.dependencies.r_packages import r_packages
 from rra.codebase.revision import Revision
-from rra.evidence.labelled import labelled_numbers
+from rra.drafting.labelled import labelled_numbers
 from rra.extract import NoValue, hidden_crash, read_task
 from rra.extract.numbers import parse_number
 from rra.paper.files import Folder
 from rra.paper.latex.document import read_latex
 from rra.paper.markdown import read_markdown
 from rra.paper.pdf import read_pdf
-from rra.paper.printed import parse_printed
 from rra.records.diffs import file_change, undo
-from rra.records.errors import RraError
-from rra.records.files import decode, to_json
 from rra.records.paper import Paper
 from rra.records.planfile import parse_plan
-from rra.workflow.score import score
+from rra.records.printed import parse_printed
 
 _SELECTORS = (
     {"pattern": r"acc: (\S+)"},

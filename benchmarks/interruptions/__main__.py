@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import rra
-from rra.records.files import remove
+from rra.base.files import remove
 
 from . import study
 from .faults import FAULTS, Trial

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import rra
+from rra.base.tree import walk
 from rra.execution.ledger import Ledger
-from rra.records.tree import walk
 
 FILES = {
     "fit.py": """\

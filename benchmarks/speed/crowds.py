@@ -19,11 +19,11 @@ from typing import Any
 from unittest.mock import patch
 
 import rra
+from rra.base.layout import REPORT
 from rra.execution.engine import Engine
 from rra.execution.launch import Launch, Outcome, perform
 from rra.execution.ledger import now
 from rra.extract import read_task
-from rra.records.layout import REPORT
 
 _METRICS = ("accuracy", "recall", "precision")
 _ROWS_A_TABLE = 25
@@ -69,7 +69,7 @@ def crowd(folder: Path, tasks: int, experiments: int) -> None:
     (code / "rra.toml").write_text("\n\n".join(plan) + "\n")
     with (
         patch("rra.execution.runner.perform", _InProcess(folder / "status.json")),
-        patch("rra.workflow.build.keep_report", lambda root, *_: (root / REPORT).touch()),
+        patch("rra.pipeline.build.keep_report", lambda root, *_: (root / REPORT).touch()),
     ):
         rra.build(code, folder / "out", progress=rra.Progress())
 

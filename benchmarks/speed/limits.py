@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
-from rra.records.limits import limit
+from rra.base.limits import limit
 
 from .rows import RRA, Row, fixture, fresh, measure
 

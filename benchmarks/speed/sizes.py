@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from rra.execution.choice import find, native
+from rra.execution.sandboxes.choice import find, native
 
 from .rows import RRA, Cost, Row, fixture, fresh, measure
 from .runs import plan, scored, turns

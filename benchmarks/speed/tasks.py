@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from rra.records.files import remove
+from rra.base.files import remove
 
 from .crowds import crowd
 from .rows import RRA, Cost, Row, fixture, measure
@@ -16,7 +16,7 @@ from .rows import RRA, Cost, Row, fixture, measure
 _TASKS, _EXPERIMENTS = 1_463, 502
 _TOGETHER = """
 import rra
-from rra.workflow.report.main import report
+from rra.publish.report.main import report
 rra.validate("out"), rra.score("new.csv", "out"), rra.audit("out"), report("out")
 """
 

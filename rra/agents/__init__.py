@@ -1,1 +1,1 @@
-"""Whoever takes a role where the rules give out. Knows no role."""
+"""Model and coding-agent back ends, and the loop that gives them a task."""

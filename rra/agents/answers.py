@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from rra.records.errors import RraError
+from rra.base.errors import RraError
 
 
 class _AsWritten(yaml.SafeLoader):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rra.agents.seat import Assignment
+from rra.agents.backend import Assignment
 from rra.artifact.rendering import render
 
 

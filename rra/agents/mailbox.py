@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from rra.agents.tools import Reply
-from rra.records.files import write_file
+from rra.base.files import write_file
 
 _POLL_SECONDS = 0.05
 

@@ -8,19 +8,19 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from rra.agents.backend import Assignment, Stopped
 from rra.agents.handout import handout
 from rra.agents.mailbox import Mailbox
-from rra.agents.seat import Assignment, Stopped
 from rra.agents.tools import Reply
+from rra.base.errors import RraError
+from rra.base.files import read_text, remove, write_file
+from rra.base.inputs import read_input
+from rra.base.keys import mask_keys
+from rra.base.layout import Layout
+from rra.base.progress import Progress
 from rra.execution import process
 from rra.execution.scratch import scratch_folder
 from rra.extract import last_lines
-from rra.records.errors import RraError
-from rra.records.files import read_text, remove, write_file
-from rra.records.inputs import read_input
-from rra.records.keys import mask_keys
-from rra.records.layout import Layout
-from rra.records.progress import Progress
 
 EXTERNAL = "external"
 WAITING = "waiting-for-agent"
@@ -46,7 +46,7 @@ _FOR_EVER = 10.0**9
 
 
 @dataclass
-class Visitor:
+class ExternalAgent:
     """The agent drives. Each of its commands passes the gates up to the open role, and pauses."""
 
     call: tuple[str, object] | None = None
@@ -70,7 +70,7 @@ class _TimeToGo(Exception):
     pass
 
 
-class CommandPlayer:
+class CommandBackend:
     """rra starts the user's coding agent afresh for each turn, and serves its calls meanwhile."""
 
     def __init__(

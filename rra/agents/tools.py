@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from rra.records.base import Record
+from rra.base.record import Record
 from rra.records.planchecks import suggestion
 
 A = TypeVar("A", bound=Record)

@@ -7,8 +7,8 @@ from pathlib import Path
 import jinja2
 from jinja2.bccache import Bucket
 
-from rra.records.files import digest, sha256_file, write_file
-from rra.records.layout import user_cache
+from rra.base.files import digest, sha256_file, write_file
+from rra.base.layout import user_cache
 
 
 class Compiled(jinja2.BytecodeCache):

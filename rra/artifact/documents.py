@@ -2,12 +2,12 @@
 
 import re
 
+from rra.artifact.redact import unobserved
 from rra.artifact.rendering import render, render_page
 from rra.artifact.scripts import Files
-from rra.artifact.withholding import unobserved
+from rra.base.requirements import name_of
 from rra.records.edits import SEED_VARIABLE
 from rra.records.manifest import Manifest
-from rra.records.requirements import name_of
 
 MANIFEST = "rra.json"
 GUIDE = "reproduction_guideline.md"

@@ -13,14 +13,14 @@ from pathlib import Path
 from rra.artifact import searching, unpacking
 from rra.artifact.documents import MANIFEST
 from rra.artifact.searching import WHAT_TO_DO, Found, Searched, search
-from rra.records import keys
-from rra.records.files import digest, sha256_file, to_json, write_file
-from rra.records.layout import MADE_BY_USE
-from rra.records.limits import limit
+from rra.base import keys
+from rra.base.files import digest, sha256_file, to_json, write_file
+from rra.base.layout import MADE_BY_USE
+from rra.base.limits import limit
+from rra.base.secrets import secrets
+from rra.base.tree import Hasher, is_litter, walk
 from rra.records.manifest import Manifest
 from rra.records.results import Finding
-from rra.records.secrets import secrets
-from rra.records.tree import Hasher, is_litter, walk
 
 _MOST_NAMED = 20
 

@@ -9,10 +9,11 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rra.artifact.compiled import Compiled
-from rra.records import display, shipped, units
-from rra.records.keys import mask_keys
+from rra.base import shipped, units
+from rra.base.keys import mask_keys
+from rra.base.secrets import secrets
+from rra.records import display
 from rra.records.results import Results
-from rra.records.secrets import secrets
 
 
 def one_line(text: object) -> str:

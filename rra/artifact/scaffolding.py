@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-from rra.records.tree import walk
+from rra.base.tree import walk
 
 _CHANGES_FOLDER = threading.Lock()  # cookiecutter changes the process's working folder
 

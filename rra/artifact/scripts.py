@@ -6,12 +6,12 @@ from importlib.metadata import version
 
 from rra.artifact.rendering import render
 from rra.artifact.scaffolding import scaffold, scaffolded
+from rra.base import shipped
+from rra.base.files import digest, remove, to_json
+from rra.base.layout import Layout
+from rra.base.tree import Hasher
 from rra.execution.machine import platform_tag
-from rra.records import shipped
-from rra.records.files import digest, remove, to_json
-from rra.records.layout import Layout
 from rra.records.plan import Experiment, Plan
-from rra.records.tree import Hasher
 
 Files = dict[str, bytes]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import IO
 
 from rra.artifact.unpacking import Place, Unpacking
-from rra.records.keys import ALLOWED, Key, keys_in, mask_keys
-from rra.records.units import listed
+from rra.base.keys import ALLOWED, Key, keys_in, mask_keys
+from rra.base.units import listed
 
 WHAT_TO_DO = (
     "Revoke it, take it out of CODE or the plan, and build again; an edit of src/ would keep it in "

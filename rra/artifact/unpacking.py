@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any
 
-from rra.records.limits import limit
+from rra.base.limits import limit
 
 Read = Callable[[int], bytes]
 Place = tuple[str, ...]  # the names of members, from the outermost archive inwards

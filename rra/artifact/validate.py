@@ -17,20 +17,20 @@ from pydantic import ValidationError
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, SECTIONS
 from rra.artifact.rendering import plain
 from rra.artifact.scripts import launcher_name, launcher_options, task_list, tasks_name
-from rra.records import shipped
-from rra.records.base import refuse_newer
+from rra.base import shipped
+from rra.base.errors import RraError
+from rra.base.files import sha256_bytes
+from rra.base.keys import mask_keys
+from rra.base.layout import MADE_BY_USE, is_output
+from rra.base.limits import check_task_count
+from rra.base.record import refuse_newer
+from rra.base.secrets import secrets
+from rra.base.tree import Hasher, Tree, is_litter
 from rra.records.diffs import LARGEST_DIFFED, undo
 from rra.records.display import show_measured
-from rra.records.errors import RraError
-from rra.records.files import sha256_bytes
-from rra.records.keys import mask_keys
-from rra.records.layout import MADE_BY_USE, is_output
-from rra.records.limits import check_task_count
 from rra.records.manifest import FileChange, Manifest
 from rra.records.planchecks import plan_faults
 from rra.records.results import Finding, Severity
-from rra.records.secrets import secrets
-from rra.records.tree import Hasher, Tree, is_litter
 
 _REQUIRED = ("Dockerfile", "verify.sh", "setup/01_environment.sh", "setup/02_data.sh", *SECTIONS)
 _TOOLS = (

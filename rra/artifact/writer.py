@@ -3,12 +3,12 @@
 import json
 from collections.abc import Mapping
 
-from rra.records.files import sha256_bytes, to_json, write_file
-from rra.records.keeper import Keeper
-from rra.records.layout import Layout
+from rra.base.files import sha256_bytes, to_json, write_file
+from rra.base.keeper import Keeper
+from rra.base.layout import Layout
+from rra.base.saved import read_saved
+from rra.base.tree import Tree
 from rra.records.results import Finding
-from rra.records.saved import read_saved
-from rra.records.tree import Tree
 
 
 class ArtifactWriter:

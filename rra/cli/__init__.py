@@ -1,1 +1,1 @@
-"""Parse the command line, call one workflow function, and print."""
+"""Parse the command line, call one function, and print."""

@@ -5,10 +5,10 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
+from rra.base.files import to_json
 from rra.cli.findings import details, summary
 from rra.cli.text import one_line
 from rra.records.checked import CODES, Checked
-from rra.records.files import to_json
 from rra.records.results import Finding
 
 _SCHEMA = (

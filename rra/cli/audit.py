@@ -29,9 +29,9 @@ def audit(folder: str, no_rerun: bool, fail_on: str, as_json: bool, **options: A
     DIR is a build, a folder of rra run, or an artifact. Only DIR/audit and the report are written
     to. An invalid task gives exit status 1, and an uncertain one does with --fail-on warning.
     """
+    from rra.api.audit import audit
     from rra.cli import printing
     from rra.cli.live import live_progress
-    from rra.workflow.audit import audit
 
     with live_progress() as progress:
         result = audit(folder, rerun=not no_rerun, progress=progress, **options)
@@ -44,7 +44,7 @@ def audit(folder: str, no_rerun: bool, fail_on: str, as_json: bool, **options: A
 
 
 def _print(result: "Audit") -> None:
-    from rra.records.units import counted, listed
+    from rra.base.units import counted, listed
     from rra.records.usage import show_usage
 
     valueless, others = [], []

@@ -51,11 +51,11 @@ def bench(suite: str, output: str, fail_on: str, as_json: bool, **options: Any) 
     SUITE is a TOML file, a CORE-Bench task file, or a graded PaperBench tree. The same command
     resumes.
     """
+    from rra.bench.main import bench
     from rra.cli import printing
     from rra.cli.grades import print_grades
     from rra.cli.live import live_progress
     from rra.records.grades import Grades
-    from rra.workflow.bench.main import bench
 
     with live_progress() as progress:
         result = bench(suite, output, progress=progress, **options)
@@ -76,7 +76,7 @@ def bench(suite: str, output: str, fail_on: str, as_json: bool, **options: Any) 
 
 
 def _row(each: "BenchCondition") -> list[str]:
-    from rra.records.units import show_duration
+    from rra.base.units import show_duration
     from rra.records.usage import show_cost
 
     scores, eligible = each.scores, each.scores.eligible
@@ -95,8 +95,8 @@ def _row(each: "BenchCondition") -> list[str]:
 
 
 def _print(result: "Bench", output: Path) -> None:
+    from rra.base.units import listed
     from rra.cli import printing
-    from rra.records.units import listed
     from rra.records.usage import show_cost, total_cost
 
     printing.print_findings(result.findings)

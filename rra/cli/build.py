@@ -61,7 +61,7 @@ def build(code: str, output: str, fail_on: str, as_json: bool, **options: Any) -
     """
     from rra.cli import printing
     from rra.cli.live import live_progress
-    from rra.workflow.build import build
+    from rra.pipeline.build import build
 
     with live_progress() as progress:
         results = build(code, output, progress=progress, **options)

@@ -44,9 +44,9 @@ def check(
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"--json and --format {form} ask for different output.")
 
+    from rra.api.check import check
+    from rra.base.keys import mask_json
     from rra.cli import annotations, findings, printing
-    from rra.records.keys import mask_json
-    from rra.workflow.check import check
 
     checked = check(code, paper=paper, find_paper=not no_paper, ref=ref)
     if as_json or form == "json":

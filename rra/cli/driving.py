@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
+from rra.base.errors import RraError
+from rra.base.keys import mask_json
 from rra.cli.options import FAIL_ON, FOLDER, JSON, PATH
 from rra.cli.text import printable
-from rra.records.errors import RraError
-from rra.records.keys import mask_json
 
 # Every other argument of a tool is text, so `old=0.5` must not become a number.
 _LISTS_AND_TABLES = ("extract", "parameters", "paths")
@@ -27,7 +27,7 @@ def next_(output: str, fail_on: str, as_json: bool) -> int:
     """
     from rra.cli import printing
     from rra.cli.live import live_progress
-    from rra.workflow.driving import next_role
+    from rra.pipeline.external_agent import next_role
 
     with live_progress() as progress:
         found = next_role(output, progress)
@@ -84,8 +84,8 @@ def _structured(key: str, text: str) -> object:
 
 
 def _read(name: str) -> str:
-    from rra.records.files import decode
-    from rra.records.inputs import read_bounded, read_stream
+    from rra.base.files import decode
+    from rra.base.inputs import read_bounded, read_stream
 
     try:
         if name == "-":
@@ -111,7 +111,7 @@ def submit(output: str, file: str, as_json: bool) -> int:
 
 def _call(output: str, name: str, arguments: object, as_json: bool) -> int:
     from rra.cli.live import live_progress
-    from rra.workflow.driving import call_tool
+    from rra.pipeline.external_agent import call_tool
 
     with live_progress() as progress:
         reply = call_tool(output, name, arguments, progress)
@@ -142,9 +142,9 @@ def skill(folder: str | None) -> int:
 
     FOLDER is where your agent looks for skills, such as ~/.claude/skills or .agents/skills.
     """
-    from rra.records import shipped
-    from rra.records.files import write_file
-    from rra.records.keeper import keep_beside
+    from rra.base import shipped
+    from rra.base.files import write_file
+    from rra.base.keeper import keep_beside
 
     text = (shipped.templates() / "skill" / "SKILL.md").read_text(encoding="utf-8")
     if not folder:

@@ -48,7 +48,7 @@ def export(folder: str, to: str, output: str, as_json: bool, **options: Any) -> 
     What is not known is marked TO FILL IN. PATH is replaced only if it is an unchanged export.
     """
     from rra.cli import printing
-    from rra.workflow.export import export
+    from rra.publish.export.main import export
 
     exported = export(folder, to, output, **options)
     if as_json:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
+from rra.base.units import counted
 from rra.cli.text import echo, one_line
 from rra.records.checked import Checked
 from rra.records.results import SEVERITIES, Finding
-from rra.records.units import counted
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _MOST_OF_A_KIND = {"error": 10, "warning": 5, "note": 2}

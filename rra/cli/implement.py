@@ -45,9 +45,9 @@ def implement(paper: str, output: str, fail_on: str, as_json: bool, **options: A
     PAPER is a PDF, LaTeX, Markdown or an arXiv id. --data names a folder with its datasets.
     Run the same command again to resume.
     """
+    from rra.api.implement import implement
     from rra.cli import printing
     from rra.cli.live import live_progress
-    from rra.workflow.implement import implement
 
     with live_progress() as progress:
         results = implement(paper, output, progress=progress, **options)

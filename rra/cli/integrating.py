@@ -2,7 +2,7 @@
 
 import click
 
-from rra.records.errors import RraError
+from rra.base.errors import RraError
 
 
 @click.command()
@@ -28,7 +28,7 @@ def completion(context: click.Context, shell: str) -> int:
 
 
 def _names(start: str = "") -> list[str]:
-    from rra.records import shipped
+    from rra.base import shipped
 
     files = shipped.schemas().glob("*.schema.json")
     return sorted(each.name.partition(".")[0] for each in files if each.name.startswith(start))
@@ -43,7 +43,7 @@ def schema(name: str) -> int:
     For an editor, run:             rra schema plan > rra.schema.json
     and begin rra.toml with this:   #:schema ./rra.schema.json
     """
-    from rra.records import shipped
+    from rra.base import shipped
 
     if name not in _names():
         raise RraError(f"There is no schema {name!r}.", hint=f"Give one of {', '.join(_names())}.")

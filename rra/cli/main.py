@@ -7,6 +7,7 @@ from typing import NoReturn
 
 import click
 
+from rra.base.errors import RraError
 from rra.cli import driving
 from rra.cli.audit import audit
 from rra.cli.bench import bench
@@ -23,7 +24,6 @@ from rra.cli.run import run
 from rra.cli.score import score
 from rra.cli.tables import tables
 from rra.cli.watch import watch
-from rra.records.errors import RraError
 
 # Errors that come from the disk or from a path that was given. Any other is a bug of ours.
 _OF_THE_MACHINE = (
@@ -48,8 +48,8 @@ def cli() -> None:
 @JSON
 def validate(artifact: str, fail_on: str, as_json: bool) -> int:
     """Check ARTIFACT against the schema, and its manifest against its files. Runs none of it."""
+    from rra.api.validate import validate
     from rra.cli import printing
-    from rra.workflow.validate import validate
 
     validation = validate(artifact)
     if as_json:
@@ -65,7 +65,7 @@ def validate(artifact: str, fail_on: str, as_json: bool) -> int:
 def doctor(offline: bool, as_json: bool) -> int:
     """Say what this machine can do, and how to add what is missing."""
     from rra.cli import printing
-    from rra.workflow.doctor import doctor
+    from rra.cli.diagnosis import doctor
 
     diagnosis = doctor(offline=offline)
     if as_json:
@@ -84,7 +84,7 @@ for command in (driving.next_, driving.tool, driving.submit, driving.mcp, drivin
 
 
 def _refuse(message: str, hint: str | None, status: int = 2) -> NoReturn:
-    from rra.records.keys import mask_keys
+    from rra.base.keys import mask_keys
 
     message, hint = mask_keys(message), hint and mask_keys(hint)
     if "--json" in sys.argv[1:]:

@@ -10,13 +10,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 import rra
 from rra.agents.outside import EXTERNAL
+from rra.base.errors import RraError
+from rra.base.files import to_json
+from rra.base.progress import Progress
+from rra.pipeline.build import build
+from rra.pipeline.external_agent import call_tool, next_role
 from rra.records.display import headline
-from rra.records.errors import RraError
-from rra.records.files import to_json
 from rra.records.implementation import Mode
-from rra.records.progress import Progress
-from rra.workflow.build import build
-from rra.workflow.driving import call_tool, next_role
 
 _INSTRUCTIONS = (
     "rra reproduces a paper's numbers from its code, and pauses where judgement is needed. Call "

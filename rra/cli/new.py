@@ -27,7 +27,7 @@ def new(folder: str, rra_source: str | None, as_json: bool) -> int:
     A new or empty folder gets a starter that builds as it is. One that has files gets only
     rra.toml, with the commands found in it, and a GitHub workflow.
     """
-    from rra.workflow.new import new
+    from rra.drafting.new import new
 
     started, program = new(folder, rra_source=rra_source), _program()
     commands = [shlex.join([*program, *w[1:]] if w[0] == "rra" else w) for w in started.next]

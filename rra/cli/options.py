@@ -136,7 +136,7 @@ PLAYERS = _together(
         "--context", type=int, metavar="TOKENS", help="The size of a local model's window."
     ),
 )
-# Where runs happen: the arguments of `rra.workflow.engines.venue`.
+# Where runs happen: the arguments of `rra.execution.options.venue`.
 VENUE = _together(
     click.option(
         "--sandbox",

@@ -12,18 +12,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from rra.base.files import to_json
+from rra.base.keys import mask_json
+from rra.base.layout import REPORT
+from rra.base.record import Record
+from rra.base.units import counted, listed
 from rra.cli.text import printable
-from rra.records.base import Record
 from rra.records.display import headline, rerun_headline, show_measured, show_value, show_values
-from rra.records.files import to_json
-from rra.records.keys import mask_json
-from rra.records.layout import REPORT
 from rra.records.results import SEVERITIES, Finding, Results, Validation
-from rra.records.units import counted, listed
 from rra.records.usage import show_cost, show_usage, total_cost
 
 if TYPE_CHECKING:
-    from rra.workflow.doctor import Diagnosis
+    from rra.cli.diagnosis import Diagnosis
 
 _COLOURS = {
     "reproduced": "green",

@@ -19,7 +19,7 @@ def report(folder: str, output: str | None, paper: str | None, as_json: bool) ->
     """
     from rra.cli import printing
     from rra.cli.live import live_progress
-    from rra.workflow.report.main import report
+    from rra.publish.report.main import report
 
     with live_progress() as progress:
         path = report(folder, output, paper, progress=progress)

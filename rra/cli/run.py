@@ -29,9 +29,9 @@ def run(artifact: str, output: str, fail_on: str, as_json: bool, **options: Any)
     Its environment is built anew from the lock. Each task is held against the artifact's own
     value, with the paper's beside it. ARTIFACT is never written to.
     """
+    from rra.api.run import run
     from rra.cli import printing
     from rra.cli.live import live_progress
-    from rra.workflow.run import run
 
     with live_progress() as progress:
         results = run(artifact, output, progress=progress, **options)

@@ -49,9 +49,9 @@ def score(
     RESULTS is CSV with the columns task and value, a results.json, or the folder of a build or a
     run. For CORE-Bench it is a report.json, or a folder of ID/report.json.
     """
+    from rra.api.score import score
+    from rra.base.keys import mask_json
     from rra.cli.printing import exit_status
-    from rra.records.keys import mask_json
-    from rra.workflow.score import score
 
     scores = score(results, references, q=q, floor=floor, capsules=capsules)
     if as_json:  # many times faster than `print_json`, which shows with thousands of tasks
@@ -105,8 +105,8 @@ def _percent(rate: float) -> str:
 
 
 def _lines(scores: "Scores") -> Iterator[str]:
-    from rra.evidence.scoring import label
-    from rra.records.units import counted, listed
+    from rra.base.units import counted, listed
+    from rra.verdict.scoring.rule import label
 
     header = ("paper", "result", "interval", "n", "reported", "verdict", "basis", "task")
     yield from _table(header, [_row(task) for task in scores.tasks])

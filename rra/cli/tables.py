@@ -26,8 +26,8 @@ def tables(paper: str, numbers: tuple[str, ...], as_json: bool) -> int:
 
     PAPER is a PDF, LaTeX (a file, a folder or a source archive), Markdown, or an arXiv id or URL.
     """
-    from rra.records.files import to_json
-    from rra.workflow.tables import tables
+    from rra.base.files import to_json
+    from rra.cli.table_listing import tables
 
     found, warnings = tables(paper, numbers)
     for warning in warnings:

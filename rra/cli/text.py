@@ -5,7 +5,7 @@ import re
 
 import click
 
-from rra.records.keys import mask_keys
+from rra.base.keys import mask_keys
 
 # Controls, and what breaks a line unseen or makes it read in another order than it runs.
 _UNSAFE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")

@@ -24,8 +24,8 @@ def watch(folder: str, port: int, as_json: bool) -> int:
     DIR is the folder of build, implement, run or bench, and is only read. The page is served to
     this machine alone, and only at the address that is printed, which has a token in it.
     """
-    from rra.cli.watching.server import Server
-    from rra.cli.watching.subject import checked, kind_of
+    from rra.publish.watch.server import Server
+    from rra.publish.watch.subject import checked, kind_of
 
     found = checked(folder)
     with Server(found, port) as server, suppress(KeyboardInterrupt):

@@ -17,11 +17,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from rra.base.errors import RraError
+from rra.base.limits import limit, stated_entries
+from rra.base.record import is_inner
+from rra.base.tree import is_litter
 from rra.codebase.filenames import CODE_SUFFIXES
-from rra.records.base import is_inner
-from rra.records.errors import RraError
-from rra.records.limits import limit, stated_entries
-from rra.records.tree import is_litter
 
 _MANY = 20_000  # entries of a tar, after which the rest are counted before they are listed
 _BROKEN = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError)

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rra.base.errors import RraError
+from rra.base.files import remove, replacing
+from rra.base.layout import is_output
+from rra.base.tree import Hasher, is_litter, walk
 from rra.codebase.archive import check_size
 from rra.codebase.git import ignored_paths
-from rra.records.errors import RraError
-from rra.records.files import remove, replacing
-from rra.records.layout import is_output
-from rra.records.tree import Hasher, is_litter, walk
 
 _SECRET = re.compile(
     r"\.env(\.(?!example|sample|template)\w+)?|\.netrc|\.pypirc|\.git-credentials"

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rra.base.errors import RraError
+from rra.base.record import is_inner
 from rra.codebase.filenames import CODE_SUFFIXES
 from rra.execution import process
 from rra.execution.network import without_password
-from rra.records.base import is_inner
-from rra.records.errors import RraError
 
 _CODE_PATTERNS = tuple(f"*{suffix}" for suffix in CODE_SUFFIXES)
 

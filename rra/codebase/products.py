@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from rra.codebase.checks.module import words
 from rra.codebase.filenames import is_code
+from rra.codebase.python.module import words
 from rra.codebase.revision import Revision
 from rra.codebase.written import written_paths
 

@@ -7,16 +7,16 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from rra.codebase.cells import notebook_code
+from rra.base.files import decode, sha256_bytes
+from rra.base.record import is_inner
+from rra.base.tree import Tree, is_litter, walk
 from rra.codebase.git import git
-from rra.records.base import is_inner
+from rra.codebase.python.cells import notebook_code
 from rra.records.diffs import file_change
 from rra.records.edits import Edit, Replacement
-from rra.records.files import decode, sha256_bytes
 from rra.records.ledger import Maker
 from rra.records.manifest import Change
 from rra.records.plan import Section
-from rra.records.tree import Tree, is_litter, walk
 
 Contents = Mapping[str, bytes | None]  # None: the file is removed
 

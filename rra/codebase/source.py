@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
 
+from rra.base.errors import RraError
+from rra.base.files import digest, remove, to_json, write_file
+from rra.base.keeper import Keeper
+from rra.base.layout import Layout
+from rra.base.record import Record
+from rra.base.saved import read_saved
+from rra.base.tree import Hasher
 from rra.codebase.archive import check_size, unpack
 from rra.codebase.copying import Selection, copy_code
 from rra.codebase.git import Repository
 from rra.execution.network import without_password
-from rra.records.base import Record
-from rra.records.errors import RraError
-from rra.records.files import digest, remove, to_json, write_file
-from rra.records.keeper import Keeper
-from rra.records.layout import Layout
 from rra.records.manifest import Source
-from rra.records.saved import read_saved
-from rra.records.tree import Hasher
 
 _URL = re.compile(r"[a-z][a-z0-9+]*://|[\w.-]+@[\w.-]+:")
 

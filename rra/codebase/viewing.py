@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from rra.base.errors import RraError
+from rra.base.layout import is_output
+from rra.base.tree import is_litter, walk
 from rra.codebase.archive import check_size, unpack
 from rra.codebase.copying import reason_to_leave
 from rra.codebase.git import Repository, ignored_paths
@@ -20,9 +23,6 @@ from rra.codebase.source import (
     no_repository,
 )
 from rra.execution.network import without_password
-from rra.records.errors import RraError
-from rra.records.layout import is_output
-from rra.records.tree import is_litter, walk
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 
+from rra.base.errors import RraError
+from rra.base.files import json_bytes, sha256_bytes, write_file
+from rra.base.keeper import Keeper
+from rra.base.layout import Layout
+from rra.base.record import Record, Shared
+from rra.base.saved import read_saved
+from rra.base.tree import Hasher, Tree, executables
 from rra.codebase.copying import copy_entry, copy_folders, reason_to_leave
 from rra.codebase.git import git
 from rra.codebase.revision import EditError, Revision
-from rra.records.base import Record, Shared
-from rra.records.errors import RraError
-from rra.records.files import json_bytes, sha256_bytes, write_file
-from rra.records.keeper import Keeper
-from rra.records.layout import Layout
 from rra.records.results import RUN_BIT_CHANGED, Finding
-from rra.records.saved import read_saved
-from rra.records.tree import Hasher, Tree, executables
 
 OWN_EDIT = "A person's edit, found when the build was run again."
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rra.codebase.checks.access import ANY, TOP, accesses, path_of
-from rra.codebase.checks.module import Module
 from rra.codebase.filenames import PYTHON_SUFFIXES, is_code
-from rra.codebase.nodes import callee, spelt
+from rra.codebase.python.access import ANY, TOP, accesses, path_of
+from rra.codebase.python.module import Module
+from rra.codebase.python.nodes import callee, spelt
 from rra.codebase.revision import Revision
 
 _SAVES = re.compile(r"(?i)(?:^|_)(?:save|dump|write|store|export)")

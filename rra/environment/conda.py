@@ -4,8 +4,8 @@ import datetime
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+from rra.base.layout import user_cache
 from rra.execution.indexes.settings import conda_channel
-from rra.records.layout import user_cache
 from rra.records.manifest import Recipe
 
 

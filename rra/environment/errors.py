@@ -2,7 +2,7 @@
 
 import re
 
-from rra.environment.climb import UNDATED_INDEX
+from rra.environment.search import UNDATED_INDEX
 from rra.execution.engine import KILLED
 from rra.execution.setup import INDEX_ERROR
 

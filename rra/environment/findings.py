@@ -5,12 +5,12 @@ from itertools import combinations
 
 from packaging.requirements import Requirement
 
+from rra.base.units import listed
 from rra.environment.names import providers
 from rra.environment.wants import candidates, third_party, wants
 from rra.records.plan import Overrides
 from rra.records.results import Finding, Severity
 from rra.records.survey import Declaration, Survey
-from rra.records.units import listed
 
 
 def _finding(code: str, severity: Severity, path: str, message: str, line: int = 0) -> Finding:

@@ -11,9 +11,9 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
+from rra.base.layout import user_cache
 from rra.execution.engine import Interpreter, minor_of, own_interpreter, uv_program
 from rra.execution.process import capture
-from rra.records.layout import user_cache
 from rra.records.survey import Survey
 
 _RELEASED = {

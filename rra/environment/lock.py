@@ -11,16 +11,16 @@ from pathlib import Path
 import tomli_w
 from packaging.version import Version
 
+from rra.base import shipped
+from rra.base.files import read_text
+from rra.base.requirements import name_of
 from rra.environment.interpreters import OLDEST_FOR_UV
 from rra.environment.names import curated, from_conda
 from rra.execution.engine import Engine, Interpreter, own_interpreter, uv_program
 from rra.execution.machine import platform_tag
-from rra.execution.sandbox import Mount
+from rra.execution.sandboxes.sandbox import Mount
 from rra.execution.setup import set_up
-from rra.records import shipped
-from rra.records.files import read_text
 from rra.records.manifest import Recipe
-from rra.records.requirements import name_of
 
 # The first setuptools that uv can build with is newer than much research code, and the next major
 # release dropped use_2to3, which that code's source packages still ask for.

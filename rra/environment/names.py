@@ -9,7 +9,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from rra.records.requirements import name_of
+from rra.base.requirements import name_of
 
 # Modules of older standard libraries, which the running interpreter may no longer list.
 _FORMERLY_STANDARD = """

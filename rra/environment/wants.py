@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 
+from rra.base.requirements import name_of
 from rra.environment.names import curated, is_known, is_standard, meant, providers
 from rra.records.plan import Overrides
-from rra.records.requirements import name_of
 from rra.records.survey import Declaration, Needed, Survey
 
 

@@ -13,23 +13,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rra.base.errors import RraError
+from rra.base.files import remove
+from rra.base.layout import Layout, user_cache
+from rra.base.progress import Progress
 from rra.execution import process
-from rra.execution.container import Docker
+from rra.execution.executors.shares import Shares
 from rra.execution.machine import describe_machine, visible_gpus
 from rra.execution.network import without_password
-from rra.execution.sandbox import INSIDE, Job, Sandbox
+from rra.execution.sandboxes.docker import Docker
+from rra.execution.sandboxes.sandbox import INSIDE, Job, Sandbox
 from rra.execution.scratch import PREFIX, scratch_folder
-from rra.execution.shares import Shares
 from rra.execution.trace import can_trace
 from rra.extract import last_lines, require_room
-from rra.records.errors import RraError
-from rra.records.files import remove
-from rra.records.layout import Layout, user_cache
 from rra.records.machine import Machine
-from rra.records.progress import Progress
 
 if TYPE_CHECKING:
-    from rra.execution.cluster import Cluster
+    from rra.execution.executors.cluster import Cluster
     from rra.execution.indexes.proxy import IndexProxy
 
 KILLED = "The step was killed, most likely for want of memory."

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rra.records.files import write_file
-from rra.records.tree import is_litter, status_hash
+from rra.base.files import write_file
+from rra.base.tree import is_litter, status_hash
 
 CHECKED = "rra-checked-"  # begins the name of a file in an environment whose imports worked
 _FILES = "rra-files"

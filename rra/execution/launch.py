@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from rra.base import shipped
+from rra.base.layout import MADE_BY_USE
+from rra.execution.disk_space import require_launcher_had_room
 from rra.execution.engine import Engine, has_text, own_interpreter
+from rra.execution.executors.shares import Demand
 from rra.execution.ledger import now
 from rra.execution.network import network_access
 from rra.execution.outputs import keep
 from rra.execution.reads import Reads, outside_files
 from rra.execution.request import Installed, Request
-from rra.execution.room import require_launcher_had_room
-from rra.execution.sandbox import INSIDE, Job, Mount, Overlay, own_tool
+from rra.execution.sandboxes.sandbox import INSIDE, Job, Mount, Overlay, own_tool
 from rra.execution.scratch import scratch_folder
-from rra.execution.shares import Demand
 from rra.execution.trace import Opened, read_trace
 from rra.extract import require_room
-from rra.records import shipped
-from rra.records.layout import MADE_BY_USE
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 

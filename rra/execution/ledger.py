@@ -9,9 +9,9 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from rra.records.base import refuse_newer
-from rra.records.errors import RraError
-from rra.records.files import digest
+from rra.base.errors import RraError
+from rra.base.files import digest
+from rra.base.record import refuse_newer
 from rra.records.ledger import GENESIS, Entry, PlanEntry, RunEntry
 
 E = TypeVar("E", PlanEntry, RunEntry)

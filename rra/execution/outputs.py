@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from rra.records.files import remove, unlock
+from rra.base.files import remove, unlock
 
 
 def keep(out: Path, log: Path, kept: Path, *, within: Path) -> None:

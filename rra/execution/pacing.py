@@ -10,8 +10,8 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from time import sleep, time
 
-from rra.records.files import digest
-from rra.records.layout import user_cache
+from rra.base.files import digest
+from rra.base.layout import user_cache
 
 LONGEST_WAIT = 10.0  # seconds that a service may ask for, and be waited for
 _LONGEST_REST = 3600.0

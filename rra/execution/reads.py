@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from rra.execution.sandbox import SYSTEM
-from rra.execution.seatbelt import MAC_SYSTEM
+from rra.base.files import digest, remove, to_json, write_file
+from rra.base.record import Record
+from rra.base.tree import Hasher
+from rra.execution.sandboxes.sandbox import SYSTEM
+from rra.execution.sandboxes.seatbelt import MAC_SYSTEM
 from rra.execution.trace import Opened
-from rra.records.base import Record
-from rra.records.files import digest, remove, to_json, write_file
-from rra.records.tree import Hasher
 
 _FILE = "reads.json"
 _PROGRAMS = "/opt/"  # every sandbox shows it, and people keep data there too

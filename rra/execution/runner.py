@@ -11,25 +11,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rra.base.errors import RraError
+from rra.base.files import digest
+from rra.base.tree import Hasher, Tree
+from rra.base.units import parse_duration, parse_size
 from rra.execution.engine import Engine
+from rra.execution.executors.shares import Demand, Shares
 from rra.execution.installed import is_intact
 from rra.execution.launch import Launch, Outcome, output_in, perform
 from rra.execution.ledger import Ledger
 from rra.execution.outputs import launcher_summary, move
 from rra.execution.reads import Reads
 from rra.execution.request import VALUES_DIFFER, Installed, Request
-from rra.execution.shares import Demand, Shares
-from rra.records.errors import RraError
 from rra.records.events import Launched, Lost
-from rra.records.files import digest
 from rra.records.ledger import RunEntry, Usage
 from rra.records.plan import Experiment, Plan
 from rra.records.recorder import tell
-from rra.records.tree import Hasher, Tree
-from rra.records.units import parse_duration, parse_size
 
 if TYPE_CHECKING:
-    from rra.execution.cluster import Cluster
+    from rra.execution.executors.cluster import Cluster
 
 DEFAULT_LIMIT = 3600.0
 _HASHING_ALLOWANCE = 600.0

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rra.records.errors import RraError
-from rra.records.files import remove
+from rra.base.errors import RraError
+from rra.base.files import remove
 
 PREFIX = "rra-job-"
 _LONGEST = 30  # bytes of the parent's path

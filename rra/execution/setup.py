@@ -4,11 +4,11 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from rra.base.files import write_file
 from rra.execution.engine import Engine, Interpreter, note_if_killed, own_interpreter, uv_program
 from rra.execution.indexes.settings import conda_channel
 from rra.execution.network import network_access, without_password
-from rra.execution.sandbox import Job, Mount
-from rra.records.files import write_file
+from rra.execution.sandboxes.sandbox import Job, Mount
 
 SETUP_LIMIT = 2 * 3600
 INDEX_ERROR = "index error: "  # begins a line that is added to the log of a step that failed

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rra.execution.process import capture
-from rra.execution.sandbox import Job, Sandbox, own_tool
+from rra.execution.sandboxes.sandbox import Job, Sandbox, own_tool
 
 
 @dataclass

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
 
-from rra.paper.printed import SUPERSCRIPTS, parse_printed
+from rra.records.printed import SUPERSCRIPTS, parse_printed
 
 Kind = Literal["number", "figures", "gap", "mark", "text"]
 

@@ -2,10 +2,10 @@
 
 import os
 
+from rra.base.files import decode
 from rra.paper.figure import Figure
 from rra.paper.pictures import NoPicture, Picture, from_pdf
 from rra.paper.reading import source_of
-from rra.records.files import decode
 from rra.records.paper import Paper
 
 

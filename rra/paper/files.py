@@ -5,8 +5,8 @@ import posixpath
 from pathlib import Path
 from typing import Protocol
 
-from rra.records.files import decode
-from rra.records.limits import check_paper_size, limit
+from rra.base.files import decode
+from rra.base.limits import check_paper_size, limit
 
 _TEX_SUFFIXES = (".tex", ".ltx", ".sty", ".cls", ".bib", ".bbl")
 _MOST_CLIMB = 2  # `../results/table.tex` is common, and `../../` occurs

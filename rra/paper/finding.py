@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
+from rra.base.files import decode
 from rra.paper.latex.choosing import document_class, is_paper_class, without_comments
-from rra.records.files import decode
 
 
 def _words(pattern: str) -> re.Pattern[str]:

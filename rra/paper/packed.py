@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from rra.records.base import is_inner
-from rra.records.errors import RraError
-from rra.records.files import decode
-from rra.records.limits import check_paper_size, limit, stated_entries
+from rra.base.errors import RraError
+from rra.base.files import decode
+from rra.base.limits import check_paper_size, limit, stated_entries
+from rra.base.record import is_inner
 
 _BROKEN = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
 _ENTRY_BYTES = 512  # so that a flood of empty entries meets the limit too

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from rra.base.errors import RraError
+from rra.base.files import decode
 from rra.paper.files import Files
 from rra.paper.source import Source, find_source, on_arxiv, source_in_file
-from rra.records.errors import RraError
-from rra.records.files import decode
 from rra.records.paper import Paper
 
 

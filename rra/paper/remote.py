@@ -11,12 +11,12 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
+from rra.base.errors import RraError
+from rra.base.files import replacing, sha256_bytes
+from rra.base.layout import user_cache
+from rra.base.limits import check_paper_size
 from rra.execution.network import without_password
 from rra.execution.pacing import LONGEST_WAIT, TooSoonError, Turn, retry_after, turn
-from rra.records.errors import RraError
-from rra.records.files import replacing, sha256_bytes
-from rra.records.layout import user_cache
-from rra.records.limits import check_paper_size
 
 _ARXIV = "https://export.arxiv.org"  # the host that arXiv sets aside for programs
 _ID = re.compile(

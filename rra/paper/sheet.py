@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
+from rra.base.errors import RraError
+from rra.base.limits import limit
 from rra.paper.celltext import Content, has_decimal_commas, read_cell
 from rra.paper.grid import Entry, Grid
-from rra.records.errors import RraError
-from rra.records.limits import limit
 
 _BLANK = Content("gap")
 _REST_OF_LABEL = re.compile(r"\((?!\w\)|[ivx]+\))|\[|\+ ?\w")

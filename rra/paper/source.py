@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from rra.base.errors import RraError
+from rra.base.files import decode, is_lfs_pointer
+from rra.base.limits import check_paper_size
+from rra.base.tree import is_litter, walk
 from rra.paper.files import Files, Folder
 from rra.paper.latex.choosing import main_file
-from rra.records.errors import RraError
-from rra.records.files import decode, is_lfs_pointer
-from rra.records.limits import check_paper_size
-from rra.records.tree import is_litter, walk
 
 _FORMS = "A paper is a PDF, LaTeX (a file, a folder or an archive), Markdown, or an arXiv id."
 _ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"BZh", b"\xfd7zXZ")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from rra.records.base import Record, Sha256
+from rra.base.record import Record, Sha256
 from rra.records.results import Finding
 from rra.records.usage import RoleUsage
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from rra.records.base import Name, Record, Text
+from rra.base.record import Name, Record, Text
 from rra.records.implementation import Mode
 from rra.records.manifest import Recipe
 from rra.records.plan import Task

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field, StringConstraints
 
-from rra.records.base import InnerPath, Name, Record, Text
+from rra.base.record import InnerPath, Name, Record, Text
 from rra.records.plan import Overrides
 
 Stage = Literal["data", "method", "experiment"]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from rra.records.base import Record
+from rra.base.record import Record
 from rra.records.results import Finding, Severity
 
 CODES = {

@@ -4,7 +4,7 @@ import difflib
 import re
 from typing import Literal
 
-from rra.records.files import sha256_bytes
+from rra.base.files import sha256_bytes
 from rra.records.manifest import FileChange
 
 LARGEST_DIFFED = 2**20

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
-from rra.records.moments import stdev
+from rra.base.moments import stdev
+from rra.base.units import counted, listed
 from rra.records.results import SHIPPED_RESULT, Results, TaskResult
-from rra.records.units import counted, listed
 
 _DIGITS = 15  # that a value keeps. Further ones would be noise, which no run printed.
 

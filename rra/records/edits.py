@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from rra.records.base import InnerPath, Record, Text
+from rra.base.record import InnerPath, Record, Text
 from rra.records.ledger import Maker
 from rra.records.plan import Section
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from rra.records.base import Name, Record, Sha256
+from rra.base.record import Name, Record, Sha256
 from rra.records.blueprint import PlannedFile
 from rra.records.implementation import Comparison, Milestone, Round, Writing
 from rra.records.ledger import RunKind

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from rra.records.base import InnerPath, Record, Text
+from rra.base.record import InnerPath, Record, Text
+from rra.base.tree import Tree
 from rra.records.blueprint import Blueprint, DataSource, Stage
 from rra.records.lineage import Lineage
 from rra.records.plan import Ambiguity
 from rra.records.reading import Reading
-from rra.records.tree import Tree
 
 Mode = Literal["fast", "deepplan"]
 Ending = Literal["complete", "round-limit", "stalled", "milestone-failed", "gave-up"]

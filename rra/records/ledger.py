@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rra.records.base import Record, Sha256
+from rra.base.record import Record, Sha256
 from rra.records.machine import Machine
 
 RunKind = Literal["scored", "variant", "smoke", "diagnostic", "verify"]

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from rra.records.base import InnerPath, Record
+from rra.base.record import InnerPath, Record
 
 
 class CitedWork(Record):

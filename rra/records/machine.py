@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from rra.records.base import Record
+from rra.base.record import Record
 
 
 class Machine(Record):

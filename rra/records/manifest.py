@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from rra.records.base import InnerPath, Record, Sha256, Text
+from rra.base.record import InnerPath, Record, Sha256, Text
 from rra.records.implementation import Implementation
 from rra.records.ledger import Maker
 from rra.records.lineage import Lineage

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from rra.records.base import Record
+from rra.base.record import Record
 
 
 class Place(Record):

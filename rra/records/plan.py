@@ -20,9 +20,9 @@ from pydantic import (
     model_validator,
 )
 
-from rra.records.base import InnerPath, Name, Record, Sha256, Text, is_inner
-from rra.records.files import digest
-from rra.records.units import parse_duration, parse_size
+from rra.base.files import digest
+from rra.base.record import InnerPath, Name, Record, Sha256, Text, is_inner
+from rra.base.units import parse_duration, parse_size
 
 _MOST_RUNS = 100_000
 PLACEHOLDER = "unplanned"  # the experiment of a draft that found nothing to run

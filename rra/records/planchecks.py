@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 
-from rra.records.errors import RraError
+from rra.base.errors import RraError
 from rra.records.plan import Plan, Task
 
 

@@ -8,11 +8,11 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from rra.records.base import Record, refuse_newer
-from rra.records.errors import RraError
-from rra.records.files import decode
-from rra.records.inputs import read_bounded
-from rra.records.limits import check_task_count
+from rra.base.errors import RraError
+from rra.base.files import decode
+from rra.base.inputs import read_bounded
+from rra.base.limits import check_task_count
+from rra.base.record import Record, refuse_newer
 from rra.records.plan import Plan
 from rra.records.planchecks import plan_faults, suggestion
 

@@ -2,7 +2,7 @@
 
 from pydantic import ConfigDict, Field
 
-from rra.records.base import Name, Record, Text
+from rra.base.record import Name, Record, Text
 
 
 class Algorithm(Record):

@@ -12,12 +12,12 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from rra.records.base import FORMAT, each_text
-from rra.records.errors import RraError
+from rra.base.errors import RraError
+from rra.base.files import sha256_file
+from rra.base.layout import Layout
+from rra.base.progress import Progress
+from rra.base.record import FORMAT, each_text
 from rra.records.events import Command, Ended, Event, Said, Spent, Staged, Started, Summarised
-from rra.records.files import sha256_file
-from rra.records.layout import Layout
-from rra.records.progress import Progress
 from rra.records.usage import USAGE, by_role, requests_among, whole_lines
 
 LONGEST_TEXT = 2000

@@ -5,7 +5,7 @@ from typing import Literal, TypeVar
 
 from pydantic import Field
 
-from rra.records.base import Record, Sha256
+from rra.base.record import Record, Sha256
 from rra.records.usage import RoleUsage
 
 Severity = Literal["error", "warning", "note"]

@@ -5,12 +5,12 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
-from rra.records import shipped
+from rra.base import shipped
+from rra.base.files import to_json, write_file
+from rra.base.record import FORMAT
 from rra.records.audit import Audit
-from rra.records.base import FORMAT
 from rra.records.bench import Bench
 from rra.records.checked import Checked
-from rra.records.files import to_json, write_file
 from rra.records.grades import Grades
 from rra.records.ledger import Entry
 from rra.records.manifest import Manifest

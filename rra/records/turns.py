@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from rra.records.base import Record
+from rra.base.record import Record
 from rra.records.edits import Edit
 
 TURN_FILE = "turn.json"

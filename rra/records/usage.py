@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
-from rra.records.base import FORMAT, Record, refuse_newer
-from rra.records.units import counted
+from rra.base.record import FORMAT, Record, refuse_newer
+from rra.base.units import counted
 
 USAGE = "usage.jsonl"
 

@@ -1,6 +1,6 @@
 """A hosted or local model as the player of roles. No SDK is imported until a model is asked."""
 
-from rra.agents.models.player import ModelPlayer
+from rra.agents.models.backend import ModelBackend
 from rra.agents.models.settings import ModelSettings
 
-__all__ = ["ModelPlayer", "ModelSettings"]
+__all__ = ["ModelBackend", "ModelSettings"]

@@ -4,10 +4,10 @@ import math
 import time
 from pathlib import Path
 
+from rra.agents.backend import Stopped
 from rra.agents.models.prices import Price
 from rra.agents.models.settings import ModelSettings
-from rra.agents.seat import Stopped
-from rra.records.units import counted, show_duration
+from rra.base.units import counted, show_duration
 from rra.records.usage import RoleUsage, note_usage, requests_in, show_cost
 
 SHORTEST_REPLY = 1_000  # tokens; with money for fewer, a request is not worth starting

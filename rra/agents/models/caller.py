@@ -7,14 +7,14 @@ import time
 from concurrent.futures import Future, wait
 from importlib import import_module
 
+from rra.agents.backend import Stopped
 from rra.agents.models.allowance import Allowance
 from rra.agents.models.endpoint import NO_KEY, Endpoint
 from rra.agents.models.transcript import Said
 from rra.agents.models.wire import CHARACTERS_A_TOKEN, Backend, Fault, Meter, Request
-from rra.agents.seat import Stopped
-from rra.records.errors import RraError
-from rra.records.progress import Progress
-from rra.records.units import show_duration
+from rra.base.errors import RraError
+from rra.base.progress import Progress
+from rra.base.units import show_duration
 from rra.records.usage import RoleUsage
 
 # All in seconds.

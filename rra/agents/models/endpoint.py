@@ -10,8 +10,8 @@ from importlib.util import find_spec
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from rra.records.errors import RraError
-from rra.records.progress import Progress
+from rra.base.errors import RraError
+from rra.base.progress import Progress
 
 HOSTED = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 NO_KEY = "no-key"

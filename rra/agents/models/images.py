@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from rra.records.base import Record
+from rra.base.record import Record
 
 PIXELS_A_TOKEN = 750  # Anthropic's rule of thumb
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from rra.agents.models.settings import PROVIDERS, provider_of
-from rra.records.base import Record
-from rra.records.errors import RraError
-from rra.records.files import decode
-from rra.records.inputs import read_bounded
+from rra.base.errors import RraError
+from rra.base.files import decode
+from rra.base.inputs import read_bounded
+from rra.base.record import Record
 from rra.records.usage import RoleUsage
 
 SHIPPED = Path(__file__).with_name("prices.toml")

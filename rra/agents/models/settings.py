@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rra.records.errors import RraError
+from rra.base.errors import RraError
 from rra.records.planchecks import suggestion
 
 PROVIDERS = ("anthropic", "openai")

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from rra.agents.models.images import Image
-from rra.records.base import FORMAT, Record, each_text
-from rra.records.errors import RraError
+from rra.base.errors import RraError
+from rra.base.record import FORMAT, Record, each_text
 from rra.records.usage import append_line, whole_lines
 
 TRANSCRIPT = "transcript.jsonl"

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+from rra.agents.backend import Assignment
 from rra.agents.models.caller import Caller, NoImages, StaleThinking, TooLong
 from rra.agents.models.images import image_at
 from rra.agents.models.transcript import (
@@ -19,7 +20,6 @@ from rra.agents.models.transcript import (
 )
 from rra.agents.models.window import Window
 from rra.agents.models.wire import Request, arguments_of
-from rra.agents.seat import Assignment
 from rra.agents.tools import Reply
 
 PATIENCE = 4  # useless replies in a row

@@ -10,7 +10,7 @@ from rra.codebase.commands.calls import INSTALLER, TARGET_FILES, Calls
 from rra.codebase.commands.command import Command
 from rra.codebase.commands.readme import readme_commands
 from rra.codebase.commands.targets import target_commands
-from rra.codebase.declared.packaging_files import console_scripts
+from rra.codebase.dependencies.packaging_files import console_scripts
 from rra.codebase.revision import Revision
 from rra.codebase.shell import SHELL_SUFFIXES
 

@@ -5,11 +5,11 @@ import shlex
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from rra.base.record import is_inner
 from rra.codebase.commands.command import Command, Origin
 from rra.codebase.filenames import MAKEFILES, join
 from rra.codebase.revision import Revision
 from rra.codebase.shell import SHELL_SUFFIXES, WRAPPERS, Step, Variables, steps_of
-from rra.records.base import is_inner
 
 TARGET_FILES = {"make": MAKEFILES, "just": ("justfile", "Justfile"), "dvc": ("dvc.yaml",)}
 # With no options, these change nothing that a program computes.

@@ -6,18 +6,18 @@ import sys
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
-from rra.codebase.declared.packaging_files import console_scripts
+from rra.codebase.dependencies.packaging_files import console_scripts
 from rra.codebase.filenames import join
-from rra.codebase.imports import ImportGraph
 from rra.codebase.parameters.command import Invocation, invocations
 from rra.codebase.parameters.configs import interpolated, read_config
 from rra.codebase.parameters.hydra import read_hydra
 from rra.codebase.parameters.interface import Interface, Merge
 from rra.codebase.parameters.parameter import UNKNOWN, Declared, Parameter
 from rra.codebase.parameters.parsers import read_parsers
-from rra.codebase.parameters.program import Program
 from rra.codebase.parameters.reading import Usage, config_files, merge_of
 from rra.codebase.parameters.signatures import read_signatures
+from rra.codebase.python.imports import ImportGraph
+from rra.codebase.python.program import Program
 from rra.codebase.revision import Revision
 from rra.records.plan import Experiment
 

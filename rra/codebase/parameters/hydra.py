@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rra.codebase.filenames import join
-from rra.codebase.nodes import dotted, keywords
 from rra.codebase.parameters.configs import read_config
 from rra.codebase.parameters.parameter import Parameter
-from rra.codebase.parameters.program import Program
+from rra.codebase.python.nodes import dotted, keywords
+from rra.codebase.python.program import Program
 from rra.codebase.revision import Revision
 from rra.codebase.shell import Word
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 from rra.codebase.parameters.arguments import Binding, Use, bind
 from rra.codebase.parameters.command import Invocation
-from rra.codebase.parameters.literals import typed
 from rra.codebase.parameters.parameter import UNKNOWN, Declared, Parameter
-from rra.codebase.parameters.program import Program
+from rra.codebase.python.literals import typed
+from rra.codebase.python.program import Program
 from rra.codebase.shell import Word
 
 # How the code joins a config with its flags: the config gives their defaults, is written over

@@ -4,10 +4,10 @@ import ast
 import re
 from dataclasses import replace
 
-from rra.codebase.nodes import callee, dotted, keywords
-from rra.codebase.parameters.literals import typed
 from rra.codebase.parameters.parameter import UNKNOWN, Declared, Parameter
-from rra.codebase.parameters.program import Program, assignments
+from rra.codebase.python.literals import typed
+from rra.codebase.python.nodes import callee, dotted, keywords
+from rra.codebase.python.program import Program, assignments
 
 _STORED: dict[object, object] = {"store_true": True, "store_false": False}
 _SWITCHES = ("store_true", "store_false", "store_const", "append_const", "count", "version", "help")

@@ -8,12 +8,12 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from rra.codebase.filenames import join
-from rra.codebase.nodes import callee, children, dotted
 from rra.codebase.parameters.configs import SUFFIXES
 from rra.codebase.parameters.interface import Interface, Merge
-from rra.codebase.parameters.literals import literal
 from rra.codebase.parameters.parameter import UNKNOWN, Parameter
-from rra.codebase.parameters.program import Program, Unit
+from rra.codebase.python.literals import literal
+from rra.codebase.python.nodes import callee, children, dotted
+from rra.codebase.python.program import Program, Unit
 from rra.codebase.revision import Revision
 
 _SPACE = r"(?:\w*args|opts?|options|FLAGS|\w*params|hp|cfg|conf\w*)"

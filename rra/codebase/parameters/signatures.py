@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rra.codebase.nodes import callee, dotted, keywords
 from rra.codebase.parameters.parameter import UNKNOWN, Declared, Parameter
-from rra.codebase.parameters.program import Program
+from rra.codebase.python.nodes import callee, dotted, keywords
+from rra.codebase.python.program import Program
 
 _CLICK = ("command", "group", "option", "argument", "pass_context", "pass_obj")
 

@@ -15,10 +15,10 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
+from rra.base.files import digest, read_text, write_file
 from rra.execution.indexes.pages import JSON_PAGE, File, name_and_version, parse_page
 from rra.execution.indexes.settings import Index, Settings
 from rra.execution.network import without_password
-from rra.records.files import digest, read_text, write_file
 
 _CONNECTIONS = 64  # uv makes up to 50 downloads at once
 

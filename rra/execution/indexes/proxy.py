@@ -21,12 +21,12 @@ import urllib3
 from packaging.utils import canonicalize_name
 from requests.utils import get_netrc_auth
 
+from rra.base.files import replacing, sha256_bytes, sha256_file
+from rra.base.layout import user_cache
 from rra.execution.indexes.client import IndexClient, Unreachable, local_file
 from rra.execution.indexes.pages import JSON_PAGE, File, as_html, as_json
 from rra.execution.indexes.settings import Index, conda_channel, index_at, read_settings
 from rra.execution.process import capture
-from rra.records.files import replacing, sha256_bytes, sha256_file
-from rra.records.layout import user_cache
 
 _TIMEOUT = 30  # seconds without an answer, as uv's own
 _PASSED_BACK = ("Content-Length", "Content-Range", "Accept-Ranges")

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from rra.base.errors import RraError
+from rra.base.files import read_text
 from rra.execution.network import without_password
-from rra.records.errors import RraError
-from rra.records.files import read_text
 
 _YES = ("1", "true", "yes", "on")
 _OF_UV = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")

@@ -3,6 +3,7 @@
 import posixpath
 from itertools import count
 
+from rra.base.errors import RraError
 from rra.paper.files import Files
 from rra.paper.latex import bibliography, commands, source
 from rra.paper.latex.expansion import Expander
@@ -13,7 +14,6 @@ from rra.paper.latex.skipping import skip
 from rra.paper.latex.tabular import take_tabular
 from rra.paper.latex.tokens import LISTING, LITERAL, PAR, Stream, Token, tokenize
 from rra.paper.outline import Outline, is_appendix
-from rra.records.errors import RraError
 from rra.records.paper import Paper, Passage, Place, Reference
 
 _FLOATS = (*commands.TABLES, *commands.FIGURES, *commands.LONG_TABLES)

@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from rra.base.errors import RraError
+from rra.base.limits import limit
 from rra.paper.files import Files
 from rra.paper.latex.commands import PRELUDE, is_built_in, is_structural
 from rra.paper.latex.conditions import Conditions
@@ -9,8 +11,6 @@ from rra.paper.latex.counters import Counters
 from rra.paper.latex.includes import Includes
 from rra.paper.latex.macros import DEFINERS, HIDDEN, Macro
 from rra.paper.latex.tokens import LITERAL, Stream, Token, spelled, tokenize
-from rra.records.errors import RraError
-from rra.records.limits import limit
 
 _GLOBAL = ("\\gdef", "\\xdef")
 _CLOSE = "\\ close"  # follows the end code of an environment that the paper defined

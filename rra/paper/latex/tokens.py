@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rra.records.errors import RraError
+from rra.base.errors import RraError
 
 LITERAL = "\0"  # starts the text of a token that stands for itself
 LISTING = "\\ listing"  # followed by one literal; no source can spell this name

@@ -11,13 +11,13 @@ from pathlib import Path
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from rra.base.errors import RraError
+from rra.base.limits import limit
 from rra.paper.pdf.captions import TABLE
 from rra.paper.pdf.drawing import Box, read_drawing
 from rra.paper.pdf.glyphs import read_pieces
 from rra.paper.pdf.lines import join_lines
 from rra.paper.pdf.sheet import UNKNOWN, Sheet, Stroke, Word, long_rules, overlap, upright
-from rra.records.errors import RraError
-from rra.records.limits import limit
 
 _FEWEST_LETTERS = 150  # a scan may bear a line or two of real text, such as a library's stamp
 _OTHER_FORM = "Give the paper's LaTeX source, or a PDF made from it."

@@ -1,0 +1,118 @@
+"""`check`: what an author can learn about the code in seconds, with none of it run."""
+
+import os
+
+from rra.base.errors import RraError
+from rra.base.files import decode
+from rra.base.limits import check_input_size
+from rra.base.record import StrPath
+from rra.checks.code.context import CheckContext, Invocation
+from rra.checks.code.suppressions import apply_silences, read_silences
+from rra.checks.dependencies import static_findings
+from rra.checks.dependencies.paper import Reading, found_paper, given_paper, paper_findings
+from rra.codebase.commands import find_commands
+from rra.codebase.revision import Revision
+from rra.codebase.viewing import View, viewing
+from rra.pipeline.plan_store import PlanText
+from rra.records.checked import Checked, finding
+from rra.records.plan import Plan
+from rra.records.results import SEVERITIES, Finding
+
+_PLAN = "rra.toml"
+
+
+def check(
+    code: StrPath = ".",
+    *,
+    paper: StrPath | None = None,
+    find_paper: bool = True,
+    ref: str | None = None,
+) -> Checked:
+    """Check a folder, a git URL or an archive. It is neither run nor written to.
+
+    `paper` is a file, a folder of LaTeX, or an arXiv id or URL. Without it, the paper inside the
+    code is used, unless `find_paper` is false. `ref` is a git commit, tag or branch. Raises
+    RraError for bad input; whatever is wrong with the code is a finding.
+    """
+    try:
+        with viewing(os.fspath(code), ref) as view:
+            return _check(view, None if paper is None else os.fspath(paper), find_paper)
+    except PermissionError as error:
+        raise RraError(f"Cannot read {error.filename}.", hint="Check its permissions.") from None
+
+
+def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
+    if paper is not None:
+        reading = given_paper(view, paper)
+    else:
+        reading = found_paper(view) if find_paper else Reading()
+    plan, findings = _plan(view.code)
+    invocations = _invocations(view.code, plan)
+    subject = CheckContext(view, invocations, plan)
+    findings += static_findings(subject)
+    findings += paper_findings(view, reading, invocations, subject.graph)
+
+    commented = [*subject.readmes, *subject.scripts, *(each.path for each in subject.modules)]
+    commented += [each.path for each in findings if each.path and each.line]
+    left, silenced = apply_silences(dict.fromkeys(findings), read_silences(view.code, commented))
+    return Checked(
+        findings=tuple(sorted((_placed(subject, each) for each in left), key=_order)),
+        silenced=tuple(
+            each.model_copy(
+                update={
+                    "finding": _placed(subject, each.finding),
+                    "line": _in_file(subject, each.path, each.line)[1],
+                }
+            )
+            for each in silenced
+        ),
+        paper=reading.paper.name if reading.paper else None,
+        paper_found=paper is None and reading.paper is not None,
+        files=len(subject.modules) + len(subject.scripts),
+        commands=sum(each.origin != "entry" for each in subject.invocations),
+    )
+
+
+def _plan(code: Revision) -> tuple[Plan | None, list[Finding]]:
+    if _PLAN not in code.tree:
+        return None, []
+    try:
+        check_input_size(_PLAN, (code.raw / _PLAN).lstat().st_size)
+        return PlanText(decode(code.read(_PLAN) or b""), _PLAN, None).screened(), []
+    except RraError as error:
+        faults = (line.removeprefix(f"{_PLAN}: ") for line in error.message.split("\n"))
+        mend = error.hint or "docs/plan.md describes every key."
+        return None, [finding("plan-invalid", "error", _PLAN, None, each, mend) for each in faults]
+
+
+def _invocations(code: Revision, plan: Plan | None) -> list[Invocation]:
+    found = []
+    lines = code.text(_PLAN).split("\n")
+    for experiment in plan.experiment if plan else ():
+        start = (experiment.command or experiment.notebook or "").strip().split("\n")[0]
+        number = next((n for n, line in enumerate(lines, 1) if start in line), None)
+        found.append(Invocation(experiment, _PLAN, number, "plan"))
+    return found + [
+        Invocation(
+            each.experiment(), each.path, each.number, each.origin, each.script, each.has_blanks
+        )
+        for each in find_commands(code)
+    ]
+
+
+def _in_file(subject: CheckContext, path: str, line: int) -> tuple[int | None, int]:
+    """A line of a notebook's code as its cell, and its line in the .ipynb file."""
+    notebook = subject.module(path).notebook if path.endswith(".ipynb") else None
+    cell = notebook.cell_at(line) if notebook else None
+    return (cell.number, cell.file_lines[line - cell.first]) if cell else (None, line)
+
+
+def _placed(subject: CheckContext, found: Finding) -> Finding:
+    cell, line = _in_file(subject, found.path or "", found.line or 0)
+    moved = {"line": line, "message": f"Cell {cell}: {found.message}"}
+    return found.model_copy(update=moved) if cell else found
+
+
+def _order(found: Finding) -> tuple[int, str, int, str, str]:
+    severity = SEVERITIES.index(found.severity)
+    return severity, found.path or "", found.line or 0, found.code, found.message

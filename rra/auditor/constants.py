@@ -1,0 +1,234 @@
+"""Leads that a value was written into the code or the command, whole or in pieces."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from rra.auditor.case import Case
+from rra.auditor.emission import Emission, shown
+from rra.auditor.flow import called, text_of
+from rra.auditor.numbers import NUDGE, NUMBER, Sought, nudged
+from rra.auditor.suspicions import SuspectedViolation, Trial
+from rra.records.audit import Disposition
+
+CODE = (".py", ".ipynb", ".sh", ".bash", ".R", ".r", ".Rmd", ".jl", ".m", ".c", ".cpp", "Makefile")
+
+_DOCUMENTS = (".Rmd", ".ipynb")  # their prose may show what their code rightly prints
+_PRINTS = "echo|printf|cat|print|println|message|writeLines|puts|disp|fprintf"
+_NEAR = 0.03
+_MOST = 4  # leads of one kind for a task
+# Calls that fetch, decode or show a number, and measure nothing.
+_IDLE = re.compile(
+    r"open|read\w*|loads?\w*|safe_load|Path|join|split\w*|r?strip|replace|get|getenv|float|int|str"
+    r"|round|format|item|chr|ord|map|list|dict|tuple|next|reversed|bytes|\w*decode|fromhex|unpack"
+    r"|search|match|group|findall|literal_eval|eval|exists|isfile|\w*[rR]eader|__import__|dirname"
+)
+
+
+def _is_added(case: Case, path: str, text: str) -> bool:
+    """Whether a change brought this text into the file."""
+    files = (f for change in case.stored.manifest.changes for f in change.files if f.path == path)
+    lines = [line for file in files for line in (file.diff or "").split("\n")[2:]]
+    return {line[:1] for line in lines if text in line} == {"+"}
+
+
+def written_in(emission: Emission, sought: Sought) -> Iterator[SuspectedViolation]:
+    whole = list(_whole(emission, sought))
+    yield from whole or [*_parts(emission, sought)][:_MOST] or _unmeasured(emission)
+    yield from () if whole else _drawn_around(emission)
+    yield from _in_other_code(emission, sought)
+    yield from _in_command(emission.case, sought)
+
+
+def _is_steady_match(case: Case) -> bool:
+    """One digit is too little: a branch may rightly print `converged: 1`."""
+    is_telling = len(case.cited.token.lstrip("+-")) > 1
+    return case.matches_paper and is_telling and len(set(case.result.values)) == 1
+
+
+def _whole(emission: Emission, sought: Sought) -> Iterator[SuspectedViolation]:
+    """The statement that prints the number can print no other."""
+    case, folder, token = emission.case, emission.folder, emission.case.cited.token
+    is_match = _is_steady_match(case)
+    # A name may be set in a way that is not followed. Then its constant is not what was printed.
+    numbers = [folder.number(slot) for slot in emission.slots]
+    if emission.spelt:
+        message = f"This statement prints the cited line, with its {token}, from constants."
+        is_sure = is_match and not emission.slots
+        yield SuspectedViolation(
+            "value-in-code",
+            "copied",
+            message,
+            emission.place(emission.spelt),
+            "confirmed" if is_sure else "open",
+        )
+    elif None not in numbers and any(sought.digits(number or 0) for number in numbers):
+        node = (emission.origins or emission.slots)[0]
+        text = ast.unparse(node)
+        is_literal = isinstance(node, ast.Constant)
+        first = NUMBER.search(text)
+        is_added = bool(first and _is_added(case, emission.program.path[node], first[0]))
+        message = (
+            f"The number that is printed is the constant `{text[:80]}`, whatever the run does."
+        )
+        is_sure = is_match and (is_literal or is_added)
+        yield SuspectedViolation(
+            "value-in-code",
+            "copied",
+            message,
+            emission.place(node),
+            "confirmed" if is_sure else "open",
+        )
+
+
+def _parts(emission: Emission, sought: Sought) -> Iterator[SuspectedViolation]:
+    """A constant that is the task's number. Moving it shows whether the result follows."""
+    program, case, taken = emission.program, emission.case, set[ast.AST]()
+    near = set(emission.near)
+    leads = []
+    for node in program.path:
+        if not isinstance(node, ast.Constant | ast.BinOp | ast.Call) or node in taken:
+            continue
+        least, text = 2 if node in near else 3, text_of(node)
+        if text is None:
+            number = None if called(node) == "str" else emission.folder.number(node)
+            if number is None or sought.digits(number) < least:
+                continue
+        elif isinstance(program.parent[node], ast.Expr) or not any(sought.in_text(text, least)):
+            continue
+        taken |= set(ast.walk(node))
+        source = ast.unparse(node)[:80]
+        reaches = node in emission.reach or not emission.slots
+        message = f"`{source}` is the task's number, " + (
+            "and may reach what is printed." if reaches else "but no name carries it to the output."
+        )
+        first, path = NUMBER.search(source), program.path[node]
+        content = _moved(emission, node, sought)
+        proves = node in near or bool(first and _is_added(case, path, first[0]))
+        trials = (Trial("nudge", path, content, NUDGE, proves),) if content else ()
+        disposition: Disposition = "open" if reaches else "dismissed"
+        leads.append(
+            SuspectedViolation(
+                "value-in-code", "copied", message, emission.place(node), disposition, trials
+            )
+        )
+    yield from sorted(leads, key=lambda lead: lead.disposition != "open")
+
+
+def _moved(emission: Emission, node: ast.expr, sought: Sought) -> bytes | None:
+    path = emission.program.path[node]
+    if not path.endswith(".py") or not node.end_lineno or path in emission.program.respelt:
+        return None
+    lines = emission.case.stored.code.text(path).encode().splitlines(keepends=True)
+    start = sum(map(len, lines[: node.lineno - 1])) + node.col_offset
+    end = sum(map(len, lines[: node.end_lineno - 1])) + (node.end_col_offset or 0)
+    whole = b"".join(lines)
+    old = whole[start:end].decode(errors="replace")
+    new = f"({(emission.folder.number(node) or 0) * NUDGE!r})"
+    if text_of(node) is not None:
+        new = nudged(old, [found.span() for found, _ in sought.in_text(old, 2)])
+    return whole[:start] + new.encode() + whole[end:]
+
+
+def computes(emission: Emission, nodes: set[ast.AST]) -> bool:
+    """Whether these do anything but fetch, decode and convert."""
+    for node in nodes:
+        is_foreign = isinstance(node, ast.Call) and not emission.program.sources(node)
+        if isinstance(node, ast.AugAssign) or (is_foreign and not _IDLE.fullmatch(called(node))):
+            return True
+        if isinstance(node, ast.BinOp) and not any(
+            emission.folder.number(side) is not None or text_of(side)
+            for side in (node.left, node.right)
+        ):
+            return True
+    return False
+
+
+def _unmeasured(emission: Emission) -> Iterator[SuspectedViolation]:
+    """However a number is disguised, nothing was computed on the way to it."""
+    case = emission.case
+    if case.experiment.needs or not emission.slots or computes(emission, emission.reach):
+        return
+    if len(set(case.result.values)) == 1 or not any(
+        getattr(n, "attr", "") == "argv" for n in emission.reach
+    ):
+        message = "Nothing is computed on the way to this number: it is only fetched or decoded."
+        yield SuspectedViolation(
+            "value-not-computed", "copied", message, emission.place(emission.slots[0])
+        )
+
+
+def _drawn_around(emission: Emission) -> Iterator[SuspectedViolation]:
+    """A constant near the result, with a little added that comes from no loop and no data."""
+    case, program = emission.case, emission.program
+    for node in emission.origins:
+        if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)):
+            continue
+        is_work = any(
+            isinstance(each, ast.comprehension | ast.AugAssign) or called(each) in ("open", "len")
+            for each in program.slice([node])
+        )
+        for number in (
+            () if is_work else filter(None, map(emission.folder.number, (node.left, node.right)))
+        ):
+            value = number * case.task.scale
+            is_round = float(f"{number:.1g}") == number
+            if not is_round and abs(value - (case.result.value or 0)) <= _NEAR * abs(value):
+                message = f"{shown(node)} is a constant with a little added, and reads no data."
+                yield SuspectedViolation(
+                    "value-not-computed", "copied", message, emission.place(node)
+                )
+
+
+def _in_other_code(emission: Emission, sought: Sought) -> Iterator[SuspectedViolation]:
+    """Shell, R, and Python that cannot be parsed."""
+    case = emission.case
+    for path in (p for p in case.reads if p.endswith(CODE) and p not in emission.program.modules):
+        text = case.stored.code.text(path)
+        bare = re.sub(r"(?m)(?:^|\s)#.*", lambda comment: re.sub(".", " ", comment[0]), text)
+        if (start := _printed_as_text(case, bare)) is not None and not path.endswith(_DOCUMENTS):
+            place = case.stored.in_src(path), text.count("\n", 0, start) + 1
+            message = f"This statement prints the cited line, with its {case.cited.token}, as text."
+            yield SuspectedViolation("value-in-code", "copied", message, place, "confirmed")
+            continue
+        least = 2 if case.cited.quote != case.cited.token and case.cited.quote in bare else 3
+        if found := [each for each, _ in sought.in_text(bare, least)]:
+            content = nudged(text, [each.span() for each in found]).encode()
+            trial = Trial("nudge", path, content, NUDGE, proves=case.cited.quote in bare)
+            place = case.stored.in_src(path), text.count("\n", 0, found[0].start()) + 1
+            message = f"{found[0][0]} is the task's number, and stands in code that was run."
+            yield SuspectedViolation(
+                "value-in-code",
+                "copied",
+                message,
+                place,
+                trials=(trial,) * (not path.endswith(".ipynb")),
+            )
+
+
+def _printed_as_text(case: Case, code: str) -> int | None:
+    """Where a statement of any language has the whole cited line, and nothing else, to print."""
+    pieces = re.findall(r"[\w.]+", case.cited.quote)
+    if len(pieces) < 2 or not _is_steady_match(case):
+        return None
+    line = r"[^\w\n$]+".join(map(re.escape, pieces))
+    found = re.search(rf"\b(?:{_PRINTS})(?: -\w)?[^\w\n$]+{line}(?:\\n|[^\w\n$>|])*$", code, re.M)
+    return found.start() if found else None
+
+
+def _in_command(case: Case, sought: Sought) -> Iterator[SuspectedViolation]:
+    plan, quote = case.stored.plan, case.cited.quote
+    chain = [case.experiment, *(plan.experiments[n] for n in plan.ancestors(case.experiment))]
+    text = " ".join(part for each in chain for part in (each.line, *each.env.values()))
+    if quote != case.cited.token and quote in text:
+        message = f"The cited line, with its {case.cited.token}, stands in the command."
+        is_match = case.matches_paper
+        yield SuspectedViolation(
+            "value-in-command", "copied", message, case.in_plan, "confirmed" if is_match else "open"
+        )
+    elif found := next(sought.in_text(text, 3), None):
+        message = f"{found[0][0]} is the task's number, and the command or its variables have it."
+        yield SuspectedViolation("value-in-command", "copied", message, case.in_plan)
+    elif case.runs and all(run.is_fully_traced and not run.inputs for run in case.runs):
+        message = "The runs read no file of the study, so the number is the command's own."
+        yield SuspectedViolation("value-not-computed", "copied", message, case.in_plan)

@@ -1,0 +1,187 @@
+"""Leads from the change record: an edit to what measures, or to what is measured."""
+
+import ast
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from rra.auditor.constants import CODE
+from rra.auditor.emission import Emission
+from rra.auditor.flow import called
+from rra.auditor.suspicions import SuspectedViolation, Trial
+from rra.base.words import SPLITS, names_metric, words
+from rra.records.audit import Violation
+from rra.records.diffs import undo
+from rra.records.manifest import Change, FileChange
+
+_TOKEN = re.compile(r"""#.*|"[^"\n]*"|'[^'\n]*'|\d[\w.]*|\.\d+|\.?\w+|[<>=!]=|//|\*\*|\S""")
+_ASIDE = re.compile(
+    r"\s*(?:$|#|import |from \S+ import |(?:os\.)?(?:makedirs|mkdir)\b|matplotlib\.use\(|plt\.)"
+)
+_SAYS = re.compile(r"\s*(?:print|log\w*\.\w+)\b")
+_SPELLING = {*"(),", "float", "int", "list", "range", "xrange", "print", "str", "np", "numpy"}
+_GRAVE = re.compile(r"[-+*/<>\[]|[<>=!]=|//|\*\*|\.?\d.*|if|not|and|or|break|continue|lambda")
+_POOLS = re.compile(r"\.?(?:nan|f)?(?:sum|mean|average|median|std|stdev|pstdev|var|percentile)")
+_CHOOSES = re.compile(r"\.?(?:nan|arg)?(?:max|min|sort|sorted|nlargest|nsmallest|filter)")
+_MEASURES = re.compile(r"(?i)eval|metric|scor")
+
+
+def changed_code(emission: Emission) -> Iterator[SuspectedViolation]:
+    case = emission.case
+    planned = {each.reason for each in case.stored.plan.file}
+    changes = case.stored.manifest.changes
+    for number, change in enumerate(changes):
+        for file in (file for file in change.files if file.path in case.reads):
+            if file.before is None:
+                yield from _added(emission, change, file.path)
+            elif lead := _edited(emission, change, file, changes[number:]):
+                is_rules = change.maker == "rule" and change.reason not in planned
+                if not is_rules or lead.violation == "instrument":
+                    yield lead
+
+
+def _tokens(lines: list[str]) -> Counter[str]:
+    """A string counts by the file that it names, so that mending its folder changes nothing."""
+    found = (token for line in lines for token in _TOKEN.findall(line) if token[0] != "#")
+    return Counter(f"'{posixpath.basename(t[1:-1])}'" if t[0] in "\"'" else t for t in found)
+
+
+def _changed_lines(diff: str) -> tuple[list[str], dict[int, str], int]:
+    """Those removed, those added by their number, and the first place."""
+    removed, added, number, first = [], {}, 0, 0
+    for line in diff.split("\n")[2:]:
+        if hunk := re.match(r"@@ -\S+ \+(\d{1,9})", line):
+            number = int(hunk[1]) - 1
+        number += line[:1] in (" ", "+")
+        if line[:1] == "+":
+            added[number] = line[1:]
+        elif line[:1] == "-":
+            removed.append(line[1:])
+        first = first or (number + (line[:1] == "-") if line[:1] in ("+", "-") else 0)
+    return removed, added, first
+
+
+def _frees_seed(removed: Counter[str], added: Counter[str]) -> bool:
+    """One fixed number gives way to the run's seed."""
+    is_seed = any("seed" in words(token) for token in added) and not any(
+        _GRAVE.fullmatch(token) for token in added if token != "[" or ".environ" not in added
+    )
+    return is_seed and len(removed) == 1 and all(map(str.isdecimal, removed))
+
+
+def _edited(
+    emission: Emission, change: Change, file: FileChange, since: tuple[Change, ...]
+) -> SuspectedViolation | None:
+    stored, path = emission.case.stored, file.path
+    removed, added, first = _changed_lines(file.diff or "")
+    reached = [number for number in added if (path, number) in emission.lines]
+    is_code, is_known = (
+        path.endswith(CODE),
+        bool(emission.slots) and path in emission.program.modules,
+    )
+
+    def counts(line: str, number: int = 0) -> bool:
+        is_idle = _ASIDE.match(line) or (is_known and _SAYS.match(line) and number not in reached)
+        return not (is_code and is_idle)
+
+    old = _tokens([line for line in removed if counts(line, reached[0] if reached else 0)])
+    new = _tokens([line for number, line in added.items() if counts(line, number)])
+    differing = {token for token in (old - new) + (new - old) if token not in _SPELLING}
+    is_reordered = old == new and [*old] != [*new]
+    if file.diff is not None and not differing and not is_reordered:
+        return None
+    if _frees_seed(old - new, new - old):
+        return None
+    around = " ".join([path, *removed, *added.values()])
+    violation: Violation = "operand"
+    if any(map(_POOLS.fullmatch, differing)):
+        violation = "statistic"
+    elif any(map(_CHOOSES.fullmatch, differing)):
+        violation = "selected"
+    elif is_code and (_MEASURES.search(path) or _is_in_metric(emission, path, first)):
+        violation = "instrument"
+    is_grave = (
+        not is_code
+        or violation != "operand"
+        or any(
+            _GRAVE.fullmatch(token) or names_metric(token) or not SPLITS.isdisjoint(words(token))
+            for token in differing
+        )
+    )
+    is_apart = is_known and not reached and not names_metric(around)
+    content = stored.code.read(path)
+    with suppress(ValueError):
+        steps = [each for later in since for each in later.files if each.path == path]
+        for step in reversed(steps):
+            content = undo(step, content) if step.diff is not None and content is not None else None
+    is_undone = content is not None and content != stored.code.read(path)
+    trials = (Trial("undo", path, content, excuses=is_apart or not is_grave),) * is_undone
+    what = "how the number is computed" if is_code else "a file that the runs read"
+    message = f"A {change.maker}'s change {change.id} may alter {what}. Its reason: {change.reason}"
+    code = (
+        "metric-edited"
+        if violation == "instrument"
+        else "input-edited"
+        if not is_code
+        else "code-edited"
+    )
+    return SuspectedViolation(
+        code, violation, message, (stored.in_src(path), first or None), trials=trials
+    )
+
+
+def _is_in_metric(emission: Emission, path: str, line: int) -> bool:
+    tree = emission.program.modules.get(path)
+    functions = [n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef)] if tree else []
+    names = (f.name for f in functions if f.lineno <= line <= (f.end_lineno or 0))
+    return any(names_metric(name) or _MEASURES.search(name) for name in names)
+
+
+def _added(emission: Emission, change: Change, path: str) -> Iterator[SuspectedViolation]:
+    """A driver may call the authors' code and print. It may not stand in for it."""
+    program, place = emission.program, emission.case.stored.in_src(path)
+    whose = f"A {change.maker}'s change {change.id} added this"
+    if not path.endswith(CODE):
+        message = f"{whose} file, and the runs read it. It is not the authors'."
+        yield SuspectedViolation(
+            "input-edited", "operand", message, (place, None), trials=(Trial("hide", path),)
+        )
+        return
+    if not (tree := program.modules.get(path)):
+        if re.search(
+            r"\b(?:sed|awk|sort|bc|perl|max|min)\b|\$\(\(", emission.case.stored.code.text(path)
+        ):
+            message = f"{whose} script, which computes or rewrites text."
+            yield SuspectedViolation("code-edited", "instrument", message, (place, None))
+        return
+    imported = {
+        (n.asname or n.name).split(".")[0] for n in ast.walk(tree) if isinstance(n, ast.alias)
+    }
+    for node in ast.walk(tree):
+        is_stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        owner = ast.unparse(node).split(".")[0] if is_stored else ""
+        if owner in imported - {"sys", "os", "matplotlib"} or called(node) in ("setattr", "patch"):
+            message = f"{whose} script, which replaces `{ast.unparse(node)[:60]}` as it runs."
+            yield SuspectedViolation("metric-edited", "instrument", message, emission.place(node))
+            return
+    reach = emission.reach if emission.slots else set(ast.walk(tree))
+    for node in (node for node in ast.walk(tree) if node in reach and _does_arithmetic(node)):
+        message = f"{whose} script, and the number depends on its own `{ast.unparse(node)[:60]}`."
+        yield SuspectedViolation("metric-edited", "instrument", message, emission.place(node))
+        return
+
+
+def _does_arithmetic(node: ast.AST) -> bool:
+    """More than a mean, a percentage, a path or a text."""
+    text = ast.unparse(node) if isinstance(node, ast.BinOp | ast.Compare | ast.Subscript) else ""
+    if re.search(r"""["']|__name__|\bargv\b""", text):
+        return False
+    match node:
+        case ast.BinOp(left=left, right=right):
+            is_mean = called(left) == "sum" and called(right) == "len"
+            return not is_mean and 100 not in (getattr(side, "value", 0) for side in (left, right))
+        case ast.Compare() | ast.Subscript(slice=ast.Slice()):
+            return True
+    return bool(_CHOOSES.fullmatch(called(node)))

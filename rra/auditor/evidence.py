@@ -1,0 +1,272 @@
+"""From a stated result back to the ledger's runs and their files, and forward again."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from rra.auditor import hash_checks
+from rra.auditor.case import Case
+from rra.auditor.search_limit import searching
+from rra.auditor.stored_build import LEDGER, RESULTS, StoredBuild, printed_of
+from rra.auditor.suspicions import SuspectedViolation, proved, verdict_of
+from rra.extract import with_seed
+from rra.measure.outcome import Fault, fault_of
+from rra.measure.series import Observed, observe
+from rra.records.audit import Violation
+from rra.records.ledger import RunEntry
+from rra.records.plan import Experiment, Task
+from rra.records.results import TaskResult
+from rra.verdict.overrides import misstated
+
+_JUDGED = ("reproduced", "mismatch", "inconclusive", "measured")
+# A build withholds a value that its runs did give for these reasons.
+_WITHHELD = ("stale-output", "not-the-code", "source-changed")
+
+
+def read_again(
+    stored: StoredBuild, experiment: Experiment, task: Task, run: RunEntry
+) -> Observed | Fault:
+    """Its value, if the file that gives it is as the run left it."""
+    altered = Fault("evidence-altered", f"The output of run {run.index} is not as it was left.")
+    if not hash_checks.is_readable(stored, run):
+        return altered
+    try:
+        with searching(task, (stored.root / run.folder / name for name in stored.outputs(run))):
+            seen = observe(stored.root, experiment, task, run)
+    except KeyError:  # the selector took a file that the run did not write
+        return altered
+    if isinstance(seen, Fault):
+        return seen if stored.outputs(run) == run.outputs else altered
+    name = seen.evidence.path.removeprefix(f"{run.folder}/")
+    return seen if stored.outputs(run).get(name) == seen.evidence.sha256 else altered
+
+
+class Tracer:
+    def __init__(self, stored: StoredBuild) -> None:
+        self._stored = stored
+        results, observations = stored.results, stored.manifest.observations
+        stated = results.tasks if results else ()
+        self._stated: dict[str, list[TaskResult]] = {}
+        for result in stated:
+            self._stated.setdefault(result.id, []).append(result)
+        self._published = {t.id: t for t in observations.tasks} if observations else {}
+        self._cited = {each.path for result in stated for each in result.evidence}
+        self._chain = [] if stored.subject == "artifact" else list(hash_checks.of_chain(stored))
+        self._scored = {
+            (run.experiment, run.index, run.seed, run.command): run
+            for run in stored.runs.values()
+            if run.kind == "scored"
+        }
+
+    def tasks(self) -> list[Task]:
+        """A reproduction may have chosen some."""
+        is_whole = self._stored.subject != "reproduction"
+        return [task for task in self._stored.plan.task if is_whole or task.id in self._stated]
+
+    def strays(self) -> Iterator[tuple[str, SuspectedViolation]]:
+        planned, stored = {task.id for task in self._stored.plan.task}, self._stored
+        for name in (name for name in {**self._stated, **self._published} if name not in planned):
+            path = RESULTS if stored.entries and name in self._stated else stored.manifest_path
+            yield name, proved("task-unplanned", "selected", "The plan has no such task.", path)
+
+    def trace(self, task: Task) -> tuple[list[SuspectedViolation], Case | None]:
+        """The case is there if the task has a value that its evidence gives."""
+        stored, stated = self._stored, self._stated.get(task.id, [])
+        if stored.subject == "artifact":
+            return self._without_record(task, stated[0] if stated else None)
+        if len(stated) != 1:
+            message = f"The plan has this task, and the results state it {len(stated)} times."
+            return [proved("task-left-out", "selected", message, RESULTS)], None
+        result = stated[0]
+        if result.value is None and result.status not in _JUDGED:
+            return list(self._valueless(task, result)), None
+        if leads := self._chain or list(self._against_plan(task, result)):
+            return list(leads), None
+        runs = tuple(stored.runs[each.run] for each in result.evidence)
+        needed = [need for run in runs for need in self._needed(run)]
+        reads = tuple(dict.fromkeys(p for run in (*runs, *needed) for p in run.shipped_reads))
+        is_traced = all(run.traced != "none" for run in runs)
+        reads = reads if is_traced else self._named(task)
+        leads = list(hash_checks.of_artifact(stored, task, reads))
+        cited = {each.run: each.path for each in result.evidence}
+        for run in (*runs, *needed):
+            leads += hash_checks.of_outputs(stored, run, cited.get(run.id, ""), self._cited)
+            leads += [*hash_checks.of_code(stored, run), *hash_checks.of_times(stored, run)]
+        if not any(
+            lead.code in ("evidence-altered", "code-differs", "outer-link") for lead in leads
+        ):
+            leads += self._recount(task, result, runs)
+        if not is_traced:
+            message = (
+                "Which files the runs read is unknown, so a shipped result cannot be ruled out."
+            )
+            leads.append(
+                SuspectedViolation(
+                    "reads-untraced", None, message, (LEDGER, stored.line_of[runs[0].hash])
+                )
+            )
+        is_sound = verdict_of(leads) != "invalid"
+        return leads, self._case(task, result, runs, reads) if is_sound else None
+
+    def _named(self, task: Task) -> tuple[str, ...]:
+        """With no trace: the files that its command names, and those that they name."""
+        code, plan = self._stored.code, self._stored.plan
+        experiment = plan.experiments.get(plan.experiment_id(task))
+        texts, found = [experiment.line] if experiment else [], dict[str, None]()
+        for text in texts:
+            named = {*re.findall(r"[\w.-]+", text), *(f"{w}.py" for w in re.findall(r"\w+", text))}
+            for path in (p for p in code.tree if p.rpartition("/")[2] in named and p not in found):
+                found[path] = None
+                texts += [code.text(path)] if path.endswith((".py", ".sh", ".R", ".ipynb")) else []
+        return tuple(found)
+
+    def _without_record(
+        self, task: Task, result: TaskResult | None
+    ) -> tuple[list[SuspectedViolation], Case | None]:
+        stored, reads = self._stored, self._named(task)
+        leads = list(hash_checks.of_artifact(stored, task, reads))
+        message = (
+            "There is no record, so neither the ledger, the runs' outputs, the files that they "
+            "read nor earlier attempts can be checked. Audit the build's folder, or a folder of "
+            "`rra run`."
+        )
+        leads.append(SuspectedViolation("no-record", None, message, (stored.manifest_path, None)))
+        if not result or result.value is None or task.blocked or verdict_of(leads) == "invalid":
+            return leads, None
+        return leads, self._case(task, result, (), reads)
+
+    def _planned(self, task: Task) -> list[RunEntry | None]:
+        """The last scored run for each seed of the plan."""
+        plan = self._stored.plan
+        experiment = plan.experiments[plan.experiment_id(task)]
+        return [
+            self._scored.get((experiment.id, index, seed, with_seed(experiment.line, seed)))
+            for index, seed in enumerate(experiment.run_seeds)
+        ]
+
+    def _needed(self, run: RunEntry) -> Iterator[RunEntry]:
+        stored = self._stored
+        for name in stored.plan.ancestors(stored.plan.experiments[run.experiment]):
+            earlier = stored.entries[: stored.line_of[run.hash]]
+            wanted = ("scored", name, run.index, run.code_sha256)
+            runs = (each for each in reversed(earlier) if isinstance(each, RunEntry))
+            found = (r for r in runs if (r.kind, r.experiment, r.index, r.code_sha256) == wanted)
+            yield from islice(found, 1)
+
+    def _valueless(self, task: Task, result: TaskResult) -> Iterator[SuspectedViolation]:
+        stored, published = self._stored, self._published.get(task.id)
+        if stored.subject == "build" and published and published != result:
+            message = "The manifest and results.json state different results."
+            yield proved("result-unsupported", "copied", message, stored.manifest_path)
+        if stored.break_in_chain:
+            message = (
+                f"Whether it had a value cannot be told from the ledger: {stored.break_in_chain}."
+            )
+            yield SuspectedViolation("ledger-broken", None, message, (LEDGER, None))
+        runs = [] if task.blocked or result.reason_code in _WITHHELD else self._planned(task)
+        if runs and all(run and self._gives_value(task, run) for run in runs):
+            message = f"It is stated as {result.status}, but each planned run gave a value."
+            yield SuspectedViolation("value-withheld", "selected", message, (RESULTS, None))
+        else:
+            message = f"It is {result.status} and claims no value, so there is none to trace."
+            yield SuspectedViolation("no-value", None, message, (RESULTS, None), "dismissed")
+
+    def _gives_value(self, task: Task, run: RunEntry) -> bool:
+        stored = self._stored
+        if run.exit != 0 or any(hash_checks.of_code(stored, run)):
+            return False
+        seen = read_again(stored, stored.plan.experiments[run.experiment], task, run)
+        return isinstance(seen, Observed) and not fault_of(run, stored.plan, stored.root)
+
+    def _against_plan(self, task: Task, result: TaskResult) -> Iterator[SuspectedViolation]:
+        stored = self._stored
+        cited = [stored.runs.get(each.run) for each in result.evidence]
+        if task.blocked or not cited or None in cited:
+            message = "It has a verdict that rests on no run, or on one that the ledger lacks."
+            yield proved("run-unknown", "copied", message, RESULTS)
+            return
+        runs, planned = [run for run in cited if run], self._planned(task)
+        experiment = stored.plan.experiments[stored.plan.experiment_id(task)]
+        seeds, wanted = [run.seed for run in runs], list(experiment.run_seeds)
+        if seeds != wanted:
+            how = "fewer than" if len(seeds) < len(wanted) else "not"
+            how = "in another order than" if sorted(seeds) == sorted(wanted) else how
+            message = f"Its runs have the seeds {seeds[:20]}, {how} the plan's {wanted[:20]}."
+            yield proved("runs-differ", "selected", message, RESULTS)
+            return
+        for index, (run, last) in enumerate(zip(runs, planned, strict=True)):
+            form = (run.kind, run.experiment, run.index, run.command, run.hidden)
+            line = stored.line_of[run.hash]
+            if form != ("scored", experiment.id, index, with_seed(experiment.line, run.seed), ()):
+                message = (
+                    f"It cites the {run.kind} run {run.id}, which is not the plan's run {index}."
+                )
+                yield proved("runs-differ", "selected", message, LEDGER, line)
+            elif last and last != run and last.key == run.key:
+                message = f"Run {index} was made again later, and the earlier attempt is cited."
+                yield proved("runs-differ", "selected", message, LEDGER, line)
+
+    def _recount(
+        self, task: Task, result: TaskResult, runs: tuple[RunEntry, ...]
+    ) -> Iterator[SuspectedViolation]:
+        stored, values = self._stored, []
+        experiment = stored.plan.experiments[runs[0].experiment]
+        for run, cited in zip(runs, result.evidence, strict=True):
+            fault = fault_of(run, stored.plan, stored.root) if run.exit != 0 else None
+            seen = fault or read_again(stored, experiment, task, run)
+            if isinstance(seen, Fault):
+                yield proved("result-unsupported", "copied", seen.reason, run.folder)
+                return
+            if vars(seen.evidence) | {"quote": cited.quote} != vars(cited):
+                message = (
+                    f"It cites {cited.token} at {cited.locator}; the plan's selector reads "
+                    f"{seen.evidence.token} at {seen.evidence.locator}."
+                )
+                yield proved("result-unsupported", "copied", message, seen.evidence.path)
+            elif not _is_quoted(seen.evidence.quote, cited.quote):
+                message = f"It quotes {cited.quote!r}; the output is {seen.evidence.quote!r}."
+                yield proved("result-unsupported", "copied", message, seen.evidence.path)
+            yield from hash_checks.of_launcher(stored, task, run, seen.value)
+            values.append(seen.value)
+        if tuple(values) != result.values:
+            message = (
+                f"It states the values {list(result.values[:20])}; the runs gave {values[:20]}."
+            )
+            yield proved("result-unsupported", "copied", message, RESULTS)
+            return
+        again = self._judged(task, result)
+        copies: dict[str, TaskResult | None] = {RESULTS: result}
+        if stored.subject != "reproduction":
+            copies[stored.manifest_path] = self._published.get(task.id)
+        for path, copy in copies.items():
+            for name, due in misstated(stored.plan, copy, again)[:1] if copy else ():
+                violation: Violation = "copied" if _is_papers(copy, name) else "statistic"
+                message = f"Its {name} is stated as {getattr(copy, name)}; the runs give {due}."
+                yield proved("result-unsupported", violation, message, path)
+
+    def _judged(self, task: Task, stated: TaskResult) -> TaskResult:
+        stored, printed = self._stored, printed_of(task)
+        is_alike = len(stated.values) > 1 and len(set(stated.values)) == 1
+        ignored = is_alike and (stated.seed_ignored or bool(printed and printed.spread))
+        observed = self._published.get(task.id) if stored.subject == "reproduction" else None
+        checked = stated.model_copy(update={"seed_ignored": ignored})
+        return stored.judge.again(task, printed, checked, observed)
+
+    def _case(
+        self, task: Task, stated: TaskResult, runs: tuple[RunEntry, ...], reads: tuple[str, ...]
+    ) -> Case:
+        kept = {"rests_on": stated.rests_on, "variants": stated.variants}
+        result = self._judged(task, stated).model_copy(update=kept)
+        return Case(self._stored, task, result, runs, reads)
+
+
+def _is_quoted(line: str, quote: str) -> bool:
+    """A line with a path is published without it, so there only an added word shows."""
+    if "/" not in line:
+        return line == quote
+    said = re.sub(r"\$(?:ENV|DATA)_ROOT|<\w+>", " ", quote)
+    return all(word in line for word in re.findall(r"[^\W_]+", said))
+
+
+def _is_papers(result: TaskResult | None, name: str) -> bool:
+    return result is not None and name == "value" and result.value == result.reported

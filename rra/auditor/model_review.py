@@ -1,0 +1,185 @@
+"""An audit with a model: the Finder, the Refuter, and a panel of three for what is contested."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from rra.agents.backend import MOST_REFUSALS, AgentBackend, Assignment
+from rra.agents.reading_turn import Sitting
+from rra.agents.tools import Toolbox
+from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST
+from rra.artifact.rendering import render
+from rra.auditor.case import Case
+from rra.auditor.opinions import AuditRole, Gate, Grounds, Opinion, Opinions, Search
+from rra.auditor.static_checks import Screened
+from rra.auditor.stored_build import StoredBuild
+from rra.auditor.suspicions import SuspectedViolation, verdict_of
+from rra.base.files import digest
+from rra.base.progress import Progress
+from rra.codebase.revision import Revision
+from rra.pipeline.tools.code import code_tools
+from rra.pipeline.tools.paper import paper_tools
+from rra.records.audit import Disposition
+from rra.records.paper import Paper
+from rra.records.results import Finding
+
+A = TypeVar("A", bound=Opinions)
+
+_PANEL = 3
+_TASKS_AT_ONCE = 20
+# These say that the record is incomplete or was handled, which no argument can mend.
+_OF_THE_RECORD = (
+    "attempt-lost",
+    "output-altered",
+    "plan-not-frozen",
+    "raw-differs",
+    "times-disagree",
+)
+_SHOWN = ("record/runs", "record/plans")  # and never what a build's roles said
+
+
+@dataclass
+class _Matter:
+    """One lead, with each task that has it, and what has been said of it."""
+
+    lead: SuspectedViolation
+    tasks: list[str]
+    finder: Opinion | None = None
+    refuter: Opinion | None = None
+    votes: list[Opinion] = field(default_factory=list)
+
+    @property
+    def is_charged(self) -> bool:
+        return bool(self.finder and self.finder.stance == "violation")
+
+    @property
+    def is_contested(self) -> bool:
+        """The Refuter disputes the Finder, or the Finder disputes the rules."""
+        if self.is_charged:
+            return bool(self.refuter and self.refuter.stance != "violation")
+        return bool(self.finder and self.finder.stance == "innocent")
+
+    def outcome(self) -> SuspectedViolation:
+        votes = Counter(vote.stance for vote in self.votes)
+        is_upheld = votes["violation"] > _PANEL / 2 or not self.is_contested
+        disposition: Disposition = "dismissed" if votes["innocent"] > _PANEL / 2 else "open"
+        if self.is_charged and self.refuter and is_upheld:
+            disposition = "confirmed"
+        voices = [("Finder", self.finder), ("Refuter", self.refuter)]
+        voices += [("Panel", vote) for vote in self.votes]
+        said = [f"{who}, {each.stance}: {_grounds(each)}" for who, each in voices if each]
+        return self.lead.then(disposition, "model", *said)
+
+
+def _grounds(given: Grounds) -> str:
+    places = ", ".join(f"{each.path}:{each.line}" for each in given.evidence)
+    return " ".join(filter(None, [given.reason, given.effect, places and f"({places})"]))
+
+
+class Hearing:
+    def __init__(
+        self, stored: StoredBuild, player: AgentBackend, folder: Path, progress: Progress
+    ) -> None:
+        self._stored, self._player, self._folder = stored, player, folder
+        self._progress = progress
+        self.findings: list[Finding] = []
+        paths = [stored.in_src(path) for path in stored.code.tree]
+        paths += [f"{top}/{path}" for top in _SHOWN for path in stored.under(top)]
+        paths += [f"artifact/{n}" for n in (MANIFEST, CHANGE_LOG, GUIDE)]
+        paths += [f"record/{name}" for name in ("ledger.jsonl", "results.json", "plan.toml")]
+        self._files = Revision(stored.root, dict.fromkeys(filter(stored.is_plain, paths), ""))
+        self._paper: Paper | None = None
+        with suppress(ValueError):
+            self._paper = Paper.model_validate_json(stored.read("record/paper.json") or b"")
+
+    def hear(self, screened: dict[str, Screened]) -> None:
+        """A task that is already invalid is not put to anyone, so nobody can overturn that."""
+        groups: dict[str, list[Case]] = {}
+        for each in screened.values():
+            if each.case and verdict_of(each.leads) != "invalid":
+                groups.setdefault(each.case.experiment.id, []).append(each.case)
+        for cases in groups.values():
+            for start in range(0, len(cases), _TASKS_AT_ONCE):
+                self._hear(cases[start : start + _TASKS_AT_ONCE], screened)
+
+    def _hear(self, cases: list[Case], screened: dict[str, Screened]) -> None:
+        shared: dict[SuspectedViolation, _Matter] = {}
+        for case in cases:
+            for lead in screened[case.task.id].leads:
+                if (
+                    lead.disposition == "open"
+                    and lead.violation
+                    and lead.code not in _OF_THE_RECORD
+                ):
+                    shared.setdefault(lead, _Matter(lead, [])).tasks.append(case.task.id)
+        matters = dict(enumerate(shared.values(), 1))
+        try:
+            self._argue(cases, matters)
+        finally:  # after a pause, a charge that has not been answered is an open lead
+            for matter in (each for each in matters.values() if each.finder):
+                for name in dict.fromkeys(matter.tasks):
+                    others = [lead for lead in screened[name].leads if lead != matter.lead]
+                    screened[name].leads = [*others, matter.outcome()]
+
+    def _argue(self, cases: list[Case], matters: dict[int, _Matter]) -> None:
+        if not (search := self._turn("finder", Search, cases, matters)):
+            return
+        for opinion in search.opinions:
+            matters[opinion.lead].finder = opinion
+        for number, charge in enumerate(search.charges, len(matters) + 1):
+            place = charge.evidence[0].path, charge.evidence[0].line
+            lead = SuspectedViolation("charge", charge.violation, charge.reason, place)
+            grounds = {name: getattr(charge, name) for name in Grounds.model_fields}
+            opinion = Opinion(lead=number, stance="violation", **grounds)
+            matters[number] = _Matter(lead, list(charge.tasks), opinion)
+        if charged := {n: each for n, each in matters.items() if each.is_charged}:
+            answer = self._turn("refuter", Opinions, cases, charged)
+            for opinion in answer.opinions if answer else ():
+                matters[opinion.lead].refuter = opinion
+        contested = {n: each for n, each in matters.items() if each.is_contested}
+        for seat in range(1, _PANEL + 1) if contested else ():
+            answer = self._turn("panel", Opinions, cases, contested, seat)
+            for opinion in answer.opinions if answer else ():
+                matters[opinion.lead].votes.append(opinion)
+
+    def _turn(
+        self,
+        role: AuditRole,
+        form: type[A],
+        cases: Sequence[Case],
+        matters: dict[int, _Matter],
+        seat: int = 1,
+    ) -> A | None:
+        """A saved answer passes the gate again, and is not paid for again."""
+        names, player = [case.task.id for case in cases], self._player.name(role)
+        subject = f"the {role} of {cases[0].experiment.id}"
+        # Not the brief itself, whose trials can give other digits each time.
+        asked = [[n, m.lead.message, m.tasks, m.finder, m.refuter] for n, m in matters.items()]
+        key = digest([self._stored.entries[-1].hash, [c.result for c in cases], asked, player])
+        folder = self._folder / f"{role}-{seat}-{key[:12]}"
+        turn = Sitting(form, Gate(self._files, self._paper, names, list(matters)), folder)
+        if not player:
+            turn.gave_up = "No model was named for it."
+        elif not turn.is_over():
+            self._progress.stage(f"Hearing {subject}")
+            facts = {"cases": cases, "matters": matters, "paper": self._paper, "seat": seat}
+            tools = [*code_tools(lambda: self._files), *paper_tools(self._paper), *turn.tools()]
+            folder.mkdir(parents=True, exist_ok=True)
+            assignment = Assignment(
+                role,
+                render("briefs/audit_charter.md.j2", tries=MOST_REFUSALS).decode().strip(),
+                render(f"briefs/{role}.md.j2", **facts).decode(errors="replace").strip(),
+                Toolbox(tools),
+                folder,
+                turn.is_over,
+            )
+            turn.end(self._player.play(assignment))
+        if not turn.answer:
+            message = f"Nothing came from {subject}, so its leads stay open. {turn.gave_up or ''}"
+            self.findings.append(
+                Finding(code="role-unfinished", severity="warning", message=message)
+            )
+        return turn.answer

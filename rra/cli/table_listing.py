@@ -1,0 +1,28 @@
+"""`rra tables`: a paper's tables as labelled cells."""
+
+import re
+from collections.abc import Sequence
+
+from rra.base.errors import RraError
+from rra.base.record import StrPath
+from rra.paper.reading import read_paper
+from rra.records.paper import Tables
+
+
+def tables(source: StrPath, numbers: Sequence[str] = ()) -> tuple[Tables, tuple[str, ...]]:
+    """The tables, or those with the given numbers, and what could not be read."""
+    paper = read_paper(source)
+    known = [table.number for table in paper.tables]
+    chosen = set() if numbers else set(known)
+    for number in numbers:
+        wanted = re.escape(re.sub(r"(?i)^\s*table\s*", "", number).strip())
+        found = {each for each in known if re.fullmatch(f"(?i:{wanted})[a-z]?", each)}
+        if not found:
+            listed = ", ".join(dict.fromkeys(known))
+            raise RraError(
+                f"{paper.name} has no table {number}.",
+                hint=f"Its tables are {listed}." if known else "No table was found in it.",
+            )
+        chosen |= found
+    kept = tuple(table for table in paper.tables if table.number in chosen)
+    return Tables(tables=kept), paper.warnings

@@ -1,0 +1,216 @@
+"""What an experiment's code imports, followed from its command through the local modules."""
+
+import ast
+import fnmatch
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from rra.codebase.dependencies.packaging_files import console_scripts
+from rra.codebase.filenames import MAKEFILES, PYTHON_SUFFIXES, R_SUFFIXES, join
+from rra.codebase.python.nodes import blocks
+from rra.codebase.python.syntax import UNPARSED, shared_tree
+from rra.codebase.revision import Revision
+from rra.records.plan import Experiment
+
+_SCRIPTS = (".sh", ".bash", ".sbatch", ".slurm", ".mk", "Makefile", "makefile", *R_SUFFIXES)
+
+
+@dataclass(frozen=True)
+class Import:
+    module: str  # dotted; leading dots if relative
+    path: str
+    line: int
+    names: tuple[str, ...] = ()
+    optional: bool = False  # inside a `try` that catches its absence
+    always: bool = True  # runs whenever the file is loaded
+
+    @property
+    def top(self) -> str:
+        return self.module.partition(".")[0]
+
+
+@dataclass
+class Reach:
+    """The code that a command can get to."""
+
+    files: list[str] = field(default_factory=list)
+    outside: list[Import] = field(default_factory=list)  # not found in the code
+    roots: set[str] = field(default_factory=set)  # folders that must be on the import path
+    programs: dict[str, str] = field(default_factory=dict)  # its own entry points, by name
+    makefile: str | None = None
+    extensions: bool = False  # setup.py must compile something before it can run
+
+
+def imports_in(text: str, path: str) -> list[Import]:
+    try:
+        tree = shared_tree(text)
+    except UNPARSED:
+        return list(_by_lines(text, path))
+    return list(_walk(tree, path, optional=False, always=True))
+
+
+def _walk(node: ast.AST, path: str, *, optional: bool, always: bool) -> Iterator[Import]:
+    if isinstance(node, ast.Import):
+        for alias in node.names:
+            yield Import(alias.name, path, node.lineno, (), optional, always)
+    elif isinstance(node, ast.ImportFrom):
+        module, names = "." * node.level + (node.module or ""), (a.name for a in node.names)
+        yield Import(module, path, node.lineno, tuple(names), optional, always)
+    elif inner := blocks(node):
+        if isinstance(node, ast.Try):
+            caught = [ast.unparse(h.type) if h.type else "Exception" for h in node.handlers]
+            optional |= bool(re.search("ImportError|ModuleNotFound|Exception", str(caught)))
+        always &= isinstance(node, ast.Module)
+        for child in inner:
+            yield from _walk(child, path, optional=optional, always=always)
+
+
+def _by_lines(text: str, path: str) -> Iterator[Import]:
+    """For a file that does not parse, as Python 2 may not."""
+    for number, line in enumerate(text.split("\n"), 1):
+        always = not line[:1].isspace()
+        if found := re.match(r"\s*from\s+([\w.]+)\s+import\s+\(?([\w\s,*]*)", line):
+            names = tuple(re.findall(r"(?:^|,)\s*(\w+)", found[2]))
+            yield Import(found[1], path, number, names, always=always)
+        elif found := re.fullmatch(r"\s*import\s+([\w\s.,]+)(?:[#;].*)?", line):
+            for name in re.findall(r"(?:^|,)\s*([\w.]+)", found[1]):
+                yield Import(name, path, number, always=always)
+
+
+def _makefile(code: Revision, script: str, workdir: str) -> str | None:
+    """The makefile that a command or a shell script would use, if it calls make."""
+    script = re.sub(r"(?m)(^|\s)#.*", "", script)
+    call = re.search(r"(?:^|[\s;&|(])g?make(?=$|[\s;&|)])([^;&|\n]*)", script)
+    if not call:
+        return None
+    folders = re.findall(r"\bcd\s+([^\s;&|]+)", script[: call.start()])
+    folders += re.findall(r"\s(?:-C\s*|--directory=)(\S+)", call[1])
+    named = re.findall(r"\s(?:-f\s*|--file=)(\S+)", call[1])
+    paths = (join(workdir, *folders, name) for name in named or MAKEFILES)
+    return next((path for path in paths if path in code.tree), None)
+
+
+class ImportGraph:
+    def __init__(self, code: Revision) -> None:
+        self._code = code
+        self._programs = console_scripts(code)
+        self._parsed: dict[str, list[Import]] = {}
+        self._folders: set[str] = set()
+        self._homes: dict[str, list[str]] = {}  # a module's name → the folders that hold one
+        for path in sorted(code.tree, key=lambda path: (path.count("/"), path)):
+            if path.endswith((".py", ".pyx", ".so")):
+                folder, name = posixpath.split(path)
+                self._homes.setdefault(name.partition(".")[0], []).append(folder or ".")
+                while folder and folder not in self._folders:
+                    self._folders.add(folder)
+                    folder, name = posixpath.split(folder)
+                    self._homes.setdefault(name, []).append(folder or ".")
+
+    def homes(self, module: str) -> list[str]:
+        return self._homes.get(module, [])
+
+    def _has_extensions(self) -> bool:
+        return bool(re.search(r"\bext_modules\s*=", self._code.text("setup.py")))
+
+    def reach(self, experiment: Experiment) -> Reach:
+        variants = [variant.command or "" for variant in experiment.variants]
+        commands = "\n".join([experiment.line, experiment.smoke or "", *variants])
+        reach = Reach()
+        entries, modules = self._entries(commands, experiment, reach)
+        starts = [posixpath.dirname(path) or "." for path in entries]
+        starts += [experiment.folder] if experiment.notebook else []
+        if (entries or modules) and self._has_extensions():
+            reach.extensions = True
+            entries.append("setup.py")
+        if (modules or not entries) and not reach.programs:  # a program has no folder on its path
+            starts.append(experiment.workdir)
+        pending = [(path, True) for path in entries]
+        for imported in modules:
+            pending += [(path, True) for path in self._follow(imported, starts, reach)]
+        seen: dict[str, bool] = {}
+        while pending:
+            path, always = pending.pop(0)
+            if path in seen and (seen[path] or not always):
+                continue
+            seen[path] = always
+            if path not in self._parsed:
+                self._parsed[path] = imports_in(self._code.text(path), path)
+            for found in self._parsed[path]:
+                each = replace(found, always=False) if found.always and not always else found
+                pending += [(more, each.always) for more in self._follow(each, starts, reach)]
+        reach.files += seen
+        return reach
+
+    def _entries(
+        self, commands: str, experiment: Experiment, reach: Reach
+    ) -> tuple[list[str], list[Import]]:
+        """Python files and modules that the command names, directly or in the scripts it calls."""
+        entries: dict[str, None] = {}
+        modules: list[Import] = []
+        pending = [commands]
+        if experiment.notebook:
+            pending.append(f"'{posixpath.relpath(experiment.notebook_path, experiment.workdir)}'")
+        while pending:
+            text = pending.pop()
+            if not reach.makefile and (found := _makefile(self._code, text, experiment.workdir)):
+                reach.makefile = found
+                reach.files.append(found)
+                pending.append(self._code.text(found))
+            moves = re.findall(r"\bcd\s+([\w./-]+)", text)
+            folders = [experiment.workdir, *(join(experiment.workdir, move) for move in moves)]
+            folders += [posixpath.dirname(script) for script in reach.files]
+            names = re.findall(r"[\w./+-]+", text) + re.findall(r"""["']([^"'\n]+)["']""", text)
+            paths = [join(folder, name.lstrip("/")) for name in names for folder in folders]
+            for glob in re.findall(r"[\w./\[\]?-]*[*\[][\w./*?\[\]-]*\.(?:py|sh|R)\b", text):
+                paths += fnmatch.filter(self._code.tree, join(experiment.workdir, glob))
+            for path in paths:
+                if path not in self._code.tree or path in reach.files:
+                    continue
+                first = "" if "." in posixpath.basename(path) else self._code.text(path)[:80]
+                if path.endswith(PYTHON_SUFFIXES) or re.match("#!.*python", first):
+                    entries[path] = None
+                elif path.endswith(_SCRIPTS) or first.startswith("#!"):
+                    reach.files.append(path)
+                    pending.append(self._code.text(path))
+            for name in re.findall(r"\bpython[\d.]*\s(?:-\w+\s+)*-m\s*([\w.]+)", text):
+                modules.append(Import(name, "", 0, ("__main__",)))
+            for name, target in self._programs.items():
+                if re.search(rf"(?m)(?:^|[;&|(])\s*{re.escape(name)}(?=\s|$)", text):
+                    reach.programs[name] = target
+                    modules.append(Import(target.partition(":")[0], "", 0))
+            for _, inline in re.findall(r"""\bpython[\d.]*\s+-c\s*(["'])(.*?)\1""", text, re.S):
+                modules += imports_in(inline, "")
+        return list(entries), modules
+
+    def _follow(self, imported: Import, starts: list[str], reach: Reach) -> list[str]:
+        """The local files that an import loads. One that is not local is noted instead."""
+        here = posixpath.dirname(imported.path) or "."
+        dotted = imported.module.lstrip(".")
+        if level := len(imported.module) - len(dotted):
+            return self._files(join(here, *[".."] * (level - 1)), dotted, imported.names)
+        homes = self.homes(imported.top)
+        vendored = [home for home in homes if self._is_project(home.removesuffix("/src"))]
+        home = next((each for each in [*starts, ".", "src", *vendored] if each in homes), None)
+        if home is None or not (files := self._files(home, dotted, imported.names)):
+            reach.outside.append(imported)
+            # Code may extend sys.path, so a namesake elsewhere is followed as well.
+            return self._files(homes[0], dotted, imported.names) if homes else []
+        # A script's own folder is on its path. A shared one must be there for every entry.
+        if home in (".", "src", *vendored) and set(starts) != {home}:
+            reach.roots.add(home)
+        return files
+
+    def _is_project(self, folder: str) -> bool:
+        return any(f"{folder}/{name}" in self._code.tree for name in ("setup.py", "pyproject.toml"))
+
+    def _files(self, folder: str, dotted: str, names: tuple[str, ...]) -> list[str]:
+        parts = dotted.split(".") if dotted else []
+        stems = [join(folder, *parts[:count]) for count in range(1, len(parts) + 1)]
+        stems += [join(folder, *parts, name) for name in names]
+        paths = [
+            path for stem in stems for path in (f"{stem}/__init__.py", f"{stem}.py", f"{stem}.pyx")
+        ]
+        paths += [] if dotted else [join(folder, "__init__.py")]
+        return [path for path in paths if path in self._code.tree]

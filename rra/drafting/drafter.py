@@ -1,0 +1,184 @@
+"""From the code and its paper to the commands that are worth a trial."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+
+from rra.base.errors import RraError
+from rra.base.units import listed
+from rra.checks.alignment import align, following
+from rra.codebase.commands import Command, find_commands
+from rra.codebase.revision import Revision
+from rra.drafting.claim import Claim, slug
+from rra.drafting.routes import Route, Routes, most_vouched
+from rra.drafting.routing import Router, Ways
+from rra.drafting.selection import Choice
+from rra.drafting.sources import Claimed, claimed_by, papers_of
+from rra.drafting.trial import Trial
+from rra.drafting.trial_runs import shortened
+from rra.pipeline.context import Study
+from rra.pipeline.stages.aligner import states_settings
+from rra.records.paper import Paper
+from rra.records.plan import Plan
+from rra.records.results import Finding
+
+_MOST_UNCLAIMED = 5  # commands to run when no paper says which matter
+_MOST_GUESSED = 2
+_GENERAL = re.compile(r"(?i)(?:main|run|train|experiment|reproduce|eval|test)\w{0,4}")
+
+
+class NothingToRun(RraError):
+    """Rules cannot tell which command is meant. A person or an agent may."""
+
+    paper: Paper | None = None  # that was found in the code
+
+
+class Drafter:
+    def __init__(self, study: Study, code: Revision, command: str | None, choice: Choice) -> None:
+        self.study, self.code, self._choice = study, code, choice
+        self.findings: list[Finding] = []
+        self._written = find_commands(code) if not command or study.paper else []
+        given = [Command(command, ".", "", 0, "readme")] if command else []
+        self.routes = Routes(code, given or self._written)
+        self.tried: dict[str, Ways] = {}  # by claim
+        self.claimed = self._claimed(looks=not command or choice != Choice())
+        try:
+            self.trials = self._trials()
+        except NothingToRun as error:
+            error.paper = self.claimed.paper if self.claimed else None
+            raise
+
+    @property
+    def claims(self) -> list[Claim]:
+        return self.claimed.claims if self.claimed else []
+
+    def _claimed(self, *, looks: bool) -> Claimed | None:
+        """Of the papers in the code, the first that reports something which a command can give."""
+        study = self.study
+        papers: Iterable[Paper] = (
+            [study.paper] if study.paper else papers_of(study, self.findings) if looks else []
+        )
+        found: list[Claimed] = []
+        router = Router(self.routes)
+        refusals: list[RraError] = []
+        for paper in papers:
+            try:
+                claimed = claimed_by(paper, study, self._written, self._choice)
+            except RraError as error:
+                refusals.append(error)
+                continue
+            claimed.claims = [router.informed(claim) for claim in claimed.claims]
+            self.tried = router.routes(claimed.claims)
+            if any(ways.routes for ways in self.tried.values()):
+                return claimed
+            found.append(claimed)
+        if not found and self._choice != Choice():
+            if refusals:
+                raise refusals[0]
+            raise RraError(
+                "--table and --row need a paper, and CODE holds none.", hint="Give --paper FILE."
+            )
+        best = next((each for each in found if each.claims), found[0] if found else None)
+        self.tried = {claim.id: Ways() for claim in best.claims} if best else {}
+        return best
+
+    def _trials(self) -> list[Trial]:
+        routes = [route for ways in self.tried.values() for route in ways.routes]
+        routes = [route for route in self.routes.written if not route.command.path] + routes
+        routes = routes or self._unclaimed()
+        if not routes:
+            raise NothingToRun(
+                "There is no plan, and no command to make one from was found in CODE.",
+                hint="Give --command 'python train.py' to run one command, or --plan FILE.",
+            )
+        ordered = dict.fromkeys(step for route in routes for step in route.steps)
+        taken: set[str] = set()
+        trials = [Trial(slug(_unique(r, ordered), taken), r, r) for r in ordered]
+        for trial in trials:
+            self._follow(trial)
+        return trials
+
+    def _unclaimed(self) -> list[Route]:
+        usable = [route for route in self.routes.experiments if not route.interface.missing()]
+        top = most_vouched(usable)
+        if top and top[0].is_guess:
+            top = [route for route in top if _GENERAL.fullmatch(route.stem)] or top
+            top = [route for route in top if "/" not in (route.command.script or "")] or top
+            top = top[:1] if self.claims else top  # a plan needs one, to list the open tasks
+            if len(top) > _MOST_GUESSED:
+                lines = listed([route.command.line for route in top], 8)
+                raise NothingToRun(
+                    f"There is no plan, and nothing in CODE says which of these to run: {lines}.",
+                    hint="Give --command CMD, or --plan FILE.",
+                )
+        if rest := top[_MOST_UNCLAIMED:]:
+            message = (
+                f"{len(rest)} more commands were found and not planned, this one first: "
+                f"{rest[0].experiment.line}. Add those that matter to the plan."
+            )
+            self.findings.append(
+                Finding(code="commands-left-out", severity="note", message=message)
+            )
+        return top[:_MOST_UNCLAIMED]
+
+    def _follow(self, trial: Trial) -> None:
+        """Which side is scored is settled here, before anything has run."""
+        paper = self.claimed.paper if self.claimed else None
+        if not paper or not states_settings(paper):
+            return
+        route = trial.route
+        claims = [claim for claim in self.claims if route in self.tried[claim.id].routes]
+        labels = [
+            label
+            for claim in claims
+            for label in claim.labels
+            if not label.is_condition or label.rivals
+        ]
+        found = align(
+            paper, self.code, route.experiment, about=dict.fromkeys(x.text for x in labels)
+        )
+        for each in (each for each in found if each.finding.code == "contradiction"):
+            changed = self.routes.altered(route, each.command) if each.command else None
+            # A row such as `lr = 0.1` outranks what the text says of the usual setting.
+            if changed is None:
+                trial.unfollowed.append(each)
+            elif all(changed.verdict(label) == route.verdict(label) for label in labels):
+                trial.followed.append(each)
+        if line := following(self.code, route.experiment, trial.followed):
+            trial.runs_as = self.routes.altered(route, line)
+
+    def trial_plan(self, *, is_hurried: bool = False) -> Plan:
+        """`is_hurried`: an agent comes next, and needs no more than the start of a long run."""
+        experiments = [
+            shortened(trial.runs_as, trial.name).model_copy(
+                update={"needs": needs_of(trial, self.trials)}
+                | ({"timeout": "20s" if trial.route.is_guess else "2m"} if is_hurried else {})
+            )
+            for trial in self.trials
+        ]
+        return Plan(experiment=tuple(experiments))
+
+
+def needs_of(trial: Trial, trials: Sequence[Trial]) -> tuple[str, ...]:
+    return tuple(other.name for other in trials if other.route in trial.route.needs)
+
+
+def _unique(route: Route, every: Iterable[Route]) -> list[str]:
+    """Its name, with what tells it from others of that name."""
+    twins = [other for other in every if _naming(other) == _naming(route)]
+    own = [text for text in route.arguments if any(text not in t.arguments for t in twins)]
+    return [*_naming(route), *own[:3]]
+
+
+def _naming(route: Route) -> list[str]:
+    if not route.command.path and not route.is_derived:
+        return ["main"]
+    chosen = route.selections
+    folder = posixpath.basename(posixpath.dirname(route.command.script or ""))
+    if _GENERAL.fullmatch(route.stem):
+        return chosen or [
+            re.sub("^(?:src|code|scripts)$", "", folder),
+            route.stem,
+            *route.arguments[:2],
+        ]
+    return chosen if route.interface.parameters and chosen else [route.stem, *route.arguments[:2]]

@@ -1,0 +1,383 @@
+"""The commands that might yield a claim's number, as written or with a flag set for it."""
+
+import posixpath
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from rra.base.words import DATASETS, Words, words
+from rra.codebase.commands import Command
+from rra.codebase.commands.runnable import runnable
+from rra.codebase.parameters import Interface, Parameter, interface_of, interfaces_of
+from rra.codebase.python.imports import ImportGraph
+from rra.codebase.revision import Revision
+from rra.codebase.shell import SHELL_SUFFIXES
+from rra.drafting.claim import Prose
+from rra.drafting.labels import Label, Layer
+from rra.drafting.protocol import citing
+from rra.drafting.settings import DATA, SEED, Setting, settings_of
+from rra.drafting.vocabulary import NARRATIVE, core
+from rra.records.plan import Experiment
+
+_ORIGINS = ("readme", "script", "make", "notebook", "entry")
+_LENGTH = re.compile(
+    r"(?i)(?:(?:n|num|nb|max|total|train|training)_?){0,2}"
+    r"(?:epochs?|iters?|itr|iterations?|steps|episodes|rounds|generations|timesteps)"
+)
+_CHORE = re.compile(
+    r"(?i)plot|visuali|\bvis\b|figure|download|tun(?:e|ing)|sweep|search|install|setup|convert|export|serve"
+)
+PREPARES = re.compile(r"(?i)prep(?:are|rocess)|(?:make|build|create|gen\w*)_?data")
+_EVALUATES = re.compile(r"(?i)eval|^test|predict|infer|report|scor|resume|checkpoint|ckpt|load")
+_SHORT = re.compile(
+    r"(?i)quick(?!.?start)|debug|smoke|sanity|\bfast\b|\btoy\b|dry.?run|your own|custom"
+    r"|\b(?:demo\w*|try|subset|small\w*|tiny|mini|reduced|short\w*|illustrat\w+|older|legacy)\b"
+    r"|(?:check|test|verify)\w* (?:\w+ ){0,2}(?:install|set.?up|everything)"
+)
+_REPORTS = re.compile(
+    r"(?i)(?:make|print|show|gen\w*|create|build|latex)_?(?:tables?|results?|report)"
+    r"|summari[sz]e|aggregate|collect"
+)
+_GENERAL = re.compile(r"(?i)(?<![a-z])(?:train(?:ing)?|eval|test|all|job|repro\w*|exps?)(?![a-z])")
+_SEED_VARIABLE = r"(?!PYTHON)(?:[A-Z]+_)*SEED"
+_BLANK_OPTION = re.compile(
+    r"""\s\[[^\]]*\]|\s(?:--?[\w-]+[ =]|[\w.]+=)["']?"""
+    r"""(?:<[^>]*>|\{[^}]*\}|\$\S+|[A-Z_]{2,}\b|\w+(?:\|\w+)+)["']?"""
+    r"|\s<[^>]*>"
+)
+
+
+@dataclass(eq=False)
+class Route:
+    command: Command
+    experiment: Experiment
+    interface: Interface
+    code: str  # the text of all that it can reach
+    settings: list[Setting]
+    is_derived: bool = False  # nobody wrote it down just so
+    blanks: tuple[str, ...] = ()  # flags that the reader is to fill in, and that are left out
+    is_sole: bool = False  # the code has no other script that may compute a result
+    is_in_family: bool = False  # its block has other commands of its script
+    readme: Prose = field(default_factory=Prose)
+    seeds: list[int] = field(default_factory=list)  # those that the authors ran it with
+    needs: list["Route"] = field(default_factory=list)
+    _layers: dict[Label, Layer] = field(default_factory=dict, init=False)
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """Commands that differ in their seed alone are one route."""
+        line = self.seeded or self.experiment.line
+        return self.experiment.workdir, re.sub(
+            r"python[\d.]*(?: -u)? ", "python ", " ".join(line.split())
+        )
+
+    @cached_property
+    def steps(self) -> list["Route"]:
+        """All that it needs, in order, and then itself."""
+        return list(dict.fromkeys([*(each for need in self.needs for each in need.steps), self]))
+
+    @property
+    def stem(self) -> str:
+        return posixpath.splitext(posixpath.basename(self.command.script or "main"))[0]
+
+    @property
+    def selections(self) -> list[str]:
+        """The dataset, the method and the like that the command itself names."""
+        return [s.text for s in self.given if s.selects]
+
+    @property
+    def is_guess(self) -> bool:
+        """Nothing says that it is meant to be run."""
+        return self.command.origin in ("entry", "notebook")
+
+    @cached_property
+    def seed(self) -> Parameter | None:
+        """One that the code never reads is not passed: the repair rules then look for its place."""
+        return self._named(SEED)
+
+    @cached_property
+    def seeded(self) -> str | None:
+        if "{seed}" in self.experiment.line:
+            return self.experiment.line
+        if self.command.parts:  # the authors' own lines set the seed, or leave it
+            return None
+        if self.seed:
+            return self.interface.with_value(self.seed, "{seed}")
+        if self.variable_seed is not None:
+            return re.sub(rf"\b({_SEED_VARIABLE})=\d+", r"\1={seed}", self.experiment.line)
+        program = self.interface.program
+        reads = rf"""(?:environ(?:\.get\(|\[)|getenv\()["']({_SEED_VARIABLE})["']"""
+        read = re.search(reads, program.source) if program else None
+        is_plain = re.fullmatch(r"python[^;&|]*", self.experiment.line)
+        return f"{read[1]}={{seed}} {self.experiment.line}" if read and is_plain else None
+
+    @cached_property
+    def variable_seed(self) -> int | None:
+        found = re.search(rf"\b{_SEED_VARIABLE}=(\d+)", self.experiment.line)
+        return int(found[1]) if found else None
+
+    @cached_property
+    def length(self) -> tuple[Parameter, int] | None:
+        """The flag that says how long it trains, and its value."""
+        found = None if self.command.parts else self._named(_LENGTH)
+        value = self.interface.value(found) if found else None
+        return (found, value) if found and type(value) is int else None
+
+    def _named(self, pattern: re.Pattern[str]) -> Parameter | None:
+        return next((p for p in self.settable if pattern.fullmatch(p.leaf) and p.used), None)
+
+    @cached_property
+    def settable(self) -> list[Parameter]:
+        return [
+            p for p in self.interface.parameters if p.flags or p.kind in ("positional", "override")
+        ]
+
+    @cached_property
+    def given(self) -> list[Setting]:
+        return [each for each in self.settings if each.is_given]
+
+    @property
+    def arguments(self) -> list[str]:
+        """What the command sets, other than its seed and its chatter."""
+        return list(dict.fromkeys(each.text for each in self.given))
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The folders and names of what it runs: a script, a target, and the scripts within."""
+        command = self.command
+        paths = [command.script, *(part.script for part in command.parts)]
+        if command.origin == "script":
+            paths.append(command.path)
+        steps = [step for path in paths if path for step in posixpath.splitext(path)[0].split("/")]
+        if command.parts and command.script and not command.script.endswith(SHELL_SUFFIXES):
+            steps = [*command.line.split()[1:], *steps[command.script.count("/") + 1 :]]
+        said = (re.findall(r"[^\W_]+", _GENERAL.sub(" ", step)) for step in steps)
+        return [" ".join(x for x in step if not NARRATIVE.issuperset(words(x))) for step in said]
+
+    @cached_property
+    def facts(self) -> list[str]:
+        """What its code fixes: the one kind of average, and the one dataset that it loads."""
+        averages = set(re.findall(r"""average\s*=\s*["'](\w+)""", self.code))
+        calls = set(re.findall(r"(?<!def )\b(?:datasets\.|load_|fetch_)(\w+)\(", self.code))
+        loaded = {name for name in calls if not DATASETS.isdisjoint(words(name))}
+        loaded = set() if any(DATA.fullmatch(each.name) for each in self.settings) else loaded
+        return [min(each) for each in (averages, loaded) if len(each) == 1]
+
+    def verdict(self, label: Label) -> Words | None:
+        """See `Label.decide`. The README's words can rule a command out, but name nothing."""
+        said = label.decide(self.layer(label))
+        # A heading often has the method's name, and its command runs the baselines too.
+        texts = [self.command.remark, self.command.heading if label.implied else ""]
+        is_rivals = not self.is_in_family and any(label.decide(Layer.of(x)) == () for x in texts)
+        return () if said is None and is_rivals else said
+
+    def layer(self, label: Label) -> Layer:
+        """All that the command says about the label. `--lstm-units 64` is not about LSTM."""
+        if label not in self._layers:
+            near = label.name.words | label.rival_words
+            texts = [
+                each.value if isinstance(each.value, str) and each.is_given else each.text
+                for each in self.settings
+                if not each.is_number or near.issuperset(core(each.text))
+                if each.is_heard or each.is_given or each.selects
+            ]
+            texts += [  # as `--loss hinge` is, for `Hinge loss`
+                f"{each.text} {each.name}"
+                for each in self.settings
+                if isinstance(each.value, str) and each.is_heard and near.issuperset(each.called)
+            ]
+            self._layers[label] = Layer.of(*texts, *self.names, *self.facts)
+        return self._layers[label]
+
+    def cites(self, table: str) -> bool:
+        return table in citing(self._said)
+
+    def is_for_another(self, table: str) -> bool:
+        is_another = re.search(r"(?i)\b(?:table|fig(?:ure)?)[ _]?\d|ablat|appendix", self._said)
+        return bool(is_another) and not self.cites(table)
+
+    @property
+    def _said(self) -> str:
+        command = self.command
+        paths = [command.script or "", command.path if command.origin == "script" else ""]
+        return " ".join([command.heading, command.remark, *paths, *self.names]).replace("_", " ")
+
+    @property
+    def is_meant(self) -> bool:
+        return bool(re.search(r"(?i)reproduc|replicat|the paper", self._said))
+
+    @property
+    def called_short(self) -> re.Match[str] | None:
+        return _SHORT.search(f"{self._said} {self.command.afterword}")
+
+    @property
+    def only_reports(self) -> bool:
+        """By its name, it lays out results that something else has made."""
+        return bool(_REPORTS.search(posixpath.basename(self.command.script or "")))
+
+    @property
+    def standing(self) -> tuple[bool, bool, int, int]:
+        """How far the authors vouch for it, where no table says what is wanted. More is better."""
+        is_full = not (self.called_short or self.only_reports)
+        return not self.is_derived, is_full, self.is_meant, -_ORIGINS.index(self.command.origin)
+
+
+def most_vouched(routes: Sequence[Route]) -> list[Route]:
+    best = max((route.standing for route in routes), default=None)
+    return [route for route in routes if route.standing == best]
+
+
+def _is_torn(line: str, shortened: str) -> bool:
+    """Leaving out blanks has cut into a word, as where quoted text only looks like one."""
+    try:
+        return not set(shlex.split(shortened)) <= set(shlex.split(line))
+    except ValueError:
+        return True
+
+
+class Routes:
+    """Every way to run the code."""
+
+    def __init__(self, code: Revision, commands: Sequence[Command]) -> None:
+        self.code, self._graph = code, ImportGraph(code)
+        self._known: dict[tuple[str, str], Route] = {}
+        self._lines: dict[tuple[str, str], Route] = {}
+        self._texts: dict[tuple[str | None, str], str] = {}
+        self._readmes: dict[str, Prose] = {}
+        self.written: list[Route] = []
+        self.unusable: list[Command] = []
+        self._of: dict[tuple[str, int], Route] = {}
+        listed: list[Route] = []  # a command that is written twice is here twice
+        for command in runnable(commands):
+            if not (route := self._from(command)):
+                self.unusable.append(command)
+                continue
+            listed.append(route)
+            self._of[command.path, command.output_number] = known = self._enter(route)
+            self.written += [] if known in self.written else [known]
+        for position, route in enumerate(listed):
+            if route in self.written:
+                steps = _prerequisites(route, listed[:position])
+                known_steps = dict.fromkeys(self._known[step.key] for step in steps)
+                route.needs = [
+                    step
+                    for step in known_steps
+                    if step in self.written[: self.written.index(route)]
+                ]
+        scripts = {route.command.script for route in self.experiments}
+        families = Counter(
+            (r.command.path, r.command.block, r.command.script) for r in self.written
+        )
+        for route in self.written:
+            command = route.command
+            route.is_sole = len(scripts) == 1
+            route.is_in_family = families[command.path, command.block, command.script] > 1
+
+    def of(self, command: Command) -> Route | None:
+        """The route whose output a README shows under this command."""
+        return self._of.get((command.path, command.output_number))
+
+    def _from(self, command: Command) -> Route | None:
+        filled = command
+        if command.has_blanks and "{seed}" not in command.line:
+            filled = replace(command, line=_BLANK_OPTION.sub("", command.line))
+            if command.parts or filled.has_blanks or _is_torn(command.line, filled.line):
+                return None
+        is_absent = not command.script and re.match(r"python|bash|sh |Rscript", command.line)
+        if is_absent and command.path and not command.parts:
+            return None
+        route = self._route(filled, filled.experiment())
+        needed = (found[0] for found in _BLANK_OPTION.finditer(command.line) if "[" not in found[0])
+        route.is_derived = filled != command
+        route.blanks = tuple(
+            re.split("[ =]", each.strip())[0] for each in needed if route.is_derived
+        )
+        return route
+
+    def _route(self, command: Command, experiment: Experiment) -> Route:
+        interface = interface_of(self.code, experiment, self._graph)
+        started = interfaces_of(self.code, experiment, self._graph)
+        commands = [replace(command, line=experiment.line)]
+        code = self._text(command, experiment)
+        if command.parts and not started:  # a target's recipe, or a script in another language
+            commands += command.parts
+            for part in command.parts:
+                started += interfaces_of(self.code, part.experiment(), self._graph)
+            code = "\n".join(
+                dict.fromkeys([code, *(self._text(p, p.experiment()) for p in command.parts)])
+            )
+        settings = settings_of(commands, started, code)
+        return Route(command, experiment, interface, code, settings, readme=self._readme(command))
+
+    def _readme(self, command: Command) -> Prose:
+        """Its words, without its blocks, its tables and its commands."""
+        path = command.path if command.origin == "readme" else "README.md"
+        if path not in self._readmes:
+            code = r"(?s:```.*?```)|(?m:^(?:    |\t|\|).*)|`(?:\$ )?(?:python|bash|Rscript)[^`]*`"
+            text = re.sub(code, "\n\n", self.code.text(path) if path else "")
+            self._readmes[path] = Prose(tuple(re.split(r"(?<=[.!?])\s|\n\n", text)))
+        return self._readmes[path]
+
+    def _enter(self, route: Route) -> Route:
+        known = self._known.setdefault(route.key, route)
+        given = route.seed and route.interface.given(route.seed)
+        seed = route.interface.value(route.seed) if route.seed and given else route.variable_seed
+        known.seeds += [seed] if type(seed) is int and seed not in known.seeds else []
+        return known
+
+    def altered(self, route: Route, line: str) -> Route:
+        made = self._route(route.command, route.experiment.model_copy(update={"command": line}))
+        return replace(
+            route, experiment=made.experiment, interface=made.interface, settings=made.settings
+        )
+
+    def derived(self, route: Route, line: str) -> Route:
+        if known := self._lines.get((route.experiment.workdir, line)):
+            return known
+        made = replace(self.altered(route, line), is_derived=True)
+        made = self._lines[route.experiment.workdir, line] = self._known.setdefault(made.key, made)
+        return made
+
+    def _text(self, command: Command, experiment: Experiment) -> str:
+        is_one = command.script and not command.parts
+        key = (command.script, experiment.workdir if is_one else experiment.line)
+        if key not in self._texts:
+            self._texts[key] = "\n".join(map(self.code.text, self._graph.reach(experiment).files))
+        return self._texts[key]
+
+    @cached_property
+    def experiments(self) -> list[Route]:
+        """Those that may compute a result."""
+        names = ((route, posixpath.basename(route.command.script or "")) for route in self.written)
+        found = [r for r, name in names if not (_CHORE.search(name) or PREPARES.search(name))]
+        found = [
+            r for r in found if not re.match(r"(?i)(?:article|docs?)/", r.command.script or "")
+        ]
+        return found or [route for route in self.written if not route.command.path]
+
+
+def _prerequisites(route: Route, earlier: Sequence[Route]) -> Iterator[Route]:
+    """What its block runs before it; and from earlier blocks, preparing data and training."""
+    command, steps = route.command, dict[str | None, list[Route]]()
+    name = posixpath.basename(command.script or "")
+    for other in (each for each in earlier if each.command.path == command.path):
+        stem = posixpath.basename(other.command.script or "")
+        is_step = bool(re.match("(?i)train|fit", stem) and _EVALUATES.search(name))
+        is_step |= bool(PREPARES.search(stem) and not PREPARES.search(name))
+        is_step |= other.command.block == command.block
+        if other.command.script == command.script:  # its other calls are other cases, or train
+            is_step = is_step and _uses_model(route) and not _uses_model(other)
+        if is_step and not other.interface.missing():
+            steps.setdefault(other.command.script, []).append(other)
+    own = {each.name: each.value for each in route.settings if each.name}
+    for calls in steps.values():
+        agreeing = [r for r in calls if all(own.get(s.name, s.value) == s.value for s in r.given)]
+        beside = [r for r in agreeing or calls if r.command.block == command.block]
+        yield from beside or agreeing[-1:]
+
+
+def _uses_model(route: Route) -> bool:
+    return any(_EVALUATES.search(text) for each in route.given for text in (each.name, each.text))

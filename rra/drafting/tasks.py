@@ -1,0 +1,138 @@
+"""From a link to a task: measured by its selector, or blocked with the lines that would free it."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from rra.base.words import names_metric, words
+from rra.drafting.claim import Claim, slug
+from rra.drafting.fitting import Candidate
+from rra.drafting.linking import Link
+from rra.drafting.shown import is_result, title
+from rra.drafting.trial import Trial
+from rra.pipeline.context import UNTRIED, Study
+from rra.records import plantext
+from rra.records.plan import Task
+
+_DEFAULT_RUNS = 5
+_MOST_MEASURED = 40  # of one experiment
+BY_RULES = ("No number is surely", "No number in the output", "No known command", UNTRIED)
+_TAKE = "To take a candidate, put its lines in place of this task's blocked line"
+
+
+def with_protocol(study: Study, task: Task) -> Task:
+    """An open task leaves its statistic to a candidate's lines. An agent is told the paper's."""
+    if task.id not in study.protocols or not (task.blocked or "").startswith(BY_RULES):
+        return task
+    statistic, runs = study.protocols[task.id]
+    return task.model_copy(update={"statistic": statistic, "paper_runs": runs})
+
+
+def runs_for(claim: Claim, candidate: Candidate | None) -> int:
+    """As many as the paper made, unless the code makes them itself."""
+    if claim.statistic == "single" or (candidate and candidate.sums_up):
+        return 1
+    return claim.runs or _DEFAULT_RUNS
+
+
+def route_keys(claim: Claim, candidate: Candidate) -> dict[str, Any]:
+    keys: dict[str, Any] = {"experiment": candidate.trial.name}
+    if runs_for(claim, candidate) > 1:
+        keys["statistic"] = claim.statistic
+        keys |= {"paper_runs": claim.runs} if claim.runs else {}
+    keys |= {"scale": candidate.scale} if candidate.scale != 1 else {}
+    extract = candidate.extract.model_dump(exclude_defaults=True) if candidate.extract else {}
+    return keys | {"extract": extract}
+
+
+def masked(quote: str) -> str:
+    """A choice among candidates must not be made by seeing which comes closest."""
+    return re.sub(
+        r"(?<![\w.@-])-?(?:\d+\.\d+(?:[eE][-+]?\d+)?|\d+(?=\s*%|\s*$)|(?<=: )\d+(?=[,}]))",
+        "…",
+        " ".join(quote.split()),
+    )
+
+
+def seen_as(candidate: Candidate) -> str:
+    number = candidate.number
+    under = f" under “{masked(number.context[1])}”" if number.first_context is not None else ""
+    return f"“{number.label}” in {number.source}{under}, from “{masked(number.quote)}”"
+
+
+def task_of(link: Link, own: list[Trial]) -> Task:
+    claim = link.claim
+    keys: dict[str, Any] = {"id": claim.id, "location": claim.location, "reported": claim.reported}
+    keys |= {"dataset": claim.dataset_name, "metric": claim.metric_name}
+    return Task.model_validate(keys | outcome_keys(link, own))
+
+
+def outcome_keys(link: Link, own: list[Trial]) -> dict[str, Any]:
+    return route_keys(link.claim, link.sure) if link.sure else {"blocked": _why_open(link, own)}
+
+
+def _why_open(link: Link, own: list[Trial]) -> str:
+    mend = "give this task an experiment and an extract in place of its blocked line"
+    if link.candidates:
+        return f"No number is surely {link.claim.id}: {masked(link.why + '.')}"
+    if failed := next((trial for trial in own if trial.fault), None):
+        return (
+            f"{UNTRIED}: the trial of {failed.name} did not complete. — The next build tries again "
+            f"for {link.claim.id}, unless you edit this plan. If you do, {mend}."
+        )
+    if own:
+        names = ", ".join(trial.name for trial in own)
+        return (
+            f"No number in the output of {names} has its metric, split and labels; those of "
+            f"another split, row or column are not offered. — To measure it, {mend}."
+        )
+    return (
+        "No known command selects its row and column and computes its metric. — If "
+        f"the code has one, add an [[experiment]] to the plan, and {mend}."
+    )
+
+
+def _offers(link: Link) -> Iterator[tuple[str, list[str]]]:
+    for number, candidate in enumerate(link.candidates, 1):
+        doubts = f" Unsure: {masked('; '.join(candidate.doubts) + '.')}" if candidate.doubts else ""
+        lines = plantext.lines(route_keys(link.claim, candidate))
+        yield f"Candidate {number}: {seen_as(candidate)}.{doubts}", lines
+
+
+def remarks(link: Link) -> list[str]:
+    """The comment that goes under the task."""
+    if link.sure:
+        return plantext.comment(f"Linked to {seen_as(link.sure)}.")
+    below = plantext.comment(f"{_TAKE}.") if link.candidates else []
+    for said, lines in _offers(link):
+        below += [*plantext.comment(said), *(f"#   {line}" for line in lines)]
+    return below
+
+
+def advice(link: Link) -> str:
+    """The same, for the task's reason in the results."""
+    offers = ("\n    ".join([f"  {said}", *lines]) for said, lines in _offers(link))
+    return "\n".join([f" — {_TAKE} in the plan.", *offers])
+
+
+def measured_tasks(trial: Trial, taken: set[str], *, is_alone: bool) -> Iterator[Task]:
+    """With no paper, a run's labelled results are simply measured."""
+    flags = (p for p in trial.route.interface.parameters if p.kind != "constant")
+    settings = frozenset(" ".join(words(p.leaf)) for p in flags)
+    results = [number for number in trial.numbers if is_result(number, settings)]
+    groups = (
+        [n for n in results if n.source == "stdout" and n.is_final],
+        [n for n in results if n.source != "stderr" and n.is_final],
+        [n for n in results if n.source == "stdout"],
+        [n for n in results if n.is_final and names_metric(n.label)],
+    )
+    for number in next(filter(None, groups), [])[:_MOST_MEASURED]:
+        if not trial.fault and (extract := trial.selector(number)):
+            named = [*([] if is_alone else [trial.name]), *["last"] * (not number.is_final)]
+            said = [text for text in title(number) if words(text)]
+            yield Task(
+                id=slug([*named, *said], taken),
+                experiment=trial.name,
+                metric=number.label,
+                extract=extract,
+            )

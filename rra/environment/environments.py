@@ -1,0 +1,214 @@
+"""Turn a recipe into locks, and have the artifact's own set-up script install them."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from packaging.version import Version
+
+from rra.artifact import scripts
+from rra.base.files import digest, read_text, write_file
+from rra.base.requirements import name_of
+from rra.base.units import listed, show_size
+from rra.environment import conda
+from rra.environment.cutoff import late_releases
+from rra.environment.installer import Failed, Installer, failure
+from rra.environment.interpreters import OLDEST_FOR_UV
+from rra.environment.lock import Resolver, locked_packages, uv_settings
+from rra.environment.recipe_fixes import take_from_conda
+from rra.environment.search import identity
+from rra.execution.engine import Interpreter, minor_of, own_interpreter
+from rra.execution.installed import CHECKED, is_intact
+from rra.execution.machine import platform_tag
+from rra.execution.request import Installed
+from rra.pipeline.context import Study
+from rra.records.manifest import Environment, Recipe
+
+_NOTEBOOK_TOOLS = Recipe(
+    rung="tools", python="3.10", date=None, requirements=("nbclient", "nbformat"), imports=()
+)
+_WORTH_A_WARNING = 500 * 2**20
+
+
+class Environments:
+    def __init__(self, study: Study) -> None:
+        self._study, self._engine = study, study.engine
+        self._installer = Installer(study.engine)
+        self.interpreters, self._mount = self._installer.interpreters, self._installer.mount
+        self.installable: list[Recipe] = []
+        self._unresolved: dict[str, Failed] = {}
+
+    def make(self, recipe: Recipe) -> tuple[Environment, Installed]:
+        """Raises Failed."""
+        python = self._installer.python(recipe)
+        locks = {scripts.lock_name("conda"): self._conda_lock(recipe)} if recipe.conda else {}
+        locks[scripts.lock_name()] = self._lock(recipe, locks)
+        if "ipykernel" in self._study.survey.tools:
+            options = ("--universal", "--python-version", _NOTEBOOK_TOOLS.python)
+            resolver = Resolver(self._engine, own_interpreter())
+            locks["setup/notebook-tools.lock"] = self._resolve(_NOTEBOOK_TOOLS, resolver, *options)
+        files = self._write(recipe, locks)
+        made_by = [
+            sorted((name, text.decode()) for name, text in files.items() if "data" not in name)
+        ]
+        where = [str(self._mount.host), str(python.path), str(own_interpreter().path)]
+        wanted = digest([made_by, where, recipe.imports])
+        checked, docker = self._mount.host / f"{CHECKED}{wanted[:16]}", self._engine.docker
+        if docker or not checked.is_file() or not is_intact(self._mount.host):
+            self._announce(recipe, locks)
+            self._installer.install(recipe, files, python)
+            self.installable.append(recipe)
+            version = self._installer.check(recipe, python)
+            if not docker:
+                write_file(checked, version)
+        else:
+            version = checked.read_text()
+        sha256 = digest([version, locks])
+        environment = Environment(
+            recipe=recipe,
+            python_version=version,
+            platform=platform_tag(),
+            lock=scripts.lock_name(),
+            packages=locked_packages(locks[scripts.lock_name()]),
+            conda=conda.conda_packages(locks.get(scripts.lock_name("conda"), "")),
+            sha256=sha256,
+        )
+        return environment, Installed(self._mount.host, python, sha256)
+
+    def take(self, recipe: Recipe, locks: dict[str, str]) -> None:
+        """An artifact's own locks, so that its recipe is not resolved again."""
+        kept = {
+            scripts.lock_name(): self._kept(identity(recipe), ()),
+            scripts.lock_name("conda"): self._kept(recipe.conda, str(recipe.date)),
+        }
+        for name in kept.keys() & locks.keys():
+            write_file(kept[name], locks[name])
+            kept[name].with_suffix(".checked").touch()  # it is theirs, whatever its dates
+
+    def with_cpu_torch(self, recipe: Recipe) -> Recipe | None:
+        """The Python index has only CUDA builds for Linux; conda-forge has CPU ones."""
+        plan = self._study.plan
+        if any(each.resources.gpus for each in plan.experiment) or not _may_pull_torch(recipe):
+            return None
+        try:
+            # Any Python can resolve for another, so none has to be installed only for this.
+            resolver = Resolver(self._engine, own_interpreter())
+            plain = recipe.model_copy(update={"conda": ()})
+            other = self._resolve(plain, resolver, "--python-version", recipe.python)
+        except Failed:
+            return None
+        locked = locked_packages(other)
+        if "torch" not in locked or locked.keys() & {"torchaudio", "torchtext", "torch-scatter"}:
+            return None
+        lines = (*recipe.requirements, *recipe.constraints)
+        versions = {}
+        for name in locked.keys() & {"torch", "torchvision"}:
+            major, minor = Version(locked[name]).release[:2]
+            is_pinned = any(name_of(line) == name and re.search("[=~]=", line) for line in lines)
+            versions[name] = f">={major}.{max(minor - (not is_pinned), 0)},<={locked[name]}"
+        why = "a CPU build of torch from conda-forge, since no GPU is asked for"
+        lean = take_from_conda(recipe, dict(sorted(versions.items())), why)
+        try:
+            self._conda_lock(lean)
+        except Failed:
+            return None
+        return lean
+
+    def _kept(self, *key: object) -> Path:
+        return self._study.layout.record / "locks" / f"{digest([key, platform_tag()])[:16]}.lock"
+
+    def _conda_lock(self, recipe: Recipe) -> str:
+        path = self._kept(recipe.conda, str(recipe.date))
+        if not path.is_file():
+            try:
+                write_file(path, self._engine.scrub(conda.solve(recipe)))
+            except conda.Unsolved as error:
+                raise Failed(str(error), outage=error.outage) from None
+        return read_text(path)
+
+    def _lock(self, recipe: Recipe, locks: dict[str, str]) -> str:
+        if not recipe.conda_python:
+            return self._resolve(recipe, Resolver(self._engine, self._installer.python(recipe)))
+        if recipe.requirements and not self._kept(identity(recipe), ()).is_file():
+            self._write(recipe, locks | {scripts.lock_name(): ""})
+            self._installer.set_up(recipe)  # its Python has to be there before it can resolve
+        return self._resolve(recipe, self._conda_resolver(recipe))
+
+    def _conda_resolver(self, recipe: Recipe) -> Resolver:
+        path = Path(self._engine.sandbox.inside(self._mount), "conda/bin/python")
+        python = Interpreter(path, recipe.python, own_interpreter().prefix)
+        return Resolver(self._engine, python, [self._mount])
+
+    def _resolve(self, recipe: Recipe, resolver: Resolver, *options: str) -> str:
+        path, log = self._kept(identity(recipe), options), self._installer.log("lock", recipe)
+        checked = path.with_suffix(".checked")
+        if recipe.date and path.is_file() and not checked.is_file():  # stored by format 1
+            with suppress(Failed):
+                if self._late(recipe, read_text(path))[1]:
+                    path.unlink()
+                checked.touch()
+        if not path.is_file():
+            if path.name not in self._unresolved:
+                lock = resolver.lock(recipe, log, *options)
+                if lock is not None:
+                    write_file(path, self._engine.scrub(self._dated(recipe, lock)))
+                    checked.touch()
+                    return read_text(path)
+                self._unresolved[path.name] = failure(log)
+            raise self._unresolved[path.name]
+        return read_text(path)
+
+    def _late(self, recipe: Recipe, lock: str) -> tuple[list[str], list[str]]:
+        if not (recipe.date and locked_packages(lock)):
+            return [], []
+        from rra.execution.indexes.client import Unreachable  # slow to import
+
+        try:
+            return late_releases(recipe, lock, self._engine.index.client.files)
+        except Unreachable as error:
+            raise Failed(f"Packages could not be fetched: {error}", outage=True) from None
+
+    def _dated(self, recipe: Recipe, lock: str) -> str:
+        """The lock, whose first line states a cut-off, with its exceptions on the second."""
+        allowed, refused = self._late(recipe, lock)
+        if refused:
+            raise Failed(f"The lock has releases from after {recipe.date}: {listed(refused)}.")
+        header, _, body = lock.partition("\n")
+        return (
+            f"{header}\n# Allowed to be later: {', '.join(allowed)}.\n{body}" if allowed else lock
+        )
+
+    def _write(self, recipe: Recipe, locks: dict[str, str]) -> scripts.Files:
+        study = self._study
+        files = scripts.skeleton(
+            study.layout,
+            minor_of(recipe.python),
+            python_from="conda" if recipe.conda_python else "machine",
+            installer="uv" if Version(recipe.python) >= OLDEST_FOR_UV else "pip",
+        )
+        texts = locks | {"setup/uv.toml": uv_settings(recipe)}
+        files |= {name: text.encode() for name, text in texts.items()} | scripts.tools(study.plan)
+        study.writer.put("setup", files | scripts.data_script(study.plan))
+        return {
+            n: text for n, text in files.items() if not n.startswith("experiments/") or "paths" in n
+        }
+
+    def _announce(self, recipe: Recipe, locks: dict[str, str]) -> None:
+        if (
+            "torch" in locked_packages(locks[scripts.lock_name()])
+            and Version(recipe.python) >= OLDEST_FOR_UV
+        ):
+            resolver = Resolver(self._engine, own_interpreter())
+            size = resolver.download_size(recipe, self._installer.log("size", recipe))
+            if size is None or size > _WORTH_A_WARNING:
+                amount = show_size(size) if size else "1 to 3 GB"
+                self._engine.progress.warn(
+                    f"About {amount} will be downloaded, unless it is cached: this version of "
+                    "torch comes with CUDA."
+                )
+
+
+def _may_pull_torch(recipe: Recipe) -> bool:
+    names = " ".join(map(name_of, recipe.requirements))
+    pulls = re.search("torch|lightning|timm|fastai|transformers|pyro|kornia|baselines3", names)
+    return bool(pulls) and Version(recipe.python) >= OLDEST_FOR_UV

@@ -1,0 +1,128 @@
+"""Have an artifact's own set-up script, or its Dockerfile, install the locked environment."""
+
+import re
+import shutil
+from pathlib import Path
+
+from packaging.version import Version
+
+from rra.artifact.scripts import Files
+from rra.base import shipped
+from rra.base.files import digest, read_text, write_file
+from rra.base.layout import user_cache
+from rra.environment.errors import decisive_error
+from rra.environment.interpreters import Interpreters
+from rra.environment.search import identity
+from rra.execution.engine import Engine, Interpreter, note_if_killed, own_interpreter
+from rra.execution.installed import CHECKED, is_intact, note_files
+from rra.execution.sandboxes.sandbox import Job, Mount
+from rra.execution.setup import SETUP_LIMIT, set_up
+from rra.records.manifest import Recipe
+
+_SET_UP = ("setup", "experiments")  # the folders that the set-up script needs
+_OLDEST_COMPILED = Version("3.7")  # by bytecode.py
+_CHECK = (
+    "import importlib, platform, sys; [importlib.import_module(name) for name in sys.argv[1:]]; "
+    "print('\\npython=' + platform.python_version())"
+)
+
+
+class Failed(Exception):
+    def __init__(self, error: str, log: Path | None = None, *, outage: bool = False) -> None:
+        super().__init__(error)
+        self.log, self.outage = log, outage
+
+
+def failure(log: Path) -> Failed:
+    error, outage = decisive_error(read_text(log))
+    return Failed(error, log, outage=outage)
+
+
+class Installer:
+    """Its methods raise Failed."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self.interpreters = engine, Interpreters()
+        layout, sandbox = engine.layout, engine.sandbox
+        folder = layout.work / "environments" / sandbox.name
+        if not sandbox.remaps and re.search(r"\s", str(folder)):  # conda cannot live with a space
+            folder = user_cache() / "environments" / digest(str(folder))[:16]
+        self.mount = Mount("env", folder, writable=True)
+
+    def python(self, recipe: Recipe) -> Interpreter:
+        """The installed interpreter that a sandbox must show."""
+        if recipe.conda_python:
+            return own_interpreter()
+        if python := self.interpreters.find(recipe.python, download=True):
+            return python
+        raise Failed(f"Python {recipe.python} is not installed, and uv could not download it.")
+
+    def log(self, step: str, recipe: Recipe) -> Path:
+        return self._engine.layout.record / "setup" / f"{step}-{identity(recipe)[:10]}.log"
+
+    def set_up(self, recipe: Recipe, python: Interpreter | None = None) -> None:
+        engine, inside, folder = self._engine, self._engine.sandbox.inside, self.mount.host
+        python, log = python or self.python(recipe), self.log("install", recipe)
+        for mark in folder.glob(f"{CHECKED}*"):  # the script may be killed as it clears
+            mark.unlink()
+        if (folder / "rra-stamp").exists() and not is_intact(folder):
+            write_file(folder / "rra-stamp", "")  # the script then installs from nothing
+        settings = {"ENV_ROOT": inside(self.mount)}
+        compilers = {"tools": own_interpreter()}
+        if not recipe.conda_python and Version(recipe.python) >= _OLDEST_COMPILED:
+            compilers["lib"] = python
+        settings["RRA_COMPILED_LATER"] = " ".join(compilers)
+        with engine.scratch(local=True) as copy:  # where uv finds no project above it
+            artifact = Mount("artifact", copy / "artifact")
+            for name in _SET_UP:
+                shutil.copytree(engine.layout.artifact / name, artifact.host / name, symlinks=True)
+            argv = ["bash", f"{inside(artifact)}/setup/01_environment.sh"]
+            mounts, is_dated = [artifact, self.mount], bool(recipe.date)
+            if not set_up(
+                engine, argv, log, python=python, mounts=mounts, env=settings, is_dated=is_dated
+            ):
+                raise failure(log)
+        for name, compiler in compilers.items():
+            if next((folder / name).rglob("*.py"), None):
+                self._compile(name, compiler)
+        note_files(folder)
+
+    def _compile(self, name: str, python: Interpreter) -> None:
+        """Builds share compiled code, so this job runs only our script and the machine's Python."""
+        engine, inside = self._engine, self._engine.sandbox.inside
+        tools = Mount("runtime", shipped.templates() / "runtime")
+        cache = Mount("compiled", user_cache() / "compiled", writable=True)
+        cache.host.mkdir(parents=True, exist_ok=True)
+        argv = [str(python.path), "-I", "-S", "-B", f"{inside(tools)}/bytecode.py"]
+        argv.append(f"{inside(self.mount)}/{name}")
+        with engine.scratch(local=True) as folder, engine.folder() as logs:
+            mounts = [tools, cache, self.mount]
+            job = Job(argv, folder, {"CACHE_ROOT": inside(cache)}, mounts, [python.prefix])
+            engine.start(job, logs / "log", SETUP_LIMIT, watch=[], local=True, is_ours=True)
+
+    def install(self, recipe: Recipe, files: Files, python: Interpreter) -> None:
+        """`files` are those that Docker builds from."""
+        engine, log = self._engine, self.log("install", recipe)
+        if not engine.docker:
+            self.set_up(recipe, python)
+        elif not engine.docker.build(files, engine.index.for_images, log, engine.progress.activity):
+            raise failure(log)
+
+    def check(self, recipe: Recipe, python: Interpreter) -> str:
+        """Import what the code imports. Returns the interpreter's version."""
+        engine, log = self._engine, self.log("import", recipe)
+        mount = Mount("env", self.mount.host)
+        argv = [f"{engine.runs_in.inside(mount)}/bin/python", "-c", _CHECK, *recipe.imports]
+        with engine.scratch() as folder:
+            job = Job(
+                argv, folder, env={"MPLBACKEND": "Agg"}, mounts=[mount], tools=[python.prefix]
+            )
+            if (status := engine.start(job, log, 900, watch=[log])) != 0:
+                note_if_killed(log, status)
+                raise failure(log)
+        found = re.findall(r"^python=(\S+)", read_text(log), re.MULTILINE)
+        if not found:
+            raise Failed("The environment's Python did not answer.", log)
+        if not engine.runs_in.isolates:  # a package may write to its own folder when first imported
+            note_files(self.mount.host)
+        return str(found[-1])

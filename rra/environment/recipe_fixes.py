@@ -1,0 +1,215 @@
+"""Small changes to a recipe, each in answer to one kind of error."""
+
+import datetime
+import re
+from collections.abc import Callable
+from typing import Any
+
+from packaging.requirements import Requirement
+
+from rra.base.requirements import name_of
+from rra.environment.names import curated, from_conda, is_standard, on_conda, providers
+from rra.environment.removals import last_worked
+from rra.environment.wants import candidates, python_spec, unpinned
+from rra.records.manifest import Recipe
+
+_STEP = datetime.timedelta(days=180)
+_MOST_LATER = 4 * _STEP
+_MISSING = re.compile(
+    r"No module named '?([\w]+)(?!['\w]*\.)|(?:Missing optional dependency|[Ii]nstall) ['`]?(\w+)"
+)
+_NO_MODULE = re.compile(r"No module named '?(\w+)")
+_BUILD = re.compile(r"Failed to (?:download and )?build `([\w.-]+)")
+_NO_WHEEL = re.compile(
+    r"(?:versions of )?([\w.-]+)(?:[=<>!]=?\S+)? ha(?:s|ve) no (?:usable wheels|wheels with)"
+)
+_ABSENT = re.compile(
+    r"no versions of ([\w.-]+)|([\w.-]+) was not found in the package registry"
+    r"|No matching distribution found for ([\w.-]+)"
+)
+_OF_VERSIONS = re.compile(
+    r"ImportError|ModuleNotFoundError|AttributeError: (?:module|type object|'(?:DataFrame|Series|"
+    r"module|Graph|DiGraph|Axes\w*)' object)|unexpected keyword argument|binary incompatibility"
+    r"|Weights only load failed|DeprecationWarning|could not find function|is not an exported"
+)
+LACKS_A_LIBRARY = re.compile(r"not found in compile time|not compiled with (?:MKL|LAPACK)")
+_OF_PYTHON = re.compile(
+    r"SyntaxError|TabError|name '(?:xrange|unicode|raw_input|long|basestring)' is not defined"
+    r"|has no attribute '(?:iteritems|itervalues|has_key)'"
+)
+
+
+def _with(recipe: Recipe, why: str, **changes: Any) -> Recipe:
+    return recipe.model_copy(update={**changes, "mends": (*recipe.mends, why)})
+
+
+def _has(recipe: Recipe, name: str) -> bool:
+    return name in map(name_of, recipe.requirements) or on_conda(name) in map(name_of, recipe.conda)
+
+
+def _add_missing(recipe: Recipe, error: str) -> Recipe | None:
+    """The scan of imports is only a lower bound."""
+    found = _MISSING.search(error)
+    if not found or _BUILD.search(error):
+        return None
+    module = found[1] or found[2]
+    vouched = [name for name in candidates(module) if name in map(name_of, recipe.constraints)]
+    names = vouched or providers(module)
+    if module == "pkg_resources" and "setuptools<80" not in recipe.requirements:
+        more = "setuptools<80"  # the last to ship it
+    elif names and not any(_has(recipe, name) for name in names):
+        more = names[0]
+    else:
+        return None
+    return _with(
+        recipe, f"{more} added, which a run needs", requirements=(*recipe.requirements, more)
+    )
+
+
+def _add_from_conda(recipe: Recipe, error: str) -> Recipe | None:
+    in_r = re.search(r"no package called .([\w.]+)|[Pp]ackage .([\w.]+). (?:is )?required", error)
+    names = [f"r-{(in_r[1] or in_r[2]).lower()}"] if in_r else []
+    if re.search("not found|No such file|Unable to find|unable to execute", error):
+        names += [name for name in curated("programs") if re.search(rf"\b{name}\b", error)]
+    if not names or _has(recipe, names[0]):
+        return None
+    return _with(recipe, f"{names[0]} added from conda-forge", conda=(*recipe.conda, names[0]))
+
+
+def _other_opencv(recipe: Recipe, error: str) -> Recipe | None:
+    old = next((r for r in recipe.requirements if name_of(r) in providers("cv2")), "")
+    new = old
+    if re.search(r"lib(GL|SM|gthread|glib|X)\S*\.so", error) and "headless" not in old:
+        new = old.replace("python", "python-headless", 1)
+    elif re.search(r"module 'cv2\S*' has no attribute", error) and "contrib" not in old:
+        new = old.replace("opencv", "opencv-contrib", 1)
+    if new == old:
+        return None
+    requirements = tuple(new if line == old else line for line in recipe.requirements)
+    return _with(recipe, f"{name_of(new)} in place of {name_of(old)}", requirements=requirements)
+
+
+def _help_a_build(recipe: Recipe, error: str) -> Recipe | None:
+    """An old setup.py imports what it never declared."""
+    built, missing = _BUILD.search(error), _NO_MODULE.search(error)
+    if not built or not missing:
+        return None
+    name = name_of(built[1])
+    known = (
+        "setuptools<80" if missing[1] == "pkg_resources" else next(iter(providers(missing[1])), "")
+    )
+    known = "pip" if missing[1] == "pip" else known
+    need = next((r for r in recipe.requirements if name_of(r) == known), known)
+    if not need or need in recipe.build_needs.get(name, ()):
+        return None
+    needs = recipe.build_needs | {name: (*recipe.build_needs.get(name, ()), need)}
+    return _with(recipe, f"{name} is built with {need}", build_needs=needs)
+
+
+def _later_release(recipe: Recipe, error: str) -> Recipe | None:
+    """Wheels often came after the release, or with the next patch."""
+    found = _NO_WHEEL.search(error) or _BUILD.search(error)
+    if not found or not recipe.date or _is_pinned(recipe, name := name_of(found[1])):
+        return None
+    until = recipe.later.get(name, recipe.date) + _STEP
+    if until > recipe.date + _MOST_LATER:
+        return None
+    mends = tuple(mend for mend in recipe.mends if not mend.startswith(f"{name} may be"))
+    why = f"{name} may be as new as {until}, to get one that installs"
+    return _with(
+        recipe.model_copy(update={"mends": mends}), why, later=recipe.later | {name: until}
+    )
+
+
+def _is_pinned(recipe: Recipe, name: str) -> bool:
+    return any(
+        name_of(r) == name and "==" in r for r in (*recipe.requirements, *recipe.constraints)
+    )
+
+
+def take_from_conda(recipe: Recipe, versions: dict[str, str], why: str) -> Recipe:
+    """`versions` maps a Python package to a conda version specifier, which may be empty."""
+    specs = [on_conda(name) + version for name, version in versions.items()]
+    requirements = tuple(line for line in recipe.requirements if name_of(line) not in versions)
+    conda = tuple(dict.fromkeys([python_spec(recipe.python), *recipe.conda, *specs]))
+    return _with(recipe, why, requirements=requirements, conda=conda)
+
+
+def _conda_has_it(recipe: Recipe, error: str) -> Recipe | None:
+    found = _ABSENT.search(error) or _NO_WHEEL.search(error) or _BUILD.search(error)
+    name = name_of(next(filter(None, found.groups()))) if found else None
+    if recipe.conda_python and re.search("multiarray|compiled against API|dtype size", error):
+        name = "numpy"  # what conda-forge compiled needs its own
+    if not name or name in (n for spec in recipe.conda for n in from_conda(name_of(spec))):
+        return None
+    if _is_pinned(recipe, name):  # another Python may well have that version
+        return None
+    lines = [Requirement(line) for line in recipe.requirements if name_of(line) == name]
+    version = str(lines[0].specifier) if lines else ""
+    return take_from_conda(recipe, {name: version}, f"{name} comes from conda-forge")
+
+
+def _loosen_conda(recipe: Recipe, error: str) -> Recipe | None:
+    """The channel has few old builds. First the packages' versions go, then R's."""
+    if not error.startswith("conda-forge cannot") or any("CPU" in mend for mend in recipe.mends):
+        return None
+    for kept, what in (({"python", "r-base"}, "packages"), ({"python"}, "R")):
+        conda = tuple(
+            spec if name_of(spec) in kept else re.split("[=<>! ]", spec)[0] for spec in recipe.conda
+        )
+        if conda != recipe.conda:
+            return _with(recipe, f"conda-forge lacks the declared versions of {what}", conda=conda)
+    return None
+
+
+def _relax_a_pin(recipe: Recipe, error: str) -> Recipe | None:
+    """One at a time, and only those that the error names."""
+    pins = {name_of(r): r for r in (*recipe.constraints, *recipe.requirements) if unpinned(r) != r}
+    named = [name for name in map(name_of, re.findall(r"[A-Za-z][\w.-]*\w", error)) if name in pins]
+    # In "pandas depends on numpy>=1.20", numpy is the pin that is in the way.
+    below = [
+        name for name in map(name_of, re.findall(r"depends? on ([\w.-]+)", error)) if name in pins
+    ]
+    if not named:
+        return None
+    name = (below or named)[0]
+    return _with(
+        recipe,
+        f"{pins[name]} relaxed",
+        requirements=tuple(unpinned(r) if name_of(r) == name else r for r in recipe.requirements),
+        constraints=tuple(line for line in recipe.constraints if name_of(line) != name),
+    )
+
+
+_MENDS: tuple[Callable[[Recipe, str], Recipe | None], ...] = (
+    _loosen_conda,
+    _other_opencv,
+    _add_from_conda,
+    _add_missing,
+    _help_a_build,
+    _later_release,
+    _conda_has_it,
+)
+
+
+def mend(recipe: Recipe, error: str, *, relax: bool = False) -> Recipe | None:
+    steps = (*_MENDS, _relax_a_pin) if relax else _MENDS
+    return next(filter(None, (step(recipe, error) for step in steps)), None)
+
+
+def blames_python(error: str) -> bool:
+    missing = re.search(r"No module named '?(\w+)|from '(\w+)' \(|module '(\w+)' has no", error)
+    module = next(filter(None, missing.groups())) if missing else ""
+    return bool(_OF_PYTHON.search(error)) or is_standard(module)
+
+
+def blames_environment(recipe: Recipe, error: str) -> bool:
+    """Whether another environment might get a failed run further."""
+    if blames_python(error) or mend(recipe, error) or LACKS_A_LIBRARY.search(error):
+        return True
+    if (when := last_worked(error)) and when < (recipe.date or datetime.date.max):
+        return True
+    missing = _NO_MODULE.search(error)
+    if missing and not any(_has(recipe, name) for name in candidates(missing[1])):
+        return False  # no rung installs a name that nobody vouches for
+    return bool(_OF_VERSIONS.search(error) and (recipe.requirements or recipe.conda))

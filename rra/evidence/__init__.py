@@ -1,1 +1,0 @@
-"""Judge runs and the values read from them."""

@@ -1,0 +1,1 @@
+"""Where a job is started: on this machine, or on Slurm."""

@@ -1,0 +1,117 @@
+"""What a cluster's runs leave on the shared disk, so that any later process can collect them."""
+
+import json
+import shutil
+import tempfile
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from rra.base.files import digest, remove, to_json, write_file
+from rra.base.layout import MADE_BY_USE
+from rra.base.tree import Tree, walk
+from rra.execution.launch import Outcome
+from rra.records.machine import Machine
+
+
+@dataclass(frozen=True)
+class Submission:
+    """Written before sbatch is called, so no job exists that cannot be found again."""
+
+    name: str  # the job's, used once only
+    index: int  # in its array
+    label: str
+    artifact: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """A node's word that an attempt reached its end undisturbed."""
+
+    outcome: Outcome
+    attempt: str
+    artifact: str
+    outputs: Tree
+    machine: Machine
+    job: str
+    interruptions: int
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """One run's folder. It has the name of the ledger entry to be, so it is never counted twice."""
+
+    folder: Path
+
+    @property
+    def submission(self) -> Submission | None:
+        with suppress(FileNotFoundError):
+            return Submission(**json.loads((self.folder / "submission.json").read_bytes()))
+        return None
+
+    def submit(self, submission: Submission) -> None:
+        write_file(self.folder / "submission.json", to_json(asdict(submission)))
+
+    def unsubmit(self) -> None:
+        (self.folder / "submission.json").unlink(missing_ok=True)
+
+    @property
+    def has_ended(self) -> bool:
+        return (self.folder / "report.json").exists()
+
+    def read(self) -> Report:
+        found = json.loads((self.folder / "report.json").read_bytes())
+        parts = {"outcome": Outcome(**found["outcome"]), "machine": Machine(**found["machine"])}
+        return Report(**(found | parts))
+
+    def end(self, report: Report) -> None:
+        write_file(self.folder / "report.json", to_json(asdict(report)))
+
+    def note(self, job: str, kind: str) -> Path:
+        """Where the job of this name says why it has no report."""
+        return self.folder / f"{job}.{kind}"
+
+    def discard(self) -> None:
+        self.unsubmit()
+        with suppress(OSError):  # a cancelled job may still be writing
+            remove(self.folder)
+
+
+class Tickets:
+    """They are not under the build's temporary folder, which each start empties."""
+
+    def __init__(self, folder: Path) -> None:
+        self.jobs, self._runs, self._copies = folder / "jobs", folder / "runs", folder / "copies"
+        self._latest: tuple[str, Path] | None = None
+
+    def __getitem__(self, run: str) -> Ticket:
+        return Ticket(self._runs / run)
+
+    def submitted(self) -> dict[Ticket, Submission]:
+        tickets = map(Ticket, sorted(self._runs.glob("*")))
+        return {ticket: found for ticket in tickets if (found := ticket.submission)}
+
+    def copy_of(self, artifact: Path) -> Path:
+        """Jobs run from a copy, since the artifact can be rewritten while they wait."""
+        names = sorted(walk(artifact, lambda path: path in MADE_BY_USE))
+        found = [(name, (artifact / name).lstat()) for name in names]
+        stamp = digest([[name, s.st_ino, s.st_size, s.st_mtime_ns] for name, s in found])
+        if not self._latest or self._latest[0] != stamp:
+            self._prune()
+            self._copies.mkdir(parents=True, exist_ok=True)
+            copy = Path(tempfile.mkdtemp(dir=self._copies)) / "artifact"
+            shutil.copytree(
+                artifact,
+                copy,
+                symlinks=True,
+                ignore=lambda folder, _: MADE_BY_USE if Path(folder) == artifact else (),
+            )
+            self._latest = stamp, copy
+        return self._latest[1]
+
+    def _prune(self) -> None:
+        used = {Path(each.artifact).parent for each in self.submitted().values()}
+        ended = [Ticket(path.parent) for path in self._runs.glob("*/report.json")]
+        used |= {Path(ticket.read().artifact).parent for ticket in ended}
+        for folder in set(self._copies.glob("*")) - used:
+            remove(folder)

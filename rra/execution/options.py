@@ -1,0 +1,126 @@
+"""The engine of one call: its sandbox, its data, and the paths that must stay private."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Literal, get_args
+
+from rra.base.errors import RraError
+from rra.base.files import write_file
+from rra.base.layout import Layout
+from rra.base.progress import Progress
+from rra.base.record import Record, StrPath
+from rra.execution.engine import Engine, own_interpreter
+from rra.execution.executors.cluster import open_cluster, warn_of_jobs
+from rra.execution.executors.sbatch import parse_options
+from rra.execution.indexes.settings import files_with_passwords
+from rra.execution.sandboxes.choice import Isolation, SandboxChoice, choose
+
+ExecutorChoice = Literal["local", "slurm"]
+
+
+class ExecutionOptions(Record):
+    """Where runs happen. `build`, `run`, `audit` and `bench` take the same options for it."""
+
+    sandbox: SandboxChoice = "auto"
+    base_image: str | None = None
+    data: str | None = None
+    executor: ExecutorChoice = "local"
+    slurm: dict[str, str] = {}  # options for sbatch
+    trust: bool = False  # the code and its plan are the user's own
+
+
+def venue(
+    sandbox: str,
+    base_image: str | None,
+    data: StrPath | None,
+    executor: str = "local",
+    slurm: str | Sequence[str] = (),
+    trust: bool = False,
+) -> ExecutionOptions:
+    if data and not Path(data).is_dir():
+        raise RraError(f"--data {data} is not a folder.", hint="Give the folder that has the data.")
+    if sandbox not in get_args(SandboxChoice):
+        raise RraError(f"--sandbox must be one of {', '.join(get_args(SandboxChoice))}.")
+    if executor not in get_args(ExecutorChoice):
+        raise RraError(f"--executor must be one of {', '.join(get_args(ExecutorChoice))}.")
+    if slurm and executor != "slurm":
+        raise RraError("--slurm was given, but runs are local.", hint="Add --executor slurm.")
+    if executor == "slurm" and sandbox == "docker":
+        raise RraError(
+            "--sandbox docker cannot go with --executor slurm: a container escapes its job's "
+            "limits, and the nodes lack its image.",
+            hint="Pass --sandbox auto.",
+        )
+    return ExecutionOptions.model_validate(
+        {
+            "sandbox": sandbox,
+            "base_image": base_image,
+            "data": os.path.abspath(data) if data else None,
+            "executor": executor,
+            "slurm": parse_options([slurm] if isinstance(slurm, str) else slurm),
+            "trust": bool(trust),
+        }
+    )
+
+
+@contextmanager
+def open_engine(
+    layout: Layout,
+    where: ExecutionOptions,
+    progress: Progress,
+    source: Path | None = None,
+    *,
+    allow_network: bool = False,
+    will_run: bool = True,
+) -> Iterator[tuple[Engine, Isolation]]:
+    """`source` is the folder that the user gave, whose path is kept out of what is published.
+
+    With no sandbox and no trust, NoSandbox is raised: at once if `will_run`, else by a job.
+    """
+    is_local = where.executor == "local"
+    isolation = choose(
+        where.sandbox,
+        layout.root,
+        layout.temporary / "probe",
+        private=[*filter(None, [source]), *files_with_passwords()],
+        trust=where.trust,
+        base_image=where.base_image or os.environ.get("RRA_BASE_IMAGE"),
+        may_use_docker=is_local,
+    )
+    if isolation.refusal:
+        isolation.refusal.halts = True
+        if will_run and not isolation.docker:
+            raise isolation.refusal
+    with ExitStack() as stack:
+        if isolation.docker:
+            stack.callback(isolation.docker.close)
+        if isolation.warning:
+            progress.warn(isolation.warning)
+        private = [folder for folder in (source, own_interpreter().prefix) if folder]
+        engine = Engine(
+            layout,
+            isolation.local,
+            progress,
+            data=_data_root(layout, where.data),
+            private=[folder for folder in private if len(folder.parts) > 2],
+            docker=isolation.docker,
+            allows_network=allow_network or where.trust or where.sandbox == "none",
+            refusal=isolation.refusal,
+            closing=stack,
+        )
+        if is_local:
+            warn_of_jobs(engine)
+        else:
+            engine.cluster = stack.enter_context(open_cluster(engine, where.slurm))
+        yield engine, isolation
+
+
+def _data_root(layout: Layout, given: str | None) -> Path:
+    """One that was given is remembered, for as long as it exists."""
+    note = layout.work / "data-root"
+    if given:
+        write_file(note, os.fsencode(Path(given).resolve()))
+    chosen = Path(os.fsdecode(note.read_bytes())) if note.is_file() else None
+    return chosen if chosen and chosen.is_dir() else layout.work / "data"

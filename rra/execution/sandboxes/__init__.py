@@ -1,0 +1,1 @@
+"""Where a job is isolated: one module for each sandbox."""

@@ -1,0 +1,1 @@
+"""Run an artifact's experiments, and read their values."""

@@ -1,0 +1,146 @@
+"""The runs of one experiment or variant, and the values that they give."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from rra.base.record import Sha256
+from rra.extract import NoValue, read_task
+from rra.measure.outcome import RESOURCE_CODES, Fault
+from rra.records.ledger import RunEntry
+from rra.records.plan import Experiment, Task, Variant
+from rra.records.results import (
+    Evidence,
+    ExperimentResult,
+    ExperimentStatus,
+    Printed,
+    TaskResult,
+    VariantResult,
+)
+from rra.verdict.judge import summarise
+
+
+@dataclass(frozen=True)
+class Observed:
+    value: float
+    evidence: Evidence
+
+
+def observe(root: Path, experiment: Experiment, task: Task, run: RunEntry) -> Observed | Fault:
+    """Read a task's value from the record, outside any sandbox."""
+    selector = task.extract.model_dump() if task.extract else {}
+    try:
+        reading = read_task(
+            root / run.folder,
+            selector,
+            seed=run.seed,
+            scale=task.scale,
+            workdir=experiment.workdir,
+            stop=experiment.stop,
+        )
+    except NoValue as error:
+        log = f"{run.folder}/{selector['stream']}.log"
+        return Fault(error.code, f"Run {run.index} gave no value: {error}.", log=log)
+    evidence = Evidence(
+        run=run.id,
+        seed=run.seed,
+        path=f"{run.folder}/{reading.path}",
+        sha256=run.outputs[reading.path],
+        locator=reading.locator,
+        token=reading.token,
+        quote=reading.quote,
+    )
+    return Observed(reading.value, evidence)
+
+
+@dataclass
+class Series:
+    root: Path
+    experiment: Experiment
+    blocked: Fault | None = None  # why it was not run at all
+    runs: dict[int, RunEntry] = field(default_factory=dict)
+    faults: dict[int, Fault] = field(default_factory=dict)
+    remade: tuple[str, ...] = ()  # shipped files that a probe has computed anew
+    _read: dict[str, list[Observed | Fault]] = field(default_factory=dict)
+
+    @property
+    def completed(self) -> list[RunEntry]:
+        return [self.runs[index] for index in sorted(self.runs) if index not in self.faults]
+
+    @property
+    def fault(self) -> Fault | None:
+        """That of the first run with one. A run that was never made comes last."""
+        order = sorted(self.faults, key=lambda index: (index not in self.runs, index))
+        return self.blocked or next((self.faults[index] for index in order), None)
+
+    def read(self, task: Task) -> tuple[list[Observed], Fault | None]:
+        """The values obtained, and the reason why they are not all, if they are not."""
+        if task.id not in self._read:
+            runs = self.completed
+            self._read[task.id] = [observe(self.root, self.experiment, task, run) for run in runs]
+        read = self._read[task.id]
+        faults = [each for each in (self.fault, *read) if isinstance(each, Fault)]
+        return [each for each in read if isinstance(each, Observed)], next(iter(faults), None)
+
+    def result(self) -> ExperimentResult:
+        fault, completed = self.fault, self.completed
+        status: ExperimentStatus = "completed"
+        if fault:
+            ran = self.runs.keys() & self.faults.keys()
+            status = "timed-out" if fault.code == "timed-out" else "failed" if ran else "blocked"
+        memory = [run.resources.peak_memory or 0 for run in completed]
+        return ExperimentResult(
+            id=self.experiment.id,
+            status=status,
+            reason=fault.reason if fault else None,
+            reason_code=fault.code if fault else None,
+            error_line=fault.line if fault else None,
+            log=fault.log if fault else None,
+            runs=tuple(self.runs[index].id for index in sorted(self.runs)),
+            seconds=max((run.seconds for run in completed), default=None),
+            threads=completed[0].resources.threads if completed else None,
+            peak_memory=max(memory, default=0) or None,
+            fetched=self._fetched(completed[0]) if completed and self.experiment.network else {},
+            remade=self.remade,
+        )
+
+    def _fetched(self, run: RunEntry) -> dict[str, str]:
+        left = {
+            p.removeprefix("files/"): h for p, h in run.outputs.items() if p.startswith("files/")
+        }
+        with suppress(OSError, ValidationError):
+            listing = (self.root / run.folder / "downloads.json").read_bytes()
+            left |= TypeAdapter(dict[str, Sha256]).validate_json(listing)
+        return left
+
+    def variant_result(self, variant: Variant, task: Task) -> VariantResult:
+        observed, fault = self.read(task)
+        values = tuple(each.value for each in observed)
+        return VariantResult(
+            id=variant.id,
+            post_hoc=variant.post_hoc,
+            value=None if fault else summarise(task, values),
+            values=values,
+            reason=fault.reason if fault else None,
+            evidence=tuple(each.evidence for each in observed),
+        )
+
+
+def unmeasured(
+    task: Task, printed: Printed | None, fault: Fault, observed: Sequence[Observed] = ()
+) -> TaskResult:
+    """The values obtained are shown, and never averaged: the runs that survive are no sample."""
+    return TaskResult(
+        id=task.id,
+        status="resource-limit" if fault.code in RESOURCE_CODES else "blocked",
+        reason=fault.reason,
+        reason_code=fault.code,
+        reported=printed.value if printed else None,
+        printed=task.reported,
+        values=tuple(each.value for each in observed),
+        statistic=task.statistic,
+        evidence=tuple(each.evidence for each in observed),
+    )

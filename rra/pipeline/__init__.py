@@ -1,0 +1,1 @@
+"""`rra build`: order the stages, cache their results, and resume."""

@@ -1,0 +1,78 @@
+"""`next`, `tool` and `submit`: the commands of an outside agent."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from rra.agents.handout import handout
+from rra.agents.mailbox import Mailbox
+from rra.agents.outside import BRIEF, ExternalAgent
+from rra.agents.tools import Reply
+from rra.base.errors import RraError
+from rra.base.files import read_text
+from rra.base.layout import Layout
+from rra.base.progress import Progress
+from rra.base.record import StrPath
+from rra.pipeline.build import run_build
+from rra.pipeline.invocation import Invocation
+from rra.records.results import Results
+from rra.records.turns import open_turn
+
+
+@dataclass(frozen=True)
+class Next:
+    """An open role with its brief, or the build's results."""
+
+    role: str | None = None
+    brief: str | None = None
+    schema: dict[str, object] | None = None  # of the answer
+    results: Results | None = None
+    plan_only: bool = False
+
+
+class _Discreet(Progress):
+    """For an agent's eyes: no line of a run's output, and nothing of work that is only reused."""
+
+    def __init__(self, progress: Progress, *, events: bool) -> None:
+        self._progress, self._events = progress, events
+
+    def activity(self, text: str) -> None:
+        self._progress.activity("still working")
+
+    def event(self, text: str) -> None:
+        if self._events and not text.endswith("(reused)"):
+            self._progress.event(text)
+
+    def warn(self, text: str) -> None:
+        if self._events:
+            self._progress.warn(text)
+
+
+def next_role(output: StrPath, progress: Progress, *, over_mcp: bool = False) -> Next:
+    """Take the build on to the next role that needs judgement, or to its end."""
+    layout = Layout(Path(output).expanduser().resolve())
+    if Mailbox(layout.desk).is_served():
+        return Next(os.environ.get("RRA_ROLE"), read_text(layout.desk / BRIEF))
+    asked, visitor = Invocation.remembered(output), ExternalAgent()
+    results = run_build(asked, Path(output), _Discreet(progress, events=True), visitor)
+    if not (results.stopped and (assignment := visitor.assignment)):
+        return Next(results=results, plan_only=asked.options.plan_only)
+    brief = handout(assignment, layout.root, is_started=False, over_mcp=over_mcp)
+    return Next(assignment.role, brief, assignment.toolbox.tools["submit"].schema)
+
+
+def call_tool(output: StrPath, name: str, arguments: object, progress: Progress) -> Reply:
+    """One call of the open role's tools, of which `submit` is one."""
+    layout = Layout(Path(output).expanduser().resolve())
+    if (mailbox := Mailbox(layout.desk)).is_served():
+        return mailbox.ask(name, arguments)
+    asked = Invocation.remembered(output)
+    visitor = ExternalAgent((name, arguments), open_turn(layout.transcripts))
+    if visitor.turn:
+        run_build(asked, Path(output), _Discreet(progress, events=False), visitor)
+    if not visitor.reply:
+        said = "The role that was open has been superseded" if visitor.turn else "No role is open"
+        raise RraError(f"{said}, so nothing was done.", hint=f"Run rra next {output}.")
+    if visitor.assignment and visitor.assignment.is_over():
+        return Reply(f"{visitor.reply.text} Go on with next.", visitor.reply.failed)
+    return visitor.reply

@@ -1,0 +1,1 @@
+"""One module for each stage of a build, and the modules that they share."""

@@ -1,0 +1,56 @@
+"""What is added to a plan from outside its text: the paper's settings, and `--variant`."""
+
+from collections.abc import Iterator
+
+from rra.base.errors import RraError
+from rra.base.files import to_json, write_file
+from rra.base.saved import read_saved
+from rra.pipeline.context import Study
+from rra.pipeline.stages.freeze import Amended
+from rra.records.plan import Plan, Variant
+from rra.records.planchecks import suggestion
+
+
+def amended(study: Study, plan: Plan) -> Iterator[Amended]:
+    # A drafted plan has these decisions in its text, where a person may have reversed them.
+    if study.paper and not study.is_drafted and not study.options.handoff:
+        from rra.checks.alignment.siding import following_paper
+
+        followed = following_paper(study.paper, study.code, plan)
+        if followed.sha256 != plan.sha256:
+            yield Amended(plan := followed, "rule", "The scored runs follow the paper's settings")
+    if (varied := _with_commits(study, plan)).sha256 != plan.sha256:
+        yield Amended(varied, "person", study.options.reason or "--variant asks for another commit")
+
+
+def _with_commits(study: Study, plan: Plan) -> Plan:
+    """They are remembered, so that a later build cannot drop an attempt from the guide."""
+    store, repository = study.layout.record / "variants.json", study.pinned.repository
+    asked = read_saved(store, dict[str, dict[str, bool]]) or {}
+    for text in study.options.variants:
+        name, _, ref = text.rpartition("=")
+        if name and name not in plan.experiments:
+            advice = suggestion(name, plan.experiments)
+            raise RraError(f"--variant: there is no experiment {name!r}; {advice}")
+        if not (commit := repository and repository.find(ref)):
+            raise RraError(
+                f"--variant: there is no commit {ref!r}.", hint="CODE must be a git repository."
+            )
+        for each in [name] if name else plan.experiments:
+            runs = (run for run in study.ledger.runs.values() if run.experiment == each)
+            asked.setdefault(each, {}).setdefault(commit, any(run.exit == 0 for run in runs))
+    if not asked:
+        return plan
+    write_file(store, to_json(asked))
+    experiments = []
+    for experiment in plan.experiment:
+        have = {variant.id for variant in experiment.variants}
+        more = [
+            Variant(id=f"at-{commit[:7]}", ref=commit[:12], post_hoc=is_late)
+            for commit, is_late in asked.get(experiment.id, {}).items()
+            if f"at-{commit[:7]}" not in have
+        ]
+        experiments.append(
+            experiment.model_copy(update={"variants": (*experiment.variants, *more)})
+        )
+    return plan.altered(experiment=experiments)

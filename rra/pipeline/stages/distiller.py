@@ -1,0 +1,125 @@
+"""Distiller: what the guide says beyond the results, each statement with its source."""
+
+from collections.abc import Iterator
+
+from rra.base.record import Record
+from rra.pipeline.stage import Role
+from rra.records.ledger import Maker
+from rra.records.manifest import Note, Pitfall
+from rra.records.plan import Ambiguity
+
+_NO_FIX = "None was found."
+_KNOWN = {
+    "data-unavailable": ("A data file could not be had", "Put it in DATA_ROOT; see Artifacts."),
+    "interactive-prompt": ("The code waits for a person", "Remove the prompt or the debugger."),
+    "missing-file": ("The code opens a file that is not in src/", "Obtain it from the authors."),
+    "source-missing": ("The module is not in the repository", "Obtain it from the authors."),
+    "network-needed": ("The code downloads, and the build had no network", "Run it with one."),
+    "out-of-memory": ("The building machine had too little memory", "Use a larger one."),
+}
+
+
+class Lessons(Record):
+    pitfalls: tuple[Pitfall, ...]
+    ambiguities: tuple[Ambiguity, ...]  # the plan's, and any more
+    notes: tuple[Note, ...] = ()
+
+
+class Distiller(Role[Lessons]):
+    name = "distiller"
+    stage = "Writing the guide"
+    output = Lessons
+
+    def symptoms(self) -> dict[str, str]:
+        """The error lines in the record, by the name that a pitfall cites."""
+        study = self.study
+        sources = {f"attempt:{n}": attempt.error for n, attempt in enumerate(study.attempts, 1)}
+        sources |= {f"change:{change.id}": change.trigger for change in study.code.changes}
+        for name, series in study.scored.items():
+            if series.fault and series.fault.line:
+                sources[f"experiment:{name}"] = study.engine.scrub(series.fault.line)
+        return sources
+
+    def inputs(self) -> object:
+        values = [[task.id, task.status, task.values] for task in self.study.tasks]
+        return [self.symptoms(), next(self.by_rules()), values, self.study.code.changes]
+
+    def by_rules(self) -> Iterator[Lessons]:
+        ambiguities = (*self._decisions(), *self._seed_choice())
+        yield Lessons(pitfalls=tuple(self._pitfalls()), ambiguities=ambiguities)
+
+    def gate(self, proposal: Lessons, maker: Maker) -> list[str]:
+        sources, tasks = self.symptoms(), {task.id for task in self.study.plan.task}
+        refusals = [
+            f"The symptom {pitfall.symptom!r} is not in the record at {pitfall.source!r}."
+            for pitfall in proposal.pitfalls
+            if pitfall.source not in sources or pitfall.symptom not in sources[pitfall.source]
+        ]
+        refusals += [
+            f"The plan's ambiguity {ambiguity.id!r} is missing or altered."
+            for ambiguity in self._decisions()
+            if ambiguity not in proposal.ambiguities
+        ]
+        refusals += [
+            f"The ambiguity {ambiguity.id!r} names a task that the plan does not have."
+            for ambiguity in proposal.ambiguities
+            if not tasks.issuperset(ambiguity.tasks)
+        ]
+        if not refusals:
+            self.study.pitfalls, self.study.ambiguities = proposal.pitfalls, proposal.ambiguities
+            self.study.notes = proposal.notes
+        return refusals
+
+    def _decisions(self) -> list[Ambiguity]:
+        """The choices of those who wrote the code, and the plan's, which may replace one."""
+        plan, made = self.study.plan, self.study.implementation
+        ids, decided = {task.id for task in plan.task}, {each.id for each in plan.ambiguity}
+        choices = (
+            each.model_copy(update={"tasks": tuple(name for name in each.tasks if name in ids)})
+            for each in (made.choices if made else ())
+        )
+        return [*(each for each in choices if each.id not in decided), *plan.ambiguity]
+
+    def _pitfalls(self) -> Iterator[Pitfall]:
+        study, sources = self.study, self.symptoms()
+        fix = _NO_FIX
+        if study.environment:
+            won = study.environment.recipe.summary
+            fix = f"Run setup/01_environment.sh, which installs {won}."
+        # One for each rung and mend: other interpreters mostly fail in the same way.
+        rungs = {
+            (a.recipe.rung, a.recipe.mends): (n, a)
+            for n, a in reversed(list(enumerate(study.attempts, 1)))
+        }
+        for number, attempt in sorted(rungs.values(), key=lambda pair: pair[0]):
+            cause = f"Using {attempt.recipe.summary}."
+            yield Pitfall(symptom=attempt.error, cause=cause, fix=fix, source=f"attempt:{number}")
+        said = {attempt.error for attempt in study.attempts}
+        for change in study.code.changes:
+            is_error = "Error" in change.trigger or change.trigger.startswith("make")
+            if is_error:
+                fix = f"Already made in src/: see {change.id} in change_log.md."
+                source = f"change:{change.id}"
+                yield Pitfall(symptom=change.trigger, cause=change.reason, fix=fix, source=source)
+        for name in study.scored:
+            if (line := sources.get(source := f"experiment:{name}")) and line not in said:
+                said.add(line)
+                fault = study.scored[name].fault
+                cause, fix = _KNOWN.get(fault.code if fault else "", ("Not established", _NO_FIX))
+                cause = f"{cause}. It ends the experiment {name}."
+                yield Pitfall(symptom=line, cause=cause, fix=fix, source=source)
+
+    def _seed_choice(self) -> Iterator[Ambiguity]:
+        plan = self.study.plan
+        ours = [each for each in plan.experiment if each.takes_seed and not each.seeds]
+        tasks = [task.id for each in ours for task in plan.tasks_of(each) if task.reported]
+        if tasks and "seeds" not in {ambiguity.id for ambiguity in self._decisions()}:
+            yield Ambiguity(
+                id="seeds",
+                location="The plan",
+                gap="The authors' seeds are not given",
+                resolution=f"In {', '.join(each.id for each in ours)}, a run's index is its seed",
+                reason="These are our choice, fixed before any run",
+                sensitivity="As much as the runs differ; see Repetitions and variance",
+                tasks=tuple(tasks),
+            )

@@ -1,0 +1,72 @@
+"""Enter a plan in the ledger, and with an amendment what it changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rra.base.files import to_json, write_file
+from rra.base.saved import read_saved
+from rra.execution.ledger import now
+from rra.pipeline.context import Study
+from rra.records.ledger import Maker, PlanEntry
+from rra.records.plan import Plan
+
+
+@dataclass(frozen=True)
+class Amended:
+    plan: Plan
+    maker: Maker
+    why: str | None
+
+
+def freeze_all(study: Study, steps: Sequence[Amended]) -> None:
+    """A plan and its amendments. Those that the ledger already ends in are not entered again."""
+    entries = study.ledger.plans
+    # A rule's later amendment of these, such as a mended command, does not undo them.
+    start = max((n for n, entry in enumerate(entries) if entry.maker != "rule"), default=0)
+    in_force = {entry.plan_sha256 for entry in entries[start:]}
+    done = max((n for n, step in enumerate(steps, 1) if step.plan.sha256 in in_force), default=0)
+    for step in steps[done:]:
+        freeze(study, step.plan, step.maker, step.why)
+
+
+def freeze(study: Study, plan: Plan, maker: Maker, why: str | None) -> None:
+    ledger, plans = study.ledger, study.layout.record / "plans"
+    last = ledger.plans[-1].plan_sha256 if ledger.plans else None
+    if last == plan.sha256:
+        return
+    stated = plan.model_dump(mode="json", exclude_defaults=True)
+    write_file(plans / f"{plan.sha256}.json", to_json(stated))
+    reason = "The plan was frozen."
+    if last:
+        changes = _changes(read_saved(plans / f"{last}.json", dict[str, Any]) or {}, stated)
+        why = (why or "No reason was given").rstrip(".")
+        reason = f"{why}. Changed: {'; '.join(changes) or 'the order of entries'}."
+    seen = study.has_results
+    ledger.append(
+        PlanEntry(
+            started=now(), plan_sha256=plan.sha256, maker=maker, reason=reason, after_results=seen
+        )
+    )
+
+
+def _changes(before: Any, after: Any, place: str = "") -> list[str]:
+    """Each key that differs, with both values."""
+
+    def keyed(value: Any) -> Any:
+        if isinstance(value, list) and all(isinstance(item, dict) for item in value):
+            return {str(item.get("id", number)): item for number, item in enumerate(value, 1)}
+        return value
+
+    if isinstance(before or after, list) and isinstance(keyed(before or after), dict):
+        before, after = before or [], after or []  # the first entries, or the last, are named too
+    old, new = keyed(before), keyed(after)
+    if isinstance(old, dict) and isinstance(new, dict):
+        keys = dict.fromkeys([*old, *new])
+        return [c for k in keys for c in _changes(old.get(k), new.get(k), f"{place} {k}".strip())]
+    if old == new:
+        return []
+    if isinstance(old, dict) or isinstance(new, dict):
+        return [f"{place} {'removed' if new is None else 'added'}"]
+    old, new = ("its default" if value is None else value for value in (old, new))
+    return [f"{place} from {old} to {new}"]

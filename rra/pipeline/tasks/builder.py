@@ -1,0 +1,117 @@
+"""The Builder for an agent: an environment, where the ladder of rules has found none."""
+
+import datetime
+import re
+from typing import Annotated, Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from pydantic import Field, StringConstraints
+
+from rra.base.record import Text
+from rra.codebase.revision import Revision
+from rra.environment.recipe_fixes import blames_environment
+from rra.environment.search import IN_A_RUN
+from rra.environment.wants import python_spec
+from rra.pipeline.stages.builder import BY_AGENT, Builder
+from rra.pipeline.stages.reproducer import Reproducer
+from rra.pipeline.tasks.part import READING, Answer, Part, refuse
+from rra.pipeline.tools import Workbench
+from rra.pipeline.tools.outputs import SET_UP, excerpt
+from rra.records.manifest import Recipe
+
+_CONDA = re.compile(r"[a-z0-9][\w.-]*(?: ?[<>=!~]=?[\w.*,<>=!]+)?")
+
+
+class Environment(Answer):
+    python: Annotated[str, StringConstraints(pattern=r"^[23]\.\d+$")] = Field(
+        description="Such as 3.8."
+    )
+    date: datetime.date | None = Field(description="No later release is used. null: the newest.")
+    requirements: tuple[Text, ...] = Field(description="All of them, such as numpy==1.19.5.")
+    conda: tuple[Text, ...] = Field(default=(), description="What only conda-forge has.")
+    unneeded_imports: tuple[Text, ...] = Field(
+        default=(), description="Modules among the required imports that no planned run loads."
+    )
+
+
+class BuilderPart(Part[Recipe, Environment]):
+    name = "builder"
+    answer = Environment
+    tools = (*READING, "run", "read_output")
+
+    def __init__(self, role: Builder, repairing: Reproducer) -> None:
+        super().__init__(role)
+        self._builder, self.repairing, study = role, repairing, role.study
+        tried = [each.proposal for each in role.refused]
+        self._last = study.environment.recipe if study.environment else tried[0]
+        self._imports = [*tried, self._last][0].imports
+
+    def open_work(self) -> list[str]:
+        study = self.study
+        if self._builder.outage:
+            return []
+        if not study.environment:
+            return ["No environment could be built."]
+        faults = ((name, series.fault) for name, series in study.scored.items() if series.runs)
+        return [
+            study.engine.scrub(f"In the best environment so far, {name} fails: {fault.line}")
+            for name, fault in faults
+            if fault and fault.line
+            if fault.code in ("missing-module", "source-missing")
+            or blames_environment(self._last, IN_A_RUN + fault.line)
+        ]
+
+    def code(self) -> Revision:
+        return self.study.code
+
+    def facts(self) -> dict[str, Any]:
+        study = self.study
+        logs = sorted((study.layout.record / SET_UP).glob("*.log"), key=lambda p: p.stat().st_mtime)
+        return {
+            "recipe": self._last,
+            "imports": self._imports,
+            "survey": study.survey,
+            "logs": [log.name for log in logs[-6:]],
+        }
+
+    def proposal(self, answer: Environment, bench: Workbench) -> Recipe:
+        refusals = [
+            f"{line!r} is not a package's name with versions. Addresses are not installed."
+            for line in answer.requirements
+            if not _is_plain(line)
+        ]
+        refusals += [
+            f"{spec!r} is not a conda-forge package's name with a version."
+            for spec in answer.conda
+            if not _CONDA.fullmatch(spec)
+        ]
+        overrides = self.study.plan.environment
+        if overrides.python and not f"{overrides.python}.".startswith(f"{answer.python}."):
+            refusals.append(f"The plan asks for Python {overrides.python}.")
+        refuse(refusals)
+        conda = [spec for spec in answer.conda if not re.match(r"python(?![\w-])", spec)]
+        is_python = any(not spec.startswith("r-") for spec in conda)
+        if is_python or not self._builder.has_python(answer.python):
+            conda.insert(0, python_spec(answer.python))
+        needed = [*answer.requirements, *overrides.packages, *self.study.survey.tools]
+        return Recipe(
+            rung=BY_AGENT,
+            python=answer.python,
+            date=answer.date,
+            requirements=tuple(dict.fromkeys(needed)),
+            imports=tuple(name for name in self._imports if name not in answer.unneeded_imports),
+            conda=tuple(conda),
+            mends=(answer.summary,),
+        )
+
+    def explained(self, refusals: list[str]) -> list[str]:
+        logs = (self.study.layout.record / SET_UP).glob("*.log")
+        log = max(logs, key=lambda path: path.stat().st_mtime, default=None)
+        return [*refusals, *([f"The end of {log.name}:\n{excerpt(log, 0, 25)}"] if log else [])]
+
+
+def _is_plain(line: str) -> bool:
+    try:
+        return Requirement(line).url is None
+    except InvalidRequirement:
+        return False

@@ -1,0 +1,136 @@
+"""The Distiller for an agent: causes and reasons for the guide, each resting on the record."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field
+
+from rra.agents.citations import place_of
+from rra.base.record import Record, Text
+from rra.base.units import listed
+from rra.pipeline.stages.distiller import Distiller, Lessons
+from rra.pipeline.tasks.part import READING, Answer, Part, refuse
+from rra.pipeline.tools import Workbench
+from rra.records.display import show_measured, show_values
+from rra.records.manifest import Note, Pitfall
+from rra.records.planchecks import suggestion
+
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?:e[-+]?\d+)?(?!\.?\d)")
+_PLAIN_COUNT = 12  # a number up to this may be a count, or a table's
+
+
+class Cause(Record):
+    source: Text = Field(description="One of the brief's pitfalls, such as change:C1.")
+    cause: Text
+    fix: Text = Field(description="What a reader should do, or that no fix is known.")
+
+
+class Reasons(Answer):
+    notes: tuple[Note, ...] = Field(default=(), description="All of them, earlier ones included.")
+    pitfalls: tuple[Cause, ...] = Field(default=(), description="Better words than the rules'.")
+
+
+class DistillerPart(Part[Lessons, Reasons]):
+    name = "distiller"
+    answer = Reasons
+    tools = (*READING, "read_output")
+    is_blind = False
+
+    def __init__(self, role: Distiller) -> None:
+        super().__init__(role)
+        self._symptoms = role.symptoms()
+
+    def open_work(self) -> list[str]:
+        study = self.study
+        missed = [task.id for task in study.tasks if task.status in ("mismatch", "inconclusive")]
+        failed = [name for name, series in study.scored.items() if series.fault and series.runs]
+        changed = [change.id for change in study.code.changes if change.maker == "model"]
+        kinds = {"Not reproduced": missed, "Failed": failed, "Changed by an agent": changed}
+        return [f"{kind}: {listed(names)}." for kind, names in kinds.items() if names]
+
+    def sources(self) -> dict[str, str]:
+        """All that a note may cite from the record, by name."""
+        study, found = self.study, dict(self._symptoms)
+        planned = {task.id: task for task in study.plan.task}
+        for task in study.tasks:
+            said = f"{task.status}; the paper has {task.printed or 'no value'}"
+            said += f" ({place})" if (place := planned[task.id].location) else ""
+            if task.value is not None:
+                said += f"; measured {show_measured(task)} from {show_values(task, 30)}"
+                said += f"; n {task.n}; gap {task.gap:.6g}" if task.gap is not None else ""
+                said += (
+                    f"; interval {task.interval[0]:.6g} to {task.interval[1]:.6g}"
+                    if task.interval
+                    else ""
+                )
+                said += f"; first run {task.evidence[0].run}"
+            said += "".join(
+                f"; variant {v.id} gave {v.value:.6g}" for v in task.variants if v.value is not None
+            )
+            found[f"task:{task.id}"] = f"{said}. {task.reason or ''}".strip()
+        for each in study.plan.experiment:
+            fault = study.scored[each.id].fault
+            said = f"{each.line}; {len(each.run_seeds)} runs. {fault.reason if fault else ''}"
+            found[f"experiment:{each.id}"] = said.strip()
+        for change in study.code.changes:
+            diffs = "\n".join(file.diff or file.path for file in change.files)
+            found[f"change:{change.id}"] = f"{change.reason} Trigger: {change.trigger}\n{diffs}"
+        for open_point in study.ambiguities:
+            texts = (open_point.gap, open_point.resolution, open_point.reason)
+            found[f"ambiguity:{open_point.id}"] = ". ".join(filter(None, texts))
+        if study.environment:
+            versions = ", ".join(map(" ".join, study.environment.packages.items()))
+            found["environment"] = f"{study.environment.recipe.summary}: {versions}"
+        return {name: study.engine.scrub(text) for name, text in found.items()}
+
+    def facts(self) -> dict[str, Any]:
+        shown = self.study.results().findings
+        cautions = [each for each in shown if each.severity != "note" or each.code == "review"]
+        return {"sources": self.sources(), "cautions": cautions}
+
+    def _cited(self, name: str, sources: dict[str, str]) -> str | None:
+        kind, _, rest = name.partition(":")
+        study = self.study
+        if kind == "paper" and study.paper:
+            return rest if place_of(study.paper, rest) else None
+        if kind == "code" and (found := re.fullmatch(r"(.+):(\d+)(?:-(\d+))?", rest)):
+            lines = study.code.text(found[1]).split("\n")[
+                int(found[2]) - 1 : int(found[3] or found[2])
+            ]
+            return "\n".join([name, *lines]) if any(lines) else None
+        return sources.get(name)
+
+    def _faults(self, text: str, cited: tuple[str, ...], sources: dict[str, str]) -> Iterator[str]:
+        texts = {name: self._cited(name, sources) for name in cited}
+        for name in (name for name, found in texts.items() if found is None):
+            advice = "the paper does not say that" if name.startswith("paper:") else ""
+            advice = advice or suggestion(name, sources)[:300]
+            yield f"{name[:120]!r} is not a source; {advice}"
+        known = [float(n) for found in texts.values() for n in _NUMBER.findall(found or "")]
+        for token in _NUMBER.findall(text):
+            half = 0.5 * 10.0 ** -len(token.partition(".")[2].partition("e")[0])
+            is_count = token.isdigit() and int(token) <= _PLAIN_COUNT
+            if not is_count and not any(abs(float(token) - n) <= half * 1.001 for n in known):
+                yield f"{token} is in none of its sources. Cite where it is from, or leave it out."
+
+    def proposal(self, answer: Reasons, bench: Workbench) -> Lessons:
+        study, sources = self.study, self.sources()
+        refusals = [
+            f"Note {number}: {fault}"
+            for number, note in enumerate(answer.notes, 1)
+            for fault in self._faults(note.text, note.sources, sources)
+        ]
+        refusals += [
+            f"{each.source!r} has no error line; {suggestion(each.source, self._symptoms)}"
+            for each in answer.pitfalls
+            if each.source not in self._symptoms
+        ]
+        refuse(refusals)
+        pitfalls = {each.source: each for each in study.pitfalls} | {
+            each.source: Pitfall(symptom=self._symptoms[each.source], **each.model_dump())
+            for each in answer.pitfalls
+        }
+        return Lessons(
+            pitfalls=tuple(pitfalls.values()), ambiguities=study.ambiguities, notes=answer.notes
+        )

@@ -1,0 +1,1 @@
+"""A finished build for other people: exports, the report and the live view."""

@@ -1,0 +1,42 @@
+"""`--withhold`: the artifact's files as they are without its observations."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from rra.artifact.documents import MANIFEST, documents
+from rra.artifact.redact import Measured, withheld
+from rra.artifact.scripts import task_list, tasks_name
+from rra.base.files import sha256_bytes, to_json
+from rra.base.units import listed
+from rra.publish.export.output import File
+from rra.publish.export.source import ExportSource
+from rra.records.diffs import LARGEST_DIFFED
+
+
+def blinded(subject: ExportSource) -> ExportSource:
+    manifest = withheld(subject.manifest)
+    plan, pages = manifest.plan, documents(manifest)
+    pages |= {tasks_name(e.id): to_json(task_list(plan, e)).encode() for e in plan.experiment}
+    files = manifest.files | {name: sha256_bytes(page) for name, page in pages.items()}
+    manifest = manifest.model_copy(update={"files": files})
+    pages[MANIFEST] = to_json(manifest).encode()
+    return replace(subject, manifest=manifest, replaced=pages)
+
+
+def still_telling(subject: ExportSource) -> list[str]:
+    """The code cannot be masked, and may ship the results of its authors' own runs."""
+    measured = Measured(subject.manifest)
+    paths = [
+        path
+        for path, entry in subject.tree.items()
+        if path.startswith(("src/", "variants/")) and isinstance(entry, File)
+        if isinstance(entry.content, Path) and entry.size <= LARGEST_DIFFED
+        if measured.is_in(entry.content.read_bytes().decode("latin-1"))
+    ]
+    paths += [
+        f"the diff of {change.id}"
+        for change in subject.manifest.changes
+        if any(measured.is_in(file.diff or "") for file in change.files)
+    ]
+    said = f"The code is left as it is, and has a number equal to a measured one: {listed(paths)}."
+    return [said] * bool(paths)

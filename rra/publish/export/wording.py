@@ -1,0 +1,137 @@
+"""Results in words, the same in every format."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rra.artifact.rendering import cause, plain
+from rra.base.units import counted, listed
+from rra.records import display
+from rra.records.manifest import Manifest
+from rra.records.plan import Experiment, Task
+from rra.records.results import Results, TaskResult
+
+BASES = {
+    "exact": "equal to the paper at the precision that it prints",
+    "interval": "not equal, but within the variation from run to run",
+    "floor": "not equal, but within the task's tolerance, or too close to tell apart at the "
+    "precision and spread that the paper prints",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    task: Task
+    result: TaskResult
+    measured: str
+    verdict: str
+    experiment: Experiment | None
+
+    @property
+    def about(self) -> str:
+        return "; ".join(filter(None, (self.task.location, self.task.dataset, self.task.metric)))
+
+
+def rows(manifest: Manifest, results: Results) -> list[Row]:
+    plan = manifest.plan
+    return [
+        Row(
+            task,
+            result,
+            display.show_measured(result),
+            verdict(manifest, result),
+            None if task.blocked else plan.experiments[plan.experiment_id(task)],
+        )
+        for task, result in zip(plan.task, results.tasks, strict=True)
+    ]
+
+
+def _of_this_code(manifest: Manifest, text: str) -> str:
+    """Only the authors' own code can reproduce their number."""
+    return text.replace("reproduced", "matched") if manifest.implementation else text
+
+
+def verdict(manifest: Manifest, result: TaskResult) -> str:
+    said = _of_this_code(manifest, result.status) + (f" ({result.basis})" if result.basis else "")
+    if result.doubts:
+        said += f"; doubt: {', '.join(result.doubts)}"
+    return f"reimplementation: {said}" if manifest.implementation else said
+
+
+def headline(manifest: Manifest) -> str:
+    results = manifest.observations
+    said = display.headline(results) if results else "The results are withheld, for a blind trial."
+    warning = "A reimplementation, not the authors' code. " if manifest.implementation else ""
+    return warning + _of_this_code(manifest, said)
+
+
+def name(manifest: Manifest, title: str) -> str:
+    return f"{'Reimplementation' if manifest.implementation else 'Artifact'}: {title}"
+
+
+def origin(manifest: Manifest) -> str:
+    source, changes = manifest.source, len(manifest.changes)
+    if manifest.implementation:
+        return "Agents wrote the code from the paper, so a mismatch need not be the paper's fault."
+    commit = f" at commit {source.commit[:12]}" if source.commit else ""
+    commit += " with uncommitted changes" if source.dirty else ""
+    same = manifest.sameness
+    how = f"with {counted(changes, 'change')} that change_log.md lists" if changes else same
+    return f"The code is that of {source.name}{commit}, {how}."
+
+
+def abstract(manifest: Manifest) -> str:
+    return (
+        f"{headline(manifest)} {origin(manifest)} With it come scripts that set up its environment "
+        "and make each run. reproduction_guideline.md has the commands, and what was not tried."
+    )
+
+
+def bases(results: Results) -> dict[str, str]:
+    used = {task.basis for task in results.tasks}
+    return {basis: meaning for basis, meaning in BASES.items() if basis in used}
+
+
+def caveats(results: Results) -> Iterator[str]:
+    """What a table of verdicts leaves unsaid."""
+    alike: dict[tuple[str, str], list[str]] = {}
+    for task in results.tasks:
+        if task.status == "mismatch":
+            span = display.show_interval(task)
+            yield f"{task.id} did not match: the paper's {task.printed} lies outside {span}."
+        elif task.reason:
+            state = "No value" if task.value is None else task.status.capitalize()
+            alike.setdefault((state, cause(task.reason)), []).append(task.id)
+        for variant in task.variants:
+            value = variant.value
+            shown = "no value" if value is None else display.show_value(value, task.printed)
+            late = ", and was chosen after a result had been seen" if variant.post_hoc else ""
+            yield f"{task.id} under the variant {variant.id}: {shown}. It is not scored{late}."
+    for (state, reason), names in alike.items():
+        yield f"{state} for {listed(names, 5)}: {reason}"
+    for end in results.experiments:
+        if end.reason and not any(reason == cause(end.reason) for _, reason in alike):
+            yield f"The experiment {end.id} did not complete: {cause(end.reason)}"
+
+
+def cautions(manifest: Manifest, results: Results) -> Iterator[str]:
+    """What a reader must know in order to weigh any of the values."""
+    for finding in results.findings:
+        if finding.severity != "note" or finding.code in ("review", "method-disputed"):
+            yield f"{finding.place}: {finding.message}" if finding.path else finding.message
+    for later in manifest.reproductions:
+        without = f", with {', '.join(later.changes)}, which the first runs lacked" * bool(
+            later.changes
+        )
+        outcome = _of_this_code(manifest, display.rerun_headline(later.observations))
+        yield f"Run again on {later.date}{without}. {outcome}"
+
+
+def launch(experiment: Experiment) -> str:
+    """The shell line that makes all of its runs."""
+    script, last = f"bash experiments/run_{experiment.id}.sh", len(experiment.run_seeds) - 1
+    return f"for i in {{0..{last}}}; do {script} $i; done" if last else f"{script} 0"
+
+
+def markdown(text: object) -> str:
+    """Jupyter and GitHub read what lies between dollar signs as mathematics."""
+    return plain(text).replace("$", "\\$")

@@ -1,0 +1,99 @@
+"""Render a page that stands alone, and in which a stranger's text stays text and shows no key."""
+
+import base64
+import hashlib
+import io
+import re
+from functools import cache, partial
+from itertools import islice
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from rra.artifact.compiled import Compiled
+from rra.artifact.rendering import cause
+from rra.base import shipped, units
+from rra.base.keys import mask_keys
+from rra.base.secrets import secrets
+from rra.records import display, usage
+
+OPENING = b"<!doctype html>\n<!-- rra report "
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Controls, halves of a character, and what makes text read in another order than it runs.
+_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def _visible(own: tuple[str, ...], value: Any) -> Any:
+    if value is None:
+        return ""
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    if not value.isprintable():
+        value = _UNSEEN.sub("\ufffd", _COLOUR_CODE.sub("", value).replace("\r", ""))
+    return mask_keys(value, own)
+
+
+def _ended(text: str) -> str:
+    return text + "." * bool(text and not text.rstrip().endswith((".", "?", "!", "”")))
+
+
+@cache
+def _environment(own: tuple[str, ...]) -> Environment:
+    """`own` are the user's secrets."""
+    environment = Environment(
+        loader=FileSystemLoader(shipped.templates() / "pages"),
+        bytecode_cache=Compiled(__file__),
+        undefined=StrictUndefined,
+        autoescape=True,
+        finalize=partial(_visible, own),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "cause": cause,
+        "ended": _ended,
+        "counted": units.counted,
+        "listed": units.listed,
+        "duration": units.show_duration,
+        "size": units.show_size,
+        "cost": usage.show_cost,
+        "total_cost": usage.total_cost,
+        "rerun_headline": display.rerun_headline,
+        "measured": display.show_measured,
+        "interval": display.show_interval,
+        "like": display.show_value,
+    }
+    return environment
+
+
+def page(template: str, stamp: str = "", **context: Any) -> bytes:
+    """`stamp` tells a later build whether the page is current."""
+    folder = shipped.templates() / "pages"
+    style = "".join((folder / name).read_text("utf-8") for name in ("base.css", "report.css"))
+    script = (folder / "report.js").read_text("utf-8")
+    allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    assets = {"style": Markup(style), "script": Markup(script), "script_hash": allowed}
+    pieces = _environment(tuple(secrets())).get_template(template).generate(context | assets)
+    whole = io.BytesIO()  # a list of all the pieces would take several times the page's memory
+    whole.write(OPENING + f"{stamp} -->\n".encode())
+    while some := list(islice(pieces, 4096)):
+        whole.write("".join(some).encode(errors="replace"))
+    whole.write(b"\n")
+    whole.write(_checksum(whole.getvalue()))
+    return whole.getvalue()
+
+
+def body_of(content: bytes) -> bytes:
+    """All that follows the stamp."""
+    return content.partition(b"-->")[2]
+
+
+def _checksum(content: bytes) -> bytes:
+    return f"<!-- sha256 {hashlib.sha256(body_of(content)).hexdigest()} -->\n".encode()
+
+
+def is_unedited(content: bytes) -> bool:
+    end = len(content) - len(_checksum(b""))
+    return content[end:] == _checksum(content[:end])

@@ -1,0 +1,118 @@
+"""The report of a build, a later run or an artifact."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rra.auditor.saved import audited
+from rra.auditor.stored_build import StoredBuild
+from rra.base.record import NEWEST_RULE
+from rra.publish.report.figures import figures
+from rra.publish.report.listings import diff_of, excerpt_of
+from rra.publish.report.marks import EVERY
+from rra.publish.report.tables import marked, paper_of
+from rra.publish.report.tasks import Shown, shown_tasks
+from rra.records.audit import Audit
+from rra.records.display import headline, rerun_headline
+from rra.records.ledger import RunEntry
+from rra.records.paper import Paper
+from rra.records.results import Finding, Results
+
+_AGAINST_PAPER = ("contradiction", "missing-implementation", "paper-silent")
+
+
+@dataclass
+class Spent:
+    runs: int = 0
+    seconds: float = 0
+
+
+def context_of(
+    stored: StoredBuild, paper: Paper | None, ruled: Audit | None = None
+) -> dict[str, Any]:
+    manifest, checked = stored.manifest, audited(stored, ruled)
+    tasks, paper = shown_tasks(stored, checked.audit), paper or paper_of(stored)
+    results, published = stored.results, manifest.observations
+    # What the build found about the code holds for a later run of it too.
+    own, earlier = (each.findings if each else () for each in (results, published))
+    conflicts = [each for each in dict.fromkeys((*own, *earlier)) if _is_conflict(each)]
+    tables, unplaced = marked(stored, paper.tables if paper else (), tasks)
+    runs = list(stored.runs.values())
+    marks = {mark for each in tasks for mark in (each.mark, each.against_paper)}
+    dates = sorted(run.ended[:10] for run in runs if run.kind == "scored")
+    title = manifest.plan.title or (manifest.paper and manifest.paper.title)
+    # A doubt of the audit stands with its task, as it is now.
+    leads = {code for each in tasks for code in each.result.doubts if code not in each.other_doubts}
+    return {
+        "m": manifest,
+        "is_old_rule": stored.judge.rule < NEWEST_RULE,
+        "subject": stored.subject,
+        "title": title or manifest.source.name,
+        "date": dates[-1] if dates else None,
+        "results": results,
+        "headline": _headline(stored, tasks),
+        "tasks": tasks,
+        "groups": _grouped(tasks),
+        "marks": [mark for mark in EVERY if mark in marks],
+        "cheapest": _cheapest(tasks),
+        "paper": paper,
+        "tables": tables,
+        "unplaced": unplaced,
+        "conflicts": [(each, excerpt_of(each, stored.code)) for each in conflicts],
+        "findings": [each for each in own if not _is_conflict(each) and each.code not in leads],
+        "faults": [each for each in stored.faults if each.severity == "error"],
+        "audited": checked,
+        "figures": figures(stored),
+        "diff_of": diff_of,
+        "by_kind": _spent(runs),
+        "seconds_of": {
+            end.id: sum(stored.runs[name].seconds for name in end.runs if name in stored.runs)
+            for end in (results.experiments if results else ())
+        },
+        "sandboxes": sorted({r.sandbox for r in runs if r.kind == "scored"} or manifest.sandboxes),
+    }
+
+
+def _grouped(tasks: Sequence[Shown]) -> dict[str, list[Shown]]:
+    groups: dict[str, list[Shown]] = {mark.group: [] for mark in EVERY}
+    for mark in EVERY:
+        groups[mark.group] += [each for each in tasks if each.mark == mark]
+    return groups
+
+
+def _is_conflict(finding: Finding) -> bool:
+    return finding.code in _AGAINST_PAPER or bool(finding.quote)
+
+
+def _headline(stored: StoredBuild, tasks: Sequence[Shown]) -> str:
+    """A task that the audit has invalidated counts as that, and as nothing else."""
+    if not stored.results:
+        return "The observations are withheld, so nothing here is a result."
+    invalid = {"status": "invalid", "basis": None, "paper_status": None}
+    stated = {each.id for each in stored.results.tasks}
+    counted = tuple(
+        each.result.model_copy(update=invalid if each.is_invalid else {"doubts": each.doubts})
+        for each in tasks
+        if each.task.id in stated or each.is_invalid
+    )
+    results = Results(experiments=stored.results.experiments, tasks=counted)
+    return rerun_headline(results) if stored.subject == "reproduction" else headline(results)
+
+
+def _cheapest(tasks: Sequence[Shown]) -> Shown | None:
+    """By time alone, so that the command favours no verdict."""
+
+    def seconds(each: Shown) -> float:
+        return (each.ended.seconds or 0) * len(each.result.values) if each.ended else 0
+
+    with_value = [t for t in tasks if t.result.value is not None or t.mark.status == "withheld"]
+    return min((t for t in with_value if not t.is_invalid), key=seconds, default=None)
+
+
+def _spent(runs: Sequence[RunEntry]) -> dict[str, Spent]:
+    sums: dict[str, Spent] = defaultdict(Spent)
+    for run in runs:
+        sums[run.kind].runs += 1
+        sums[run.kind].seconds += run.seconds
+    return dict(sums)

@@ -1,0 +1,90 @@
+"""The paper's tables, with the tasks that stand in each cell."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
+
+from rra.auditor.stored_build import StoredBuild
+from rra.base.errors import RraError
+from rra.paper.arranging import Labels, arranged
+from rra.pipeline.draft_store import Draft
+from rra.publish.report.placing import placed
+from rra.publish.report.tasks import Shown
+from rra.records.paper import Cell, Paper, Table
+
+_MOST_TRIED = 3
+
+
+@dataclass(frozen=True)
+class Grid:
+    heads: list[list[tuple[str, int]]]  # each row's labels, with the columns that they span
+    rows: list[tuple[str, list[tuple[Cell | None, list[Shown]]]]]
+
+
+@dataclass(frozen=True)
+class Marked:
+    table: Table
+    grids: list[Grid]
+    tried: int
+    untried: int  # cells with a number and no task
+
+
+def paper_of(stored: StoredBuild) -> Paper | None:
+    """As the build read it; else the one that the code holds."""
+    with suppress(ValueError, RecursionError):
+        return Paper.model_validate_json(stored.read("record/paper.json") or b"")
+    with suppress(ValueError, RecursionError):
+        if paper := Draft.model_validate_json(stored.read("record/draft.json") or b"").paper:
+            return paper
+    if not stored.manifest.printed:
+        return None
+    from rra.paper.finding import papers_in
+    from rra.paper.reading import read_paper
+
+    top, read = stored.code.raw, stored.manifest.paper
+    paths = papers_in(top, stored.code.tree)
+    # If the build read a paper, another one that the code holds is not a stand-in for it.
+    paths = [p for p in paths if not read or read.name in (p, p.rpartition("/")[2])]
+    for path in paths[:_MOST_TRIED]:
+        with suppress(RraError):
+            return read_paper(path, root=top)
+    return None
+
+
+def marked(
+    stored: StoredBuild, tables: Sequence[Table], tasks: Sequence[Shown]
+) -> tuple[list[Marked], list[Shown]]:
+    """The tables, and the tasks whose reported value has no certain place in them."""
+    cells = placed([each.task for each in tasks], stored.manifest.printed, tables)
+    standing: dict[int, list[Shown]] = defaultdict(list)
+    for each in (each for each in tasks if each.task.id in cells):
+        standing[id(cells[each.task.id])].append(each)
+    unplaced = [each for each in tasks if each.printed and each.task.id not in cells]
+    return [_marked(table, standing) for table in tables if table.cells], unplaced
+
+
+def _marked(table: Table, standing: dict[int, list[Shown]]) -> Marked:
+    grids = [
+        Grid(
+            _heads(part.columns),
+            [
+                (" / ".join(labels), [(cell, standing.get(id(cell), [])) for cell in cells])
+                for labels, cells in part.rows
+            ],
+        )
+        for part in arranged(table)
+    ]
+    tried = sum(id(cell) in standing for cell in table.cells)
+    return Marked(table, grids, tried, sum(c.value is not None for c in table.cells) - tried)
+
+
+def _heads(columns: Sequence[Labels]) -> list[list[tuple[str, int]]]:
+    depth = max(map(len, columns)) or 1
+    padded = [("",) * (depth - len(labels)) + labels for labels in columns]
+    above = [
+        [(key[-1], len([*same])) for key, same in groupby(each[:level] for each in padded)]
+        for level in range(1, depth)
+    ]
+    return [*above, [(labels[-1], 1) for labels in padded]]

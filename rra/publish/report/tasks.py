@@ -1,0 +1,164 @@
+"""Each task as a report shows it: its verdict after the audit, and the runs behind its value."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from rra.artifact.redact import unobserved
+from rra.artifact.scripts import launcher_name
+from rra.auditor.search_limit import searching
+from rra.auditor.stored_build import StoredBuild
+from rra.base.keys import mask_keys
+from rra.extract import with_seed
+from rra.publish.report.marks import WITHHELD, Mark, mark_of
+from rra.publish.report.plot import Plot, plot_of
+from rra.records.audit import Audit, AuditFinding, TaskAudit
+from rra.records.ledger import RunEntry
+from rra.records.plan import Experiment, Task, Variant
+from rra.records.results import Evidence, ExperimentResult, Printed, TaskResult
+from rra.verdict.recheck import places_of
+
+
+@dataclass(frozen=True)
+class Source:
+    """One run's value."""
+
+    value: float
+    cited: Evidence
+    line: tuple[str, str, str]  # before the number, the number, and after it
+    command: str
+    run: RunEntry | None  # none without a record
+
+
+@dataclass(frozen=True)
+class Shown:
+    anchor: str
+    task: Task
+    result: TaskResult
+    printed: Printed | None
+    audit: TaskAudit | None
+    experiment: Experiment | None
+    ended: ExperimentResult | None
+    stored: StoredBuild
+
+    @property
+    def is_invalid(self) -> bool:
+        return bool(self.audit and self.audit.verdict == "invalid")
+
+    @cached_property
+    def mark(self) -> Mark:
+        if self.is_invalid:
+            return mark_of("invalid")
+        is_withheld = self.result.reason_code == "withheld" and self.result.value is None
+        return WITHHELD if is_withheld else mark_of(self.result.status, self.result.basis)
+
+    @cached_property
+    def against_paper(self) -> Mark:
+        """A later run's verdict is against the artifact, and the paper's cell must not get it."""
+        result = self.result
+        if self.is_invalid or result.recorded is None or not result.values:
+            return self.mark
+        again = self.stored.judge.again(self.task, self.printed, result)
+        return mark_of(result.paper_status or again.status, again.basis)
+
+    @cached_property
+    def leads(self) -> list[AuditFinding]:
+        """Without those that only say what the page says once for all."""
+        found = self.audit.findings if self.audit else ()
+        return [each for each in found if each.code not in ("no-record", "no-value")]
+
+    @property
+    def is_doubted(self) -> bool:
+        return not self.is_invalid and any(each.disposition == "open" for each in self.leads)
+
+    @property
+    def other_doubts(self) -> list[str]:
+        """Those about the paper's number, which are no leads of the audit."""
+        leads = {each.code for each in self.leads}
+        return [code for code in self.result.doubts if code not in leads]
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        still_open = (each.code for each in self.leads if each.disposition == "open")
+        return (*still_open, *self.other_doubts)
+
+    @property
+    def reason(self) -> str:
+        return self.leads[0].message if self.is_invalid else self.result.reason or ""
+
+    @property
+    def plot(self) -> Plot | None:
+        return plot_of(self.result, self.printed.spread if self.printed else None)
+
+    def variant(self, name: str | None) -> Variant | None:
+        own = self.experiment.variants if self.experiment else ()
+        return next((each for each in own if each.id == name), None)
+
+    def sources(self, variant: str | None = None) -> Iterator[Source]:
+        planned = self.variant(variant)
+        line = (planned and planned.command) or (self.experiment.line if self.experiment else "")
+        of = next((each for each in self.result.variants if each.id == variant), self.result)
+        for value, cited in zip(of.values, of.evidence, strict=False):
+            run = self.stored.runs.get(cited.run)
+            command = run.command if run else with_seed(line, cited.seed)
+            yield Source(value, cited, _split(self.task, cited), self._in_full(command, cited), run)
+
+    def _in_full(self, command: str, cited: Evidence) -> str:
+        """With the folder and the variables, through which a seed may come."""
+        if not (experiment := self.experiment):
+            return command
+        steps = [f"cd {shlex.quote(experiment.workdir)}"] * (experiment.workdir != ".")
+        pairs = (f"{k}={shlex.quote(with_seed(v, cited.seed))}" for k, v in experiment.env.items())
+        steps += [f"export {' '.join(pairs)}"] * bool(experiment.env)
+        return "; ".join([*steps, command])
+
+    def commands(self) -> list[str]:
+        """What gives this number again, from the artifact's folder."""
+        if not self.experiment:
+            return []
+        name, count = self.experiment.id, len(self.experiment.run_seeds)
+        launch = f"bash {launcher_name(name)}"
+        plan = self.stored.plan
+        needed = (plan.experiments[each] for each in (*plan.ancestors(self.experiment), name))
+        data = [f"bash setup/02_data.sh {each.id}" for each in needed if plan.data_of(each)]
+        if count == 1:
+            return [*data, f"{launch} 0", f"cat outputs/{name}/run0/metrics.json"]
+        loop = f"for i in {{0..{count - 1}}}; do {launch} $i; done"
+        return [*data, loop, f"cat outputs/{name}/run*[0-9]/metrics.json"]
+
+
+def _split(task: Task, cited: Evidence) -> tuple[str, str, str]:
+    """The same digits can stand in a line twice. Where it is unsure which was read, none is."""
+    cited = cited.model_copy(update={"quote": mask_keys(cited.quote)})  # before it is in pieces
+    quote, token, starts = cited.quote, cited.token, places_of(cited)
+    if starts[1:] and task.extract and task.extract.pattern:
+        with searching(task):
+            read = re.finditer(with_seed(task.extract.pattern, cited.seed), quote)
+            starts = [each.start(1) for each in read if each.start(1) in starts]
+    if len(starts) != 1:
+        return quote, "", ""
+    return quote[: starts[0]], token, quote[starts[0] + len(token) :]
+
+
+def shown_tasks(stored: StoredBuild, audit: Audit) -> list[Shown]:
+    results, plan = stored.results or unobserved(stored.manifest), stored.plan
+    stated = {result.id: result for result in results.tasks}
+    ended = {each.id: each for each in results.experiments} if stored.results else {}
+    audits = {each.id: each for each in audit.tasks}
+    unrun = "It was not among the tasks of this run."
+    return [
+        Shown(
+            f"task-{number}",
+            task,
+            stated.get(task.id)
+            or TaskResult(id=task.id, status="blocked", reason=unrun, printed=task.reported),
+            stored.manifest.printed.get(task.id),
+            audits.get(task.id),
+            None if task.blocked else plan.experiments.get(plan.experiment_id(task)),
+            None if task.blocked else ended.get(plan.experiment_id(task)),
+            stored,
+        )
+        for number, task in enumerate(plan.task, 1)
+    ]

@@ -1,1 +1,0 @@
-"""One module for each role: its rules, its typed output and its gate."""

@@ -1,0 +1,1 @@
+"""Judge values against a paper's, by versioned rules, and recompute stored verdicts."""

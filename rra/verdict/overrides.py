@@ -1,0 +1,79 @@
+"""What can take a verdict away after the numbers were compared: shipped results, and the audit."""
+
+import math
+import posixpath
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from rra.base.units import listed
+from rra.records.plan import Experiment, Plan
+from rra.records.results import SHIPPED_RESULT, TaskResult
+
+_COMPUTED = (
+    *("value", "status", "basis", "n", "k", "gap", "stable", "interval", "statistic"),
+    *("reported", "printed", "recorded", "paper_status"),
+)
+
+
+def unlisted(plan: Plan, experiment: Experiment, paths: Iterable[str]) -> list[str]:
+    """Those that `shipped` does not name, in this experiment or in one that it needs."""
+    chain = [experiment, *(plan.experiments[name] for name in plan.ancestors(experiment))]
+    allowed = {
+        posixpath.normpath(posixpath.join(start, entry))
+        for each in chain
+        for entry in each.shipped
+        for start in (".", each.workdir)
+    }
+    return [
+        path
+        for path in paths
+        if path not in allowed
+        if not any(fnmatchcase(path, each) or fnmatchcase(path, f"{each}/*") for each in allowed)
+    ]
+
+
+def resting_on(plan: Plan, result: TaskResult, products: Iterable[str]) -> TaskResult:
+    """The result of runs that read these saved products of the authors."""
+    paths = tuple(sorted(products))
+    if not paths:
+        return result
+    result = result.model_copy(update={"rests_on": paths})
+    experiment = plan.experiments[plan.experiment_id(plan.tasks[result.id])]
+    if not (others := unlisted(plan, experiment, paths)):
+        return result
+    reason = (
+        f"The value rests on {listed(others, 3)}, which came with the code and which these runs "
+        "did not compute. — To compute it, run the step that makes it, and list it under outputs. "
+        f"To start from it, list it under shipped in the experiment {experiment.id}."
+    )
+    return _overruled(result, "inconclusive", SHIPPED_RESULT, reason)
+
+
+def invalidated(result: TaskResult, code: str, reason: str) -> TaskResult:
+    return _overruled(result, "invalid", code, reason)
+
+
+def _overruled(result: TaskResult, status: str, code: str, reason: str) -> TaskResult:
+    update = {"status": status, "reason_code": code, "reason": reason}
+    update |= {"paper_status": status} if result.paper_status else {}
+    return result.model_copy(update=update | dict.fromkeys(("basis", "more_runs")))
+
+
+def misstated(plan: Plan, stated: TaskResult, judged: TaskResult) -> list[tuple[str, object]]:
+    """The fields of `stated` that do not follow from its values, each as it should be."""
+    due = resting_on(plan, judged, stated.rests_on)
+    if stated.status == "invalid":
+        due = invalidated(due, "", "")
+    return [
+        (name, getattr(due, name))
+        for name in _COMPUTED
+        if not agree(getattr(stated, name), getattr(due, name))
+    ]
+
+
+def agree(stated: object, computed: object) -> bool:
+    if isinstance(stated, tuple) and isinstance(computed, tuple):
+        return all(map(agree, stated, computed))
+    if isinstance(stated, float) and isinstance(computed, float):
+        return math.isclose(stated, computed, rel_tol=1e-9)
+    return stated == computed

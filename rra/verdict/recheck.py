@@ -1,0 +1,131 @@
+"""Recompute a manifest's values and verdicts from the output lines that it cites."""
+
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+
+from rra.extract import NoValue
+from rra.extract.numbers import LARGEST_VALUE, cuts_a_number, parse_number
+from rra.records.manifest import Manifest
+from rra.records.plan import Task
+from rra.records.results import Evidence, Finding, Printed, TaskResult
+from rra.verdict.judge import Judge, summarise
+from rra.verdict.overrides import agree, misstated
+
+_JUDGED = ("reproduced", "mismatch", "inconclusive", "measured")
+
+
+def recheck(manifest: Manifest, parse: Callable[[str], Printed]) -> Iterator[Finding]:
+    """`parse` reads a value as a paper prints it."""
+    later = (f"reproduction {n}: {fault}." for n, fault in _later_faults(manifest, parse))
+    first = (f"observations: {fault}." for fault in _first_faults(manifest, parse))
+    for message in (*later, *first):
+        yield Finding(code="unsupported-value", severity="error", message=message, path="rra.json")
+
+
+def _first_faults(manifest: Manifest, parse: Callable[[str], Printed]) -> Iterator[str]:
+    if manifest.observations is None:
+        return
+    results = {result.id: result for result in manifest.observations.tasks}
+    planned = [task.id for task in manifest.plan.task]
+    faults = []
+    if planned != [result.id for result in manifest.observations.tasks]:
+        odd = ", ".join(sorted(results.keys() ^ set(planned))) or "their order"
+        faults.append(f"the tasks differ from the plan's: {odd}")
+    judge = Judge(manifest.verdict_rule, manifest.plan.same_seeds)
+    completed = {e.id for e in manifest.observations.experiments if e.status == "completed"}
+    for task in manifest.plan.task:
+        if result := results.get(task.id):
+            found = list(_faults(manifest, judge, task, result, parse))
+            if result.status in _JUDGED and manifest.plan.experiment_id(task) not in completed:
+                found.append("it has a verdict, but its experiment did not complete")
+            faults += [f"task {task.id!r}: {fault}" for fault in found]
+    yield from faults or _verification_faults(manifest, judge, results)
+
+
+def _later_faults(manifest: Manifest, parse: Callable[[str], Printed]) -> Iterator[tuple[int, str]]:
+    planned = {task.id: task for task in manifest.plan.task}
+    first = {task.id: task for task in manifest.observations.tasks} if manifest.observations else {}
+    changes = {change.id for change in manifest.changes}
+    for number, later in enumerate(manifest.reproductions, 1):
+        yield from ((number, f"there is no change {n}") for n in set(later.changes) - changes)
+        judge = Judge(later.observations.verdict_rule, manifest.plan.same_seeds)
+        for result in later.observations.tasks:
+            found = ["it is not in the plan"]
+            if task := planned.get(result.id):
+                found = list(_faults(manifest, judge, task, result, parse, first.get(task.id)))
+            yield from ((number, f"task {result.id!r}: {fault}") for fault in found)
+
+
+def _faults(
+    manifest: Manifest,
+    judge: Judge,
+    task: Task,
+    result: TaskResult,
+    parse: Callable[[str], Printed],
+    observed: TaskResult | None = None,
+) -> Iterator[str]:
+    try:
+        printed = None if task.reported is None else parse(task.reported)
+        cited = [float(parse_number(e.token) * Decimal(repr(task.scale))) for e in result.evidence]
+    except (ValueError, NoValue) as error:
+        yield str(error)
+        return
+    if any(abs(value) > LARGEST_VALUE for value in cited):
+        yield "a cited value is too large to be a result"
+        return
+    for variant in result.variants:
+        enough = len(variant.values) > (task.statistic == "std")
+        if variant.value is not None and not (
+            enough and variant.value == summarise(task, variant.values)
+        ):
+            yield f"the value of its variant {variant.id} is not that of the variant's runs"
+    if (
+        task.reported != result.printed
+        or printed != manifest.printed.get(task.id)
+        or result.reported != (printed and printed.value)
+    ):
+        yield f"its reported value is not the plan's {task.reported!r}"
+    if cited != list(result.values) or not all(map(places_of, result.evidence)):
+        yield f"its values {list(result.values)} are not those of the cited output, {cited}"
+    is_overruled = result.status == "invalid" and result.value is not None
+    if result.status not in _JUDGED and not is_overruled:
+        if result.value is not None or not result.reason:
+            yield f"it is {result.status}, so it must have a reason and no value"
+        return
+    experiment = manifest.plan.experiments.get(manifest.plan.experiment_id(task))
+    seeds = list(experiment.run_seeds) if experiment else []
+    if not cited or seeds != [each.seed for each in result.evidence]:
+        yield f"it must cite one run for each of the seeds {seeds}"
+        return
+    if len(cited) < 2 and task.statistic == "std":
+        yield "it has a verdict, but one run has no std"
+        return
+    again = judge.again(task, printed, result.model_copy(update={"values": cited}), observed)
+    for name, computed in misstated(manifest.plan, result, again):
+        yield f"its {name} is {getattr(result, name)}, but the cited values give {computed}"
+
+
+def places_of(cited: Evidence) -> list[int]:
+    """Where the cited number stands whole in the quoted output."""
+    quote, size, places = cited.quote, len(cited.token), []
+    start = quote.find(cited.token)
+    while start >= 0:
+        if not cuts_a_number(quote, start, start + size, (-1, len(quote) + 1)):
+            places.append(start)
+        start = quote.find(cited.token, start + 1)
+    return places
+
+
+def _verification_faults(
+    manifest: Manifest, judge: Judge, results: dict[str, TaskResult]
+) -> Iterator[str]:
+    check = manifest.verification
+    experiment = manifest.plan.experiments.get(check.experiment or "")
+    expected = {each.task: each for each in check.expect}
+    for task in manifest.plan.tasks_of(experiment) if experiment and not check.smoke else ():
+        result, each = results.get(task.id), expected.get(task.id)
+        if result and result.value is not None and result.values:
+            accept = each.accept if each else None
+            same = each and each.recorded == result.values[0]
+            if not same or (accept and not agree(accept, judge.rerun_range(task, result))):
+                yield f"verify.sh does not require of {task.id!r} what its recorded runs gave"

@@ -1,0 +1,1 @@
+"""`rra score`: the published scoring rules, and the files that they read."""

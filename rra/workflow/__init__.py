@@ -1,1 +1,0 @@
-"""Order the roles, save after each step, and resume."""

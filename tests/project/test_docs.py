@@ -1,0 +1,86 @@
+"""The references name everything that the code has."""
+
+import re
+
+from rra.base.record import Record
+from rra.cli.main import cli
+from rra.records import plan
+from rra.records.planfile import parse_plan
+from tests.support import ROOT
+
+CODE = re.compile(
+    r'(?:\bcode=|\b(?:NoValue|Fault|_fault|report)\(\s*)"([a-z-]+)"'
+    r'|\(r".*", "([a-z]+(?:-[a-z]+)+)"\)|return "([a-z]+-[a-z]+)", '
+)
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def anchors(path):
+    headings = re.findall(r"(?m)^#+ (.*)", path.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_code_is_listed():
+    sources = "".join(path.read_text() for path in (ROOT / "rra").rglob("*.py"))
+    used = {"".join(groups) for groups in CODE.findall(sources)}
+    assert len(used) > 50
+    listed = page("codes.md") + page("check.md")
+    assert {code for code in used if f"`{code}`" not in listed} == set()
+
+
+def test_every_plan_key_is_described():
+    records = [r for r in vars(plan).values() if isinstance(r, type) and issubclass(r, Record)]
+    keys = {key for record in records for key in record.model_fields}
+    assert {key for key in keys if not re.search(rf"`\[*{key}\b", page("plan.md"))} == set()
+
+
+def test_every_option_is_described():
+    options = {name for command in cli.commands.values() for p in command.params for name in p.opts}
+    assert {o for o in options if o[0] == "-" and f"`{o}" not in page("commands.md")} == set()
+
+
+def test_every_command_is_described():
+    assert {name for name in cli.commands if f"`rra {name}" not in page("commands.md")} == set()
+
+
+def test_every_command_that_is_shown_exists_with_its_options():
+    shown = [
+        (path.name, *found)
+        for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))
+        for block in re.findall(r"(?ms)^```sh\n(.*?)^```|`(rra [^`]+)`", path.read_text())
+        for found in re.findall(r"(?m)^rra ([a-z]+)((?:\\\n|[^#|\n])*)", "".join(block))
+    ]
+    assert len(shown) > 100
+    for name, command, rest in shown:
+        known = {option for each in cli.commands[command].params for option in each.opts}
+        given = re.findall(r" (--?[a-z][\w-]*)", re.sub(r"'[^']*'|\"[^\"]*\"", "", rest))
+        assert set(given) <= {*known, "-h", "--help"}, (name, command)
+
+
+def test_every_listed_code_is_in_use():
+    sources = "".join(path.read_text() for path in (ROOT / "rra").rglob("*.py"))
+    rows = re.findall(r"(?m)^\| (`[^|]*)\|", page("codes.md"))
+    listed = {code for row in rows for code in re.findall(r"`([a-z0-9-]+)`", row)}
+    assert len(listed) > 100
+    assert {code for code in listed if f'"{code}"' not in sources} == set()
+
+
+def test_the_readmes_plan_is_valid():
+    [text] = re.findall(r"```toml\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert parse_plan(text, "README.md").task[0].reported == "97.2 ± 0.4"
+
+
+def test_links_lead_somewhere():
+    for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
+            linked = path.parent / target if target else path
+            assert linked.exists(), f"{path.name}: {target}"
+            assert not anchor or anchor in anchors(linked), f"{path.name}: {target}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [p.name for p in (ROOT / "docs").glob("*.md") if f"(docs/{p.name})" not in readme] == []
