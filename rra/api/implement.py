@@ -13,7 +13,6 @@ from rra.execution.options import ExecutorChoice, venue
 from rra.execution.sandboxes.choice import SandboxChoice
 from rra.pipeline.build import run_build
 from rra.pipeline.context import Options
-from rra.pipeline.draft_store import DraftOptions
 from rra.pipeline.invocation import (
     agents_of,
     at_least,
@@ -23,6 +22,7 @@ from rra.pipeline.invocation import (
     text_or_file,
     texts,
 )
+from rra.records.draft import DraftOptions
 from rra.records.implementation import Mode
 from rra.records.results import Results
 

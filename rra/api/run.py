@@ -18,6 +18,7 @@ from rra.base.saved import read_saved
 from rra.base.tree import Hasher, executables
 from rra.codebase.source import local_path
 from rra.execution.options import ExecutorChoice, open_engine, venue
+from rra.execution.recorder import recorder_for
 from rra.execution.sandboxes.choice import SandboxChoice
 from rra.execution.workspace import claim
 from rra.measure.budget import Budget
@@ -25,7 +26,6 @@ from rra.measure.published import check_exists, copy_artifact, obtain
 from rra.measure.rerun import Rerun
 from rra.pipeline.context import scrubbed
 from rra.pipeline.invocation import at_least, seconds, texts
-from rra.pipeline.recorder import recorder_for
 from rra.pipeline.rerun.compare import compared
 from rra.pipeline.rerun.contribute import contributed, with_own_edits, withdrawn
 from rra.publish.report.main import keep_report

@@ -17,9 +17,9 @@ from rra.bench.handoffs import Handed
 from rra.execution.options import ExecutionOptions
 from rra.pipeline.build import run_build
 from rra.pipeline.context import Options
-from rra.pipeline.draft_store import DraftOptions
 from rra.pipeline.invocation import Agents, Invocation
 from rra.records.bench import BenchTrial, Condition, SuitePaper
+from rra.records.draft import DraftOptions
 from rra.records.usage import usage_in
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import quote
 
 from rra.base.files import to_json
+from rra.base.printable import one_line
 from rra.cli.findings import details, summary
-from rra.cli.text import one_line
 from rra.records.checked import CODES, Checked
 from rra.records.results import Finding
 

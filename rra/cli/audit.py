@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from rra.base.printable import one_line
+from rra.cli.echo import echo
 from rra.cli.options import FAIL_ON, FOLDER, JSON, NETWORK, PLAYERS, VENUE
-from rra.cli.text import echo, one_line
 
 if TYPE_CHECKING:
     from rra.records.audit import Audit

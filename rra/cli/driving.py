@@ -9,8 +9,8 @@ import click
 
 from rra.base.errors import RraError
 from rra.base.keys import mask_json
+from rra.base.printable import printable
 from rra.cli.options import FAIL_ON, FOLDER, JSON, PATH
-from rra.cli.text import printable
 
 # Every other argument of a tool is text, so `old=0.5` must not become a number.
 _LISTS_AND_TABLES = ("extract", "parameters", "paths")

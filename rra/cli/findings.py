@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
+from rra.base.printable import one_line
 from rra.base.units import counted
-from rra.cli.text import echo, one_line
+from rra.cli.echo import echo
 from rra.records.checked import Checked
 from rra.records.results import SEVERITIES, Finding
 

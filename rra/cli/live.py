@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from rra.base.printable import printable
 from rra.base.progress import Progress
-from rra.cli.text import printable
 
 _QUIET_SECONDS = 10  # between lines of a run's own output, when not in a terminal
 _SILENT_SECONDS = 60  # before a sign of life

@@ -8,8 +8,9 @@ import sys
 
 import click
 
+from rra.base.printable import one_line
+from rra.cli.echo import echo
 from rra.cli.options import FOLDER, JSON
-from rra.cli.text import echo, one_line
 
 
 @click.command()

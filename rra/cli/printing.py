@@ -15,9 +15,9 @@ from rich.text import Text
 from rra.base.files import to_json
 from rra.base.keys import mask_json
 from rra.base.layout import REPORT
+from rra.base.printable import printable
 from rra.base.record import Record
 from rra.base.units import counted, listed
-from rra.cli.text import printable
 from rra.records.display import headline, rerun_headline, show_measured, show_value, show_values
 from rra.records.results import SEVERITIES, Finding, Results, Validation
 from rra.records.usage import show_cost, show_usage, total_cost

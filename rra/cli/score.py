@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from rra.base.printable import one_line
 from rra.cli.options import FAIL_ON, JSON, PATH
-from rra.cli.text import one_line
 
 if TYPE_CHECKING:
     from rra.records.scores import Rate, Scores, TaskScore

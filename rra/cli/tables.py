@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from rra.base.printable import one_line
 from rra.cli.options import JSON, PATH
-from rra.cli.text import one_line
 
 if TYPE_CHECKING:
     from rich.table import Table as Drawn

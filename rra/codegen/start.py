@@ -8,10 +8,10 @@ from rra.base.units import listed
 from rra.codegen.journal import Journal
 from rra.pipeline.agent_config import AgentConfig
 from rra.pipeline.context import Study
-from rra.pipeline.draft_store import DraftOptions
 from rra.pipeline.driver import Conductor
 from rra.pipeline.invocation import Invocation
 from rra.pipeline.make_agent import backend_for
+from rra.records.draft import DraftOptions
 from rra.records.paper import Paper
 
 _NEEDED = ("reader", "architect", "subplanner", "coder", "debugger", "research", "planner")

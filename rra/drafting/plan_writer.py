@@ -10,9 +10,9 @@ from rra.drafting.linking import Link, link
 from rra.drafting.tasks import advice, measured_tasks, remarks, runs_for, task_of
 from rra.drafting.trial import Trial
 from rra.drafting.trial_runs import shortened
-from rra.measure.budget import Forecast
 from rra.pipeline.context import UNTRIED
 from rra.records import plantext
+from rra.records.draft import Forecast
 from rra.records.plan import Ambiguity, Experiment, Statistic, Task
 from rra.records.results import Finding, Severity
 

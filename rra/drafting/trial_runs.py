@@ -6,13 +6,13 @@ from rra.drafting.routes import Route
 from rra.drafting.trial import Trial
 from rra.execution.request import Request
 from rra.execution.runner import Runner
-from rra.measure.budget import Forecast
 from rra.measure.probes import Probed
 from rra.measure.schedule import Scheduler
 from rra.measure.series import Series
 from rra.pipeline.context import Study
 from rra.pipeline.stages.commits import OtherCommits
 from rra.pipeline.stages.reproducer import Reproducer
+from rra.records.draft import Forecast
 from rra.records.plan import Experiment
 
 _FEW = 2  # epochs. With one, a line that every epoch prints would pass for the result.

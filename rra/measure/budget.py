@@ -6,25 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from pydantic import Field
-
-from rra.base.record import Record
 from rra.base.units import counted, show_duration
 from rra.measure.outcome import Fault
-
-
-class Forecast(Record):
-    """The seconds that one full run will take."""
-
-    least: float = Field(description="It is hardly less. Only this can refuse a run.")
-    likely: float | None = Field(default=None, description="The estimate, where there is one.")
-
-    def describe(self, runs: int, jobs: int = 1) -> str:
-        """`least` is never shown: a smoke run of seconds can stand for a run of hours."""
-        if self.likely is None:
-            return "not known until a full run has ended"
-        seconds = self.likely * math.ceil(runs / jobs)
-        return f"about {show_duration(seconds)} for {counted(runs, 'run')}"
+from rra.records.draft import Forecast
 
 
 @dataclass

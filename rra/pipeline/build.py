@@ -27,6 +27,7 @@ from rra.execution.engine import Engine
 from rra.execution.ledger import Ledger
 from rra.execution.machine import describe_machine
 from rra.execution.options import ExecutorChoice, open_engine, venue
+from rra.execution.recorder import recorder_for
 from rra.execution.sandboxes.choice import SandboxChoice
 from rra.execution.workspace import claim
 from rra.measure.budget import Budget
@@ -34,7 +35,6 @@ from rra.paper.reading import read_paper
 from rra.pipeline.agent_config import AgentConfig
 from rra.pipeline.cited_works import read_own_works, trace_lineage
 from rra.pipeline.context import Options, Study
-from rra.pipeline.draft_store import DraftOptions
 from rra.pipeline.driver import Conductor
 from rra.pipeline.empty_results import stopped, unrun, valueless
 from rra.pipeline.invocation import (
@@ -48,9 +48,9 @@ from rra.pipeline.invocation import (
 )
 from rra.pipeline.make_agent import backend_for, cast_for
 from rra.pipeline.plan_choice import remembered, settle_plan
-from rra.pipeline.recorder import recorder_for
 from rra.publish.report.main import keep_report
 from rra.records.bench import Handoff
+from rra.records.draft import DraftOptions
 from rra.records.events import Command, Ended
 from rra.records.ledger import GENESIS
 from rra.records.results import Results

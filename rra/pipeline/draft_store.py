@@ -1,14 +1,12 @@
 """Make the plan when nobody has written one, and keep it while nothing that it rests on changes."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from rra.base.errors import RraError
 from rra.base.files import digest, to_json, write_file
-from rra.base.record import Record
 from rra.base.saved import read_saved
 from rra.base.units import counted
 from rra.codebase.revision import Revision
-from rra.measure.budget import Forecast
 from rra.measure.outcome import Fault
 from rra.pipeline.context import Study
 from rra.pipeline.plan_store import DRAFTED, PlanStore, PlanText, is_revised, kept_plan
@@ -16,38 +14,14 @@ from rra.pipeline.stages.freeze import Amended, freeze_all
 from rra.pipeline.stages.planner import Planner
 from rra.pipeline.stages.reproducer import Reproducer, Running
 from rra.records import plantext
+from rra.records.draft import Draft, DraftOptions
 from rra.records.ledger import Maker
-from rra.records.paper import Paper
-from rra.records.plan import PLACEHOLDER, Plan, Statistic
+from rra.records.plan import PLACEHOLDER, Plan
 from rra.records.results import Finding
 
 if TYPE_CHECKING:  # the rules are slow to load, and a build with a plan has no use for them
     from rra.drafting.drafter import Drafter
     from rra.drafting.trial import Trial
-
-
-class DraftOptions(Record):
-    """What the user said about the plan. A later build that says nothing keeps it."""
-
-    command: str | None = None
-    tables: tuple[str, ...] = ()
-    rows: tuple[str, ...] = ()
-    anew: bool = False  # whatever rra.toml says
-
-
-class Draft(Record):
-    format: Literal[1] = 1
-    wish: DraftOptions
-    inputs: str
-    limits: str = ""
-    text: str
-    paper: Paper | None
-    forecasts: dict[str, Forecast]
-    waiting: dict[str, str]  # a task, and the experiment whose trial failed
-    advice: dict[str, str]  # by the text of a blocked line
-    findings: tuple[Finding, ...]
-    protocols: dict[str, tuple[Statistic, int | None]] = {}  # the paper's, for each open task
-    unplanned: tuple[str, str | None] | None = None  # why there is nothing to run, and the mend
 
 
 class Drafting:

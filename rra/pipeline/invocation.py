@@ -18,8 +18,8 @@ from rra.codebase.source import local_path
 from rra.codegen.journal import ImplementOptions
 from rra.execution.options import ExecutionOptions
 from rra.pipeline.context import Options
-from rra.pipeline.draft_store import DraftOptions
 from rra.pipeline.plan_store import PlanText
+from rra.records.draft import DraftOptions
 from rra.records.planfile import plan_for_command, read_plan_text
 from rra.records.usage import RoleUsage
 

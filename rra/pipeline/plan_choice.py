@@ -8,9 +8,10 @@ from rra.base.layout import Layout
 from rra.base.saved import read_saved
 from rra.paper.reading import read_paper
 from rra.pipeline.context import Study
-from rra.pipeline.draft_store import Drafting, DraftOptions
+from rra.pipeline.draft_store import Drafting
 from rra.pipeline.plan_store import PlanStore, PlanText
 from rra.pipeline.stages.reproducer import Running
+from rra.records.draft import DraftOptions
 from rra.records.paper import Paper
 from rra.records.planfile import read_plan_text
 

@@ -6,7 +6,8 @@ import re
 import pytest
 
 import rra
-from rra.measure.budget import Budget, Forecast
+from rra.measure.budget import Budget
+from rra.records.draft import Forecast
 from rra.records.planfile import parse_plan
 from tests.support import ROOT
 from tests.support.studies import cli, codes, plan_for, write

@@ -16,8 +16,8 @@ import pytest
 import rra
 from rra.base.layout import Layout
 from rra.base.shipped import templates
+from rra.execution.recorder import recorder_for
 from rra.execution.workspace import claim
-from rra.pipeline.recorder import recorder_for
 from rra.publish.watch.feed import PAGE
 from rra.publish.watch.folder import Folder
 from rra.publish.watch.server import Server

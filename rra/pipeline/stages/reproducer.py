@@ -9,7 +9,6 @@ from rra.base.record import Record
 from rra.codebase.revision import EditError, Revision
 from rra.execution.request import Request
 from rra.execution.runner import Runner
-from rra.measure.budget import Forecast
 from rra.measure.outcome import ENVIRONMENT_CHANGED, Fault
 from rra.measure.probes import Probed, Probes
 from rra.measure.schedule import Scheduler, too_small
@@ -23,6 +22,7 @@ from rra.pipeline.stages.freeze import freeze
 from rra.pipeline.stages.integrity import not_the_code
 from rra.pipeline.stages.outside_files import name_what_was_left_out, outside_reads
 from rra.pipeline.stages.reimplementation import awaits_data, no_measurement
+from rra.records.draft import Forecast
 from rra.records.edits import CommandFix, Edit
 from rra.records.ledger import Maker
 from rra.records.plan import Experiment, Task

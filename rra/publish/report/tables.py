@@ -9,9 +9,9 @@ from itertools import groupby
 from rra.auditor.stored_build import StoredBuild
 from rra.base.errors import RraError
 from rra.paper.arranging import Labels, arranged
-from rra.pipeline.draft_store import Draft
 from rra.publish.report.placing import placed
 from rra.publish.report.tasks import Shown
+from rra.records.draft import Draft
 from rra.records.paper import Cell, Paper, Table
 
 _MOST_TRIED = 3

@@ -2,9 +2,9 @@
 
 import re
 
-from rra.cli.text import printable
+from rra.base.printable import printable
+from rra.execution.recorder import hiding
 from rra.extract.lines import clean
-from rra.pipeline.recorder import hiding
 from rra.publish.watch.folder import Folder
 
 _TAIL = 16 * 2**10

@@ -1,9 +1,6 @@
-"""A stranger's text, made safe for a terminal."""
+"""Untrusted text, made safe for a terminal."""
 
-import os
 import re
-
-import click
 
 from rra.base.keys import mask_keys
 
@@ -19,7 +16,3 @@ def printable(text: str, keep: str = "") -> str:
 def one_line(text: str) -> str:
     """A line break could pass for the start of another finding."""
     return " ".join(printable(text).split())
-
-
-def echo(text: str) -> None:
-    click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
