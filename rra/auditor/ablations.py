@@ -16,10 +16,10 @@ from rra.base.units import show_duration
 from rra.execution.options import ExecutionOptions, open_engine
 from rra.execution.sandboxes.choice import NoSandbox
 from rra.extract.numbers import parse_number
-from rra.measure.outcome import Fault
 from rra.measure.published import copy_artifact
 from rra.measure.rerun import Rerun
 from rra.measure.series import Observed, Series
+from rra.records.fault import Fault
 
 _CHEAP_SECONDS = 30  # all of a task's runs are made again if they took less; else the first
 _UNFINISHED = ("timed-out", "killed", "out-of-memory", "out-of-disk", "launcher-failed")

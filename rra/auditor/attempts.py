@@ -15,9 +15,9 @@ from rra.base.errors import RraError
 from rra.base.files import decode, digest
 from rra.base.units import counted, listed
 from rra.extract import with_seed
-from rra.measure.outcome import Fault
 from rra.measure.series import Observed
 from rra.records.audit import Disposition, Violation
+from rra.records.fault import Fault
 from rra.records.ledger import PlanEntry, RunEntry
 from rra.records.plan import Experiment, Plan, Task
 from rra.records.planfile import parse_plan

@@ -10,9 +10,10 @@ from rra.auditor.search_limit import searching
 from rra.auditor.stored_build import LEDGER, RESULTS, StoredBuild, printed_of
 from rra.auditor.suspicions import SuspectedViolation, proved, verdict_of
 from rra.extract import with_seed
-from rra.measure.outcome import Fault, fault_of
+from rra.measure.outcome import fault_of
 from rra.measure.series import Observed, observe
 from rra.records.audit import Violation
+from rra.records.fault import Fault
 from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment, Task
 from rra.records.results import TaskResult

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from rra.agents.backend import MOST_REFUSALS, AgentBackend, Assignment
+from rra.agents.code_tools import code_tools
+from rra.agents.paper_tools import paper_tools
 from rra.agents.reading_turn import Sitting
 from rra.agents.tools import Toolbox
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST
@@ -20,8 +22,6 @@ from rra.auditor.suspicions import SuspectedViolation, verdict_of
 from rra.base.files import digest
 from rra.base.progress import Progress
 from rra.codebase.revision import Revision
-from rra.pipeline.tools.code import code_tools
-from rra.pipeline.tools.paper import paper_tools
 from rra.records.audit import Disposition
 from rra.records.paper import Paper
 from rra.records.results import Finding

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TypeVar, get_args
 
 from rra.agents.backend import MOST_REFUSALS, AgentBackend, Assignment
+from rra.agents.code_tools import code_tools, listing
+from rra.agents.paper_tools import paper_tools
 from rra.agents.reading_turn import Gate, Sitting
 from rra.agents.tools import Toolbox
 from rra.artifact.rendering import render
@@ -26,8 +28,6 @@ from rra.bench.judge.answers import (
 from rra.bench.judge.exhibits import CODE, REFERENCE, RUNS, SUBMISSION, Exhibits
 from rra.bench.rubrics import CODE_DEVELOPMENT, Leaf, Node, leaves
 from rra.codebase.revision import Revision
-from rra.pipeline.tools.code import code_tools, listing
-from rra.pipeline.tools.paper import paper_tools
 from rra.records.grades import Category, LeafGrade, Mark, Measure, Outcome
 from rra.records.ledger import RunEntry
 from rra.records.paper import Paper

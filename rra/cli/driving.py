@@ -26,8 +26,8 @@ def next_(output: str, fail_on: str, as_json: bool) -> int:
     For a build that was started with --agent external.
     """
     from rra.cli import printing
+    from rra.cli.external_agent import next_role
     from rra.cli.live import live_progress
-    from rra.pipeline.external_agent import next_role
 
     with live_progress() as progress:
         found = next_role(output, progress)
@@ -110,8 +110,8 @@ def submit(output: str, file: str, as_json: bool) -> int:
 
 
 def _call(output: str, name: str, arguments: object, as_json: bool) -> int:
+    from rra.cli.external_agent import call_tool
     from rra.cli.live import live_progress
-    from rra.pipeline.external_agent import call_tool
 
     with live_progress() as progress:
         reply = call_tool(output, name, arguments, progress)

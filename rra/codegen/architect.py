@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
+from rra.agents.code_tools import listing
 from rra.base.errors import RraError
 from rra.base.keys import keys_in_text
 from rra.base.secrets import secrets
@@ -16,7 +17,6 @@ from rra.codegen.step import Choice, WritingPart
 from rra.pipeline.stages.integrity import computing, planted
 from rra.pipeline.tasks.part import Answer, refuse
 from rra.pipeline.tools import Workbench
-from rra.pipeline.tools.code import listing
 from rra.records.blueprint import DRY_FLAG, STAGES, Blueprint, PlannedExperiment
 from rra.records.implementation import Writing
 from rra.records.plan import Overrides

@@ -5,11 +5,11 @@ from typing import Any
 from pydantic import Field
 
 from rra.agents.citations import misquoted, place_of
+from rra.agents.paper_tools import segments
 from rra.base.record import Text
 from rra.codegen.step import Step, WritingPart
 from rra.pipeline.tasks.part import Answer, refuse
 from rra.pipeline.tools import Workbench
-from rra.pipeline.tools.paper import segments
 from rra.records.implementation import Writing
 from rra.records.reading import Reading
 from rra.references import rank

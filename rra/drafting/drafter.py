@@ -17,7 +17,6 @@ from rra.drafting.sources import Claimed, claimed_by, papers_of
 from rra.drafting.trial import Trial
 from rra.drafting.trial_runs import shortened
 from rra.pipeline.context import Study
-from rra.pipeline.stages.aligner import states_settings
 from rra.records.paper import Paper
 from rra.records.plan import Plan
 from rra.records.results import Finding
@@ -124,7 +123,7 @@ class Drafter:
     def _follow(self, trial: Trial) -> None:
         """Which side is scored is settled here, before anything has run."""
         paper = self.claimed.paper if self.claimed else None
-        if not paper or not states_settings(paper):
+        if not paper or not paper.states_settings:
             return
         route = trial.route
         claims = [claim for claim in self.claims if route in self.tried[claim.id].routes]

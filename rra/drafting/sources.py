@@ -12,7 +12,6 @@ from rra.drafting.shown import shown_claims
 from rra.paper.finding import papers_in
 from rra.paper.reading import read_paper
 from rra.pipeline.context import Study
-from rra.pipeline.stages.aligner import states_settings
 from rra.records.paper import Paper
 from rra.records.results import Finding
 
@@ -40,7 +39,7 @@ def papers_of(study: Study, findings: list[Finding]) -> Iterator[Paper]:
 def claimed_by(paper: Paper, study: Study, commands: Sequence[Command], choice: Choice) -> Claimed:
     taken: set[str] = set()
     shown: list[Claim] = []
-    if not states_settings(paper) and not choice.tables:
+    if not paper.states_settings and not choice.tables:
         shown = [
             claim
             for claim in shown_claims((c for c in commands if "/" not in c.path), taken)

@@ -9,8 +9,8 @@ from rra.checks.alignment import Alignment
 from rra.codebase.revision import Revision
 from rra.drafting.labelled import Labelled, labelled_numbers, remarks_in
 from rra.drafting.routes import Route
-from rra.measure.outcome import Fault
 from rra.records.draft import Forecast
+from rra.records.fault import Fault
 from rra.records.plan import Extract
 
 _TEXTS = (".json", ".jsonl", ".csv", ".tsv", ".txt", ".log", ".out", ".md", ".tex")

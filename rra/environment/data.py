@@ -12,7 +12,7 @@ from rra.execution.engine import Engine, note_if_killed, own_interpreter
 from rra.execution.network import network_access
 from rra.execution.sandboxes.sandbox import Job, Mount
 from rra.execution.setup import SETUP_LIMIT
-from rra.measure.outcome import Fault
+from rra.records.fault import Fault
 from rra.records.plan import Data, Experiment, Plan
 
 _LOG = "record/setup/data.log"

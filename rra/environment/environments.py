@@ -7,6 +7,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from rra.artifact import scripts
+from rra.artifact.writer import ArtifactWriter
 from rra.base.files import digest, read_text, write_file
 from rra.base.requirements import name_of
 from rra.base.units import listed, show_size
@@ -17,12 +18,13 @@ from rra.environment.interpreters import OLDEST_FOR_UV
 from rra.environment.lock import Resolver, locked_packages, uv_settings
 from rra.environment.recipe_fixes import take_from_conda
 from rra.environment.search import identity
-from rra.execution.engine import Interpreter, minor_of, own_interpreter
+from rra.execution.engine import Engine, Interpreter, minor_of, own_interpreter
 from rra.execution.installed import CHECKED, is_intact
 from rra.execution.machine import platform_tag
 from rra.execution.request import Installed
-from rra.pipeline.context import Study
 from rra.records.manifest import Environment, Recipe
+from rra.records.plan import Plan
+from rra.records.survey import Survey
 
 _NOTEBOOK_TOOLS = Recipe(
     rung="tools", python="3.10", date=None, requirements=("nbclient", "nbformat"), imports=()
@@ -31,9 +33,9 @@ _WORTH_A_WARNING = 500 * 2**20
 
 
 class Environments:
-    def __init__(self, study: Study) -> None:
-        self._study, self._engine = study, study.engine
-        self._installer = Installer(study.engine)
+    def __init__(self, engine: Engine, writer: ArtifactWriter, plan: Plan, survey: Survey) -> None:
+        self._engine, self._writer, self._plan, self._survey = engine, writer, plan, survey
+        self._installer = Installer(engine)
         self.interpreters, self._mount = self._installer.interpreters, self._installer.mount
         self.installable: list[Recipe] = []
         self._unresolved: dict[str, Failed] = {}
@@ -43,7 +45,7 @@ class Environments:
         python = self._installer.python(recipe)
         locks = {scripts.lock_name("conda"): self._conda_lock(recipe)} if recipe.conda else {}
         locks[scripts.lock_name()] = self._lock(recipe, locks)
-        if "ipykernel" in self._study.survey.tools:
+        if "ipykernel" in self._survey.tools:
             options = ("--universal", "--python-version", _NOTEBOOK_TOOLS.python)
             resolver = Resolver(self._engine, own_interpreter())
             locks["setup/notebook-tools.lock"] = self._resolve(_NOTEBOOK_TOOLS, resolver, *options)
@@ -87,8 +89,9 @@ class Environments:
 
     def with_cpu_torch(self, recipe: Recipe) -> Recipe | None:
         """The Python index has only CUDA builds for Linux; conda-forge has CPU ones."""
-        plan = self._study.plan
-        if any(each.resources.gpus for each in plan.experiment) or not _may_pull_torch(recipe):
+        if any(each.resources.gpus for each in self._plan.experiment) or not _may_pull_torch(
+            recipe
+        ):
             return None
         try:
             # Any Python can resolve for another, so none has to be installed only for this.
@@ -115,7 +118,7 @@ class Environments:
         return lean
 
     def _kept(self, *key: object) -> Path:
-        return self._study.layout.record / "locks" / f"{digest([key, platform_tag()])[:16]}.lock"
+        return self._engine.layout.record / "locks" / f"{digest([key, platform_tag()])[:16]}.lock"
 
     def _conda_lock(self, recipe: Recipe) -> str:
         path = self._kept(recipe.conda, str(recipe.date))
@@ -179,16 +182,15 @@ class Environments:
         )
 
     def _write(self, recipe: Recipe, locks: dict[str, str]) -> scripts.Files:
-        study = self._study
         files = scripts.skeleton(
-            study.layout,
+            self._engine.layout,
             minor_of(recipe.python),
             python_from="conda" if recipe.conda_python else "machine",
             installer="uv" if Version(recipe.python) >= OLDEST_FOR_UV else "pip",
         )
         texts = locks | {"setup/uv.toml": uv_settings(recipe)}
-        files |= {name: text.encode() for name, text in texts.items()} | scripts.tools(study.plan)
-        study.writer.put("setup", files | scripts.data_script(study.plan))
+        files |= {name: text.encode() for name, text in texts.items()} | scripts.tools(self._plan)
+        self._writer.put("setup", files | scripts.data_script(self._plan))
         return {
             n: text for n, text in files.items() if not n.startswith("experiments/") or "paths" in n
         }

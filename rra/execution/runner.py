@@ -4,7 +4,7 @@ import math
 import os
 import posixpath
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -47,7 +47,7 @@ class Runner:
     preparation: Mapping[str, list[tuple[str, str]]]  # launcher options that come from the code
     threads: int  # for a local run whose experiment does not say
     timeout: float | None = None
-    retry: bool = False
+    retry: Container[str] = ()  # the ids of runs that are made again if they failed
     run_bits: Sequence[str] = ()  # the files of src/ whose executable bit counts
     altered: list[str] = field(default_factory=list)  # files of src/ that changed under a run
     _fresh: set[str] = field(default_factory=set)
@@ -103,7 +103,7 @@ class Runner:
         if last.exit is None and self.limit(request) > last.limit:
             return None
         is_broken = request.kind == "verify" and last.exit not in (0, VALUES_DIFFER)
-        if is_broken or (last.exit != 0 and self.retry):
+        if is_broken or (last.exit != 0 and last.id in self.retry):
             return None
         folder = self.engine.layout.root / last.folder
         is_whole = self.hasher.tree(folder) == last.outputs

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from rra.base.units import counted, show_duration
-from rra.measure.outcome import Fault
 from rra.records.draft import Forecast
+from rra.records.fault import Fault
 
 
 @dataclass

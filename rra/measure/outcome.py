@@ -4,12 +4,12 @@ import json
 import posixpath
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from rra.base.files import is_lfs_pointer
 from rra.base.units import show_duration
 from rra.extract import find_paths, hidden_crash, last_lines, with_seed
+from rra.records.fault import Fault
 from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment, Plan
 
@@ -51,16 +51,6 @@ _MENDS = {
 RESOURCE_CODES = (
     *("timed-out", "over-budget", "out-of-memory", "out-of-disk", "killed", "machine-too-small"),
 )
-
-
-@dataclass(frozen=True)
-class Fault:
-    code: str
-    reason: str
-    line: str | None = None  # exactly as the log has it
-    log: str | None = None  # relative to the build's folder
-    frames: tuple[tuple[str, int], ...] = ()  # the traceback's files and lines, outermost first
-    context: str = ""  # the log just before the line, for errors that have no such traceback
 
 
 NETWORK_REFUSED = Fault(

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from rra.base.units import listed
-from rra.checks.code.hazards import (
+from rra.execution.request import Request
+from rra.measure.probe_hints import (
     kind_of,
     named_files,
     possible_caches,
     seed_place,
     seeds_a_generator,
 )
-from rra.execution.request import Request
-from rra.measure.outcome import Fault
 from rra.measure.schedule import Scheduler
 from rra.measure.series import Series
 from rra.pipeline.context import Study
 from rra.records.edits import SEED_VARIABLE
+from rra.records.fault import Fault
 from rra.records.results import Finding, Severity
 from rra.verdict.overrides import unlisted
 

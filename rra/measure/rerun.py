@@ -13,9 +13,10 @@ from rra.execution.machine import describe_machine
 from rra.execution.request import Installed, Request
 from rra.execution.runner import Runner
 from rra.measure.budget import Budget
-from rra.measure.outcome import ENVIRONMENT_CHANGED, Fault
+from rra.measure.outcome import ENVIRONMENT_CHANGED
 from rra.measure.schedule import Scheduler, too_small
 from rra.measure.series import Series
+from rra.records.fault import Fault
 from rra.records.ledger import PlanEntry, RunKind
 from rra.records.manifest import Manifest
 from rra.records.plan import Experiment, Plan
@@ -124,7 +125,7 @@ class Rerun:
             preparation={each.id: [] for each in plan.experiment},
             threads=max(1, self.machine.cores // self.jobs),
             timeout=self.timeout,
-            retry=self.retry,
+            retry=frozenset(self.ledger.runs if self.retry else ()),
             run_bits=self.run_bits,
         )
 

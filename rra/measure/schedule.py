@@ -14,9 +14,10 @@ from rra.execution.executors.cluster import Exceeded
 from rra.execution.request import Request
 from rra.execution.runner import Runner
 from rra.measure.budget import Budget
-from rra.measure.outcome import NETWORK_REFUSED, Fault, fault_of
+from rra.measure.outcome import NETWORK_REFUSED, fault_of
 from rra.measure.series import Series
 from rra.records.draft import Forecast
+from rra.records.fault import Fault
 from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment
 

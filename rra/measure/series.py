@@ -9,7 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from rra.base.record import Sha256
 from rra.extract import NoValue, read_task
-from rra.measure.outcome import RESOURCE_CODES, Fault
+from rra.measure.outcome import RESOURCE_CODES
+from rra.records.fault import Fault
 from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment, Task, Variant
 from rra.records.results import (

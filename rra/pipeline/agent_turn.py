@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Generic
 
 from rra.agents.backend import MOST_REFUSALS, Assignment, GiveUp, Stopped
+from rra.agents.figure_tools import figure_tools
 from rra.agents.outside import WAITING, ExternalAgent
 from rra.agents.tamper_guard import TamperGuard
 from rra.agents.tools import Tool, ToolError
@@ -21,7 +22,6 @@ from rra.pipeline.stages.reproducer import Running
 from rra.pipeline.supervision import Supervised, lay_out, put_back
 from rra.pipeline.tasks.part import Answer, Part, refuse
 from rra.pipeline.tools import Workbench, tools_for
-from rra.pipeline.tools.figures import figure_tools
 from rra.records.events import Turned
 from rra.records.recorder import tell, tell_usage
 from rra.records.turns import TURN_FILE, TurnState, TurnSummary

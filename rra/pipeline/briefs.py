@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from rra.agents.code_tools import listing
+from rra.agents.paper_tools import title_of, whole_parts
 from rra.agents.tools import trimmed
 from rra.artifact.rendering import render
 from rra.pipeline.review_feedback import Feedback
 from rra.pipeline.tasks.part import Part
 from rra.pipeline.tools import Workbench
-from rra.pipeline.tools.code import listing
-from rra.pipeline.tools.paper import title_of, whole_parts
 
 _MOST_FILES = 40
 

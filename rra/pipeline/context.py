@@ -22,11 +22,11 @@ from rra.execution.ledger import Ledger
 from rra.execution.request import Installed
 from rra.execution.runner import Runner
 from rra.measure.budget import Budget
-from rra.measure.outcome import Fault
 from rra.measure.series import Series
 from rra.pipeline.plan_secrets import refuse_keys_in_plan
 from rra.pipeline.plan_store import PlanStore
 from rra.records.bench import Handoff
+from rra.records.fault import Fault
 from rra.records.implementation import Implementation
 from rra.records.lineage import Lineage
 from rra.records.manifest import Attempt, Environment, Machine, Note, Pitfall

@@ -7,7 +7,6 @@ from rra.base.files import digest, to_json, write_file
 from rra.base.saved import read_saved
 from rra.base.units import counted
 from rra.codebase.revision import Revision
-from rra.measure.outcome import Fault
 from rra.pipeline.context import Study
 from rra.pipeline.plan_store import DRAFTED, PlanStore, PlanText, is_revised, kept_plan
 from rra.pipeline.stages.freeze import Amended, freeze_all
@@ -15,6 +14,7 @@ from rra.pipeline.stages.planner import Planner
 from rra.pipeline.stages.reproducer import Reproducer, Running
 from rra.records import plantext
 from rra.records.draft import Draft, DraftOptions
+from rra.records.fault import Fault
 from rra.records.ledger import Maker
 from rra.records.plan import PLACEHOLDER, Plan
 from rra.records.results import Finding

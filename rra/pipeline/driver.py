@@ -14,7 +14,7 @@ from rra.pipeline.context import Study
 from rra.pipeline.review_feedback import Feedback, ReviewFeedback
 from rra.pipeline.stage import P, Role
 from rra.pipeline.stage_cache import Turn
-from rra.pipeline.stages.aligner import Aligner, ReadingAligner, states_settings, with_sides
+from rra.pipeline.stages.aligner import Aligner, ReadingAligner, with_sides
 from rra.pipeline.stages.builder import Builder
 from rra.pipeline.stages.distiller import Distiller
 from rra.pipeline.stages.intake import Intake, Targets
@@ -116,7 +116,7 @@ class Conductor:
     def _specify(self, is_chosen: bool) -> None:
         study, paper, targets = self._study, self._study.paper, self._intake(is_chosen)
         planning = self._play(planner := Planner(study))
-        if paper and states_settings(paper) and not study.options.handoff:
+        if paper and paper.states_settings and not study.options.handoff:
             self._play(Aligner(study, paper))
             if study.lineage:
                 from rra.references import hints

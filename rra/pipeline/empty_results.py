@@ -1,9 +1,9 @@
 """The results of a build that ended before it had a value."""
 
 from rra.agents.backend import Stopped
-from rra.measure.outcome import Fault
 from rra.measure.series import unmeasured
 from rra.pipeline.context import Study
+from rra.records.fault import Fault
 from rra.records.plan import Plan
 from rra.records.results import ExperimentResult, Finding, Results
 

@@ -87,5 +87,10 @@ class Paper(Record):
     references: tuple[Reference, ...] = Field(default=(), description="The works that it cites.")
     warnings: tuple[str, ...] = Field(default=(), description="What could not be read, and where.")
 
+    @property
+    def states_settings(self) -> bool:
+        """A README tells how the code can be run, not how it was."""
+        return not self.name.rpartition("/")[2].lower().startswith("readme")
+
     def passages(self) -> Iterator[tuple[PaperSection, Passage]]:
         return ((section, passage) for section in self.sections for passage in section.passages)

@@ -10,6 +10,7 @@ import mcp
 import pytest
 from click.testing import CliRunner
 
+from rra.agents.figure_tools import figure_tools
 from rra.agents.mailbox import Mailbox
 from rra.agents.models.transcript import CLEARED, LOST, UNSEEN
 from rra.agents.tools import Toolbox
@@ -17,7 +18,6 @@ from rra.base.errors import RraError
 from rra.base.layout import Layout
 from rra.cli import driving, mcp_server
 from rra.paper.reading import read_paper
-from rra.pipeline.tools.figures import figure_tools
 from tests.agents.test_models import KEY, SUBMIT, Desk
 from tests.paper.test_figures import BLUE, RED, embedded, image, write
 from tests.support.model_server import call, say, status, think

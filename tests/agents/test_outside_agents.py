@@ -15,7 +15,7 @@ import yaml
 import rra
 from rra.agents.answers import parse_answer
 from rra.agents.outside import PRESETS
-from rra.pipeline.external_agent import call_tool, next_role
+from rra.cli.external_agent import call_tool, next_role
 from tests.support import ROOT
 from tests.support.scripted_roles import ENTRY, ROUTE, role_of, unlabelled
 from tests.support.studies import cli, codes, plan_for, write

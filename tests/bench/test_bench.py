@@ -9,9 +9,9 @@ import pytest
 import rra
 from rra.bench.main import bench as run_bench
 from rra.bench.trials import Trials
+from rra.cli.external_agent import call_tool, next_role
 from rra.execution.options import ExecutionOptions
 from rra.pipeline.context import Options
-from rra.pipeline.external_agent import call_tool, next_role
 from rra.pipeline.invocation import Agents
 from rra.records.usage import RoleUsage, note_usage
 from tests.support import ROOT

@@ -7,7 +7,6 @@ from rra.checks.alignment import align, align_all, following
 from rra.codebase.revision import Revision
 from rra.paper.markdown import read_markdown
 from rra.paper.reading import read_paper
-from rra.pipeline.stages.aligner import states_settings
 from rra.records.plan import Experiment
 from tests.support import ROOT
 
@@ -237,4 +236,4 @@ def test_a_result_is_no_setting_though_the_code_has_its_label(pair):
 
 @pytest.mark.parametrize(("name", "states"), [("docs/README_zh.md", False), ("paper.md", True)])
 def test_no_readme_is_followed_as_a_paper(name, states):
-    assert states_settings(read_markdown("We use a learning rate of 0.1.", name)) is states
+    assert read_markdown("We use a learning rate of 0.1.", name).states_settings is states

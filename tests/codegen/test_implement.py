@@ -9,7 +9,7 @@ import threading
 import pytest
 
 import rra
-from rra.pipeline.external_agent import call_tool, next_role
+from rra.cli.external_agent import call_tool, next_role
 from tests.support.implementers import (
     ARMS,
     BLUEPRINT,

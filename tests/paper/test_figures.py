@@ -15,11 +15,11 @@ import pypdfium2.raw as pdfium
 import pytest
 from PIL import Image
 
+from rra.agents.figure_tools import figure_tools
 from rra.agents.tools import Toolbox
 from rra.paper.figures import figures_of
 from rra.paper.pictures import LONGEST_SIDE, MOST_BYTES, NoPicture, from_file
 from rra.paper.reading import read_paper
-from rra.pipeline.tools.figures import figure_tools
 from tests.paper.test_pdf import drawn
 
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
@@ -216,7 +216,7 @@ def test_many_images_come_in_parts(tmp_path):
 def test_making_the_tool_reads_and_imports_nothing():
     code = (
         "import sys, pathlib\nfrom rra.records.paper import Paper\n"
-        "from rra.pipeline.tools.figures import figure_tools\n"
+        "from rra.agents.figure_tools import figure_tools\n"
         "[tool] = figure_tools('gone.pdf', Paper(name='p', kind='pdf'), pathlib.Path('gone'))\n"
         "print(sorted(tool.schema['properties']), {'PIL', 'pypdfium2'} & set(sys.modules))"
     )

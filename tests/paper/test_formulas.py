@@ -2,11 +2,11 @@
 
 import pytest
 
+from rra.agents.paper_tools import paper_tools
 from rra.agents.tools import Toolbox
 from rra.checks.alignment.settings import stated_settings
 from rra.paper.latex.plain import formula_text
 from rra.paper.reading import read_paper
-from rra.pipeline.tools.paper import paper_tools
 
 
 @pytest.fixture

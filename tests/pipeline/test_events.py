@@ -10,8 +10,8 @@ import pytest
 import rra
 from rra.base.files import sha256_file
 from rra.base.layout import Layout
+from rra.cli.external_agent import call_tool, next_role
 from rra.execution.recorder import recorder_for
-from rra.pipeline.external_agent import call_tool, next_role
 from rra.records.events import AnyEvent
 from tests.support import ROOT
 from tests.support.watch import events_in, study, until

@@ -10,7 +10,7 @@ from contextlib import suppress
 import pytest
 
 import rra
-from rra.pipeline.external_agent import call_tool, next_role
+from rra.cli.external_agent import call_tool, next_role
 from tests.support.studies import cli, codes, plan_for, write
 
 QUIET = rra.Progress()

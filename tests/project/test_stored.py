@@ -14,7 +14,7 @@ import pytest
 
 import rra
 from rra.base.layout import Layout
-from rra.pipeline.external_agent import call_tool, next_role
+from rra.cli.external_agent import call_tool, next_role
 from rra.pipeline.plan_store import is_revised
 from rra.publish.export.main import export
 from rra.publish.report.main import report

@@ -7,11 +7,11 @@ from dataclasses import replace
 from rra.codebase.revision import EditError
 from rra.environment.names import is_standard, providers
 from rra.environment.wants import candidates
-from rra.measure.outcome import Fault
 from rra.pipeline.context import Study
 from rra.pipeline.repairs import RULES
 from rra.pipeline.repairs.case import Case
 from rra.records.edits import CommandFix, Edit
+from rra.records.fault import Fault
 from rra.records.plan import Experiment
 
 

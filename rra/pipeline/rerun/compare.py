@@ -6,10 +6,10 @@ from rra.artifact.redact import NO_MEASUREMENT
 from rra.base.files import digest
 from rra.base.record import NEWEST_RULE
 from rra.base.units import counted, listed, show_size
-from rra.measure.outcome import Fault
 from rra.measure.rerun import Rerun
 from rra.measure.series import Series, unmeasured
 from rra.pipeline.stages.reviewer import about_runs
+from rra.records.fault import Fault
 from rra.records.manifest import Manifest
 from rra.records.plan import Task
 from rra.records.results import Finding, Results, TaskResult, by_severity

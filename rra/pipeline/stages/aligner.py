@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from rra.base.files import digest
 from rra.base.record import Record
-from rra.codebase.dependencies.prose import is_readme
 from rra.codebase.revision import Revision
 from rra.pipeline.context import Study
 from rra.pipeline.stage import Role
@@ -13,11 +12,6 @@ from rra.records.ledger import Maker
 from rra.records.paper import Paper
 from rra.records.plan import Experiment
 from rra.records.results import Finding
-
-
-def states_settings(paper: Paper) -> bool:
-    """A README tells how the code can be run, not how it was."""
-    return not is_readme(paper.name)
 
 
 class Aligner(Role[Review]):

@@ -12,9 +12,9 @@ from rra.environment.recipe_fixes import blames_environment
 from rra.environment.search import IN_A_RUN, RecipeSearch, identity
 from rra.execution.engine import own_interpreter
 from rra.execution.machine import platform_tag
-from rra.measure.outcome import Fault
 from rra.pipeline.context import Study
 from rra.pipeline.stage import Role, Tried
+from rra.records.fault import Fault
 from rra.records.ledger import Maker
 from rra.records.manifest import Attempt, Recipe
 from rra.records.plan import Overrides
@@ -34,7 +34,7 @@ class Builder(Role[Recipe]):
 
     def __init__(self, study: Study) -> None:
         super().__init__(study)
-        self._environments = Environments(study)
+        self._environments = Environments(study.engine, study.writer, study.plan, study.survey)
         self._failures: list[Failed] = []
         self._is_last_resort = False
 

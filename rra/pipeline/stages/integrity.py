@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST
 from rra.base.words import names_metric
-from rra.measure.outcome import Fault
 from rra.measure.series import Series
 from rra.pipeline.context import Study
 from rra.records.edits import Edit
+from rra.records.fault import Fault
 from rra.records.results import Finding, Printed, TaskResult
 from rra.verdict.intervals import FLOOR
 

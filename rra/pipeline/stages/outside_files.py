@@ -9,9 +9,9 @@ from dataclasses import replace
 from rra.base.units import listed
 from rra.codebase.copying import OUTER_LINK, may_hold_a_key
 from rra.execution.reads import Reads
-from rra.measure.outcome import Fault
 from rra.measure.series import Series
 from rra.pipeline.context import Study
+from rra.records.fault import Fault
 from rra.records.results import Finding
 
 _IGNORED = "git ignores it"

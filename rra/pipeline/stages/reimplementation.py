@@ -6,10 +6,10 @@ from pathlib import Path
 from rra.base.units import listed
 from rra.extract import NoValue
 from rra.extract.lines import read_lines
-from rra.measure.outcome import Fault
 from rra.measure.series import Series
 from rra.pipeline.context import Study
 from rra.records.blueprint import DRY_MARK
+from rra.records.fault import Fault
 from rra.records.plan import Experiment
 
 

@@ -9,7 +9,7 @@ from rra.base.record import Record
 from rra.codebase.revision import EditError, Revision
 from rra.execution.request import Request
 from rra.execution.runner import Runner
-from rra.measure.outcome import ENVIRONMENT_CHANGED, Fault
+from rra.measure.outcome import ENVIRONMENT_CHANGED
 from rra.measure.probes import Probed, Probes
 from rra.measure.schedule import Scheduler, too_small
 from rra.measure.series import Series, unmeasured
@@ -24,6 +24,7 @@ from rra.pipeline.stages.outside_files import name_what_was_left_out, outside_re
 from rra.pipeline.stages.reimplementation import awaits_data, no_measurement
 from rra.records.draft import Forecast
 from rra.records.edits import CommandFix, Edit
+from rra.records.fault import Fault
 from rra.records.ledger import Maker
 from rra.records.plan import Experiment, Task
 from rra.records.results import Finding, TaskResult
@@ -175,7 +176,7 @@ class Reproducer(Role[Repairs]):
                 preparation=preparation,
                 threads=max(1, study.machine.cores // study.options.jobs),
                 timeout=study.options.timeout,
-                retry=study.options.retry,
+                retry=frozenset(study.ledger.runs if study.options.retry else ()),
                 run_bits=study.worktree.run_bits,
             )
             probed = self._run(study.runner, variants, commits)

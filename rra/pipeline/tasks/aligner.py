@@ -7,7 +7,7 @@ from pydantic import Field
 from rra.agents.citations import misquoted, misread, place_of
 from rra.base.record import InnerPath, Name, Record, Text
 from rra.codebase.revision import Revision
-from rra.pipeline.stages.aligner import Conflicts, states_settings
+from rra.pipeline.stages.aligner import Conflicts
 from rra.pipeline.tasks.part import READING, Answer, Part, refuse
 from rra.pipeline.tools import Workbench
 from rra.records.results import Finding
@@ -49,7 +49,7 @@ class AlignerPart(Part[Conflicts, Differences]):
     def open_work(self) -> list[str]:
         paper = self.study.paper
         said = "Rules compare settings only. Formulas, procedures and data have not been compared."
-        return [said] if paper and states_settings(paper) and self.study.printed else []
+        return [said] if paper and paper.states_settings and self.study.printed else []
 
     def code(self) -> Revision:
         return self.study.raw_code()

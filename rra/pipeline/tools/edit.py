@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import Field
 
+from rra.agents.code_tools import existing, numbered
 from rra.agents.tools import Tool, ToolError
 from rra.base.files import decode
 from rra.base.record import InnerPath, Record, Text
 from rra.base.units import counted, listed
 from rra.codebase.revision import EditError
 from rra.pipeline.stages.integrity import planted_in
-from rra.pipeline.tools.code import existing, numbered
 from rra.pipeline.tools.workbench import Workbench
 from rra.records.edits import Edit, Replacement
 from rra.records.plan import Section

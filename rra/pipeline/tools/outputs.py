@@ -9,14 +9,14 @@ from typing import Any
 
 from pydantic import Field
 
+from rra.agents.code_tools import listing
+from rra.agents.paper_tools import any_of
 from rra.agents.tools import Tool, ToolError
 from rra.base.record import Record, Text
 from rra.base.units import listed
 from rra.extract import NoValue, read_task
 from rra.extract.lines import read_lines
 from rra.pipeline.context import Study
-from rra.pipeline.tools.code import listing
-from rra.pipeline.tools.paper import any_of
 from rra.pipeline.tools.workbench import Workbench
 from rra.records.ledger import RunEntry
 from rra.records.plan import Extract

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import Field, JsonValue, ValidationError
 
+from rra.agents.code_tools import listing
 from rra.agents.tools import Tool, ToolError
 from rra.base.errors import RraError
 from rra.base.record import Record
@@ -25,7 +26,6 @@ from rra.pipeline.stages.commits import OtherCommits
 from rra.pipeline.stages.plan_revision import as_plan, revised
 from rra.pipeline.stages.planner import Planner
 from rra.pipeline.stages.reproducer import Repairs, Reproducer, Running
-from rra.pipeline.tools.code import listing
 from rra.pipeline.tools.outputs import excerpt, written
 from rra.pipeline.tools.workbench import Workbench
 from rra.records.edits import Edit

@@ -9,7 +9,6 @@ from pydantic import Field
 from rra.agents.citations import table_text, texts_of
 from rra.agents.tools import LONGEST_REPLY, Tool, ToolError
 from rra.base.record import Record, Text
-from rra.pipeline.tools.workbench import Workbench
 from rra.records.paper import Paper, PaperSection
 
 _PART = LONGEST_REPLY - 400
@@ -105,10 +104,6 @@ def _search(paper: Paper, asked: SearchPaper) -> str:
     ]
     more = f"\n[{len(hits) - _MOST_HITS} more passages.]" * (len(hits) > _MOST_HITS)
     return "\n".join(hits[:_MOST_HITS]) + more or "The paper does not have those words."
-
-
-def tools(bench: Workbench) -> Iterator[Tool[Any]]:
-    return paper_tools(bench.study.paper)
 
 
 def paper_tools(paper: Paper | None) -> Iterator[Tool[Any]]:

@@ -1,4 +1,4 @@
-"""Tools that list, search and read the code, and the artifact's pages."""
+"""Tools that list, search and read the code."""
 
 import json
 import posixpath
@@ -6,19 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatch
-from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
+from rra.agents.paper_tools import any_of
 from rra.agents.tools import LONGEST_REPLY, Tool, ToolError
-from rra.artifact.documents import CHANGE_LOG, GUIDE
-from rra.base.files import decode, read_text
+from rra.base.files import decode
 from rra.base.record import Record, Text
 from rra.base.units import counted
 from rra.codebase.revision import Revision
-from rra.pipeline.tools.paper import any_of
-from rra.pipeline.tools.workbench import Workbench
 from rra.records.planchecks import suggestion
 
 _TELLING = re.compile(r"(?i)\.(?:py|r|rmd|ipynb|sh|ya?ml|toml)$|readme|makefile|requirements")
@@ -41,11 +38,6 @@ class ReadFile(Record):
     start: int = Field(default=1, ge=1, description="The first line.")
     end: int | None = Field(default=None, ge=1, description="The last line.")
     prose: bool = Field(default=False, description="Of a notebook: its text, in place of its code.")
-
-
-class ReadGuide(Record):
-    page: Literal["guide", "changes"] = Field(default="guide", description="Which page.")
-    start: int = Field(default=1, ge=1, description="The first line.")
 
 
 def _under(code: Revision, path: str) -> list[str]:
@@ -137,13 +129,6 @@ def _prose(notebook: bytes) -> str:
         raise ToolError("Its text cannot be read.") from None
 
 
-def _guide(bench: Workbench, asked: ReadGuide) -> str:
-    name, study = GUIDE if asked.page == "guide" else CHANGE_LOG, bench.study
-    handoff = study.options.handoff
-    page = handoff.pages[name] if handoff else read_text(study.layout.artifact / name)
-    return numbered(page, asked.start)
-
-
 def code_tools(code: Callable[[], Revision]) -> Iterator[Tool[Any]]:
     yield Tool(
         "list_files",
@@ -153,13 +138,3 @@ def code_tools(code: Callable[[], Revision]) -> Iterator[Tool[Any]]:
     )
     yield Tool("search_code", "Find lines in the code.", SearchCode, lambda a: _search(code(), a))
     yield Tool("read_file", "Read a file, with line numbers.", ReadFile, lambda a: _read(code(), a))
-
-
-def tools(bench: Workbench) -> Iterator[Tool[Any]]:
-    yield from code_tools(bench.code)
-    yield Tool(
-        "read_guide",
-        "Read the artifact's reproduction guide or its change record.",
-        ReadGuide,
-        partial(_guide, bench),
-    )

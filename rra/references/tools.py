@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import Field
 
+from rra.agents.code_tools import numbered
+from rra.agents.paper_tools import ReadPaper, paper_tools, title_of
 from rra.agents.tools import Reply, Tool, ToolError
 from rra.base.layout import Layout
 from rra.base.record import Record
-from rra.pipeline.tools.code import numbered
-from rra.pipeline.tools.paper import ReadPaper, paper_tools, title_of
 from rra.records.lineage import CitedWork, Lineage
 from rra.references.entries import letters
 from rra.references.shelf import Shelf

@@ -1,0 +1,13 @@
+"""Why a run or a task gave no value."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    reason: str
+    line: str | None = None  # exactly as the log has it
+    log: str | None = None  # relative to the build's folder
+    frames: tuple[tuple[str, int], ...] = ()  # the traceback's files and lines, outermost first
+    context: str = ""  # the log just before the line, for errors that have no such traceback
