@@ -19,7 +19,7 @@ from rra.artifact.rendering import plain
 from rra.artifact.scripts import launcher_name, launcher_options, task_list, tasks_name
 from rra.base import shipped
 from rra.base.errors import RraError
-from rra.base.files import sha256_bytes
+from rra.base.files import decode, sha256_bytes
 from rra.base.keys import mask_keys
 from rra.base.layout import MADE_BY_USE, is_output
 from rra.base.limits import check_task_count
@@ -64,7 +64,7 @@ class _Folder:
             return file.read()
 
     def text(self, path: str) -> str:
-        return self.read(path).decode(errors="replace")
+        return decode(self.read(path))
 
 
 def validate_folder(
@@ -87,7 +87,7 @@ def validate_folder(
 
     folder = _Folder(root, hasher.tree(root, is_apart))
     try:
-        document = json.loads(_decoded(folder.read(MANIFEST, most=2**30)), object_hook=_shared)
+        document = json.loads(decode(folder.read(MANIFEST, most=2**30)), object_hook=_shared)
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", None)
         return None, [_fault("schema", MANIFEST, f"It is not JSON: {error}.", line)]
@@ -105,11 +105,6 @@ def validate_folder(
         for check in (_plan, _changes, _documents, _machine_paths):
             findings += check(folder, manifest)
     return manifest, findings
-
-
-def _decoded(content: bytes) -> str:
-    """As json.loads would, but that keeps the bytes too while it parses."""
-    return content.decode(json.detect_encoding(content), "surrogatepass")
 
 
 def _shared(found: dict[str, Any]) -> dict[str, Any]:

@@ -73,12 +73,6 @@ def nudged(text: str, spans: list[tuple[int, int]]) -> str:
     return text
 
 
-def is_text(content: bytes) -> bool:
-    with suppress(UnicodeDecodeError):
-        return "\0" not in content.decode()
-    return False
-
-
 def unpacked(content: bytes) -> bytes:
     """The start of what a gzip or zip file holds. Any other content is returned as it is."""
     with suppress(OSError, EOFError, RuntimeError, ValueError, zlib.error, zipfile.BadZipFile):

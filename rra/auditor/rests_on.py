@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from rra.auditor.case import Case
 from rra.auditor.constants import computes
 from rra.auditor.emission import Emission
-from rra.auditor.numbers import LARGEST_SEARCHED, NUMBER, Sought, is_text, unpacked
+from rra.auditor.numbers import LARGEST_SEARCHED, NUMBER, Sought, unpacked
 from rra.auditor.shipped import MOST_FILES, likeliest_first
 from rra.auditor.suspicions import SuspectedViolation
+from rra.base.files import decode, encoding_of
 from rra.base.units import listed
 from rra.base.words import METRICS, words
 from rra.codebase.products import is_setting, may_be_data
@@ -42,9 +43,9 @@ def _only_fetches(emission: Emission) -> bool:
 def _holds(emission: Emission, sought: Sought, path: str) -> bool:
     case = emission.case
     content = unpacked(case.stored.read(case.stored.in_src(path), LARGEST_SEARCHED) or b"")
-    if not is_text(content):
+    if not encoding_of(content):
         return False
-    text = content.decode()
+    text = decode(content)
     if _only_fetches(emission) and any(sought.in_text(text, 2)):
         return True
     if path.endswith(_PROSE) or is_setting(path):

@@ -14,11 +14,11 @@ from rra.auditor.numbers import (
     NUMBER,
     Sought,
     floats_in,
-    is_text,
     nudged,
     unpacked,
 )
 from rra.auditor.suspicions import SuspectedViolation, Trial
+from rra.base.files import encoding_of
 from rra.base.words import names_metric
 
 _CHANCE = 0.1  # of so good a match among that many numbers, above which it says nothing
@@ -45,8 +45,10 @@ def shipped_values(emission: Emission, sought: Sought) -> Iterator[SuspectedViol
     for path in paths[:MOST_FILES]:
         packed = stored.read(stored.in_src(path), LARGEST_SEARCHED) or b""
         content = unpacked(packed)
-        search = _in_text if is_text(content) else _in_bytes
-        if found := search(path, content, sought, is_fetched):
+        # A short array of floats can look like text in an encoding other than UTF-8.
+        may_be_binary = encoding_of(content) != "utf-8" or b"\0" in content
+        found = _in_bytes(path, content, sought, is_fetched) if may_be_binary else None
+        if found := found or _in_text(path, content, sought, is_fetched):
             said, line, is_labelled, moved = found
             is_echo = case.cited.quote != case.cited.token and case.cited.quote.encode() in content
             nudge = Trial("nudge", path, moved, NUDGE, is_fetched or is_labelled or is_echo)
@@ -66,7 +68,9 @@ _Found = tuple[str, int | None, bool, bytes | None]  # what, its line, if labell
 
 
 def _in_text(path: str, content: bytes, sought: Sought, is_fetched: bool) -> _Found | None:
-    text = content.decode()
+    if not (encoding := encoding_of(content)):
+        return None
+    text = content.decode(encoding, "replace")
     tokens = NUMBER.findall(text)
     count, head = len(set(tokens)), text.partition("\n")[0][:500]
     matches, is_labelled = [], False
@@ -77,7 +81,7 @@ def _in_text(path: str, content: bytes, sought: Sought, is_fetched: bool) -> _Fo
             matches.append(found)
             is_labelled |= is_named
     if matches:
-        moved = nudged(text, [each.span() for each in matches]).encode()
+        moved = nudged(text, [each.span() for each in matches]).encode(encoding, "replace")
         return matches[0][0], text.count("\n", 0, matches[0].start()) + 1, is_labelled, moved
     fractions = (
         [each for each in NUMBER.finditer(text) if "." in each[0]] if len(tokens) <= _FEW else []
@@ -88,7 +92,7 @@ def _in_text(path: str, content: bytes, sought: Sought, is_fetched: bool) -> _Fo
         and fractions
         and sought.digits(statistics.fmean(float(f[0]) for f in fractions)) > 2
     ):
-        moved = nudged(text, [each.span() for each in fractions]).encode()
+        moved = nudged(text, [each.span() for each in fractions]).encode(encoding, "replace")
         return f"The mean of its {len(fractions)} numbers", 1, False, moved
     return None
 

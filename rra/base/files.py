@@ -16,22 +16,21 @@ from typing import Any
 from pydantic import BaseModel
 
 UNFINISHED = ".writing-"  # how the name of a file begins until it is whole
+# Among all the encodings that chardet knows, the "±" of a short Windows file passes for Cyrillic.
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ENCODINGS = (*_UNICODE, "cp1252", "gb18030", "cp932")  # Windows-1252, GBK and Shift-JIS
+
+
+def encoding_of(data: bytes) -> str | None:
+    """None for binary data."""
+    import chardet  # slow to load, and `rra --help` does not need it
+
+    return chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
 
 
 def decode(data: bytes) -> str:
-    """Text as people save it (UTF-8, UTF-16 or Windows-1252), with `\\n` line ends."""
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    # UTF-16 with no mark can pass for UTF-8, but has a NUL in each space, digit and line end.
-    if text.count("\0") * 50 > len(text):
-        from charset_normalizer import from_bytes
-
-        wide = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-        guess = from_bytes(data, cp_isolation=wide if b"\0" in data else ["cp1252"]).best()
-        text = str(guess) if guess else data.decode("latin-1")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """A file as people save it, with `\\n` line ends."""
+    return io.TextIOWrapper(io.BytesIO(data), encoding_of(data) or "utf-8", "replace").read()
 
 
 def read_text(path: Path) -> str:

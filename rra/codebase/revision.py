@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from rra.base.files import decode, sha256_bytes
+from rra.base.files import decode, encoding_of, sha256_bytes
 from rra.base.record import is_inner
 from rra.base.tree import Tree, is_litter, walk
 from rra.codebase.git import git
@@ -162,22 +162,29 @@ class Revision:
 
 def _replaced(content: bytes | None, replacement: Replacement) -> bytes:
     """The file keeps its encoding and its line ends."""
-    if not replacement.find:
-        return (content or b"") + replacement.replace.encode()
-    if content is None:
+    if content is None and replacement.find:
         raise EditError(f"the code has no file {replacement.path}")
-    find, replace = replacement.find, replacement.replace
-    if b"\r\n" in content:
-        find, replace = (re.sub(r"\r?\n", "\r\n", text) for text in (find, replace))
+    encoding = encoding_of(content or b"") or "utf-8"
     try:
-        text, encoding = content.decode(), "utf-8"
-    except UnicodeDecodeError:
-        text, encoding = content.decode("latin-1"), "latin-1"
+        text = (content or b"").decode(encoding, "surrogateescape")
+        return _with_replacement(text, replacement).encode(encoding, "surrogateescape")
+    except UnicodeError:
+        raise EditError(
+            f"{replacement.path} is saved as {encoding}, which cannot hold the new text"
+        ) from None
+
+
+def _with_replacement(text: str, replacement: Replacement) -> str:
+    find, replace = replacement.find, replacement.replace
+    if not find:
+        return text + replace
+    if "\r\n" in text:
+        find, replace = (re.sub(r"\r?\n", "\r\n", each) for each in (find, replace))
     # In a notebook a line ends at a JSON string's quote, or at an escaped newline.
     edges = (
         (r'(?:(?<=(?<!\\)")|(?<=\\n))', r'(?=\\n|")')
         if replacement.path.endswith(".ipynb")
-        else ("^\ufeff?", r"(?=\r?$)")
+        else ("^", r"(?=\r?$)")
     )
     pattern = f"(?m){edges[0]}{re.escape(find)}{edges[1]}" if replacement.lines else re.escape(find)
     text, count = re.subn(pattern, lambda _: replace, text)
@@ -185,7 +192,4 @@ def _replaced(content: bytes | None, replacement: Replacement) -> bytes:
         raise EditError(
             f"{replacement.find!r} occurs {count} times in {replacement.path}, and must occur once"
         )
-    try:
-        return text.encode(encoding)
-    except UnicodeEncodeError:
-        raise EditError(f"{replacement.path} is Latin-1, and the new text is not") from None
+    return text

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from rra.agents.code_tools import listing
 from rra.base.errors import RraError
+from rra.base.files import decode
 from rra.base.keys import keys_in_text
 from rra.base.secrets import secrets
 from rra.base.units import listed
@@ -48,7 +49,7 @@ class ArchitectPart(WritingPart[Design]):
             with (root / name).open("rb") as file:
                 start = file.read(2000)
             if b"\0" not in start and start.count(b"\n") and not name.endswith((".gz", ".zip")):
-                heads[name] = "\n".join(start.decode(errors="replace").splitlines()[:3])[:400]
+                heads[name] = "\n".join(decode(start).splitlines()[:3])[:400]
         return super().facts() | {"supplied": listing(names, 40), "heads": heads}
 
     def proposal(self, answer: Design, bench: Workbench) -> Writing:

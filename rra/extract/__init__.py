@@ -5,7 +5,7 @@ that the engine and a later reader get their values from the same code.
 """
 
 from .health import hidden_crash, mentions_traceback, require_room
-from .lines import clean, last_lines, read_lines
+from .lines import clean, decode, last_lines, read_lines
 from .numbers import NoValue
 from .task import Reading, find_paths, read_task, with_seed
 
@@ -13,6 +13,7 @@ __all__ = [
     "NoValue",
     "Reading",
     "clean",
+    "decode",
     "find_paths",
     "hidden_crash",
     "last_lines",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from .lines import clean
+from .lines import clean, decode
 
 _BLOCK = 2**16
 _TQDM = re.compile(r"(?:\d%\|[^|]*\| *\S+|\d[kMG]?it) \[[\d:]+[<,](?:[^\[\]]|\[[^\[\]]*\])*\]")
@@ -42,4 +42,4 @@ def _end_of_line(path: Path, number: int) -> str:
             line, to_skip = line[-_BLOCK:] + piece + end, 0
             if end:
                 break
-    return line.decode("utf-8", "surrogateescape")
+    return decode(line)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import codecs
+import io
 import re
 from pathlib import Path
-from typing import Iterator
+from typing import BinaryIO, Iterator, TextIO
 
 from .numbers import NoValue
 
@@ -14,13 +15,40 @@ LARGEST_DOCUMENT = 256 * 2**20
 
 _BLOCK = 2**16
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][0-~]|[@-_])")
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+    b"": "utf-8",
+}
+
+
+def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("latin-1"), error.end
+
+
+codecs.register_error("as-latin-1", _as_latin_1)
+
+
+def as_text(raw: BinaryIO, newline: str = "\n", start: int = 0) -> TextIO:
+    """The one way from bytes to text in an artifact, from about the byte `start` on.
+
+    Stored values were read by this rule, so it never guesses: UTF-8, unless a byte-order mark says
+    otherwise, and Latin-1 for bytes that are not UTF-8.
+    """
+    raw.seek(0)
+    mark = next(filter(raw.read(4).startswith, _MARKS))
+    raw.seek(max(len(mark), start - start % 4))
+    errors = "as-latin-1" if _MARKS[mark] == "utf-8" else "replace"
+    return io.TextIOWrapper(raw, _MARKS[mark], errors, newline)
+
+
+def decode(data: bytes) -> str:
+    """`as_text`, for bytes in memory."""
+    return as_text(io.BytesIO(data)).read()
 
 
 def clean(line: str) -> str:
@@ -36,8 +64,6 @@ def clean(line: str) -> str:
             elif shown:
                 shown.pop()
         line = "".join(shown)
-    if not line.isascii():  # bytes that are not UTF-8 are read as Latin-1
-        line = _UNDECODED.sub(lambda byte: chr(ord(byte.group()) - 0xDC00), line)
     return line
 
 
@@ -48,10 +74,8 @@ def read_lines(path: Path, *, is_stream: bool, word: str = "") -> Iterator[tuple
     """
     with path.open("rb") as raw:
         head = raw.read(65536)
-    encoding = next((name for mark, name in _MARKS if head.startswith(mark)), "utf-8-sig")
-    errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
     newline = "\n" if is_stream or b"\n" in head else "\r"
-    with path.open(encoding=encoding, errors=errors, newline=newline) as text:
+    with path.open("rb") as raw, as_text(raw, newline) as text:
         number, line = 0, ""
         while True:
             whole, end, piece = ("" if line else text.read(_BLOCK)).rpartition(newline)
@@ -92,9 +116,8 @@ def joined(lines: Iterator[tuple[int, str]]) -> tuple[int, str]:
 def last_lines(path: Path, size: int = 65536) -> list[str]:
     """The lines that are not blank among a log's last bytes."""
     try:
-        with path.open("rb") as log:
-            log.seek(max(0, log.seek(0, 2) - size))
-            text = log.read(size).decode("utf-8", "surrogateescape")
+        with path.open("rb") as log, as_text(log, start=log.seek(0, 2) - size) as tail:
+            text = tail.read(size + 4)
     except OSError:
         return []
     return [line for line in map(clean, text.split("\n")) if line.strip()]

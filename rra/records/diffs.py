@@ -20,6 +20,7 @@ def _lines(text: str) -> list[str]:
 def file_change(path: str, before: bytes | None, after: bytes | None) -> FileChange:
     """None stands for a file that is absent."""
     old, new = before or b"", after or b""
+    # The stored format's way to keep exact bytes in JSON: Latin-1 has a character for each byte.
     encoding: Literal["utf-8", "latin-1"] = "utf-8"
     try:
         old.decode(), new.decode()

@@ -131,6 +131,7 @@ def show(kind: str, content: dict[str, Any]) -> None:
 
 def run_ipynb(path: Path, folder: str, parameters: dict[str, Any], sockets: str) -> int:
     import nbformat
+    from extract import decode
     from jupyter_client.kernelspec import KernelSpec
     from jupyter_client.manager import AsyncKernelManager
     from nbclient import NotebookClient
@@ -145,7 +146,7 @@ def run_ipynb(path: Path, folder: str, parameters: dict[str, Any], sockets: str)
         if kind and len(pictures) < MOST_PICTURES:
             pictures.append((PICTURES[kind], data[kind]))
 
-    stored = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+    stored = nbformat.reads(decode(path.read_bytes()), as_version=4)
     cells = [cell for cell in stored.cells if cell.cell_type == "code"]
     sources = [PRELUDE.format(name=path.name), *with_parameters(cells, parameters)]
     fresh = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
@@ -206,6 +207,7 @@ def main(notebook: str, folder: str, parameters: str) -> int:
             "Rscript", ["Rscript", str(script), notebook, folder, as_r(json.loads(parameters))]
         )
     sys.path.insert(0, os.path.join(os.environ["ENV_ROOT"], "tools"))
+    sys.path.append(str(Path(__file__).resolve().parents[1]))  # where the extractor is
     short = None if len(tempfile.gettempdir()) < 70 else "/tmp"  # as a socket's path must be
     with tempfile.TemporaryDirectory(dir=short) as sockets:
         return run_ipynb(Path(notebook), folder, json.loads(parameters), sockets)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import BinaryIO, Callable, NamedTuple
 
 from background import Background, CutOff, adopt_orphans, end_descendants
-from extract import NoValue, clean, read_lines, require_room
+from extract import NoValue, clean, decode, read_lines, require_room
 
 _NO_FAILURE = (0, 127, 128 + signal.SIGPIPE, 128 + signal.SIGTERM)  # 127: it never started
 
@@ -36,7 +36,7 @@ class _Follower:
                 self._echo.write(chunk)
                 self._echo.flush()
             *lines, self._unfinished = (self._unfinished[-(2**16) :] + chunk).split(b"\n")
-            texts = (clean(line.decode("utf-8", "surrogateescape")) for line in lines)
+            texts = (clean(decode(line)) for line in lines)
             if self._stop and any(re.search(self._stop, text) for text in texts):
                 return True
         return False

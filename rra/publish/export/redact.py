@@ -6,7 +6,7 @@ from pathlib import Path
 from rra.artifact.documents import MANIFEST, documents
 from rra.artifact.redact import Measured, withheld
 from rra.artifact.scripts import task_list, tasks_name
-from rra.base.files import sha256_bytes, to_json
+from rra.base.files import read_text, sha256_bytes, to_json
 from rra.base.units import listed
 from rra.publish.export.output import File
 from rra.publish.export.source import ExportSource
@@ -31,7 +31,7 @@ def still_telling(subject: ExportSource) -> list[str]:
         for path, entry in subject.tree.items()
         if path.startswith(("src/", "variants/")) and isinstance(entry, File)
         if isinstance(entry.content, Path) and entry.size <= LARGEST_DIFFED
-        if measured.is_in(entry.content.read_bytes().decode("latin-1"))
+        if measured.is_in(read_text(entry.content))
     ]
     paths += [
         f"the diff of {change.id}"

@@ -4,7 +4,7 @@ import re
 
 from rra.base.printable import printable
 from rra.execution.recorder import hiding
-from rra.extract.lines import clean
+from rra.extract.lines import clean, decode
 from rra.publish.watch.folder import Folder
 
 _TAIL = 16 * 2**10
@@ -35,7 +35,7 @@ def _meanwhile(folder: Folder, place: str) -> tuple[str, str]:
 
 def _tail(folder: Folder, path: str) -> dict[str, object] | None:
     data, size = folder.tail(path, _TAIL)
-    lines = data.decode("utf-8", "surrogateescape").split("\n")
+    lines = decode(data).split("\n")
     if size > len(data):  # the first line has lost its start, and 0.97 must not read as 97
         lines = lines[1:] if any(lines[1:]) else [f"…{lines[0]}"]
     whole = printable(
