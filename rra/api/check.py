@@ -6,10 +6,10 @@ from rra.base.errors import RraError
 from rra.base.files import decode
 from rra.base.limits import check_input_size
 from rra.base.record import StrPath
+from rra.checks.all_checks import static_findings
 from rra.checks.code.context import CheckContext, Invocation
 from rra.checks.code.suppressions import apply_silences, read_silences
-from rra.checks.dependencies import static_findings
-from rra.checks.dependencies.paper import Reading, found_paper, given_paper, paper_findings
+from rra.checks.paper import Reading, found_paper, given_paper, paper_findings
 from rra.codebase.commands import find_commands
 from rra.codebase.revision import Revision
 from rra.codebase.viewing import View, viewing

@@ -110,7 +110,7 @@ def _starter(root: Path, source: str | None, builds_on_push: bool) -> dict[str, 
 
 def _sketched(root: Path) -> tuple[bytes, bool]:
     """The plan, and whether it has a real command."""
-    from rra.checks.dependencies.paper import found_paper
+    from rra.checks.paper import found_paper
     from rra.codebase.revision import Revision
     from rra.drafting.starter_plan import sketch
 

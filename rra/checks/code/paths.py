@@ -10,10 +10,15 @@ from rra.codebase.filenames import R_SUFFIXES
 from rra.codebase.python.access import accesses, is_checked
 from rra.codebase.python.module import Module
 from rra.codebase.python.nodes import argument, callee, string
-from rra.pipeline.repairs.own_url import OWN_URL
 from rra.records.checked import finding
 from rra.records.results import Finding, Severity
 
+# A quoted address of one file in a repository, whose name is the group `a` or `b`.
+OWN_URL = (
+    r"""(?P<quote>["'])https?://(?:raw\.githubusercontent\.com/[\w.-]+/(?P<a>[\w.-]+)"""
+    r"""|(?:www\.)?git(?:hub|lab)\.com/[\w.-]+/(?P<b>[\w.-]+)(?:/-)?/(?:raw|blob))"""
+    r"""/(?:refs/heads/)?[\w.-]+/(?P<path>[^"'?]+)(?:\?raw=\w+)?(?P=quote)"""
+)
 _MOUNTS = (
     r"home\d*|Users|Volumes|mnt\w*|media|scratch\w*|data\w*|content|root|workspace|work|storage\w*"
     r"|nfs\w*|nas\w*|gpfs\w*|lustre\w*|cluster|projects?|checkpoints?|private|export|srv|raid\w*"

@@ -12,8 +12,8 @@ from functools import lru_cache
 from typing import Any
 
 from rra.codebase.filenames import join
-from rra.codebase.parameters.parameter import UNKNOWN, Parameter
-from rra.codebase.python.literals import typed
+from rra.codebase.parameters.parameter import Parameter
+from rra.codebase.python.literals import UNKNOWN, typed
 from rra.codebase.revision import Revision
 
 SUFFIXES = (".yaml", ".yml", ".json", ".toml", ".ini", ".cfg")

@@ -12,11 +12,12 @@ from rra.codebase.parameters.command import Invocation, invocations
 from rra.codebase.parameters.configs import interpolated, read_config
 from rra.codebase.parameters.hydra import read_hydra
 from rra.codebase.parameters.interface import Interface, Merge
-from rra.codebase.parameters.parameter import UNKNOWN, Declared, Parameter
+from rra.codebase.parameters.parameter import Declared, Parameter
 from rra.codebase.parameters.parsers import read_parsers
 from rra.codebase.parameters.reading import Usage, config_files, merge_of
 from rra.codebase.parameters.signatures import read_signatures
 from rra.codebase.python.imports import ImportGraph
+from rra.codebase.python.literals import UNKNOWN
 from rra.codebase.python.program import Program
 from rra.codebase.revision import Revision
 from rra.records.plan import Experiment

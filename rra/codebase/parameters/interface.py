@@ -7,8 +7,8 @@ from typing import Literal
 
 from rra.codebase.parameters.arguments import Binding, Use, bind
 from rra.codebase.parameters.command import Invocation
-from rra.codebase.parameters.parameter import UNKNOWN, Declared, Parameter
-from rra.codebase.python.literals import typed
+from rra.codebase.parameters.parameter import Declared, Parameter
+from rra.codebase.python.literals import UNKNOWN, typed
 from rra.codebase.python.program import Program
 from rra.codebase.shell import Word
 

@@ -1,21 +1,10 @@
 """One thing that can be set, and all that a script's parser declares."""
 
 from dataclasses import dataclass, field
-from enum import Enum
 from typing import Literal
 
 Kind = Literal["option", "switch", "positional", "override", "config", "constant"]
 Library = Literal["argparse", "optparse", "click", "typer", "fire", "absl", "hydra"]
-
-
-class _Unknown(Enum):
-    UNKNOWN = "UNKNOWN"
-
-    def __repr__(self) -> str:
-        return self.name
-
-
-UNKNOWN = _Unknown.UNKNOWN  # only running the code would tell
 
 
 @dataclass(frozen=True)

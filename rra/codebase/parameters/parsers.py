@@ -4,8 +4,8 @@ import ast
 import re
 from dataclasses import replace
 
-from rra.codebase.parameters.parameter import UNKNOWN, Declared, Parameter
-from rra.codebase.python.literals import typed
+from rra.codebase.parameters.parameter import Declared, Parameter
+from rra.codebase.python.literals import UNKNOWN, typed
 from rra.codebase.python.nodes import callee, dotted, keywords
 from rra.codebase.python.program import Program, assignments
 

@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 from rra.codebase.filenames import join
 from rra.codebase.parameters.configs import SUFFIXES
 from rra.codebase.parameters.interface import Interface, Merge
-from rra.codebase.parameters.parameter import UNKNOWN, Parameter
-from rra.codebase.python.literals import literal
+from rra.codebase.parameters.parameter import Parameter
+from rra.codebase.python.literals import UNKNOWN, literal
 from rra.codebase.python.nodes import callee, children, dotted
 from rra.codebase.python.program import Program, Unit
 from rra.codebase.revision import Revision

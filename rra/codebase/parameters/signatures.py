@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rra.codebase.parameters.parameter import UNKNOWN, Declared, Parameter
+from rra.codebase.parameters.parameter import Declared, Parameter
+from rra.codebase.python.literals import UNKNOWN
 from rra.codebase.python.nodes import callee, dotted, keywords
 from rra.codebase.python.program import Program
 

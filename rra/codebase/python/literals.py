@@ -5,10 +5,20 @@ import operator
 import re
 import warnings
 from collections.abc import Callable, Mapping
+from enum import Enum
 from typing import Any
 
-from rra.codebase.parameters.parameter import UNKNOWN
 from rra.codebase.python.nodes import dotted
+
+
+class _Unknown(Enum):
+    UNKNOWN = "UNKNOWN"
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+UNKNOWN = _Unknown.UNKNOWN  # only running the code would tell
 
 Lookup = Callable[[ast.expr], object]
 

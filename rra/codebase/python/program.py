@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from rra.codebase.parameters.parameter import UNKNOWN
-from rra.codebase.python.literals import by_name, literal
+from rra.codebase.python.literals import UNKNOWN, by_name, literal
 from rra.codebase.python.nodes import blocks, dotted, walk
 from rra.codebase.python.syntax import REMEMBERED, parse_leniently
 from rra.codebase.revision import Revision

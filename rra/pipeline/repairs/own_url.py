@@ -4,15 +4,11 @@ import posixpath
 import re
 from urllib.parse import unquote
 
+from rra.checks.code.paths import OWN_URL
 from rra.pipeline.repairs.case import Case, first_sign
 from rra.pipeline.repairs.places import CODE_ROOT
 from rra.records.edits import Edit
 
-OWN_URL = (
-    r"""(?P<quote>["'])https?://(?:raw\.githubusercontent\.com/[\w.-]+/(?P<a>[\w.-]+)"""
-    r"""|(?:www\.)?git(?:hub|lab)\.com/[\w.-]+/(?P<b>[\w.-]+)(?:/-)?/(?:raw|blob))"""
-    r"""/(?:refs/heads/)?[\w.-]+/(?P<path>[^"'?]+)(?:\?raw=\w+)?(?P=quote)"""
-)
 _DEFAULT_BRANCHES = ("main", "master", "HEAD")
 
 
