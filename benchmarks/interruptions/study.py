@@ -10,6 +10,7 @@ from typing import Any
 import rra
 from rra.base.tree import walk
 from rra.execution.ledger import Ledger
+from rra.publish.report.page import is_unedited
 
 FILES = {
     "fit.py": """\
@@ -102,5 +103,5 @@ def complaints(out: Path, expected: dict[str, Any], ledgers: list[bytes]) -> Ite
     for task in rra.audit(out, progress=rra.Progress()).tasks:
         if task.verdict != "valid":
             yield f"audit: {task.id} is {task.verdict}: {[each.code for each in task.findings]}"
-    if not (out / "report.html").read_text().rstrip().endswith("</html>"):
+    if not is_unedited((out / "report.html").read_bytes()):
         yield "the report is cut short"

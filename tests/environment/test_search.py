@@ -148,7 +148,7 @@ def test_an_assumed_gpu_is_repaired_and_flagged(project):
         import torch
         device = "cuda:0"
         torch.Tensor().cuda(0)
-        print("value:", int(device == torch.load("w.pt") != "cuda"))
+        print("value:", sum([device == torch.load("w.pt") != "cuda"]))
     """
     results = project.write({**RUN, "torch.py": torch, "run.py": script}).build()
     assert (results.tasks[0].value, codes(results)) == (1, {"may-move-results"})

@@ -300,6 +300,6 @@ def test_a_model_gets_no_plain_process_unless_the_user_says_so(project, no_sandb
 @pytest.mark.slow
 def test_a_match_that_no_run_reached_is_said_so(project):
     project.write({"run.py": "import sys\nprint('value:', 60 + int(sys.argv[1]))"})
-    project.write({"rra.toml": plan_for("python run.py {seed}", "runs = 5", "reported = 66")})
+    project.write({"rra.toml": plan_for("python run.py {seed}", "runs = 5", "reported = 65")})
     results = project.build(jobs=2)
     assert results.tasks[0].basis == "interval" and "beyond-every-run" in codes(results)
