@@ -98,9 +98,12 @@ class _Reader:
         labels = {tuple(w for w in core(without_citations(t)) if w != "ours") for t in texts}
         self.beside = frozenset(word for text in (*texts, *self.table.stub) for word in core(text))
         self.metrics = METRICS.intersection(words(" ".join(w for c in numeric for w in _column(c))))
-        settled = {*protocol.variant, protocol.split or "test", protocol.aggregate or "mean"}
-        settled |= {"ours", "mean"}
+        settled = {*protocol.variant, protocol.split or "test", "ours"}
         has_spread = any(cell.spread is not None for cell in numeric)
+        if protocol.aggregate:
+            settled.add(protocol.aggregate)
+        elif has_spread or (protocol.runs or 1) > 1 or "mean" in self.beside:
+            settled.add("mean")
         settled |= {"std", "se"} if has_spread else {"std", "se"} & self.beside
         settled |= {"baseline"} if any(is_own(text, names) for text in texts) else set()
         settled |= {"best"} if protocol.aggregate in ("min", "max") else set()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from rra.base.words import COSTS, DATASETS, METRICS, SPLITS, Words, is_number, words
 from rra.codebase.python.literals import typed
 from rra.drafting.claim import Claim, Prose
+from rra.drafting.protocol import OF_PROTOCOL, stated_runs, without_runs
 from rra.drafting.routes import Route
 from rra.drafting.settings import DATA, METHOD, SEED, Setting
 from rra.drafting.trial import Trial
@@ -46,6 +47,7 @@ def doubts_of_command(claim: Claim, trial: Trial, named: frozenset[str]) -> Iter
     spelt = {flag for s in filled for flag in (s.name, *(s.parameter.flags if s.parameter else ()))}
     yield from (f"the authors leave {x} to the reader" for x in route.blanks if x not in spelt)
     yield from _unexplained(claim, route, named)
+    yield from _other_protocol(claim, route, named)
     settled = {
         (each.finding.path, each.finding.line) for each in (*trial.followed, *trial.unfollowed)
     }
@@ -79,6 +81,18 @@ def _unexplained(claim: Claim, route: Route, named: frozenset[str]) -> Iterator[
             yield f"its command has {each.text!r}, and the table does not say so"
     if not route.is_sole and (strange := set(core(" ".join(route.names))) - cell):
         yield f"it is from {min(strange)!r}, one of several scripts, which the table does not name"
+
+
+def _other_protocol(claim: Claim, route: Route, named: frozenset[str]) -> Iterator[str]:
+    """The README speaks of runs or of a summary of values, and says more than the paper does."""
+    known = named | claim.metric | claim.beside | NARRATIVE | _INSTRUCTS | {"reproduce"}
+    known |= {claim.split or "test", claim.aggregate or claim.statistic}
+    known |= {"std", "se"} if claim.has_spread else set()
+    for sentence in filter(OF_PROTOCOL.search, route.readme.sentences):
+        has_other_runs = stated_runs(sentence) - {claim.runs}
+        if has_other_runs or not known.issuperset(core(without_runs(sentence))):
+            yield f"the README also says {' '.join(sentence.split())[:60]!r}"
+            return
 
 
 def _at_odds(claim: Claim, route: Route, setting: Setting, named: frozenset[str]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from rra.base.words import DATASETS, Words, is_number, names_metric
 from rra.drafting.labels import Label, Name, joined, without_citations
-from rra.drafting.protocol import POWER, citing, sentences_of, without_runs
+from rra.drafting.protocol import OF_PROTOCOL, POWER, citing, paragraphs_of, without_runs
 from rra.drafting.vocabulary import NARRATIVE, core, terms
 from rra.records.paper import Paper, Table
 
@@ -15,10 +15,16 @@ _OF_NUMBERS = re.compile(
     r"(?i)\b(?:results?|numbers|values|scores|figures|table|rows?|columns?|entries|notes?"
     r"|report\w*|evaluat\w+|measured|obtained|averaged?|test\w*|trained|data|was|were)\b"
 )
+_VALUES = r"(?:results?|numbers?|scores?|values|figures)"
+_OF_ANY_TABLE = re.compile(
+    r"(?i)\bwe (?:\w+ )?(?:report|evaluate|test|measure|quote|tabulate)\b|\b(?:is|are) reported\b"
+    r"|\b(?:test|evaluation) (?!accuracy)\w+ (?:is|are|was|were|ha[sv]e?)\b|\btab(?:les?|ulated)\b"
+    rf"|\b(?:these|those|our|reported|quoted) {_VALUES}|{_VALUES} (?:\w+ )?(?:above|below|here)\b"
+    r"|\b(?:the|each|every|all) (?:\w+ )?(?:cells?|entry|entries|rows?|columns?)\b"
+    rf"|^(?:the )?{_VALUES} (?:is|are|was|were|comes?|refers?)\b"
+)
 _OF_ALL_TABLES = re.compile(
-    r"(?i)\bwe (?:\w+ )?(?:report|evaluate|test|measure)\b|\b(?:(?:is|are) reported|throughout)\b"
-    r"|\b(?:test|evaluation) (?!accuracy)\w+ (?:is|are|was|were|ha[sv]e?)\b"
-    r"|\b(?:all|every|each) (?:\w+ )?(?:results?|numbers?|scores?|tables?|experiments?)\b"
+    rf"(?i)\bthroughout\b|\b(?:all|every|each) (?:\w+ )?(?:{_VALUES}|tables?|experiments?)\b"
 )
 
 
@@ -37,12 +43,23 @@ def _statements(paper: Paper, table: Table) -> Iterator[str]:
         yield from (
             text for text in below[:1] if not re.search(r"[.!?]\s+\S|:$", text) and not citing(text)
         )
-    for section, sentence in sentences_of(paper):
-        cited = citing(sentence)
-        is_about = _OF_NUMBERS.search(sentence) or names_metric(sentence)
-        is_beside = section.title == table.section and (is_about or NOTE_MARK.match(sentence))
-        if table.number in cited or (not cited and (is_beside or _OF_ALL_TABLES.search(sentence))):
-            yield sentence
+    for section, sentences in paragraphs_of(paper):
+        is_beside = section.title == table.section
+        topic: set[str] = set()  # the tables that the paragraph has last named
+        for sentence in sentences:
+            cited = citing(sentence)
+            topic = cited or topic
+            is_general = not cited and _may_be_of(sentence, is_beside=is_beside)
+            if table.number in topic or is_general or _OF_ALL_TABLES.search(sentence):
+                yield sentence
+
+
+def _may_be_of(sentence: str, *, is_beside: bool) -> bool:
+    """Whether a sentence that gives no table's number may speak of this table."""
+    if _OF_ANY_TABLE.search(sentence) or OF_PROTOCOL.search(sentence):
+        return True
+    is_about = _OF_NUMBERS.search(sentence) or names_metric(sentence) or NOTE_MARK.match(sentence)
+    return is_beside and bool(is_about)
 
 
 def conditions_of(

@@ -173,17 +173,31 @@ class _Fit:
             yield f"it does not say that it is of the {wanted} split"
 
     def _aggregate(self) -> Iterator[str]:
-        wanted = self.claim.aggregate
-        found = AGGREGATES & (self.own | set(words(self.number.lead)) - self.identity)
+        """A mean is one only where the paper says so, or gives its runs or a spread."""
+        claim, number = self.claim, self.number
+        wanted = claim.aggregate
+        found = AGGREGATES & (self.own | set(words(number.lead)) - self.identity)
         if found & {"std", "se"} and "mean" not in found and wanted not in found:
             raise _Another
-        found -= {"std", "se"} if self.number.has_spread else set()
-        if other := found - {wanted or "mean"}:
+        found -= {"std", "se"} if number.has_spread else set()
+        around = AGGREGATES.intersection(core(" ".join([number.afterword, *self._titles()])))
+        said = found | (around - {"std", "se"}) | ({"mean"} if number.has_spread else set())
+        if other := said - self.identity - {wanted or claim.statistic}:
             yield f"it is a {min(other)}, and the table does not say so"
-        elif wanted and not found and self.claim.statistic != wanted and not self.number.has_spread:
+        elif wanted and not found and claim.statistic != wanted and not number.has_spread:
             yield f"the table gives the {wanted} of several values, and this is one value"
-        elif wanted not in (None, "mean") and sums_up(self.number, self.trial) and not found:
+        elif wanted not in (None, "mean") and self._sums_up and not found:
             yield f"the table gives the {wanted} of the runs, and this may be their mean"
+
+    def _titles(self) -> Iterator[str]:
+        """The headings above the number and the name of its file, without dates and paths."""
+        number = self.number
+        for depth, text in enumerate(self.texts[2:]):
+            is_file = number.context[depth + 1] == number.source
+            is_title = _TITLE.search(text) or (depth == 0 and not text.endswith(("...", "…", "!")))
+            if is_file or is_title or number.source not in ("stdout", "stderr"):
+                said = _LAST_STEP_OR_DATE.sub(" ", text)
+                yield said if is_file else _PATH.sub(" ", said)
 
     def _labels(self) -> Iterator[str]:
         """Each label must be named, and by a text that has no word of its own."""
@@ -241,16 +255,10 @@ class _Fit:
         strange += self._strange(number.lead, chosen | STEPS | {"done", "finished"})
         around = NARRATIVE | chosen | claim.beside | COSTS | COUNTERS | QUALIFIERS | {"cost"}
         strange += self._strange(self.texts[1], around) if number.is_final else []
-        for depth, text in enumerate(self.texts[2:]):
-            is_file = number.context[depth + 1] == number.source
-            is_title = _TITLE.search(text) or (depth == 0 and not text.endswith(("...", "…", "!")))
-            if is_file or is_title or number.source not in ("stdout", "stderr"):
-                said = _LAST_STEP_OR_DATE.sub(" ", text)
-                strange += self._strange(said if is_file else _PATH.sub(" ", said), around)
-        after = frozenset(core(number.afterword)) - self.known - {claim.split or "test"}
-        strange += self._strange(number.afterword, NARRATIVE) + sorted(
-            after & (SPLITS | AGGREGATES) - {"mean", "std"}
-        )
+        strange += [word for text in self._titles() for word in self._strange(text, around)]
+        strange += self._strange(number.afterword, NARRATIVE)
+        splits = SPLITS.intersection(core(number.afterword))
+        strange += sorted(splits - self.known - {claim.split or "test"})
         if strange:
             yield f"the output also says {' '.join(list(dict.fromkeys(strange))[:5])!r}"
 

@@ -17,8 +17,22 @@ _RUNS = re.compile(
     rf"(?i){_COUNT}(?: (?:different|independent|random|training|separate|repeated|distinct"
     r"|stratified|train[/-]test))* (?:runs|seeds|trials|repetitions|repeats|splits|restarts"
     r"|initiali[sz]ations|replicat(?:es|ions))\b"
-    rf"|\b(?:repeat\w*|r[ua]n)\b[^.]{{0,60}}?{_COUNT} times"
 )
+_TIMES = re.compile(rf"(?i)\b(?:repeat\w*|r[ua]n)\b([^.]{{0,60}}?){_COUNT} times")
+_OF_RUNS = (
+    r"\b(?:seeds|runs(?! (?:on|in|with|the|an?|it)\b)|trials|repe(?:at|tition)\w*|restarts|folds"
+    r"|replicates|initiali[sz]ations|twice|thrice|cross.?validat\w+|random (?:\S+ )?splits)\b"
+    rf"|(?:{_COUNT}|several|multiple|many) times\b(?! (?:as|more|less|\w+er)\b)"
+    r"|\b(?:each|every|per|an?other|different) (?:seed|run|fold|split|trial)\b"
+    r"|seed\W+(?:\w+ ){0,3}\d+ ?(?:to|through|and|[-–,]|\.\.+) ?\d"
+)
+_OF_SUMMARIES = (
+    r"(?<!zero[ -])\bmean\b(?![ -](?:squared?|absolute|field))|\b(?:averag|summari[sz]|aggregat)\w+"
+    r"|\b(?:avg|medians?|middle|(?:percent|quant|quart)iles?|pooled|combined|trimmed|outliers?"
+    r"|discard\w*|exclud\w+|ensembl\w+|smoothed|best|worst|highest|lowest|peak)\b"
+)
+# A sentence on how often an experiment was run, or on how many values became one.
+OF_PROTOCOL = re.compile(f"{_OF_RUNS}|{_OF_SUMMARIES}", re.IGNORECASE)
 _TEN = r"(?:10\^\{?([-−]?\d+)\}?|1e([-−]?\d+)|1,?(00[0,]*)(?<!,)(?![\d%]))"
 POWER = re.compile(
     rf"(?:(?<![\w)] )(?<!\w)[×x·*]|×|(?:multiplied|scaled) by|units of|\((?=10\^))\s*{_TEN}"
@@ -37,18 +51,30 @@ class Protocol:
 
 
 def sentences_of(paper: Paper) -> list[tuple[PaperSection, str]]:
+    return [(section, each) for section, sentences in paragraphs_of(paper) for each in sentences]
+
+
+def paragraphs_of(paper: Paper) -> list[tuple[PaperSection, list[str]]]:
+    """The sentences of each, without listings and the sections on others' work."""
     return [
-        (section, sentence)
+        (section, re.split(r"(?<=[.!?])(?<!Tab\.) ", " ".join(passage.text.split())))
         for section, passage in paper.passages()
-        if not passage.listing and not re.search("(?i)related|background", section.title)
-        for sentence in re.split(r"(?<=[.!?])(?<!Tab\.) ", " ".join(passage.text.split()))
+        if not passage.listing and not _is_of_others(section.title)
     ]
+
+
+def _is_of_others(title: str) -> bool:
+    is_own = re.search("(?i)set.?up|method|experiment|protocol|evaluat", title)
+    return bool(re.search("(?i)related|background", title)) and not is_own
 
 
 def citing(text: str) -> set[str]:
     """The numbers of the tables that it names."""
-    named = re.findall(r"(?i)\btab(?:le|\.)s?[ _]?([A-Z]?\d+[a-z]?(?:(?:, | and )\d+)*)\b", text)
-    return {number for each in named for number in re.split(", | and ", each)}
+    between = ",? and |, | to |[-–]"
+    named = re.findall(rf"(?i)\btab(?:le|\.)s?[ _]?([A-Z]?\d+[a-z]?(?:(?:{between})\d+)*)\b", text)
+    spans = re.findall(r"\b(\d\d?)(?: to |[-–])(\d\d?)\b", " ".join(named))
+    within = {str(n) for first, last in spans for n in range(int(first), int(last))}
+    return within | {number for each in named for number in re.split(between, each)}
 
 
 def protocol_of(paper: Paper, table: Table) -> Protocol:
@@ -89,8 +115,8 @@ def _metrics(text: str) -> frozenset[str]:
 
 
 def stated_runs(text: str) -> set[int]:
-    found = ("".join(groups).lower() for groups in _RUNS.findall(text))
-    return {_COUNTS.get(count) or int(count) for count in found} - {0}
+    found = [*_RUNS.findall(text), *(count for _, count in _TIMES.findall(text))]
+    return {_COUNTS.get(count.lower()) or int(count) for count in found} - {0}
 
 
 def _aggregate(text: str, metrics: frozenset[str]) -> str | None:
@@ -104,9 +130,8 @@ def _aggregate(text: str, metrics: frozenset[str]) -> str | None:
 
 
 def without_runs(text: str) -> str:
-    return re.sub(
-        r"(?i)\b(?:(?:random|different) )?seeds\b|\beach experiment\b", " ", _RUNS.sub(" ", text)
-    )
+    rest = _RUNS.sub(" ", _TIMES.sub(r" \1 ", text))
+    return re.sub(r"(?i)\b(?:(?:random|different) )?seeds\b|\beach experiment\b", " ", rest)
 
 
 def in_digits(text: str) -> str:

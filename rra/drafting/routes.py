@@ -27,8 +27,10 @@ _LENGTH = re.compile(
     r"(?i)(?:(?:n|num|nb|max|total|train|training)_?){0,2}"
     r"(?:epochs?|iters?|itr|iterations?|steps|episodes|rounds|generations|timesteps)"
 )
+_SETS_UP = re.compile(r"(?i)download|install|setup|configure|(?<![a-z])serve")
 _CHORE = re.compile(
-    r"(?i)plot|visuali|\bvis\b|figure|download|tun(?:e|ing)|sweep|search|install|setup|convert|export|serve"
+    r"(?i)plot|visuali|\bvis\b|figure|(?<!fine)(?<!fine[_-])tun(?:e|ing)|sweep|(?<!re)search"
+    r"|convert|export"
 )
 PREPARES = re.compile(r"(?i)prep(?:are|rocess)|(?:make|build|create|gen\w*)_?data")
 _EVALUATES = re.compile(r"(?i)eval|^test|predict|infer|report|scor|resume|checkpoint|ckpt|load")
@@ -350,13 +352,16 @@ class Routes:
 
     @cached_property
     def experiments(self) -> list[Route]:
-        """Those that may compute a result."""
-        names = ((route, posixpath.basename(route.command.script or "")) for route in self.written)
-        found = [r for r, name in names if not (_CHORE.search(name) or PREPARES.search(name))]
-        found = [
-            r for r in found if not re.match(r"(?i)(?:article|docs?)/", r.command.script or "")
-        ]
-        return found or [route for route in self.written if not route.command.path]
+        """Those that may compute a result. With no other, one that plots or prepares data may."""
+        names = {
+            route: name
+            for route in self.written
+            if not _SETS_UP.search(name := posixpath.basename(route.command.script or ""))
+            if not re.match(r"(?i)(?:article|docs?)/", route.command.script or "")
+        }
+        found = [r for r, x in names.items() if not (_CHORE.search(x) or PREPARES.search(x))]
+        given = [route for route in self.written if not route.command.path]
+        return found or given or [route for route in names if not route.is_guess]
 
 
 def _prerequisites(route: Route, earlier: Sequence[Route]) -> Iterator[Route]:

@@ -1,5 +1,8 @@
 """Studies with one cell and one tempting number. Only a healthy twin may be linked."""
 
+import subprocess
+import sys
+
 import pytest
 
 from rra.base.tree import walk
@@ -8,7 +11,8 @@ from rra.codebase.revision import Revision
 from rra.codebase.shell import steps_of
 from rra.drafting.routes import Routes
 from rra.drafting.selection import Choice
-from tests.drafting.test_linking import claims, flags, links, paper
+from tests.support import ROOT
+from tests.support.links import claims, flags, links, paper
 from tests.support.studies import write
 
 TABLE = "Method | Accuracy\nRidge | 70.0\nWren (ours) | 81.0"
@@ -71,6 +75,27 @@ MISLEADING = {
     "cell-mark": study(table=row("Wren (ours)", cell="81.0†")),
     "citing-sentence": study(text="Table 1 is for unseen speakers."),
     "reporting-sentence": study(text="We report accuracy after calibration."),
+    "unnumbered-table": study(text="The table is for unseen speakers."),
+    "roman-table": study(text="Table I is for unseen speakers."),
+    "range-of-tables": study(text="Tables 0-2 are for unseen speakers."),
+    "numbers-below": study(text="The numbers below are for unseen speakers."),
+    "each-cell": study(text="Each cell pools three speakers."),
+    "next-sentence": study(text="Table 1 has the results. They are for unseen speakers."),
+    "all-like-another": study(text="As in Table 2, all scores are for unseen speakers."),
+    "under-background": study(text="## Background and setup\n\nWe test on unseen speakers."),
+    "prose-launches": study(text="We launched it five times."),
+    "prose-seed-range": study(text="The seed goes from 1 to 5."),
+    "prose-within-runs": study(text="We ran it on noisy labels 3 times."),
+    "prose-best-run": study(text="Of 5 runs we keep the luckiest."),
+    "prose-averaged": study(text="It is averaged."),
+    "prose-middle": study(text="Effort is summarised by the middle instance."),
+    "readme-seeds": study(after="## Notes\n\nWe used 5 seeds."),
+    "readme-median": study(after="## Notes\n\nThe paper has the median."),
+    "label-mean": study(prints=saying(f"mean {ACC}")),
+    "mean-after-the-value": study(prints=saying(f"{ACC} avg")),
+    "mean-by-its-spread": study(prints=saying(f"{ACC} ± 0.02")),
+    "title-median": study(prints=saying("== median ==", ACC)),
+    "file-best": study(prints=f"open('best.txt', 'w').write({ACC!r})"),
     "column-gloss": study(table=row("Wren (ours)", "Accuracy (OOD)")),
     "column-dataset": study(table=row("Wren (ours)", "Fen")),
     "row-variant": study(table=row("Wren-XL (ours)")),
@@ -155,6 +180,9 @@ HEALTHY = {
     "folds": study(
         "Mean test accuracy over 5 folds.", prints=saying("mean test accuracy over 5 folds: 0.75")
     ),
+    "prose-runs": study(text="We average over 3 seeds.", after="## Notes\n\nWe used 3 seeds."),
+    "prose-mean": study(text="It is averaged.", prints=saying(f"mean {ACC}")),
+    "zero-mean": study(text="Inputs are scaled to zero mean."),
     "gate-is-on": study(
         table=f"{TABLE}\nWren w/o gate | 75.0", flag="'--no-gate', action='store_true'"
     ),
@@ -249,6 +277,29 @@ def test_a_command_is_taken_apart_only_where_nothing_is_lost(tmp_path, files, li
     write(tmp_path, {"a.py": "", "b.py": "", **files})
     code = Revision(tmp_path, dict.fromkeys(walk(tmp_path), ""))
     assert [route.experiment.line for route in Routes(code, find_commands(code)).written] == lines
+
+
+@pytest.mark.parametrize(
+    ("documented", "kept"),
+    [
+        (["prepare.py", "fit.py", "plot.py"], ["fit.py"]),
+        (["download.py", "prepare.py"], ["prepare.py"]),
+        (["tune.py", "finetune.py", "research.py"], ["finetune.py", "research.py"]),
+    ],
+)
+def test_a_chore_is_an_experiment_only_where_there_is_no_other(tmp_path, documented, kept):
+    readme = block("\n".join(f"python {name}" for name in documented))
+    write(tmp_path, dict.fromkeys(documented, "") | readme)
+    code = Revision(tmp_path, dict.fromkeys(walk(tmp_path), ""))
+    assert [route.command.script for route in Routes(code, find_commands(code)).experiments] == kept
+
+
+@pytest.mark.slow
+def test_a_sample_of_the_misleading_studies():
+    command = [sys.executable, "-m", "benchmarks.misleading", "02", "29"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "6 cells: " in done.stdout and " 0 linked wrongly" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -1,74 +1,18 @@
 """A cell is tied to an output by its labels, or left open. Each script here is really run."""
 
-import os
-import shutil
-import subprocess
-import sys
 import textwrap
 
 import pytest
 
 from rra.base.errors import RraError
-from rra.base.tree import walk
-from rra.codebase.commands import find_commands
-from rra.codebase.revision import Revision
-from rra.drafting.cells import claims_of
 from rra.drafting.labelled import labelled_numbers
-from rra.drafting.linking import link
-from rra.drafting.routes import Routes
-from rra.drafting.routing import Router
-from rra.drafting.selection import Choice, choose, own_names
-from rra.drafting.shown import shown_claims
+from rra.drafting.selection import Choice
 from rra.drafting.tasks import runs_for
-from rra.drafting.trial import Trial
 from rra.extract import read_task
-from rra.paper.reading import read_paper
+from tests.support.links import claims, flags, links, paper
 from tests.support.studies import write
 
 OPEN = None
-
-
-def paper(table, caption="Test accuracy (%).", text="", title="A Study"):
-    head, *rows = (f"| {line.strip()} |" for line in table.strip().split("\n"))
-    rule = "|" + "---|" * (head.count("|") - 1)
-    grid = "\n".join([head, rule, *rows])
-    return f"# {title}\n\n{text}\n\n## Results\n\nTable 1: {caption}\n\n{grid}\n"
-
-
-def claims(folder, text, choice=None):
-    write(folder, {"paper.md": text})
-    read = read_paper(folder / "paper.md")
-    names = own_names(read, "code")
-    return claims_of(read, choose(read, names, choice or Choice()), names, set())
-
-
-def links(folder, text, files, choice=None):
-    write(folder / "code", files)
-    code = Revision(folder / "code", dict.fromkeys(walk(folder / "code"), ""))
-    commands = find_commands(code)
-    routes = Routes(code, commands)
-    found = claims(folder, text, choice) if text else shown_claims(commands, set())
-    router = Router(routes)
-    found = [router.informed(claim) for claim in found]
-    tried = router.routes(found)
-    write(folder, {"bin/python": f'#!/bin/sh\nexec {sys.executable} -SE "$@"\n'})
-    (folder / "bin/python").chmod(0o755)
-    env, trials = os.environ | {"PATH": f"{folder}/bin:{os.environ['PATH']}"}, []
-    for number, route in enumerate(
-        dict.fromkeys(r for each in tried.values() for r in each.routes)
-    ):
-        run = folder / f"run{number}"
-        shutil.copytree(folder / "code", run / "files")
-        for step in route.steps:
-            where = run / "files" / step.experiment.workdir
-            with (run / "stdout.log").open("w") as out, (run / "stderr.log").open("w") as errors:
-                line = ["bash", "-ec", step.experiment.line]
-                subprocess.run(line, cwd=where, env=env, stdout=out, stderr=errors, check=True)
-        for name in files:
-            (run / "files" / name).unlink()
-        trials.append(Trial(f"e{number}", route, route))
-        trials[-1].read(run)
-    return link(found, trials, tried)
 
 
 def values(folder, text, files):
@@ -103,7 +47,6 @@ ONE = paper("Method | Accuracy\nSVM [3] | 70.0\nOurs | 81.0")
         ("Final accuracy = 75.0%", 75),
         ("The accuracy on the test set is 0.75.", 75),
         ("epoch 1 test acc 0.81\nepoch 2 test acc 0.7\nfinal test acc 0.75", 75),
-        ("seed 0 acc 0.81\nseed 1 acc 0.69\nmean acc 0.75 ± 0.06", 75),
         ("Training set:\naccuracy: 0.81\nTest set:\naccuracy: 0.75", 75),
         ("SVM accuracy: 0.81\nOurs accuracy: 0.75", 75),
         ("baseline accuracy: 0.81\naccuracy: 0.75", 75),
@@ -111,7 +54,6 @@ ONE = paper("Method | Accuracy\nSVM [3] | 70.0\nOurs | 81.0")
         ("top-1 accuracy: 0.75\ntop-5 accuracy: 0.81", 75),
         ("Acc@1 75.0 Acc@5 81.0", 75),
         ("accuracy: 0.75\nbalanced accuracy: 0.81", 75),
-        ("acc mean: 0.75 acc std: 0.81", 75),
         ("method   accuracy   f1\nSVM      0.81       0.5\nours     0.75       0.6", 75),
         ("| End of training | test loss 0.81 | test acc 0.75", 75),
         ("Accuracy of the network on the 10000 test images: 75 %", 75),
@@ -139,6 +81,16 @@ def test_one_cell_among_many_numbers(tmp_path, output, expected):
     files = printing(output + "\n", **{"README.md": "`python main.py` prints the accuracy."})
     files["main.py"] += "# accuracy\n"
     assert values(tmp_path, ONE, files) == {"ours-accuracy": expected}
+
+
+@pytest.mark.parametrize(
+    "output",
+    ["seed 0 acc 0.81\nseed 1 acc 0.69\nmean acc 0.75 ± 0.06", "acc mean: 0.75 acc std: 0.81"],
+)
+@pytest.mark.parametrize(("caption", "expected"), [("Mean accuracy.", 75), ("Accuracy.", OPEN)])
+def test_a_mean_is_taken_only_where_the_paper_gives_one(tmp_path, output, caption, expected):
+    text = paper("Method | Accuracy\nOurs | 81.0", caption)
+    assert values(tmp_path, text, printing(output)) == {"ours-accuracy": expected}
 
 
 GRID = paper("Method | Cora | Citeseer\nGCN | 81.0 | 70.0\nGCN + dropout | 82.0 | 71.0")
@@ -191,12 +143,6 @@ def test_a_name_printed_after_its_number_is_not_taken_for_the_next(tmp_path):
     text = paper("Method | Accuracy\nGCN | 81.0\nMLP | 70.0")
     files = printing("loading\nacc: 0.81\nthat was GCN\nacc: 0.70\nthat was MLP")
     assert values(tmp_path, text, files) == {"gcn-accuracy": OPEN, "mlp-accuracy": OPEN}
-
-
-def flags(*declared, prints):
-    lines = [f"parser.add_argument({each})" for each in declared]
-    head = ["import argparse", "parser = argparse.ArgumentParser()"]
-    return "\n".join([*head, *lines, "args = parser.parse_args()", prints, ""])
 
 
 BY_DATASET = flags(

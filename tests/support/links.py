@@ -1,0 +1,68 @@
+"""Small papers and scripts, and the links that drafting makes between them."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+from rra.base.tree import walk
+from rra.codebase.commands import find_commands
+from rra.codebase.revision import Revision
+from rra.drafting.cells import claims_of
+from rra.drafting.linking import link
+from rra.drafting.routes import Routes
+from rra.drafting.routing import Router
+from rra.drafting.selection import Choice, choose, own_names
+from rra.drafting.shown import shown_claims
+from rra.drafting.trial import Trial
+from rra.paper.reading import read_paper
+from tests.support.studies import write
+
+
+def paper(table, caption="Test accuracy (%).", text="", title="A Study"):
+    head, *rows = (f"| {line.strip()} |" for line in table.strip().split("\n"))
+    rule = "|" + "---|" * (head.count("|") - 1)
+    grid = "\n".join([head, rule, *rows])
+    return f"# {title}\n\n{text}\n\n## Results\n\nTable 1: {caption}\n\n{grid}\n"
+
+
+def claims(folder, text, choice=None):
+    write(folder, {"paper.md": text})
+    read = read_paper(folder / "paper.md")
+    names = own_names(read, "code")
+    return claims_of(read, choose(read, names, choice or Choice()), names, set())
+
+
+def links(folder, text, files, choice=None):
+    write(folder / "code", files)
+    code = Revision(folder / "code", dict.fromkeys(walk(folder / "code"), ""))
+    commands = find_commands(code)
+    routes = Routes(code, commands)
+    found = claims(folder, text, choice) if text else shown_claims(commands, set())
+    router = Router(routes)
+    found = [router.informed(claim) for claim in found]
+    tried = router.routes(found)
+    write(folder, {"bin/python": f'#!/bin/sh\nexec {sys.executable} -SE "$@"\n'})
+    (folder / "bin/python").chmod(0o755)
+    env, trials = os.environ | {"PATH": f"{folder}/bin:{os.environ['PATH']}"}, []
+    for number, route in enumerate(
+        dict.fromkeys(r for each in tried.values() for r in each.routes)
+    ):
+        run = folder / f"run{number}"
+        shutil.copytree(folder / "code", run / "files")
+        for step in route.steps:
+            where = run / "files" / step.experiment.workdir
+            with (run / "stdout.log").open("w") as out, (run / "stderr.log").open("w") as errors:
+                line = ["bash", "-ec", step.experiment.line]
+                subprocess.run(line, cwd=where, env=env, stdout=out, stderr=errors, check=True)
+        for name in files:
+            (run / "files" / name).unlink()
+        trials.append(Trial(f"e{number}", route, route))
+        trials[-1].read(run)
+    return link(found, trials, tried)
+
+
+def flags(*declared, prints):
+    lines = [f"parser.add_argument({each})" for each in declared]
+    head = ["import argparse", "parser = argparse.ArgumentParser()"]
+    return "\n".join([*head, *lines, "args = parser.parse_args()", prints, ""])
