@@ -47,6 +47,14 @@ def may_be_data(path: str) -> bool:
     return not is_code(path) and not path.endswith(_NO_DATA) and ".egg-info/" not in path
 
 
+def rewritten(code: Revision, writers: Iterable[str], reads: Iterable[str]) -> list[str]:
+    """Of the files that a run read, those that its own code writes by their names."""
+    if not (paths := [path for path in reads if may_be_data(path)]):
+        return []
+    patterns = {each.pattern() for each in written_paths(code, writers) if not each.is_vague}
+    return list(filter(re.compile("|".join(patterns)).fullmatch, paths))
+
+
 class Products:
     def __init__(self, code: Revision) -> None:
         self._code = code
@@ -73,7 +81,7 @@ class Products:
 
     @cached_property
     def _written(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
-        written = written_paths(self._code)
+        written = written_paths(self._code, self._code.tree)
         sure, vague = (
             re.compile("|".join({each.pattern() for each in written if each.is_vague == is_vague}))
             for is_vague in (False, True)

@@ -3,7 +3,7 @@
 import ast
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from rra.codebase.filenames import PYTHON_SUFFIXES, is_code
@@ -51,10 +51,10 @@ class Written:
         return (f"(?:{beside})?" if is_bare else "(?:.*/)?") + "/".join(steps) + ending
 
 
-def written_paths(code: Revision) -> list[Written]:
+def written_paths(code: Revision, writers: Iterable[str]) -> list[Written]:
     """Without downloads, which are data, and without paths of which too little is known."""
     found: list[Written] = []
-    for path in filter(is_code, code.tree):
+    for path in filter(is_code, writers):
         texts = _in_python(code, path) if path.endswith(PYTHON_SUFFIXES) else _in_text(code, path)
         found += filter(None, (_written(text, path) for text in texts))
     return list(dict.fromkeys(found))

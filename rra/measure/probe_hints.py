@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from rra.codebase.products import rewritten
 from rra.codebase.revision import Revision
 
 _MOST_KINDS = 8  # each costs a run. What the code is seen to write needs no probe to be caught
@@ -66,11 +67,12 @@ def possible_caches(
     Each kind comes alone, then with what else may tell the code to skip: its folder, and markers.
     Unless `thorough`, only files in a format that code saves its own work in are suspected.
     """
-    paths = list(paths)
+    paths, read = list(paths), list(read)
+    # A library may look into a file before it replaces it, as R's readr does. Only a run can tell.
+    replaced = rewritten(code, paths, read)[:_MOST_HIDDEN]
     text = "\n".join([commands, *(line for _, _, line in _lines(code, paths))])
     if not (_CAN_DO_WITHOUT.search(text) and _WRITES.search(text)):
-        return []
-    read = list(read)
+        return [tuple(replaced)] if replaced else []
     named = set(re.findall(r"[\w.-]+", text))
     unread = (path for path in code.tree if path not in read and path not in paths)
     markers = [p for p in unread if p.rpartition("/")[2] in named and not p.endswith(".py")]
@@ -90,4 +92,5 @@ def possible_caches(
         others = {*read, *paths}.difference(alike)
         is_alone = folder and not any(path.startswith(f"{folder}/") for path in others)
         hidings += dict.fromkeys([(*own,), (*own, *markers, *([folder] if is_alone else []))])
-    return hidings
+    rest = tuple(path for path in replaced if not any(path in each for each in hidings))
+    return [*hidings, rest] if rest else hidings

@@ -156,6 +156,27 @@ def test_every_cache_is_probed_however_many(project, last, expected):
     assert (task.basis or task.reason_code, task.rests_on) == (expected, ())
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("start", "expected", "rests_on"),
+    [
+        ("os.system('head -c 6 counts.csv'); hits = 72", "exact", ()),
+        ("hits = int(open('counts.csv').read())", "shipped-result", ("counts.csv",)),
+    ],
+)
+def test_a_file_that_is_opened_and_then_replaced(project, start, expected, rests_on):
+    """Some writers first look at the old file, to see how it is compressed."""
+    script = f"""
+        import os
+        {start}
+        open("counts.csv", "w").write(str(hits))
+        print("\\nvalue:", sum(range(hits + 1)) / 27)
+    """
+    plan = plan_for("python run.py", task=REPORTED)
+    [task] = project.write({"run.py": script, "counts.csv": "72", "rra.toml": plan}).build().tasks
+    assert (task.basis or task.reason_code, task.rests_on) == (expected, rests_on)
+
+
 def test_faults_of_the_papers_own_numbers(project):
     def task(name, reported):
         keys = f"id = '{name}'\nreported = '{reported}'\nstatistic = 'mean'"
