@@ -18,9 +18,9 @@ from rra.base.errors import RraError
 from rra.base.layout import Layout
 from rra.cli import driving, mcp_server
 from rra.paper.reading import read_paper
-from tests.agents.test_models import KEY, SUBMIT, Desk
-from tests.paper.test_figures import BLUE, RED, embedded, image, write
+from tests.support.desk import KEY, SUBMIT, Desk
 from tests.support.model_server import call, say, status, think
+from tests.support.papers import BLUE, RED, embedded, image, write
 
 ONE, TWO = call("view_figure", figure="1"), call("view_figure", figure="2")
 NO_PROJECTOR = "image input is not supported - hint: you may need to provide the mmproj"

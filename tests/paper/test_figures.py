@@ -1,6 +1,5 @@
 """A paper's figures and pages as images."""
 
-import base64
 import io
 import os
 import shutil
@@ -20,26 +19,9 @@ from rra.agents.tools import Toolbox
 from rra.paper.figures import figures_of
 from rra.paper.pictures import LONGEST_SIDE, MOST_BYTES, NoPicture, from_file
 from rra.paper.reading import read_paper
-from tests.paper.test_pdf import drawn
+from tests.support.papers import BLUE, GREEN, RED, WHITE, drawn, embedded, image, write
 
-RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
 PROSE = "Pebbles that are dropped on a tin roof can be sorted by the sound that they make."
-
-
-def image(colour, form="PNG", size=(40, 30), mode="RGB"):
-    Image.new(mode, size, colour).save(out := io.BytesIO(), form)
-    return out.getvalue()
-
-
-def embedded(data, kind="png"):
-    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
-
-
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return folder / next(iter(files))
 
 
 def centre(data):

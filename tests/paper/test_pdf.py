@@ -1,16 +1,14 @@
 """The PDF reader, on small papers whose sources stand beside them in `pdfs/`."""
 
-import ctypes
-from collections.abc import Iterable
 from pathlib import Path
 
 import pypdfium2
-import pypdfium2.raw as pdfium
 import pytest
 
 from rra.base.errors import RraError
 from rra.paper.pdf import read_pdf
 from rra.records.paper import Paper, Table
+from tests.support.papers import drawn
 
 PDFS = Path(__file__).parent / "pdfs"
 
@@ -35,32 +33,6 @@ def values(paper: Paper, number: str) -> dict[str, str | None]:
     found = {f"{'/'.join(cell.row)} | {'/'.join(cell.column)}": cell.printed for cell in cells}
     assert len(found) == len(cells)
     return found
-
-
-def drawn(
-    path: Path,
-    texts: Iterable[tuple[float, float, str]],
-    rules: Iterable[float] = (),
-    invisible: bool = False,
-) -> Path:
-    """A one-page PDF that draws each text at its x and y, in the order given, and rules at y."""
-    with pypdfium2.PdfDocument.new() as pdf:
-        page = pdf.new_page(600, 800)
-        for x, y, text in texts:
-            thing = pdfium.FPDFPageObj_NewTextObj(pdf, b"Helvetica", 10)
-            wide = ctypes.create_string_buffer(f"{text}\0".encode("utf-16-le"))
-            pdfium.FPDFText_SetText(thing, ctypes.cast(wide, pdfium.FPDF_WIDESTRING))
-            pdfium.FPDFPageObj_Transform(thing, 1, 0, 0, 1, x, 800 - y)
-            if invisible:
-                pdfium.FPDFTextObj_SetTextRenderMode(thing, pdfium.FPDF_TEXTRENDERMODE_INVISIBLE)
-            pdfium.FPDFPage_InsertObject(page, thing)
-        for y in rules:
-            rule = pdfium.FPDFPageObj_CreateNewRect(95, 800 - y, 200, 0.4)
-            pdfium.FPDFPath_SetDrawMode(rule, pdfium.FPDF_FILLMODE_WINDING, False)
-            pdfium.FPDFPage_InsertObject(page, rule)
-        page.gen_content()
-        pdf.save(path)
-    return path
 
 
 def test_title_and_sections(paper: Paper) -> None:
