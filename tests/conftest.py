@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from rra.execution.sandboxes.choice import LOCAL, find, native
+from rra.execution.sandboxes.choice import find, native, sandbox_class, without_image
 from rra.execution.sandboxes.landlock import Landlock
+from rra.execution.sandboxes.sandbox import SandboxSettings
 from tests.support.package_index import PackageIndex
 from tests.support.studies import Project
 
@@ -55,46 +56,40 @@ def pytest_sessionfinish(session):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
-def _working(name, tmp_path_factory):
-    sandbox, why = find([name], [], tmp_path_factory.mktemp("probe") / "probe")
-    return name if sandbox else _lacking(why)
+def _working(names, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("probe")
+    sandbox, why = find(names, SandboxSettings(folder, folder / "probe"))
+    return sandbox.name if sandbox else _lacking(why)
 
 
 @pytest.fixture(scope="session")
 def bwrap(tmp_path_factory):
-    return _working("bwrap", tmp_path_factory)
+    return _working(["bwrap"], tmp_path_factory)
 
 
 @pytest.fixture(scope="session")
 def landlock(tmp_path_factory):
-    return _working("landlock", tmp_path_factory)
-
-
-@pytest.fixture(scope="session")
-def seatbelt(tmp_path_factory):
-    return _working("seatbelt", tmp_path_factory)
+    return _working(["landlock"], tmp_path_factory)
 
 
 @pytest.fixture
 def landlock_alone(landlock, monkeypatch):
     """As where user namespaces are forbidden."""
-    forms = ("Landlock", lambda private: [Landlock(private, namespaces=False)])
-    monkeypatch.setitem(LOCAL, landlock, forms)
+    monkeypatch.setattr(Landlock, "forms", lambda private: [Landlock(private, namespaces=False)])
     return landlock
 
 
 @pytest.fixture(scope="session")
 def isolated(tmp_path_factory):
     """Whichever sandbox `auto` takes here."""
-    sandbox, why = find(native(), [], tmp_path_factory.mktemp("probe") / "probe")
-    return sandbox.name if sandbox else _lacking(why)
+    return _working(without_image(), tmp_path_factory)
 
 
 @pytest.fixture
 def no_sandbox(monkeypatch):
     """A machine on which none works."""
-    for name in native():
-        monkeypatch.setitem(LOCAL, name, (LOCAL[name][0], lambda private: []))
+    for name in without_image():
+        monkeypatch.setattr(sandbox_class(name), "forms", lambda private: [])
 
 
 @pytest.fixture
@@ -130,24 +125,31 @@ def gpus(tmp_path, monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
 
 
-# A bare machine has neither, so the README's command leaves these out.
-INSTALLED = [
-    pytest.param("bwrap", marks=pytest.mark.slow),
-    pytest.param("docker", marks=pytest.mark.server),
-]
-ISOLATING = ["seatbelt"] if sys.platform == "darwin" else ["landlock"]
-SECOND_FORM = [pytest.param("landlock_alone", marks=pytest.mark.slow)]
-ISOLATING += SECOND_FORM if sys.platform == "linux" else []
+# These have fixtures of their own, and the README's command leaves them out.
+SPECIAL = {
+    "bwrap": pytest.mark.slow,
+    "docker": pytest.mark.server,
+    "landlock_alone": pytest.mark.slow,
+}
+FORMS = [*native(), "landlock_alone"] if sys.platform == "linux" else native()
+ISOLATING = [pytest.param(name, marks=SPECIAL.get(name, ())) for name in FORMS]
 
 
-@pytest.fixture(params=[*ISOLATING, *INSTALLED, "none"])
-def sandbox(request):
-    return "none" if request.param == "none" else request.getfixturevalue(request.param)
+def _asked_for(request, tmp_path_factory):
+    if request.param in SPECIAL:
+        return request.getfixturevalue(request.param)
+    return _working([request.param], tmp_path_factory)
 
 
-@pytest.fixture(params=[*ISOLATING, *INSTALLED])
-def isolating(request):
-    return request.getfixturevalue(request.param)
+@pytest.fixture(params=[*ISOLATING, "none"])
+def sandbox(request, tmp_path_factory):
+    """Each member of the table SANDBOXES that this kind of system can have."""
+    return _asked_for(request, tmp_path_factory)
+
+
+@pytest.fixture(params=ISOLATING)
+def isolating(request, tmp_path_factory):
+    return _asked_for(request, tmp_path_factory)
 
 
 @pytest.fixture

@@ -21,8 +21,9 @@ from unittest.mock import patch
 import rra
 from rra.base.layout import REPORT
 from rra.execution.engine import Engine
-from rra.execution.launch import Launch, Outcome, perform
+from rra.execution.launch import perform
 from rra.execution.ledger import now
+from rra.execution.request import Launch, Outcome
 from rra.extract import read_task
 
 _METRICS = ("accuracy", "recall", "precision")
@@ -68,7 +69,7 @@ def crowd(folder: Path, tasks: int, experiments: int) -> None:
         ]
     (code / "rra.toml").write_text("\n\n".join(plan) + "\n")
     with (
-        patch("rra.execution.runner.perform", _InProcess(folder / "status.json")),
+        patch("rra.execution.executors.local.perform", _InProcess(folder / "status.json")),
         patch("rra.pipeline.build.keep_report", lambda root, *_: (root / REPORT).touch()),
     ):
         rra.build(code, folder / "out", progress=rra.Progress())

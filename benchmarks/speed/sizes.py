@@ -11,7 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from rra.execution.sandboxes.choice import find, native
+from rra.execution.sandboxes.choice import find, without_image
+from rra.execution.sandboxes.sandbox import SandboxSettings
 
 from .rows import RRA, Cost, Row, fixture, fresh, measure
 from .runs import plan, scored, turns
@@ -111,7 +112,7 @@ def data(folder: Path) -> Iterator[Row]:
     cost, megabytes, watcher = _build(code, out, sample + statistics.mean(range(RUNS)))
     seconds, read = statistics.median(turns(scored(out))), watcher.read_for_a_run
     shutil.rmtree(out)
-    sandbox, _ = find(native(), [folder], folder / "probe")
+    sandbox, _ = find(without_image(), SandboxSettings(folder, folder / "probe"))
     way = "an overlay" if getattr(sandbox, "overlays", False) else "no overlay"
     yield Row(
         f"A build of a repository with 5 GB in {FILES:,} files, with {way}",

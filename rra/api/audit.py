@@ -26,8 +26,7 @@ from rra.base.progress import Progress, Warnings
 from rra.base.record import StrPath
 from rra.base.saved import check_format
 from rra.base.tree import walk
-from rra.execution.options import ExecutionOptions, ExecutorChoice, venue
-from rra.execution.sandboxes.choice import SandboxChoice
+from rra.execution.options import ExecutionOptions, execution_options
 from rra.pipeline.invocation import agents_of, seconds
 from rra.pipeline.make_agent import backend_for
 from rra.publish.report.main import keep_report
@@ -43,12 +42,12 @@ def audit(
     *,
     rerun: bool = True,
     timeout: str | float | None = None,
-    sandbox: SandboxChoice = "auto",
+    sandbox: str = "auto",
     trust: bool = False,
     allow_network: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
-    executor: ExecutorChoice = "local",
+    executor: str = "local",
     slurm: Sequence[str] = (),
     model: str | Sequence[str] | None = None,
     base_url: str | None = None,
@@ -66,7 +65,7 @@ def audit(
     """
     root, progress = Path(os.path.realpath(Path(folder).expanduser())), progress or Warnings()
     root = root.parent if root.name == MANIFEST else root
-    where = venue(sandbox, base_image, data, executor, slurm, trust)
+    where = execution_options(sandbox, base_image, data, executor, slurm, trust)
     limit = seconds(timeout, "--timeout") or _TRIAL_LIMIT
     if agent == EXTERNAL:
         raise RraError("An audit cannot be driven from outside.", hint="Give --agent a command.")

@@ -9,8 +9,7 @@ from rra.base.errors import RraError
 from rra.base.progress import Progress, Warnings
 from rra.base.record import StrPath
 from rra.codegen.journal import ImplementOptions
-from rra.execution.options import ExecutorChoice, venue
-from rra.execution.sandboxes.choice import SandboxChoice
+from rra.execution.options import execution_options
 from rra.pipeline.build import run_build
 from rra.pipeline.context import Options
 from rra.pipeline.invocation import (
@@ -41,11 +40,11 @@ def implement(
     timeout: str | float | None = None,
     budget: str | float | None = None,
     jobs: int = 1,
-    sandbox: SandboxChoice = "auto",
+    sandbox: str = "auto",
     trust: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
-    executor: ExecutorChoice = "local",
+    executor: str = "local",
     slurm: Sequence[str] = (),
     retry: bool = False,
     reason: str | None = None,
@@ -88,7 +87,7 @@ def implement(
             references=local_works(references),
         ),
         budget=seconds(budget, "--budget"),
-        venue=venue(sandbox, base_image, data, executor, slurm, trust),
+        venue=execution_options(sandbox, base_image, data, executor, slurm, trust),
         agents=agents_of(
             model=model,
             base_url=base_url,

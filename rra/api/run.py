@@ -17,9 +17,8 @@ from rra.base.record import Record, StrPath
 from rra.base.saved import read_saved
 from rra.base.tree import Hasher, executables
 from rra.codebase.source import local_path
-from rra.execution.options import ExecutorChoice, open_engine, venue
+from rra.execution.options import execution_options, open_engine
 from rra.execution.recorder import recorder_for
-from rra.execution.sandboxes.choice import SandboxChoice
 from rra.execution.workspace import claim
 from rra.measure.budget import Budget
 from rra.measure.published import check_exists, copy_artifact, obtain
@@ -59,12 +58,12 @@ def run(
     budget: str | float | None = None,
     jobs: int = 1,
     retry: bool = False,
-    sandbox: SandboxChoice = "auto",
+    sandbox: str = "auto",
     trust: bool = False,
     allow_network: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
-    executor: ExecutorChoice = "local",
+    executor: str = "local",
     slurm: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Results:
@@ -73,7 +72,10 @@ def run(
     A task's status is against the artifact's own value. Raises RraError for bad input.
     """
     given, progress = os.fspath(artifact), recorder_for(progress or Warnings())
-    where, path = venue(sandbox, base_image, data, executor, slurm, trust), local_path(given)
+    where, path = (
+        execution_options(sandbox, base_image, data, executor, slurm, trust),
+        local_path(given),
+    )
     limit, allowed = seconds(timeout, "--timeout"), Budget(seconds(budget, "--budget"))
     at_least("--jobs", jobs, 1)
     check_exists(given)

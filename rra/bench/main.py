@@ -19,8 +19,7 @@ from rra.bench.references import as_csv
 from rra.bench.reporter import ANSWERS
 from rra.bench.suite import read_suite
 from rra.bench.trials import Paused, Trials
-from rra.execution.options import ExecutorChoice, venue
-from rra.execution.sandboxes.choice import SandboxChoice
+from rra.execution.options import execution_options
 from rra.execution.workspace import claim
 from rra.pipeline.context import Options
 from rra.pipeline.invocation import Agents, agents_of, at_least, seconds, texts
@@ -61,11 +60,11 @@ def bench(
     jobs: int = 1,
     retry: bool = False,
     allow_network: bool = False,
-    sandbox: SandboxChoice = "auto",
+    sandbox: str = "auto",
     trust: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
-    executor: ExecutorChoice = "local",
+    executor: str = "local",
     slurm: Sequence[str] = (),
     progress: Progress | None = None,
     **players: object,
@@ -76,7 +75,7 @@ def bench(
     at_least("--observations", observations, 2)
     options = Options(seconds(timeout, "--timeout"), jobs, retry, allow_network=allow_network)
     where, most = (
-        venue(sandbox, base_image, data, executor, slurm, trust),
+        execution_options(sandbox, base_image, data, executor, slurm, trust),
         seconds(budget, "--budget"),
     )
     is_core = path.suffix.lower() == ".json"

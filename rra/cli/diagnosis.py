@@ -1,7 +1,5 @@
 """`doctor`: what this machine can do, and the command that adds what is missing."""
 
-import os
-import shlex
 import shutil
 import sys
 import tempfile
@@ -15,30 +13,15 @@ from rra.base.units import counted, show_size
 from rra.environment import conda
 from rra.environment.interpreters import VERSIONS, Interpreters
 from rra.environment.lock import Resolver
-from rra.execution.engine import Engine, own_interpreter
+from rra.execution.engine import Engine
 from rra.execution.executors import sbatch
+from rra.execution.interpreter import own_interpreter
 from rra.execution.machine import describe_machine
-from rra.execution.sandboxes.choice import LOCAL, find, native
-from rra.execution.sandboxes.docker import connect
-from rra.execution.sandboxes.landlock import Landlock
-from rra.execution.sandboxes.sandbox import Plain, Sandbox
-from rra.execution.trace import can_trace
+from rra.execution.sandboxes.choice import find, native, sandbox_class, without_image
+from rra.execution.sandboxes.plain import Plain
+from rra.execution.sandboxes.sandbox import SandboxSettings
+from rra.execution.system_packages import install_command
 from rra.records.manifest import Recipe
-
-_INSTALLERS = {
-    "apt-get": "apt-get install",
-    "dnf": "dnf install",
-    "zypper": "zypper install",
-    "pacman": "pacman -S",
-    "apk": "apk add",
-    "brew": "brew install",
-}
-_OTHER_NAMES = {
-    ("apt-get", "docker"): "docker.io",
-    ("dnf", "docker"): "moby-engine",
-    ("brew", "docker"): "--cask docker",
-}
-_PROFILE = "/etc/apparmor.d/rra-bwrap"
 
 
 class Ability(Record):
@@ -64,17 +47,6 @@ def doctor(*, offline: bool = False) -> Diagnosis:
     )
 
 
-def _sudo() -> str:
-    return "sudo " if os.geteuid() else ""
-
-
-def _install(package: str) -> str:
-    if not (tool := next(filter(shutil.which, _INSTALLERS), None)):
-        return f"install {package}"
-    name = _OTHER_NAMES.get((tool, package), package)
-    return f"{'' if tool == 'brew' else _sudo()}{_INSTALLERS[tool]} {name}"
-
-
 def _programs() -> Iterator[Ability]:
     for program, use, required in (
         ("bash", "runs the launchers", True),
@@ -84,68 +56,29 @@ def _programs() -> Iterator[Ability]:
     ):
         works = bool(shutil.which(program))
         yield Ability(
-            name=program, works=works, detail=use, required=required, mend=_install(program)
+            name=program, works=works, detail=use, required=required, mend=install_command(program)
         )
 
 
 def _isolation(layout: Layout) -> Iterator[Ability]:
-    found = {name: find([name], [layout.root], layout.temporary / "probe") for name in native()}
-    for name, (sandbox, why) in found.items():
-        detail = _describe(sandbox) if sandbox else why
-        title = LOCAL[name][0].lower()
-        yield Ability(name=title, works=bool(sandbox), detail=detail, mend=_way_to(name))
-    client, why = connect()
-    if client:
-        client.close()
-    mend = "start Docker, or set DOCKER_HOST" if shutil.which("dockerd") else _install("docker")
-    yield Ability(name="docker", works=bool(client), detail=why or "--sandbox docker", mend=mend)
-    local = next((sandbox for sandbox, _ in found.values() if sandbox), None)
-    taken = "docker" if client and not (local and local.name == "bwrap") else local and local.name
-    detail = (
-        f"auto takes {taken}" if taken else "none works, so a build stops unless it has --trust"
-    )
-    yield Ability(name="sandbox", works=bool(taken), detail=detail, mend=_way_to(native()[0]))
-    works = can_trace(local or Plain(), layout.temporary / "trace")
+    settings, working = SandboxSettings(layout.root, layout.temporary / "probe"), []
+    for name in native():
+        kind, (sandbox, why) = sandbox_class(name), find([name], settings)
+        detail, fix = sandbox.describe() if sandbox else why, kind.how_to_get()
+        yield Ability(name=kind.title.lower(), works=bool(sandbox), detail=detail, mend=fix)
+        if sandbox:
+            sandbox.close()
+            working.append(sandbox)
+    taken = working[0] if working else Plain()
+    detail = "none works, so a build stops unless it has --trust"
+    if working:
+        detail = f"auto takes {taken.name}"
+    fix = sandbox_class(without_image()[0]).how_to_get()
+    yield Ability(name="sandbox", works=bool(working), detail=detail, mend=fix)
+    works = taken.can_trace(layout.temporary / "trace")
     detail = "records the files that runs read" if works else "only Python's own reads are recorded"
-    mend = "allow ptrace" if sys.platform == "linux" else "start Docker, whose runs are traced"
-    yield Ability(name="tracing", works=works, detail=detail, mend=mend)
-
-
-def _describe(sandbox: Sandbox) -> str:
-    if isinstance(sandbox, Landlock) and not sandbox.namespaces:
-        return "isolates runs; with no user namespaces they get no /tmp, terminal or loopback"
-    copies = "as an overlay" if sandbox.overlays else "by copying"
-    return f"isolates runs, and makes scratch copies {copies}"
-
-
-def _way_to(sandbox: str) -> str:
-    if sandbox == "landlock":
-        return "use Linux 6.12 or newer with landlock in its lsm= list, or install bubblewrap"
-    if sandbox == "seatbelt":
-        return "run rra outside any other sandbox, or start Docker"
-    return " && ".join(bubblewrap_commands()) or "allow this container to make user namespaces"
-
-
-def bubblewrap_commands(settings: Path = Path("/proc/sys")) -> Iterator[str]:
-    """What installs it, and what lifts each limit that a system puts on user namespaces."""
-
-    def setting(name: str) -> str:
-        path = settings / name.replace(".", "/")
-        return path.read_text().strip() if os.access(path, os.R_OK) else ""
-
-    if not (program := shutil.which("bwrap")):
-        yield _install("bubblewrap")
-    for name, value in (
-        ("kernel.unprivileged_userns_clone", 1),
-        ("user.max_user_namespaces", 15000),
-    ):
-        if setting(name) == "0":
-            yield f"{_sudo()}sysctl -w {name}={value}"
-    if setting("kernel.apparmor_restrict_unprivileged_userns") == "1":  # Ubuntu, from 23.10
-        path = os.path.realpath(program or "/usr/bin/bwrap")
-        profile = f'abi <abi/4.0>, profile rra-bwrap "{path}" flags=(unconfined) {{ userns, }}'
-        yield f"echo {shlex.quote(profile)} | {_sudo()}tee {_PROFILE}"
-        yield f"{_sudo()}apparmor_parser -r {_PROFILE}"
+    fix = "allow ptrace" if sys.platform == "linux" else "start Docker, whose runs are traced"
+    yield Ability(name="tracing", works=works, detail=detail, mend=fix)
 
 
 def _capacity() -> Iterator[Ability]:
@@ -172,7 +105,7 @@ def _slurm() -> Ability:
 def _indexes(layout: Layout) -> Iterator[Ability]:
     python = own_interpreter()
     recipe = Recipe(rung="", python=python.minor, date=None, requirements=("six",), imports=())
-    engine = Engine(layout, Plain(), Progress(), layout.work)
+    engine = Engine(layout, Plain(), Plain(), Progress(), layout.work)
     with engine.closing:  # a wheel's metadata runs no code
         options = ("--only-binary", "six")
         works = (

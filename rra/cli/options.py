@@ -6,6 +6,9 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
+from rra.execution.executors import EXECUTORS
+from rra.execution.sandboxes import SANDBOXES
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -136,11 +139,11 @@ PLAYERS = _together(
         "--context", type=int, metavar="TOKENS", help="The size of a local model's window."
     ),
 )
-# Where runs happen: the arguments of `rra.execution.options.venue`.
+# Where runs happen: the arguments of `rra.execution.options.execution_options`.
 VENUE = _together(
     click.option(
         "--sandbox",
-        type=click.Choice(["auto", "bwrap", "docker", "landlock", "seatbelt", "none"]),
+        type=click.Choice(["auto", *SANDBOXES]),
         default="auto",
         show_default=True,
         help="auto takes the first that works, and stops if none does.",
@@ -160,7 +163,7 @@ VENUE = _together(
     ),
     click.option(
         "--executor",
-        type=click.Choice(["local", "slurm"]),
+        type=click.Choice(list(EXECUTORS)),
         default="local",
         show_default=True,
         help="Make the runs on this machine, or as jobs of a cluster.",

@@ -8,9 +8,10 @@ from rra.base import shipped
 from rra.base.files import read_text
 from rra.base.tree import Hasher
 from rra.environment.errors import decisive_error
-from rra.execution.engine import Engine, note_if_killed, own_interpreter
+from rra.execution.engine import Engine, note_if_killed
+from rra.execution.interpreter import own_interpreter
 from rra.execution.network import network_access
-from rra.execution.sandboxes.sandbox import Job, Mount
+from rra.execution.sandboxes.job import Job, Mount
 from rra.execution.setup import SETUP_LIMIT
 from rra.records.fault import Fault
 from rra.records.plan import Data, Experiment, Plan
@@ -54,16 +55,16 @@ def _fetch(engine: Engine, entries: Sequence[Data]) -> str:
     cache = Mount("cache", engine.layout.work / "caches" / "data", writable=True)
     for mount in (root, cache):
         mount.host.mkdir(parents=True, exist_ok=True)
-    inside, python, log = engine.sandbox.inside, own_interpreter(), engine.layout.root / _LOG
+    inside, python, log = engine.host_sandbox.inside, own_interpreter(), engine.layout.root / _LOG
     command = [str(python.path), "-E", "-S", "-B", "-X", "utf8", f"{inside(tools)}/fetch_data.py"]
     lines = (shlex.join([*command, *_options(data)]) for data in entries)
     access, files = network_access()
     env = access | {"DATA_ROOT": inside(root), "CACHE_ROOT": inside(cache)}
-    with engine.scratch(local=True) as folder:
+    with engine.scratch(on_host=True) as folder:
         (folder / "fetch.sh").write_text("\n".join(lines), encoding="utf-8")
         shown = [python.prefix, *files]
         job = Job(["bash", "fetch.sh"], folder, env, [tools, root, cache], shown, network=True)
-        status = engine.start(job, log, SETUP_LIMIT, watch=[log], local=True, is_ours=True)
+        status = engine.start(job, log, SETUP_LIMIT, watch=[log], on_host=True, is_ours=True)
     note_if_killed(log, status)
     return read_text(log)
 

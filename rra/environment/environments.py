@@ -18,8 +18,9 @@ from rra.environment.interpreters import OLDEST_FOR_UV
 from rra.environment.lock import Resolver, locked_packages, uv_settings
 from rra.environment.recipe_fixes import take_from_conda
 from rra.environment.search import identity
-from rra.execution.engine import Engine, Interpreter, minor_of, own_interpreter
+from rra.execution.engine import Engine
 from rra.execution.installed import CHECKED, is_intact
+from rra.execution.interpreter import Interpreter, minor_of, own_interpreter
 from rra.execution.machine import platform_tag
 from rra.execution.request import Installed
 from rra.records.manifest import Environment, Recipe
@@ -55,13 +56,14 @@ class Environments:
         ]
         where = [str(self._mount.host), str(python.path), str(own_interpreter().path)]
         wanted = digest([made_by, where, recipe.imports])
-        checked, docker = self._mount.host / f"{CHECKED}{wanted[:16]}", self._engine.docker
-        if docker or not checked.is_file() or not is_intact(self._mount.host):
+        checked = self._mount.host / f"{CHECKED}{wanted[:16]}"
+        has_image = self._engine.run_sandbox.has_image
+        if has_image or not checked.is_file() or not is_intact(self._mount.host):
             self._announce(recipe, locks)
             self._installer.install(recipe, files, python)
             self.installable.append(recipe)
             version = self._installer.check(recipe, python)
-            if not docker:
+            if not has_image:
                 write_file(checked, version)
         else:
             version = checked.read_text()
@@ -138,7 +140,7 @@ class Environments:
         return self._resolve(recipe, self._conda_resolver(recipe))
 
     def _conda_resolver(self, recipe: Recipe) -> Resolver:
-        path = Path(self._engine.sandbox.inside(self._mount), "conda/bin/python")
+        path = Path(self._engine.host_sandbox.inside(self._mount), "conda/bin/python")
         python = Interpreter(path, recipe.python, own_interpreter().prefix)
         return Resolver(self._engine, python, [self._mount])
 

@@ -13,9 +13,11 @@ from rra.base.layout import user_cache
 from rra.environment.errors import decisive_error
 from rra.environment.interpreters import Interpreters
 from rra.environment.search import identity
-from rra.execution.engine import Engine, Interpreter, note_if_killed, own_interpreter
+from rra.execution.engine import Engine, note_if_killed
 from rra.execution.installed import CHECKED, is_intact, note_files
-from rra.execution.sandboxes.sandbox import Job, Mount
+from rra.execution.interpreter import Interpreter, own_interpreter
+from rra.execution.sandboxes.job import Job, Mount
+from rra.execution.sandboxes.sandbox import Installation
 from rra.execution.setup import SETUP_LIMIT, set_up
 from rra.records.manifest import Recipe
 
@@ -43,7 +45,7 @@ class Installer:
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self.interpreters = engine, Interpreters()
-        layout, sandbox = engine.layout, engine.sandbox
+        layout, sandbox = engine.layout, engine.host_sandbox
         folder = layout.work / "environments" / sandbox.name
         if not sandbox.remaps and re.search(r"\s", str(folder)):  # conda cannot live with a space
             folder = user_cache() / "environments" / digest(str(folder))[:16]
@@ -60,9 +62,14 @@ class Installer:
     def log(self, step: str, recipe: Recipe) -> Path:
         return self._engine.layout.record / "setup" / f"{step}-{identity(recipe)[:10]}.log"
 
-    def set_up(self, recipe: Recipe, python: Interpreter | None = None) -> None:
-        engine, inside, folder = self._engine, self._engine.sandbox.inside, self.mount.host
-        python, log = python or self.python(recipe), self.log("install", recipe)
+    def set_up(self, recipe: Recipe) -> None:
+        """Install on this machine, even if runs will have an image."""
+        if not self._run_script(recipe, self.python(recipe)):
+            raise failure(self.log("install", recipe))
+
+    def _run_script(self, recipe: Recipe, python: Interpreter) -> bool:
+        engine, inside, folder = self._engine, self._engine.host_sandbox.inside, self.mount.host
+        log = self.log("install", recipe)
         for mark in folder.glob(f"{CHECKED}*"):  # the script may be killed as it clears
             mark.unlink()
         if (folder / "rra-stamp").exists() and not is_intact(folder):
@@ -72,7 +79,7 @@ class Installer:
         if not recipe.conda_python and Version(recipe.python) >= _OLDEST_COMPILED:
             compilers["lib"] = python
         settings["RRA_COMPILED_LATER"] = " ".join(compilers)
-        with engine.scratch(local=True) as copy:  # where uv finds no project above it
+        with engine.scratch(on_host=True) as copy:  # where uv finds no project above it
             artifact = Mount("artifact", copy / "artifact")
             for name in _SET_UP:
                 shutil.copytree(engine.layout.artifact / name, artifact.host / name, symlinks=True)
@@ -81,38 +88,44 @@ class Installer:
             if not set_up(
                 engine, argv, log, python=python, mounts=mounts, env=settings, is_dated=is_dated
             ):
-                raise failure(log)
+                return False
         for name, compiler in compilers.items():
             if next((folder / name).rglob("*.py"), None):
                 self._compile(name, compiler)
         note_files(folder)
+        return True
 
     def _compile(self, name: str, python: Interpreter) -> None:
         """Builds share compiled code, so this job runs only our script and the machine's Python."""
-        engine, inside = self._engine, self._engine.sandbox.inside
+        engine, inside = self._engine, self._engine.host_sandbox.inside
         tools = Mount("runtime", shipped.templates() / "runtime")
         cache = Mount("compiled", user_cache() / "compiled", writable=True)
         cache.host.mkdir(parents=True, exist_ok=True)
         argv = [str(python.path), "-I", "-S", "-B", f"{inside(tools)}/bytecode.py"]
         argv.append(f"{inside(self.mount)}/{name}")
-        with engine.scratch(local=True) as folder, engine.folder() as logs:
+        with engine.scratch(on_host=True) as folder, engine.folder() as logs:
             mounts = [tools, cache, self.mount]
             job = Job(argv, folder, {"CACHE_ROOT": inside(cache)}, mounts, [python.prefix])
-            engine.start(job, logs / "log", SETUP_LIMIT, watch=[], local=True, is_ours=True)
+            engine.start(job, logs / "log", SETUP_LIMIT, watch=[], on_host=True, is_ours=True)
 
     def install(self, recipe: Recipe, files: Files, python: Interpreter) -> None:
-        """`files` are those that Docker builds from."""
+        """`files` are those that an image is built from."""
         engine, log = self._engine, self.log("install", recipe)
-        if not engine.docker:
-            self.set_up(recipe, python)
-        elif not engine.docker.build(files, engine.index.for_images, log, engine.progress.activity):
+        installation = Installation(
+            run_script=lambda: self._run_script(recipe, python),
+            files=files,
+            arguments={"UV_DEFAULT_INDEX": engine.index.for_images},
+            log=log,
+            show=engine.progress.activity,
+        )
+        if not engine.run_sandbox.install(installation):
             raise failure(log)
 
     def check(self, recipe: Recipe, python: Interpreter) -> str:
         """Import what the code imports. Returns the interpreter's version."""
         engine, log = self._engine, self.log("import", recipe)
         mount = Mount("env", self.mount.host)
-        argv = [f"{engine.runs_in.inside(mount)}/bin/python", "-c", _CHECK, *recipe.imports]
+        argv = [f"{engine.run_sandbox.inside(mount)}/bin/python", "-c", _CHECK, *recipe.imports]
         with engine.scratch() as folder:
             job = Job(
                 argv, folder, env={"MPLBACKEND": "Agg"}, mounts=[mount], tools=[python.prefix]
@@ -123,6 +136,8 @@ class Installer:
         found = re.findall(r"^python=(\S+)", read_text(log), re.MULTILINE)
         if not found:
             raise Failed("The environment's Python did not answer.", log)
-        if not engine.runs_in.isolates:  # a package may write to its own folder when first imported
+        if (
+            not engine.run_sandbox.isolates
+        ):  # a package may write to its own folder when first imported
             note_files(self.mount.host)
         return str(found[-1])

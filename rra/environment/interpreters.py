@@ -12,7 +12,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
 from rra.base.layout import user_cache
-from rra.execution.engine import Interpreter, minor_of, own_interpreter, uv_program
+from rra.execution.interpreter import Interpreter, minor_of, own_interpreter, uv_program
 from rra.execution.process import capture
 from rra.records.survey import Survey
 

@@ -16,9 +16,10 @@ from rra.base.files import read_text
 from rra.base.requirements import name_of
 from rra.environment.interpreters import OLDEST_FOR_UV
 from rra.environment.names import curated, from_conda
-from rra.execution.engine import Engine, Interpreter, own_interpreter, uv_program
+from rra.execution.engine import Engine
+from rra.execution.interpreter import Interpreter, own_interpreter, uv_program
 from rra.execution.machine import platform_tag
-from rra.execution.sandboxes.sandbox import Mount
+from rra.execution.sandboxes.job import Mount
 from rra.execution.setup import set_up
 from rra.records.manifest import Recipe
 
@@ -68,12 +69,18 @@ class Resolver:
     def _run(
         self, recipe: Recipe, argv: list[str], files: dict[str, str], result: str, log: Path
     ) -> str | None:
-        with self._engine.scratch(local=True) as folder:
+        with self._engine.scratch(on_host=True) as folder:
             for name, text in files.items():
                 (folder / name).write_text(text, encoding="utf-8")
             shutil.copy(shipped.templates() / "tools" / "dated_pip.py", folder)
             mount = Mount("lock", folder, writable=True)
-            argv = ["bash", "-c", 'cd "$0" && exec "$@"', self._engine.sandbox.inside(mount), *argv]
+            argv = [
+                "bash",
+                "-c",
+                'cd "$0" && exec "$@"',
+                self._engine.host_sandbox.inside(mount),
+                *argv,
+            ]
             mounts, is_dated = [mount, *self._mounts], bool(recipe.date)
             done = set_up(
                 self._engine, argv, log, python=self._python, mounts=mounts, is_dated=is_dated

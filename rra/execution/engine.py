@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
@@ -17,94 +16,52 @@ from rra.base.errors import RraError
 from rra.base.files import remove
 from rra.base.layout import Layout, user_cache
 from rra.base.progress import Progress
-from rra.execution import process
-from rra.execution.executors.shares import Shares
-from rra.execution.machine import describe_machine, visible_gpus
+from rra.execution.executors.executor import Executor
+from rra.execution.interpreter import uv_program
+from rra.execution.machine import describe_machine
 from rra.execution.network import without_password
-from rra.execution.sandboxes.docker import Docker
-from rra.execution.sandboxes.sandbox import INSIDE, Job, Sandbox
+from rra.execution.sandboxes.job import INSIDE, Job
+from rra.execution.sandboxes.sandbox import Sandbox
 from rra.execution.scratch import PREFIX, scratch_folder
-from rra.execution.trace import can_trace
 from rra.extract import last_lines, require_room
 from rra.records.machine import Machine
 
 if TYPE_CHECKING:
-    from rra.execution.executors.cluster import Cluster
     from rra.execution.indexes.proxy import IndexProxy
 
-KILLED = "The step was killed, most likely for want of memory."
+KILLED = "The step was killed, probably out of memory."
 
 
 class Cancelled(Exception):
     """The build is ending, and its jobs with it."""
 
 
-def minor_of(version: str) -> str:
-    return ".".join(version.split(".")[:2])
-
-
-@dataclass(frozen=True)
-class Interpreter:
-    path: Path
-    version: str
-    prefix: Path  # the installation, which a sandbox must show
-
-    @property
-    def minor(self) -> str:
-        return minor_of(self.version)
-
-
-def own_interpreter() -> Interpreter:
-    """The one that runs us. It also runs the artifact's tools."""
-    version = ".".join(map(str, sys.version_info[:3]))
-    base = getattr(sys, "_base_executable", sys.executable)
-    return Interpreter(Path(base).resolve(), version, Path(sys.base_prefix).resolve())
-
-
-def uv_program() -> Path:
-    from uv import find_uv_bin
-
-    return Path(find_uv_bin()).resolve()
-
-
 @dataclass
 class Engine:
     layout: Layout
-    sandbox: Sandbox
+    run_sandbox: Sandbox  # for the paper's code
+    host_sandbox: Sandbox  # for resolving and downloading
     progress: Progress
     data: Path
     private: Sequence[Path] = ()  # more of this machine's paths, to keep out of the artifact
-    docker: Docker | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
-    cluster: "Cluster | None" = None  # makes the runs, if given; setting up is always done here
     allows_network: bool = False  # for experiments whose plan asks for it
-    refusal: RraError | None = None  # raised in place of running strangers' code in `sandbox`
+    refusal: RraError | None = None  # raised in place of running untrusted code with no sandbox
     closing: ExitStack = field(default_factory=ExitStack)  # its maker closes this
+    executor: Executor = field(init=False, repr=False)  # makes the runs; set by open_engine
 
     @cached_property
     def machine(self) -> Machine:
         return describe_machine()
 
-    @cached_property
-    def shares(self) -> Shares:
-        return Shares(self.machine.cores, self.machine.memory, visible_gpus(self.machine))
-
     def stop_if_cancelled(self) -> None:
         if self.cancelled.is_set():
             raise Cancelled
 
-    @property
-    def runs_in(self) -> Sandbox | Docker:
-        """Where the paper's code runs. Resolving and downloading always use `sandbox`."""
-        return self.docker or self.sandbox
-
     @cached_property
     def traces(self) -> bool:
-        """In Docker the tracer starts inside the container, and gives way there if it must."""
-        if self.docker:
-            return True
         with self.folder() as folder:
-            return can_trace(self.sandbox, folder)
+            return self.run_sandbox.can_trace(folder)
 
     @cached_property
     def index(self) -> "IndexProxy":
@@ -117,12 +74,12 @@ class Engine:
     @cached_property
     def package_cache(self) -> Path:
         """For what set-up jobs unpack and build. They can write it, so it ends with the engine."""
-        return self.closing.enter_context(self.scratch(local=True))
+        return self.closing.enter_context(self.scratch(on_host=True))
 
     @contextmanager
-    def scratch(self, *, local: bool = False) -> Iterator[Path]:
+    def scratch(self, *, on_host: bool = False) -> Iterator[Path]:
         """A folder for a job to work in, which it finds inside no project."""
-        remaps = (self.sandbox if local else self.runs_in).remaps
+        remaps = (self.host_sandbox if on_host else self.run_sandbox).remaps
         with self.folder() if remaps else scratch_folder() as folder:
             yield folder
 
@@ -141,13 +98,12 @@ class Engine:
         limit: float,
         *,
         watch: Sequence[Path],
-        tracer: Sequence[str] = (),
-        local: bool = False,
+        on_host: bool = False,
         is_ours: bool = False,
     ) -> int | None:
         """Run a job to its end. The newest line of `watch` is shown meanwhile.
 
-        `tracer` is a command that starts the sandbox. `is_ours`: the job runs no stranger's code.
+        `on_host`: it runs in the host sandbox. `is_ours`: it runs no untrusted code.
         Raises OSError if the disk is full at any look, whatever the job's status says.
         """
 
@@ -160,21 +116,10 @@ class Engine:
 
         require_room(self.layout.root)
         log.parent.mkdir(parents=True, exist_ok=True)
-        if self.docker and not local:
-            status = self.docker.run(job, log, limit, tick)
-        elif self.refusal and not is_ours:
+        sandbox = self.host_sandbox if on_host else self.run_sandbox
+        if self.refusal and not sandbox.isolates and not is_ours:
             raise self.refusal
-        else:
-            argv, env = self.sandbox.command(job)
-            status = process.run(
-                [*tracer, *argv],
-                env=env,
-                cwd=job.temporary,
-                limit=limit,
-                stdout=log,
-                tick=tick,
-                hunt=not self.sandbox.remaps,  # one that does also has its own list of processes
-            )
+        status = sandbox.run(job, log, limit, tick)
         require_room(self.layout.root)
         return status
 

@@ -5,54 +5,26 @@ import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from rra.base import shipped
 from rra.base.layout import MADE_BY_USE
 from rra.execution.disk_space import require_launcher_had_room
-from rra.execution.engine import Engine, has_text, own_interpreter
-from rra.execution.executors.shares import Demand
+from rra.execution.engine import Engine, has_text
+from rra.execution.interpreter import own_interpreter
 from rra.execution.ledger import now
 from rra.execution.network import network_access
 from rra.execution.outputs import keep
 from rra.execution.reads import Reads, outside_files
-from rra.execution.request import Installed, Request
-from rra.execution.sandboxes.sandbox import INSIDE, Job, Mount, Overlay, own_tool
+from rra.execution.request import Launch, Outcome, Request
+from rra.execution.sandboxes.job import INSIDE, Job, Mount, Overlay, Trace
 from rra.execution.scratch import scratch_folder
 from rra.execution.trace import Opened, read_trace
 from rra.extract import require_room
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
-
-@dataclass(frozen=True)
-class Launch:
-    request: Request
-    installed: Installed
-    artifact: Path
-    cache: Path
-    demand: Demand
-    network: bool
-    limit: float
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What was seen of a run. Its files are in `kept` of the folder that it was given."""
-
-    started: str
-    ended: str
-    seconds: float
-    limit: float
-    exit: int | None
-    sandbox: str
-    network: bool
-    threads: int
-    traced: Literal["ptrace", "python", "none"]
-    data_read: list[str]
-    code_read: list[str]  # of the run's copy of src/, with the files of the runs that it needs
 
 
 def output_in(folder: Path, request: Request) -> Path:
@@ -61,21 +33,19 @@ def output_in(folder: Path, request: Request) -> Path:
 
 
 def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -> Outcome:
-    request, inside = launch.request, engine.runs_in.inside
+    request, inside = launch.request, engine.run_sandbox.inside
     out, log = output_in(folder, request), folder / "launcher.log"
     watched = [log, out / "stdout.log", out / "stderr.log"]
-    with nullcontext(folder / "tmp") if engine.runs_in.remaps else scratch_folder() as temporary:
+    with (
+        nullcontext(folder / "tmp") if engine.run_sandbox.remaps else scratch_folder() as temporary
+    ):
         job, mounts = _job(launch, engine, folder, temporary, gpus)
         start = f"{inside(mounts['out'])}/{request.experiment.id}/{request.leaf}/stdout.log"
         trace = folder / "trace"
-        tracer = [*own_tool("tracer.py"), str(trace), start] if engine.traces else []
-        if engine.docker:  # nothing outside a container can follow its processes
-            trace = mounts["trace"].host / "whole"
-            tracer = [f"{inside(mounts['env'])}/tool-python", "-E", "-S", "-B"]
-            tracer += [f"{inside(mounts['tools'])}/tracer.py", f"{inside(mounts['trace'])}/whole"]
-            job = replace(job, argv=[*tracer, start, *job.argv])
+        if engine.traces:
+            job = replace(job, trace=Trace(trace, start))
         started, clock = now(), time.monotonic()
-        status = engine.start(job, log, launch.limit, watch=watched, tracer=tracer)
+        status = engine.start(job, log, launch.limit, watch=watched)
         seconds, ended = time.monotonic() - clock, now()
         if status:
             require_launcher_had_room(log, engine.layout.root)
@@ -89,7 +59,7 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
     data = inside(mounts["data"]) + "/"
     own = [*map(inside, job.mounts), *map(str, (*job.tools, temporary, engine.layout.root))]
     reads = Reads(
-        outside=outside_files(opened, own, is_isolated=engine.runs_in.isolates),
+        outside=outside_files(opened, own, is_isolated=engine.run_sandbox.isolates),
         missing=tuple(
             p for p in _of_the_copy(opened.missing, engine, mounts) if "__pycache__" not in p
         ),
@@ -101,8 +71,8 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
         seconds=round(seconds, 3),
         limit=launch.limit,
         exit=status,
-        sandbox=engine.runs_in.name,
-        network=job.network or not engine.runs_in.isolates,
+        sandbox=engine.run_sandbox.name,
+        network=job.network or not engine.run_sandbox.isolates,
         threads=launch.demand.threads,
         traced=how or "none",
         data_read=[path.removeprefix(data) for path in opened.read if path.startswith(data)],
@@ -113,7 +83,7 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
 
 
 def _of_the_copy(read: list[str], engine: Engine, mounts: Mapping[str, Mount]) -> Iterator[str]:
-    inside = engine.runs_in.inside
+    inside = engine.run_sandbox.inside
     origins = [f"{INSIDE}/src", inside(mounts["artifact"]) + "/src"]
     origins += [inside(m) + "/files" for name, m in mounts.items() if name.startswith("needs/")]
     copy = re.compile(rf"(?:{'|'.join(map(re.escape, origins))}|.*/scratch-\w+/src)/(.+)", re.S)
@@ -124,7 +94,7 @@ def _job(
     launch: Launch, engine: Engine, folder: Path, temporary: Path, gpus: Sequence[str]
 ) -> tuple[Job, dict[str, Mount]]:
     request, experiment = launch.request, launch.request.experiment
-    inside, verifying = engine.runs_in.inside, request.kind == "verify"
+    inside, verifying = engine.run_sandbox.inside, request.kind == "verify"
     needs = [
         Mount(f"needs/{number}", engine.layout.root / need.folder)
         for number, need in enumerate(request.needs)
@@ -139,7 +109,7 @@ def _job(
         Mount("tools", shipped.templates() / "tools"),
         Mount("trace", folder / "traces", writable=True),
     ]
-    if verifying and not engine.runs_in.remaps:
+    if verifying and not engine.run_sandbox.remaps:
         named[0] = Mount(named[0].name, _moved(launch.artifact, folder / named[0].name))
     artifact, *_ = named
     mounts = {mount.name: mount for mount in named} | {"artifact": artifact}
@@ -152,11 +122,10 @@ def _job(
     access, files = network_access() if experiment.network else ({}, [])
     if experiment.network:
         env["RRA_ONLINE"] = "1"
-    # A container is given only the run's GPUs, and numbers them afresh.
-    env["CUDA_VISIBLE_DEVICES"] = ",".join(map(str, range(len(gpus))) if engine.docker else gpus)
+    env["CUDA_VISIBLE_DEVICES"] = ",".join(gpus)
     # The tracer takes these two away, once it knows that it works.
     env |= {"RRA_HOOK": inside(mounts["hook"]), "RRA_TRACE": f"{inside(mounts['trace'])}/trace"}
-    if not engine.runs_in.isolates:  # the launchers of format 1 would link a user's large files
+    if not engine.run_sandbox.isolates:  # the launchers of format 1 would link a user's large files
         env["RRA_COPY_LIMIT"] = str(2**62)
     overlay = None
     if verifying:  # as a stranger would run it, with no help from us
@@ -167,7 +136,7 @@ def _job(
         argv += [f"--variant={request.variant.id}"] if request.variant else []
         env |= {"RRA_ENGINE": "1", "RRA_HIDE": "\n".join(request.hidden)}
         env["RRA_NEEDS"] = "\n".join(map(inside, needs))
-        if engine.runs_in.overlays:
+        if engine.run_sandbox.overlays:
             overlay = Overlay(launch.artifact / "src", folder / "upper", folder / "overlay")
             overlay.upper.mkdir()
             overlay.work.mkdir()

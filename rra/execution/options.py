@@ -1,37 +1,38 @@
 """The engine of one call: its sandbox, its data, and the paths that must stay private."""
 
 import os
+import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Literal, get_args
 
 from rra.base.errors import RraError
 from rra.base.files import write_file
 from rra.base.layout import Layout
 from rra.base.progress import Progress
 from rra.base.record import Record, StrPath
-from rra.execution.engine import Engine, own_interpreter
-from rra.execution.executors.cluster import open_cluster, warn_of_jobs
+from rra.execution.engine import Engine
+from rra.execution.executors import EXECUTORS
+from rra.execution.executors.executor import Executor
 from rra.execution.executors.sbatch import parse_options
 from rra.execution.indexes.settings import files_with_passwords
-from rra.execution.sandboxes.choice import Isolation, SandboxChoice, choose
-
-ExecutorChoice = Literal["local", "slurm"]
+from rra.execution.interpreter import own_interpreter
+from rra.execution.sandboxes.choice import Isolation, choose, sandbox_class
+from rra.execution.sandboxes.sandbox import SandboxSettings
 
 
 class ExecutionOptions(Record):
     """Where runs happen. `build`, `run`, `audit` and `bench` take the same options for it."""
 
-    sandbox: SandboxChoice = "auto"
+    sandbox: str = "auto"
     base_image: str | None = None
     data: str | None = None
-    executor: ExecutorChoice = "local"
+    executor: str = "local"
     slurm: dict[str, str] = {}  # options for sbatch
     trust: bool = False  # the code and its plan are the user's own
 
 
-def venue(
+def execution_options(
     sandbox: str,
     base_image: str | None,
     data: StrPath | None,
@@ -41,16 +42,14 @@ def venue(
 ) -> ExecutionOptions:
     if data and not Path(data).is_dir():
         raise RraError(f"--data {data} is not a folder.", hint="Give the folder that has the data.")
-    if sandbox not in get_args(SandboxChoice):
-        raise RraError(f"--sandbox must be one of {', '.join(get_args(SandboxChoice))}.")
-    if executor not in get_args(ExecutorChoice):
-        raise RraError(f"--executor must be one of {', '.join(get_args(ExecutorChoice))}.")
+    kind = None if sandbox == "auto" else sandbox_class(sandbox)
+    has_queue = _executor_class(executor).has_queue
     if slurm and executor != "slurm":
         raise RraError("--slurm was given, but runs are local.", hint="Add --executor slurm.")
-    if executor == "slurm" and sandbox == "docker":
+    if has_queue and kind and kind.has_image:
         raise RraError(
-            "--sandbox docker cannot go with --executor slurm: a container escapes its job's "
-            "limits, and the nodes lack its image.",
+            f"--sandbox {sandbox} cannot go with --executor {executor}: a container escapes its "
+            "job's limits, and the nodes lack its image.",
             hint="Pass --sandbox auto.",
         )
     return ExecutionOptions.model_validate(
@@ -79,42 +78,45 @@ def open_engine(
 
     With no sandbox and no trust, NoSandbox is raised: at once if `will_run`, else by a job.
     """
-    is_local = where.executor == "local"
-    isolation = choose(
-        where.sandbox,
+    executor = _executor_class(where.executor)
+    settings = SandboxSettings(
         layout.root,
         layout.temporary / "probe",
         private=[*filter(None, [source]), *files_with_passwords()],
-        trust=where.trust,
         base_image=where.base_image or os.environ.get("RRA_BASE_IMAGE"),
-        may_use_docker=is_local,
     )
-    if isolation.refusal:
-        isolation.refusal.halts = True
-        if will_run and not isolation.docker:
-            raise isolation.refusal
+    isolation = choose(
+        where.sandbox, settings, trust=where.trust, allow_image=not executor.has_queue
+    )
     with ExitStack() as stack:
-        if isolation.docker:
-            stack.callback(isolation.docker.close)
+        stack.callback(isolation.run_sandbox.close)
+        if isolation.refusal:
+            isolation.refusal.halts = True
+            if will_run and not isolation.run_sandbox.isolates:
+                raise isolation.refusal
         if isolation.warning:
             progress.warn(isolation.warning)
         private = [folder for folder in (source, own_interpreter().prefix) if folder]
         engine = Engine(
             layout,
-            isolation.local,
+            isolation.run_sandbox,
+            isolation.host_sandbox,
             progress,
             data=_data_root(layout, where.data),
             private=[folder for folder in private if len(folder.parts) > 2],
-            docker=isolation.docker,
             allows_network=allow_network or where.trust or where.sandbox == "none",
             refusal=isolation.refusal,
             closing=stack,
         )
-        if is_local:
-            warn_of_jobs(engine)
-        else:
-            engine.cluster = stack.enter_context(open_cluster(engine, where.slurm))
+        engine.executor = stack.enter_context(executor(engine, where.slurm))
         yield engine, isolation
+
+
+def _executor_class(name: str) -> type[Executor]:
+    if name not in EXECUTORS:
+        raise RraError(f"--executor must be one of {', '.join(EXECUTORS)}.")
+    found: type[Executor] = pkgutil.resolve_name(EXECUTORS[name])
+    return found
 
 
 def _data_root(layout: Layout, given: str | None) -> Path:

@@ -10,8 +10,7 @@ from pydantic import ValidationError
 from rra.base.files import digest, remove, to_json, write_file
 from rra.base.record import Record
 from rra.base.tree import Hasher
-from rra.execution.sandboxes.sandbox import SYSTEM
-from rra.execution.sandboxes.seatbelt import MAC_SYSTEM
+from rra.execution.sandboxes.job import MAC_SYSTEM, SYSTEM
 from rra.execution.trace import Opened
 
 _FILE = "reads.json"

@@ -1,10 +1,11 @@
-"""What a run is asked to be, and what it is given to run in."""
+"""What a run is asked to be, what it is given to run in, and what came of it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
-from rra.execution.engine import Interpreter
+from rra.execution.interpreter import Interpreter
 from rra.extract import with_seed
 from rra.records.ledger import RunEntry, RunKind
 from rra.records.plan import Experiment, Variant
@@ -55,3 +56,40 @@ class Installed:
     folder: Path
     python: Interpreter
     sha256: str
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What one run asks for."""
+
+    threads: int
+    gpus: int = 0
+    memory: int = 0  # bytes; 0 when the plan does not say
+
+
+@dataclass(frozen=True)
+class Launch:
+    request: Request
+    installed: Installed
+    artifact: Path
+    cache: Path
+    demand: Demand
+    network: bool
+    limit: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What was seen of a run. Its files are in `kept` of the folder that it was given."""
+
+    started: str
+    ended: str
+    seconds: float
+    limit: float
+    exit: int | None
+    sandbox: str
+    network: bool
+    threads: int
+    traced: Literal["ptrace", "python", "none"]
+    data_read: list[str]
+    code_read: list[str]  # of the run's copy of src/, with the files of the runs that it needs

@@ -3,33 +3,28 @@
 import math
 import os
 import posixpath
-import time
 from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rra.base.errors import RraError
 from rra.base.files import digest
 from rra.base.tree import Hasher, Tree
 from rra.base.units import parse_duration, parse_size
 from rra.execution.engine import Engine
-from rra.execution.executors.shares import Demand, Shares
+from rra.execution.executors.executor import Finished
 from rra.execution.installed import is_intact
-from rra.execution.launch import Launch, Outcome, output_in, perform
+from rra.execution.launch import output_in
 from rra.execution.ledger import Ledger
-from rra.execution.outputs import launcher_summary, move
+from rra.execution.outputs import launcher_summary
 from rra.execution.reads import Reads
-from rra.execution.request import VALUES_DIFFER, Installed, Request
+from rra.execution.request import VALUES_DIFFER, Demand, Installed, Launch, Outcome, Request
 from rra.records.events import Launched, Lost
 from rra.records.ledger import RunEntry, Usage
 from rra.records.plan import Experiment, Plan
 from rra.records.recorder import tell
-
-if TYPE_CHECKING:
-    from rra.execution.executors.cluster import Cluster
 
 DEFAULT_LIMIT = 3600.0
 _HASHING_ALLOWANCE = 600.0
@@ -51,9 +46,6 @@ class Runner:
     run_bits: Sequence[str] = ()  # the files of src/ whose executable bit counts
     altered: list[str] = field(default_factory=list)  # files of src/ that changed under a run
     _fresh: set[str] = field(default_factory=set)
-
-    def __post_init__(self) -> None:
-        self._shares: Shares = self.engine.shares  # made now, before any thread asks
 
     @cached_property
     def _code_sha256(self) -> str:
@@ -135,69 +127,44 @@ class Runner:
             == (self._code_sha256, self.installed.sha256)
         ]
 
-    @contextmanager
-    def room_for(self, request: Request) -> Iterator[Sequence[str]]:
-        """Wait until this machine has room, and give the run's GPUs. A cluster sees to its own."""
-        if self.engine.cluster:
-            yield ()
-            return
-        with self._shares.taken(self._demand(request), self.engine.stop_if_cancelled) as gpus:
-            yield gpus
+    def room_for(self, request: Request) -> AbstractContextManager[Sequence[str]]:
+        """Wait until the run may start, and give its GPUs."""
+        return self.engine.executor.reserve(self._demand(request))
 
     def queue(self, requests: Sequence[Request], at_once: int) -> None:
-        """Hand a cluster these runs together, for `make` to collect."""
-        if cluster := self.engine.cluster:
-            cluster.queue({self._name(each): self._launch(each) for each in requests}, at_once)
+        """Give the executor these runs together, for `make` to collect."""
+        launches = {self._name(each): self._launch(each) for each in requests}
+        self.engine.executor.queue(launches, at_once)
 
     def withdraw(self, request: Request) -> bool:
         """Take back a queued run. False if it has ended already, and so has to be recorded."""
-        return not self.engine.cluster or self.engine.cluster.withdraw(self._name(request))
+        return self.engine.executor.withdraw(self._name(request))
 
     def make(self, request: Request, gpus: Sequence[str] | None = None) -> RunEntry:
         """`gpus` come from `room_for`, if the caller has waited there."""
         assert self.engine.allows_network or not self.needs_network(request)
-        if self.engine.cluster:
-            return self._collect(request, self.engine.cluster)
         if gpus is None:
             with self.room_for(request) as gpus:
                 return self.make(request, gpus)
-        began, kept = time.time_ns(), self._folder(request)
-        with self.engine.folder() as folder, self._told(request, folder):
-            outcome = perform(self._launch(request), self.engine, folder, gpus)
-            move(folder / "kept", kept)
-        entry = self.ledger.append(self._entry(request, outcome))
-        self._guard(request, entry, self.engine.layout.src, began)
-        return entry
-
-    def _collect(self, request: Request, cluster: "Cluster") -> RunEntry:
-        kept = self._folder(request)
-        with self._told(request, cluster.attempts(kept.name)):
-            ticket = cluster.wait(kept.name, self._launch(request))
-        report = ticket.read()
-        if (ticket.folder / report.attempt / "kept").is_dir():  # unless we died having moved it
-            move(ticket.folder / report.attempt / "kept", kept)
-        entry = self._entry(request, report.outcome)
-        if entry.outputs != report.outputs:
-            ticket.discard()
+        executor, kept = self.engine.executor, self._folder(request)
+        announce = partial(self._announce, request)
+        done = executor.run(kept.name, self._launch(request), gpus, kept, announce)
+        entry = self._entry(request, done)
+        if done.outputs is not None and entry.outputs != done.outputs:
+            executor.forget(kept.name)
             raise RraError(
-                f"The output of {request.label} changed after job {report.job} had ended.",
+                f"The output of {request.label} changed after job {done.job} had ended.",
                 hint="It is not recorded. The same command makes that run again.",
             )
-        where = {
-            "executor": "slurm",
-            "job": report.job,
-            "machine": None if report.machine == self.engine.machine else report.machine,
-            "interruptions": report.interruptions,
-        }
-        entry = self.ledger.append(entry.model_copy(update=where))
-        self._guard(request, entry, Path(report.artifact, "src"), math.inf)
-        ticket.discard()
+        entry = self.ledger.append(entry)
+        self._guard(request, entry, done.src, done.unchanged_since)
+        executor.forget(kept.name)
         if entry.exit is None and entry.limit < self.limit(request):  # an earlier call's limit
-            return self._collect(request, cluster)
+            return self.make(request, gpus)
         return entry
 
     @contextmanager
-    def _told(self, request: Request, folder: Path) -> Iterator[None]:
+    def _announce(self, request: Request, folder: Path) -> Iterator[None]:
         """`folder` is the one that the run is performed in."""
         engine, name = self.engine, self._name(request)
         launched = Launched(
@@ -207,7 +174,7 @@ class Runner:
             variant=request.variant.id if request.variant else None,
             index=request.index,
             command=request.command,
-            executor="slurm" if engine.cluster else "local",
+            executor=engine.executor.name,
             logs=output_in(folder, request).relative_to(engine.layout.root).as_posix(),
         )
         tell(engine.progress, launched)
@@ -235,7 +202,7 @@ class Runner:
 
     def changed_the_environment(self) -> bool:
         """Only a run with no sandbox can. It is installed again before the next run."""
-        if self.engine.runs_in.isolates or not self._fresh or is_intact(self.installed.folder):
+        if self.engine.run_sandbox.isolates or not self._fresh or is_intact(self.installed.folder):
             return False
         self._never_reuse("the environment")
         return True
@@ -257,9 +224,8 @@ class Runner:
 
     def _demand(self, request: Request) -> Demand:
         wanted = [each.resources for each in self._involved(request)]
-        usual = self.engine.cluster.threads if self.engine.cluster else self.threads
         return Demand(
-            threads=wanted[0].cpus or usual,
+            threads=wanted[0].cpus or self.engine.executor.threads or self.threads,
             gpus=max(each.gpus for each in wanted),
             memory=max(parse_size(each.memory) if each.memory else 0 for each in wanted),
         )
@@ -277,8 +243,8 @@ class Runner:
             limit=self.limit(request),
         )
 
-    def _entry(self, request: Request, outcome: Outcome) -> RunEntry:
-        kept = self._folder(request)
+    def _entry(self, request: Request, done: Finished) -> RunEntry:
+        kept, outcome = self._folder(request), done.outcome
         summary = launcher_summary(kept / "status.json")
         return RunEntry(
             kind=request.kind,
@@ -297,6 +263,10 @@ class Runner:
             exit=outcome.exit,
             sandbox=outcome.sandbox,
             network=outcome.network,
+            executor=self.engine.executor.name,
+            job=done.job,
+            machine=done.machine,
+            interruptions=done.interruptions,
             resources=Usage(
                 threads=outcome.threads,
                 gpus=self._demand(request).gpus,

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rra.base.files import write_file
-from rra.execution.engine import Engine, Interpreter, note_if_killed, own_interpreter, uv_program
+from rra.execution.engine import Engine, note_if_killed
 from rra.execution.indexes.settings import conda_channel
+from rra.execution.interpreter import Interpreter, own_interpreter, uv_program
 from rra.execution.network import network_access, without_password
-from rra.execution.sandboxes.sandbox import Job, Mount
+from rra.execution.sandboxes.job import Job, Mount
 
 SETUP_LIMIT = 2 * 3600
 INDEX_ERROR = "index error: "  # begins a line that is added to the log of a step that failed
@@ -39,10 +40,10 @@ def set_up(
         **(env or {}),
     }
     index.is_dated, index.failures = is_dated, {}
-    with engine.scratch(local=True) as temporary:
+    with engine.scratch(on_host=True) as temporary:
         tools = [python.prefix, own.prefix, uv_program(), *files]
         job = Job(argv, temporary, settings, [*mounts, cache], tools, network=True)
-        status = engine.start(job, log, SETUP_LIMIT, watch=[log], local=True)
+        status = engine.start(job, log, SETUP_LIMIT, watch=[log], on_host=True)
     if status and index.failures:
         with log.open("a") as file:
             file.write(f"\n{INDEX_ERROR}{[*index.failures.values()][-1]}\n")
@@ -52,7 +53,7 @@ def set_up(
 
 def _for_installers(engine: Engine, cache: Mount, access: dict[str, str]) -> dict[str, str]:
     """uv and pip get our index and an empty cache, and read none of the machine's settings."""
-    cached, address = engine.sandbox.inside(cache), engine.index.address
+    cached, address = engine.host_sandbox.inside(cache), engine.index.address
     if not (empty := cache.host / "settings" / "uv" / "uv.toml").exists():
         write_file(empty, "")  # uv reads only the first of the system's files
     unproxied = ",".join(

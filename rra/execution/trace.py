@@ -1,13 +1,9 @@
 """Which files a run opened: by our own tracer on Linux, else by a Python audit hook."""
 
 import os
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from rra.execution.process import capture
-from rra.execution.sandboxes.sandbox import Job, Sandbox, own_tool
 
 
 @dataclass
@@ -17,17 +13,6 @@ class Opened:
     read: list[str] = field(default_factory=list)  # before the run had replaced them
     listed: list[str] = field(default_factory=list)  # folders
     missing: list[str] = field(default_factory=list)  # were to be read, and did not exist
-
-
-def can_trace(sandbox: Sandbox, folder: Path) -> bool:
-    """Tried, since a container may forbid ptrace, and a setuid bubblewrap cannot be traced."""
-    if sys.platform != "linux":
-        return False
-    (folder / "tmp").mkdir(parents=True, exist_ok=True)
-    argv, env = sandbox.command(Job(["bash", "-c", ": </dev/zero"], folder / "tmp"))
-    trace = folder / "trace"
-    argv = [*own_tool("tracer.py"), str(trace), "/dev/zero", *argv]
-    return capture(argv, env=env, cwd=folder / "tmp", limit=20).ok and bool(trace.stat().st_size)
 
 
 def _entries(trace: Path) -> Iterator[tuple[str, str]]:

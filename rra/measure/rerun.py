@@ -7,7 +7,8 @@ from rra.base.files import digest
 from rra.base.tree import Hasher, differing
 from rra.environment.data import fetch_data
 from rra.environment.installer import Failed, Installer
-from rra.execution.engine import Engine, own_interpreter
+from rra.execution.engine import Engine
+from rra.execution.interpreter import own_interpreter
 from rra.execution.ledger import Ledger, now
 from rra.execution.machine import describe_machine
 from rra.execution.request import Installed, Request

@@ -8,9 +8,9 @@ from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 
-from rra.base.units import counted, parse_size, show_duration, show_size
+from rra.base.units import show_duration
 from rra.execution.engine import Engine
-from rra.execution.executors.cluster import Exceeded
+from rra.execution.executors.executor import Exceeded
 from rra.execution.request import Request
 from rra.execution.runner import Runner
 from rra.measure.budget import Budget
@@ -29,20 +29,8 @@ _Lane = deque[tuple[Series, Request]]  # runs that `jobs` threads take in turn
 
 def too_small(experiment: Experiment, engine: Engine) -> Fault | None:
     """Judged by where the runs are made: this machine, or a cluster's nodes."""
-    wanted, lack = experiment.resources, None
-    memory = parse_size(wanted.memory) if wanted.memory else 0
-    if engine.cluster:
-        nodes = [node for node in engine.cluster.nodes if node.gpus >= wanted.gpus]
-        if not any(node.memory >= memory and node.threads >= (wanted.cpus or 0) for node in nodes):
-            parts = [counted(wanted.cpus, "core")] if wanted.cpus else []
-            parts += [f"{wanted.memory} of memory"] if memory else []
-            parts += [counted(wanted.gpus, "GPU")] if wanted.gpus else []
-            lack = f"{' and '.join(parts)}, and no node that it may use has as much"
-    elif wanted.gpus > len(engine.machine.gpus):
-        lack = f"{counted(wanted.gpus, 'GPU')}, and this machine has {len(engine.machine.gpus)}"
-    elif memory > engine.machine.memory:
-        lack = f"{wanted.memory} of memory, and this machine has {show_size(engine.machine.memory)}"
-    return Fault("machine-too-small", f"It needs {lack}.") if lack else None
+    reason = engine.executor.cannot_fit(experiment.resources)
+    return Fault("machine-too-small", reason) if reason else None
 
 
 class Scheduler:
@@ -50,7 +38,7 @@ class Scheduler:
 
     def __init__(self, runner: Runner, jobs: int, budget: Budget | None = None) -> None:
         self._runner, self._jobs, self._budget = runner, jobs, budget or Budget()
-        self._is_cluster = bool(runner.engine.cluster)
+        self._is_cluster = runner.engine.executor.has_queue
         self._busy: list[tuple[float, float]] = []  # when the cluster's runs began and ended
         self._lock = threading.Lock()
 

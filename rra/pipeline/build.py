@@ -26,9 +26,8 @@ from rra.codegen.start import check_cast, open_journal, write_code
 from rra.execution.engine import Engine
 from rra.execution.ledger import Ledger
 from rra.execution.machine import describe_machine
-from rra.execution.options import ExecutorChoice, open_engine, venue
+from rra.execution.options import execution_options, open_engine
 from rra.execution.recorder import recorder_for
-from rra.execution.sandboxes.choice import SandboxChoice
 from rra.execution.workspace import claim
 from rra.measure.budget import Budget
 from rra.paper.reading import read_paper
@@ -72,11 +71,11 @@ def build(
     ref: str | None = None,
     timeout: str | float | None = None,
     jobs: int = 1,
-    sandbox: SandboxChoice = "auto",
+    sandbox: str = "auto",
     trust: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
-    executor: ExecutorChoice = "local",
+    executor: str = "local",
     slurm: Sequence[str] = (),
     retry: bool = False,
     reason: str | None = None,
@@ -120,7 +119,7 @@ def build(
         wish=DraftOptions(command=command, tables=texts(tables), rows=texts(rows), anew=draft),
         options=options,
         budget=seconds(budget, "--budget"),
-        venue=venue(sandbox, base_image, data, executor, slurm, trust),
+        venue=execution_options(sandbox, base_image, data, executor, slurm, trust),
         agents=agents_of(
             model=model,
             base_url=base_url,

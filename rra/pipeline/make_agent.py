@@ -48,10 +48,10 @@ def cast_for(
 ) -> AgentConfig | None:
     """First checks what an outside agent has left behind."""
     seal, agents = TamperGuard(layout, hasher, keeper, asked.files), asked.agents
-    if agents.models and asked.venue.sandbox != "none" and not isolation.local.isolates:
-        lack = (
-            "versions would be resolved outside Docker" if isolation.docker else "none works here"
-        )
+    if agents.models and asked.venue.sandbox != "none" and not isolation.host_sandbox.isolates:
+        lack = "none works here"
+        if isolation.run_sandbox.isolates:
+            lack = f"versions would be resolved outside {isolation.run_sandbox.title}"
         raise RraError(
             f"A model's commands and packages need a sandbox, and {lack}.",
             hint="`rra doctor` says how to get one. --sandbox none accepts the risk.",

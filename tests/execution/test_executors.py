@@ -1,4 +1,4 @@
-"""Sharing out this machine, and what is asked of Slurm. test_slurm.py has a cluster."""
+"""One contract for every executor; then sharing this machine, and what is asked of Slurm."""
 
 import sys
 import threading
@@ -7,10 +7,55 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import rra
+from rra.execution.executors import EXECUTORS
 from rra.execution.executors.sbatch import parameters, parse_options
-from rra.execution.executors.shares import Demand, Shares
+from rra.execution.executors.shares import Shares
 from rra.execution.machine import describe_machine, visible_gpus
+from rra.execution.request import Demand
 from tests.support.studies import plan_for, write
+
+SERVERS = {"slurm": pytest.mark.server}  # each has a fixture of its name
+CONTRACT = """
+    [[experiment]]
+    id = "train"
+    command = "echo $(cat start.txt){seed}$OMP_NUM_THREADS >model"
+    seeds = [4]
+    resources = { cpus = 1 }
+    [[experiment]]
+    id = "test"
+    command = "echo value: $(cat model)"
+    seeds = [4]
+    needs = ["train"]
+    [[experiment]]
+    id = "fails"
+    command = "echo value: 1; exit 5"
+    [[experiment]]
+    id = "large"
+    command = "echo value: 1"
+    resources = { gpus = 99 }
+"""
+
+
+@pytest.mark.parametrize("executor", [pytest.param(n, marks=SERVERS.get(n, ())) for n in EXECUTORS])
+def test_each_executor_makes_records_and_reuses_runs(project, executor, request):
+    if executor in SERVERS:
+        request.getfixturevalue(executor)
+    plan = CONTRACT
+    for name in ("test", "fails", "large"):
+        plan += f"[[task]]\nid = '{name}'\nexperiment = '{name}'\n"
+        plan += "extract = { pattern = 'value: (\\S+)' }\n"
+    results = project.write({"rra.toml": plan, "start.txt": "7"}).build(executor=executor)
+    assert [task.value for task in results.tasks] == [741, None, None]
+    assert results.tasks[2].status == "resource-limit" and "99 GPUs" in results.tasks[2].reason
+
+    runs = {run["experiment"]: run for run in project.ledger("scored")}
+    assert {name: run["exit"] for name, run in runs.items()} == {"train": 0, "test": 0, "fails": 5}
+    assert {run["executor"] for run in runs.values()} == {executor}
+    assert "src/start.txt" in runs["train"]["inputs"]
+    assert "needs/train/model" in runs["test"]["inputs"]
+
+    assert project.build(executor=executor).tasks == results.tasks
+    assert project.ledger("scored") == list(runs.values())
 
 
 class Waits(Exception):

@@ -1,5 +1,6 @@
 """One contract for every sandbox, then what only the isolating ones give."""
 
+import inspect
 import os
 import socket
 import sys
@@ -13,7 +14,9 @@ import pytest
 from docker import from_env
 
 import rra
-from rra.cli.diagnosis import bubblewrap_commands
+from rra.execution.sandboxes import SANDBOXES
+from rra.execution.sandboxes.bubblewrap import bubblewrap_commands
+from rra.execution.sandboxes.choice import sandbox_class
 from rra.execution.sandboxes.landlock import Landlock
 from tests.support import ROOT
 from tests.support.package_index import Served, reply
@@ -24,6 +27,13 @@ def survivors(mark):
     time.sleep(0.2)
     processes = psutil.process_iter(["cmdline"])
     return [p for p in processes if mark in " ".join(p.info["cmdline"] or ())]
+
+
+@pytest.mark.parametrize("name", SANDBOXES)
+def test_each_in_the_table_is_complete(name):
+    kind = sandbox_class(name)
+    assert (kind.name, inspect.isabstract(kind)) == (name, False)
+    assert kind.title and kind.how_to_get()
 
 
 def test_input_is_closed_and_the_environment_cleared(project, sandbox, monkeypatch):
@@ -58,11 +68,10 @@ def test_a_lingering_descendant_neither_blocks_nor_survives(project, sandbox):
 
 @pytest.mark.parametrize("tracer", ["ptrace", "python"])
 def test_the_ledger_has_what_a_run_read_and_wrote(project, sandbox, tracer, monkeypatch):
-    if sandbox == "docker":
-        tracer = "ptrace"  # it runs inside the container, whatever this machine allows
-    elif tracer == "python" or sys.platform != "linux":
+    kind = sandbox_class(sandbox)
+    if tracer == "python" or not (sys.platform == "linux" or kind.has_image):
         tracer = "python"
-        monkeypatch.setattr("rra.execution.engine.can_trace", lambda *_: False)
+        monkeypatch.setattr(kind, "can_trace", lambda *_: False)
     script = """
         import helper
         print("value:", open("dätä dir/in.txt").read())
@@ -73,7 +82,7 @@ def test_the_ledger_has_what_a_run_read_and_wrote(project, sandbox, tracer, monk
     project.write({"run.py": script, "rra.toml": plan_for("python run.py"), **files})
     project.build(sandbox=sandbox)
     [entry] = project.ledger("scored")
-    assert entry["traced"] == tracer
+    assert (entry["sandbox"], entry["traced"]) == (sandbox, tracer)
     assert set(entry["inputs"]) == {"src/run.py", "src/helper.py", "src/dätä dir/in.txt"}
     assert [path for path in entry["outputs"] if path.startswith("files/")] == ["files/old.txt"]
 

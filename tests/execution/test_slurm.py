@@ -165,6 +165,28 @@ def test_a_killed_build_takes_up_its_jobs_again(gated):
     assert "reattached to" in gated.log.read_text()
 
 
+def test_jobs_that_an_earlier_release_queued_are_submitted_again(gated):
+    build = gated.start("--slurm", "hold")
+    until(lambda: "submitted as" in gated.log.read_text())
+    build.kill()
+    build.wait()
+    for path in gated.runs.glob("*/submission.json"):
+        submission = json.loads(path.read_text())
+        del submission["job_format"]
+        path.write_text(json.dumps(submission))
+    for path in gated.runs.parent.glob("jobs/*/*_submitted.pkl"):
+        path.write_bytes(b"crra.execution.node\nwork\n.")
+    failed, waiting = ask("squeue", "-h", "--array", "-o", "%i").split()
+    ask("scontrol", "release", failed)
+    until(lambda: shown(failed)["JobState"] == "FAILED")
+
+    gated.start()
+    assert {run["job"] for run in gated.finish()}.isdisjoint({failed, waiting})
+    said = " ".join(gated.log.read_text().split())
+    assert "Another version of rra queued 2 Slurm jobs" in said and "Traceback" not in said
+    assert shown(waiting)["JobState"] == "CANCELLED"
+
+
 def test_an_interrupt_cancels_the_jobs_and_a_cancelled_job_stops_the_build(gated):
     build = gated.start(runs=3)
     gated.await_run(1)

@@ -1,59 +1,91 @@
 """Make runs as Slurm jobs: submit each once, follow it, and take it up again after a crash."""
 
+import math
 import secrets
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from rra.base.errors import RraError
-from rra.base.units import counted
+from rra.base.units import counted, parse_size, show_size
 from rra.execution.engine import Engine
 from rra.execution.executors import sbatch, squeue
-from rra.execution.executors.node import Order, environment_stamp, work
+from rra.execution.executors.executor import Announce, Exceeded, Executor, Finished
+from rra.execution.executors.node import JOB_FORMAT, Order, environment_stamp, work
 from rra.execution.executors.squeue import Queued
 from rra.execution.executors.tickets import Submission, Ticket, Tickets
-from rra.execution.launch import Launch
+from rra.execution.outputs import move
+from rra.execution.request import Demand, Launch
 from rra.extract import last_lines
+from rra.records.plan import Resources
 
 _LARGEST_ARRAY = 1000  # Slurm's default MaxArraySize allows it
 _MOST_LOSSES = 3  # of one run, pre-emption apart
 _DISK_LAG = 60  # seconds for which a network file system may hide a node's new file
-_HOPELESS = (
+_NEVER_STARTS = (
     *("PartitionConfig", "PartitionTimeLimit", "PartitionNodeLimit", "DependencyNeverSatisfied"),
     *("QOSMaxWallDurationPerJobLimit", "AssocMaxWallDurationPerJobLimit"),
 )
 _RESUME = "Finished runs are kept; the same command resumes."
 
 
-class Exceeded(RraError):
-    """Slurm ended a job for using more than it was given. That is the run's result."""
+class Cluster(Executor):
+    name = "slurm"
+    has_queue = True
 
-    def __init__(self, message: str, *, code: str, hint: str) -> None:
-        super().__init__(message, hint=hint)
-        self.code = code
-
-
-class Cluster:
     def __init__(self, engine: Engine, options: Mapping[str, str]) -> None:
-        self.nodes = squeue.nodes(options.get("partition"))
-        self.threads = int(options.get("cpus-per-task", 1))  # for an experiment that does not say
-        self.is_used = False
-        self._engine, self._options, self._tickets = engine, options, _tickets(engine)
+        if problem := sbatch.lacking():
+            raise problem
+        if set(str(engine.layout.root)) & set("%\\'\"\n"):
+            raise RraError(
+                f"sbatch cannot write logs under {engine.layout.root}.",
+                hint="Give -o a path with no %, quote or backslash.",
+            )
+        self.threads = int(options.get("cpus-per-task", 1))
+        self._nodes = squeue.nodes(options.get("partition"))
+        self._is_used = False
+        self._engine, self._options, self._tickets = engine, options, Tickets(engine.layout)
         self._queue = squeue.Queue(engine.progress.warn)
         self._inherited = self._tickets.submitted()  # from a process that died
         self._own: set[str] = set()  # the names of the jobs that this process submitted
-        self._doomed: dict[str, RraError] = {}  # by the name of an array that we took back
+        self._stopped: dict[str, RraError] = {}  # by the name of an array that we took back
         self._lock = threading.RLock()
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """After an error the jobs go on, for the next call to collect."""
+        is_done = kind is None and self._is_used  # whatever is left, nothing wants any more
+        if is_done or (kind and issubclass(kind, KeyboardInterrupt)):
+            self._cancel_all()
+        self._tickets.warn_of_jobs(self._engine.progress)
+
+    def describe(self) -> str:
+        cores = counted(max(node.threads for node in self._nodes), "core")
+        memory = show_size(max(node.memory for node in self._nodes))
+        gpus = counted(max(node.gpus for node in self._nodes), "GPU")
+        return (
+            "Runs are jobs of a cluster, and get only the `resources` that they ask for (`cpus`, "
+            f"`memory`, `gpus`). A node has at most {cores}, {memory} of memory and {gpus}."
+        )
+
+    def cannot_fit(self, wanted: Resources) -> str | None:
+        cpus, memory = wanted.cpus or 0, parse_size(wanted.memory) if wanted.memory else 0
+        for node in self._nodes:
+            if node.threads >= cpus and node.memory >= memory and node.gpus >= wanted.gpus:
+                return None
+        parts = [counted(cpus, "core")] if cpus else []
+        parts += [f"{wanted.memory} of memory"] if memory else []
+        parts += [counted(wanted.gpus, "GPU")] if wanted.gpus else []
+        return f"It needs {' and '.join(parts)}, and no node that it may use has as much."
 
     def queue(self, launches: Mapping[str, Launch], at_once: int) -> None:
         """Submit those runs of one series, by their ids to be, that have no job and no report."""
         with self._lock:
-            if self._doomed:
-                raise next(iter(self._doomed.values()))
-            self.is_used = True
+            if self._stopped:
+                raise next(iter(self._stopped.values()))
+            self._is_used = True
             wanted = {self._tickets[name]: launch for name, launch in launches.items()}
             self._take_over(wanted)
             new = [(t, launch) for t, launch in wanted.items() if not (t.submission or t.has_ended)]
@@ -63,7 +95,7 @@ class Cluster:
     def _take_over(self, wanted: Mapping[Ticket, Launch]) -> None:
         """Follow an earlier process's jobs, and cancel those whose code or settings are old."""
         labels = {launch.request.label for launch in wanted.values()}
-        taken, old = 0, []
+        taken, old, unloadable = 0, [], []
         for ticket, submission in list(self._inherited.items()):
             if submission.label not in labels:
                 continue
@@ -71,11 +103,18 @@ class Cluster:
             job = self._queue.find(submission)
             if ticket not in wanted:
                 old.append(ticket)
+            elif not ticket.has_ended and job and _cannot_load(submission, job):
+                unloadable.append(ticket)
             elif ticket.has_ended or not job or not job.has_ended or job.state == "COMPLETED":
                 taken += 1
             else:
                 ticket.unsubmit()
-        self._cancel(old)
+        self._cancel(old + unloadable)
+        if unloadable:
+            self._engine.progress.warn(
+                f"Another version of rra queued {counted(len(unloadable), 'Slurm job')}, which "
+                "this version cannot start. Those runs are submitted again; finished runs are kept."
+            )
         if taken:
             self._engine.progress.event(f"reattached to {counted(taken, 'Slurm job')}")
 
@@ -83,9 +122,9 @@ class Cluster:
         engine, name, orders = self._engine, f"rra-{secrets.token_hex(8)}", []
         first = next(iter(launches.values()))
         copy, stamp = self._tickets.copy_of(first.artifact), environment_stamp(first)
-        common = (name, engine.layout, engine.data, engine.sandbox.name, stamp)
+        common = (name, engine.layout, engine.data, engine.run_sandbox.name, stamp)
         for index, (ticket, launch) in enumerate(launches.items()):
-            submission = Submission(name, index, launch.request.label, str(copy))
+            submission = Submission(name, index, launch.request.label, str(copy), JOB_FORMAT)
             ticket.submit(submission)
             orders.append(Order(replace(launch, artifact=copy), ticket, *common))
         limit = max(launch.limit for launch in launches.values())
@@ -104,11 +143,31 @@ class Cluster:
         what = f"{first.request.experiment.id}: {counted(len(orders), 'run')}"
         engine.progress.event(f"{what} submitted as Slurm job {job}")
 
-    def attempts(self, name: str) -> Path:
-        """A pattern for the folders in which nodes perform this run."""
-        return self._tickets[name].folder / "attempt-*"
+    def reserve(self, demand: Demand) -> AbstractContextManager[Sequence[str]]:
+        return nullcontext(())  # Slurm gives each job its share
 
-    def wait(self, name: str, launch: Launch) -> Ticket:
+    def run(
+        self, name: str, launch: Launch, gpus: Sequence[str], kept: Path, announce: Announce
+    ) -> Finished:
+        with announce(self._tickets[name].folder / "attempt-*"):
+            ticket = self._wait(name, launch)
+        report = ticket.read()
+        if (ticket.folder / report.attempt / "kept").is_dir():  # unless we died after moving it
+            move(ticket.folder / report.attempt / "kept", kept)
+        return Finished(
+            report.outcome,
+            src=Path(report.artifact, "src"),
+            unchanged_since=math.inf,  # a node's clock is not ours
+            outputs=report.outputs,
+            job=report.job,
+            machine=None if report.machine == self._engine.machine else report.machine,
+            interruptions=report.interruptions,
+        )
+
+    def forget(self, name: str) -> None:
+        self._tickets[name].discard()
+
+    def _wait(self, name: str, launch: Launch) -> Ticket:
         """The ticket, once it has a report. A job that Slurm lost or pre-empted is replaced."""
         engine, ticket, losses = self._engine, self._tickets[name], 0
         engine.stop_if_cancelled()
@@ -126,7 +185,7 @@ class Cluster:
             engine.progress.event(f"{submission.label}: its job is {job.state}; it starts again")
             self.queue({name: launch}, 1)
         if not ticket.has_ended:  # its array was taken back meanwhile
-            raise next(iter(self._doomed.values()))
+            raise next(iter(self._stopped.values()))
         return ticket
 
     def _follow(self, ticket: Ticket, submission: Submission) -> Queued | None:
@@ -135,13 +194,15 @@ class Cluster:
         while not ticket.has_ended:
             engine.stop_if_cancelled()
             job = self._queue.find(submission)
-            if submission.name in self._doomed:
-                raise self._doomed[submission.name]
+            if submission.name in self._stopped:
+                raise self._stopped[submission.name]
             if job and job.state == "COMPLETED":
                 completed = completed or time.monotonic()
                 if time.monotonic() - completed > _DISK_LAG:
                     return job
-            elif job and (job.has_ended or (job.state == "PENDING" and job.reason in _HOPELESS)):
+            elif job and (
+                job.has_ended or (job.state == "PENDING" and job.reason in _NEVER_STARTS)
+            ):
                 return None if ticket.has_ended else job
             elif job and job != said:
                 why = f" ({job.reason})" if job.reason != "None" else ""
@@ -164,18 +225,21 @@ class Cluster:
         name = submission.name
         if job.state == "PENDING":
             hint = "Choose another --slurm partition, or lower --timeout or --slurm time."
-            raise self._doom(name, RraError(f"{its} can never start: {job.reason}.", hint=hint))
+            raise self._stop_array(
+                name, RraError(f"{its} can never start: {job.reason}.", hint=hint)
+            )
         if (refused := ticket.note(name, "refused")).exists():
-            raise self._doom(name, RraError(f"{its} could not run: {refused.read_text()}."))
+            raise self._stop_array(name, RraError(f"{its} could not run: {refused.read_text()}."))
         if job.state == "FAILED" and not ticket.note(name, "interrupted").exists():
             log = self._tickets.jobs / name / f"{job.id}_0_log.out"
             said = last_lines(log)[-1:] if log.is_file() else []
             why = f"{said[0]} ({log})" if said else "it left no log."
             hint = "The nodes must see the output folder, rra and its Python at the same paths."
-            raise self._doom(name, RraError(f"{its} failed outside its run: {why}", hint=hint))
+            raise self._stop_array(
+                name, RraError(f"{its} failed outside its run: {why}", hint=hint)
+            )
 
     def withdraw(self, name: str) -> bool:
-        """Cancel a run's job. False if it is too late."""
         ticket = self._tickets[name]
         if not ticket.has_ended:
             self._cancel([ticket])
@@ -188,14 +252,14 @@ class Cluster:
                 ticket.unsubmit()  # a job that starts even so finds nothing to do
             squeue.cancel(ids=[job.id for job in jobs if job and not job.has_ended])
 
-    def _doom(self, name: str, error: RraError) -> RraError:
+    def _stop_array(self, name: str, error: RraError) -> RraError:
         """The array's other jobs would fare alike, and the next call may have other options."""
-        self._doomed[name] = error
+        self._stopped[name] = error
         submitted = self._tickets.submitted().items()
         self._cancel([t for t, each in submitted if each.name == name and not t.has_ended])
         return error
 
-    def cancel_all(self) -> None:
+    def _cancel_all(self) -> None:
         """Reports that have come are kept for the next call."""
         waiting = {t: each for t, each in self._tickets.submitted().items() if not t.has_ended}
         if squeue.cancel(names=(each.name for each in waiting.values())):
@@ -203,36 +267,7 @@ class Cluster:
                 ticket.unsubmit()
 
 
-def _tickets(engine: Engine) -> Tickets:
-    return Tickets(engine.layout.work / "slurm")
-
-
-@contextmanager
-def open_cluster(engine: Engine, options: Mapping[str, str]) -> Iterator[Cluster]:
-    """An interrupt cancels the jobs. After an error they go on, for the next call to collect."""
-    if lack := sbatch.lacking():
-        raise lack
-    if set(str(engine.layout.root)) & set("%\\'\"\n"):
-        raise RraError(
-            f"sbatch cannot write logs under {engine.layout.root}.",
-            hint="Give -o a path with no %, quote or backslash.",
-        )
-    cluster = Cluster(engine, options)
-    try:
-        yield cluster
-        if cluster.is_used:  # whatever is left, nothing wants any more
-            cluster.cancel_all()
-    except KeyboardInterrupt:
-        cluster.cancel_all()
-        raise
-    finally:
-        warn_of_jobs(engine)
-
-
-def warn_of_jobs(engine: Engine) -> None:
-    left = [each for t, each in _tickets(engine).submitted().items() if not t.has_ended]
-    if names := sorted({each.name for each in left}):
-        engine.progress.warn(
-            f"Slurm may still have {counted(len(left), 'run')} of this folder. With --executor "
-            f"slurm they are collected; `scancel --name NAME` ends them: {', '.join(names)}."
-        )
+def _cannot_load(submission: Submission, job: Queued) -> bool:
+    """A job that is running has loaded its own version already."""
+    is_unfinished = job.state == "PENDING" or (job.has_ended and job.state != "COMPLETED")
+    return is_unfinished and submission.job_format != JOB_FORMAT

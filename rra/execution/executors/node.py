@@ -19,12 +19,15 @@ from rra.execution.engine import Cancelled, Engine
 from rra.execution.executors import squeue
 from rra.execution.executors.tickets import Report, Ticket
 from rra.execution.indexes.settings import files_with_passwords
-from rra.execution.launch import Launch, perform
+from rra.execution.launch import perform
 from rra.execution.machine import describe_machine, visible_gpus
+from rra.execution.request import Launch
 from rra.execution.sandboxes.choice import find
-from rra.execution.sandboxes.sandbox import Plain, Sandbox
-from rra.execution.trace import can_trace
+from rra.execution.sandboxes.sandbox import Sandbox, SandboxSettings
 
+# A queued job holds a pickle of `work` and its Order. Raise this when either, or a class that an
+# Order holds, moves or changes its fields: such a job cannot start, and is submitted again.
+JOB_FORMAT = 2
 _SIGNAL_LAG = 1.0  # seconds by which Slurm's signal may reach the run before it reaches us
 
 
@@ -70,9 +73,9 @@ def work(order: Order) -> None:
 
 
 def _attempt(order: Order, folder: Path, ending: threading.Event) -> Report:
-    launch, machine = order.launch, describe_machine()
-    engine = Engine(order.layout, _sandbox(order, folder), Progress(), order.data, cancelled=ending)
-    engine.traces = can_trace(engine.sandbox, folder / "trace-probe")
+    launch, machine, sandbox = order.launch, describe_machine(), _sandbox(order, folder)
+    engine = Engine(order.layout, sandbox, sandbox, Progress(), order.data, cancelled=ending)
+    engine.traces = sandbox.can_trace(folder / "trace-probe")
     gpus = visible_gpus(machine)[: launch.demand.gpus]
     if len(gpus) < launch.demand.gpus:
         needed = counted(launch.demand.gpus, "GPU")
@@ -97,10 +100,8 @@ def _attempt(order: Order, folder: Path, ending: threading.Event) -> Report:
 
 def _sandbox(order: Order, folder: Path) -> Sandbox:
     """The one that the environment was installed in, since its paths depend on that."""
-    if order.sandbox == Plain.name:
-        return Plain()
-    private = [order.layout.root, *files_with_passwords()]
-    sandbox, why = find([order.sandbox], private, folder / "probe")
+    settings = SandboxSettings(order.layout.root, folder / "probe", files_with_passwords())
+    sandbox, why = find([order.sandbox], settings)
     if not sandbox:
         raise RraError(f"on its node {why}, so nothing was run. Choose another with --sandbox")
     return sandbox

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from rra.base.errors import RraError
-from rra.execution.executors.shares import Demand
+from rra.execution.request import Demand
 
 # A job is found again by its name, its place in an array and its files, so those stay ours.
 _OURS = (

@@ -4,16 +4,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
-
-@dataclass(frozen=True)
-class Demand:
-    """What one run asks for."""
-
-    threads: int
-    gpus: int = 0
-    memory: int = 0  # bytes; 0 when the plan does not say
+from rra.execution.request import Demand
 
 
 class Shares:

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from rra.base.errors import RraError
-from rra.execution.executors.shares import Demand
 from rra.execution.executors.tickets import Submission
 from rra.execution.process import Captured, capture
+from rra.execution.request import Demand
 
 _ENDED = "BOOT_FAIL CANCELLED COMPLETED DEADLINE FAILED NODE_FAIL OUT_OF_MEMORY PREEMPTED TIMEOUT"
 _ALIVE = "RUNNING CONFIGURING RESIZING SIGNALING STOPPED SUSPENDED"

@@ -8,9 +8,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from rra.base.files import digest, remove, to_json, write_file
-from rra.base.layout import MADE_BY_USE
+from rra.base.layout import MADE_BY_USE, Layout
+from rra.base.progress import Progress
 from rra.base.tree import Tree, walk
-from rra.execution.launch import Outcome
+from rra.base.units import counted
+from rra.execution.request import Outcome
 from rra.records.machine import Machine
 
 
@@ -22,6 +24,7 @@ class Submission:
     index: int  # in its array
     label: str
     artifact: str
+    job_format: int = 1  # see node.JOB_FORMAT. The first release did not write it
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,8 @@ class Ticket:
 class Tickets:
     """They are not under the build's temporary folder, which each start empties."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, layout: Layout) -> None:
+        folder = layout.work / "slurm"
         self.jobs, self._runs, self._copies = folder / "jobs", folder / "runs", folder / "copies"
         self._latest: tuple[str, Path] | None = None
 
@@ -90,6 +94,14 @@ class Tickets:
     def submitted(self) -> dict[Ticket, Submission]:
         tickets = map(Ticket, sorted(self._runs.glob("*")))
         return {ticket: found for ticket in tickets if (found := ticket.submission)}
+
+    def warn_of_jobs(self, progress: Progress) -> None:
+        left = [each for ticket, each in self.submitted().items() if not ticket.has_ended]
+        if names := sorted({each.name for each in left}):
+            progress.warn(
+                f"Slurm may still have {counted(len(left), 'run')} of this folder. With --executor "
+                f"slurm they are collected; `scancel --name NAME` ends them: {', '.join(names)}."
+            )
 
     def copy_of(self, artifact: Path) -> Path:
         """Jobs run from a copy, since the artifact can be rewritten while they wait."""

@@ -2,72 +2,86 @@
 
 import io
 import os
+import shutil
 import tarfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rra.base import shipped
 from rra.base.errors import RraError
 from rra.base.files import digest
-from rra.execution.sandboxes.sandbox import INSIDE, Job, Mount, job_environment
+from rra.execution.sandboxes.job import INSIDE, Job, Mount, job_environment
+from rra.execution.sandboxes.sandbox import Installation, Sandbox, SandboxSettings, Unavailable
+from rra.execution.system_packages import install_command
 
 if TYPE_CHECKING:
     from docker import DockerClient
 
 _LABEL = "rra.build"
+_ENVIRONMENT = "/environment"  # as in the Dockerfile
+_NO_ENGINE = "no Docker engine answers"
 _IMAGE_USER = 1000
 _GRACE = 30  # seconds after which a container ends itself, should we have been killed
 
 
-def connect() -> "tuple[DockerClient | None, str]":
-    """The engine, or why there is none."""
-    host = os.environ.get("DOCKER_HOST", "")
-    if host.startswith("unix:///") and not os.path.exists(host.removeprefix("unix://")):
-        return None, "no Docker engine answers"  # the SDK would leave a socket open
-    import docker
-
-    try:
-        client = docker.from_env(timeout=600)
-    except docker.errors.DockerException:
-        return None, "no Docker engine answers"
-    return client, ""
-
-
-class Docker:
+class Docker(Sandbox):
     name = "docker"
-    isolates = True
-    overlays = False
+    title = "Docker"
+    platforms = ("linux", "darwin")
     remaps = True
+    has_image = True
 
     def __init__(self, client: "DockerClient", build: Path, base_image: str | None) -> None:
         self._client, self._base_image = client, base_image
         self._labels = {_LABEL: digest(str(build))[:16]}
-        self.image = ""
+        self._image = ""
         mine = {"label": f"{_LABEL}={self._labels[_LABEL]}"}
         for left in client.containers.list(all=True, filters=dict(mine)):  # by a killed build
             left.remove(force=True)
+
+    @classmethod
+    def open(cls, settings: SandboxSettings) -> Sandbox:
+        host = os.environ.get("DOCKER_HOST", "")
+        if host.startswith("unix:///") and not os.path.exists(host.removeprefix("unix://")):
+            raise Unavailable(_NO_ENGINE)  # the SDK would leave a socket open
+        import docker
+
+        try:
+            client = docker.from_env(timeout=600)
+        except docker.errors.DockerException:
+            raise Unavailable(_NO_ENGINE) from None
+        return cls(client, settings.build, settings.base_image)
+
+    @classmethod
+    def how_to_get(cls) -> str:
+        if shutil.which("dockerd"):
+            return "start Docker, or set DOCKER_HOST"
+        return install_command("docker")
+
+    def can_trace(self, folder: Path) -> bool:
+        """The tracer starts inside the container. If ptrace is forbidden, its list stays empty."""
+        return True
 
     def close(self) -> None:
         self._client.close()
 
     def inside(self, mount: Mount) -> str:
-        return "/environment" if mount.name == "env" else f"{INSIDE}/{mount.name}"
+        return _ENVIRONMENT if mount.name == "env" else f"{INSIDE}/{mount.name}"
 
-    def build(
-        self, files: Mapping[str, bytes], index: str, log: Path, say: Callable[[str], None]
-    ) -> bool:
-        """Build the Dockerfile's environment stage from these files of the artifact."""
-        context = io.BytesIO()
+    def install(self, installation: Installation) -> bool:
+        """Build the Dockerfile's environment stage."""
+        context, log = io.BytesIO(), installation.log
         with tarfile.open(fileobj=context, mode="w") as tar:
-            for name, content in sorted(files.items()):
+            for name, content in sorted(installation.files.items()):
                 info = tarfile.TarInfo(name)
                 info.size = len(content)
                 tar.addfile(info, io.BytesIO(content))
         context.seek(0)
         arguments = {"BASE_IMAGE": self._base_image} if self._base_image else {}
-        arguments["UV_DEFAULT_INDEX"] = index
+        arguments |= installation.arguments
         steps = self._client.api.build(
             fileobj=context,
             custom_context=True,
@@ -79,15 +93,15 @@ class Docker:
             decode=True,
             timeout=3600,
         )
-        self.image, reached_setup = "", False
+        self._image, reached_setup = "", False
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("w", encoding="utf-8") as file:
             for step in steps:
                 text = step.get("stream", "")
                 file.write(text)
-                say(text.strip().rpartition("\n")[2])
+                installation.show(text.strip().rpartition("\n")[2])
                 reached_setup |= "01_environment.sh" in text
-                self.image = step.get("aux", {}).get("ID", self.image)
+                self._image = step.get("aux", {}).get("ID", self._image)
                 if "error" in step and not reached_setup:
                     raise RraError(
                         f"Docker cannot prepare the base image: {step['error']}",
@@ -95,12 +109,19 @@ class Docker:
                     )
                 if "error" in step:
                     return False
-        return bool(self.image)
+        return bool(self._image)
 
     def run(self, job: Job, log: Path, limit: float, tick: Callable[[], None]) -> int | None:
         log.write_bytes(b"")
         mounts = [mount for mount in job.mounts if mount.name != "env"]
         mounts.append(Mount("log", log, writable=True))
+        argv, env = job.argv, job_environment(job, "/tmp")
+        if job.trace:  # nothing outside a container can follow its processes
+            job.trace.file.write_bytes(b"")
+            mounts.append(Mount("tracer", shipped.templates() / "tools"))
+            mounts.append(Mount("opened", job.trace.file, writable=True))
+            tracer = [f"{_ENVIRONMENT}/tool-python", "-E", "-S", "-B", f"{INSIDE}/tracer/tracer.py"]
+            argv = [*tracer, f"{INSIDE}/opened", job.trace.start, *argv]
         user = f"{os.getuid()}:{os.getgid()}"
         if os.getuid() == 0:
             user = f"{_IMAGE_USER}:{_IMAGE_USER}"
@@ -120,11 +141,13 @@ class Docker:
         if job.gpus:
             own = DeviceRequest(device_ids=list(job.gpus), capabilities=[["gpu"]])
             limits["device_requests"] = [own]
+            # A container has only the run's GPUs, and numbers them from 0.
+            env["CUDA_VISIBLE_DEVICES"] = ",".join(map(str, range(len(job.gpus))))
         script = f'exec timeout -s KILL {limit + _GRACE:.0f} "$@" >{INSIDE}/log 2>&1 </dev/null'
         container = self._client.containers.create(
-            self.image,
-            ["bash", "-c", script, "job", *job.argv],
-            environment=job_environment(job, "/tmp"),
+            self._image,
+            ["bash", "-c", script, "job", *argv],
+            environment=env,
             mounts=[*binds, Bind("/tmp", str(job.temporary), "bind")],
             user=user,
             working_dir="/tmp",

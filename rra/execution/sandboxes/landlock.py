@@ -1,22 +1,39 @@
 """The sandbox that needs nothing installed: Linux's Landlock, by templates/tools/confine.py."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rra.execution.sandboxes.sandbox import SYSTEM, Job, Plain, in_system, job_environment, own_tool
+from rra.execution.interpreter import own_tool
+from rra.execution.sandboxes.job import SYSTEM, Job, in_system, job_environment
+from rra.execution.sandboxes.wrapper import WrapperSandbox
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 
 
-class Landlock(Plain):
+class Landlock(WrapperSandbox):
     """The system's folders read-only and the job's own, at their real paths. The rest is denied."""
 
     name = "landlock"
-    isolates = True
+    title = "Landlock"
 
     def __init__(self, private: Sequence[Path], *, namespaces: bool) -> None:
-        self.namespaces = namespaces
+        self._namespaces = namespaces
         self._private = private
+
+    @classmethod
+    def forms(cls, private: Sequence[Path]) -> Iterator[WrapperSandbox]:
+        if sys.platform == "linux":
+            yield from (cls(private, namespaces=each) for each in (True, False))
+
+    @classmethod
+    def how_to_get(cls) -> str:
+        return "use Linux 6.12 or newer with landlock in its lsm= list, or install bubblewrap"
+
+    def describe(self) -> str:
+        if self._namespaces:
+            return super().describe()
+        return "isolates runs; with no user namespaces they get no /tmp, terminal or loopback"
 
     def command(self, job: Job) -> tuple[list[str], dict[str, str]]:
         given: list[tuple[str, object]] = [
@@ -28,7 +45,7 @@ class Landlock(Plain):
         given += [("device", path) for path in (*_DEVICES, *gpus)]
         if job.network:
             given.append(("network", "open"))
-        if self.namespaces:
+        if self._namespaces:
             (job.temporary / ".tmp").mkdir(exist_ok=True)
             given.append(("tmp", job.temporary / ".tmp"))
         argv = [*own_tool("confine.py"), *(f"{key}={value}" for key, value in given)]

@@ -1,104 +1,79 @@
-"""What every sandbox is given and must answer, and the plain process that stands for none."""
+"""What every sandbox must do. tests/execution/test_sandbox.py holds each one to it."""
 
-import os
-import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import ClassVar
 
-from rra.base import shipped
-
-INSIDE = "/rra"
-SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix")
-_BASIC_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+from rra.execution.sandboxes.job import Job, Mount
 
 
-@dataclass(frozen=True)
-class Mount:
-    """A folder that a job is given."""
-
-    name: str
-    host: Path
-    writable: bool = False
+class Unavailable(Exception):
+    """Why a sandbox cannot be used on this machine."""
 
 
 @dataclass(frozen=True)
-class Overlay:
-    """A writable view of `lower`; whatever is written lands in `upper`."""
-
-    lower: Path
-    upper: Path
-    work: Path
+class SandboxSettings:
+    build: Path  # the folder of the build that it serves
+    probe: Path  # a new folder to try it in
+    private: Sequence[Path] = ()  # to be hidden even inside a system folder, like `build`
+    base_image: str | None = None
 
 
 @dataclass(frozen=True)
-class Job:
-    argv: Sequence[str]
-    temporary: Path
-    env: Mapping[str, str] = field(default_factory=dict)
-    mounts: Sequence[Mount] = ()
-    tools: Sequence[Path] = ()  # interpreters and the like, which must stay where they are
-    network: bool = False
-    gpus: Sequence[str] = ()  # as CUDA_VISIBLE_DEVICES names them
-    cpus: int | None = None  # these two are enforced only by Docker
-    memory: int | None = None
-    overlay: Overlay | None = None
+class Installation:
+    """Two ways to install an artifact's environment. A sandbox takes the one that suits it."""
 
-    @property
-    def shown(self) -> list[Path]:
-        """What it may read, beyond the system's folders and its mounts."""
-        resolver = [Path("/etc/resolv.conf").resolve()] if self.network else []
-        return [path for path in dict.fromkeys([*self.tools, *resolver]) if len(path.parts) > 2]
+    run_script: Callable[[], bool]  # runs the set-up script on this machine
+    files: Mapping[str, bytes]  # the Dockerfile and what it copies
+    arguments: Mapping[str, str]  # for the Dockerfile
+    log: Path
+    show: Callable[[str], None]  # is given the newest line of the log
 
 
-class Sandbox(Protocol):
-    name: str
-    isolates: bool
-    overlays: bool
-    remaps: bool  # a job knows its folders by other paths than the machine does
+class Sandbox(ABC):
+    name: ClassVar[str]  # as in the table and in the ledger
+    title: ClassVar[str]  # as people know it
+    platforms: ClassVar[tuple[str, ...]] = ("linux",)  # where `--sandbox auto` tries it
+    isolates: ClassVar[bool] = True
+    remaps: ClassVar[bool] = False  # a job has its own paths and its own list of processes
+    # Its jobs see an image, not this machine's programs. Another sandbox then resolves versions.
+    has_image: ClassVar[bool] = False
+    overlays: bool = False  # it can give a job an Overlay
 
+    @classmethod
+    @abstractmethod
+    def open(cls, settings: SandboxSettings) -> "Sandbox":
+        """One that has been seen to work here. Raises Unavailable."""
+
+    @classmethod
+    @abstractmethod
+    def how_to_get(cls) -> str:
+        """The command or the step that would make it work here."""
+
+    @abstractmethod
     def inside(self, mount: Mount) -> str:
         """The path by which a job knows a folder."""
 
-    def command(self, job: Job) -> tuple[list[str], dict[str, str]]:
-        """The arguments and the whole environment that start the job."""
+    @abstractmethod
+    def install(self, installation: Installation) -> bool:
+        """Whether the environment was installed. Jobs then find it as the mount `env`."""
 
+    @abstractmethod
+    def run(self, job: Job, log: Path, limit: float, tick: Callable[[], None]) -> int | None:
+        """The exit status, or None after `limit` seconds. `tick` may raise to end the job early.
 
-def job_environment(job: Job, temporary: str) -> dict[str, str]:
-    """Nothing is inherited but the system's part of the PATH, so no key can leak."""
-    system = tuple(f"{folder}/" for folder in SYSTEM)
-    inherited = [entry for entry in os.get_exec_path() if entry.startswith(system)]
-    path = os.pathsep.join(dict.fromkeys([*_BASIC_PATH, *inherited]))
-    basics = {"PATH": path, "HOME": temporary, "TMPDIR": temporary, "LANG": "C.UTF-8", "TZ": "UTC"}
-    return {**basics, "USER": "rra", **job.env}
+        No process of the job is left.
+        """
 
+    @abstractmethod
+    def can_trace(self, folder: Path) -> bool:
+        """Whether a job may have a Trace. `folder` is a new one to try that in."""
 
-def own_tool(name: str) -> list[str]:
-    """The command for a script of templates/tools, which needs only the standard library."""
-    python = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
-    return [str(python), "-E", "-S", "-B", str(shipped.templates() / "tools" / name)]
+    def describe(self) -> str:
+        copies = "as an overlay" if self.overlays else "by copying"
+        return f"isolates runs, and makes scratch copies {copies}"
 
-
-def in_system(paths: Sequence[Path]) -> list[Path]:
-    """Those that showing the system's folders would show too, such as a home under /opt."""
-    return [
-        path
-        for path in paths
-        if str(path) not in SYSTEM and any(map(path.is_relative_to, SYSTEM)) and path.exists()
-    ]
-
-
-class Plain:
-    """A cleared environment and a deadline, but the user's own rights and network."""
-
-    name = "none"
-    isolates = False
-    overlays = False
-    remaps = False
-
-    def inside(self, mount: Mount) -> str:
-        return str(mount.host.resolve())
-
-    def command(self, job: Job) -> tuple[list[str], dict[str, str]]:
-        return list(job.argv), job_environment(job, str(job.temporary))
+    def close(self) -> None:  # noqa: B027 (most hold nothing)
+        pass

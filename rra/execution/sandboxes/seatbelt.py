@@ -1,14 +1,12 @@
 """The sandbox of macOS. It has not been tried on a Mac, and is used only if its probe passes."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rra.execution.sandboxes.sandbox import SYSTEM, Job, Plain, in_system, job_environment
+from rra.execution.sandboxes.job import MAC_SYSTEM, SYSTEM, Job, in_system, job_environment
+from rra.execution.sandboxes.wrapper import WrapperSandbox
 
-MAC_SYSTEM = (
-    *("/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot", "/Library"),
-    *("/Applications", "/private/etc", "/private/var/db", "/private/var/select"),
-)
 _ALWAYS = """(version 1)
 (deny default)
 (allow process-fork process-exec sysctl-read file-read-metadata ipc-posix-sem ipc-posix-shm)
@@ -26,14 +24,24 @@ _NETWORK = """(allow system-socket)
   (global-name "com.apple.SystemConfiguration.DNSConfiguration"))"""
 
 
-class Seatbelt(Plain):
+class Seatbelt(WrapperSandbox):
     """As Landlock, by a profile for sandbox-exec, in which the last rule that matches decides."""
 
     name = "seatbelt"
-    isolates = True
+    title = "Seatbelt"
+    platforms = ("darwin",)
 
     def __init__(self, program: str, private: Sequence[Path]) -> None:
         self._program, self._private = program, private
+
+    @classmethod
+    def forms(cls, private: Sequence[Path]) -> Iterator[WrapperSandbox]:
+        if program := shutil.which("sandbox-exec"):
+            yield cls(program, private)
+
+    @classmethod
+    def how_to_get(cls) -> str:
+        return "run rra outside any other sandbox, or start Docker"
 
     def command(self, job: Job) -> tuple[list[str], dict[str, str]]:
         writable = [job.temporary, *(mount.host for mount in job.mounts if mount.writable)]

@@ -10,7 +10,7 @@ from rra.environment.findings import dependency_findings
 from rra.environment.installer import Failed
 from rra.environment.recipe_fixes import blames_environment
 from rra.environment.search import IN_A_RUN, RecipeSearch, identity
-from rra.execution.engine import own_interpreter
+from rra.execution.interpreter import own_interpreter
 from rra.execution.machine import platform_tag
 from rra.pipeline.context import Study
 from rra.pipeline.stage import Role, Tried
