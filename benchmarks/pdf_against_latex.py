@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rra.base.errors import RraError
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.records.paper import Cell, Table
 
 LONGEST_LABEL = 200  # a reader that pastes the whole table into a label has not read it

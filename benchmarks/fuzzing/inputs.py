@@ -18,7 +18,7 @@ FIXTURES = {
     ),
     "outputs": (
         "tests/extract/test_extract.py",
-        "tests/drafting/test_linking.py",
+        "tests/drafting/test_links.py",
         "examples/*/results/*",
     ),
     "latex": (
@@ -28,7 +28,7 @@ FIXTURES = {
     ),
     "markdown": (
         "tests/paper/test_markdown.py",
-        "tests/paper/test_labelling.py",
+        "tests/paper/test_cell_labels.py",
         "examples/*/*.md",
     ),
     "pdf": (),

@@ -21,7 +21,7 @@ from rra.bench.rubrics import Node, counting, leaves, read_rubric
 from rra.codebase.revision import Revision
 from rra.codebase.source import local_path
 from rra.codebase.viewing import viewing
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.records.bench import SuiteImplementation
 from rra.records.grades import Category, Measure
 from rra.records.paper import Paper

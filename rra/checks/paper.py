@@ -13,8 +13,8 @@ from rra.codebase.filenames import CODE_SUFFIXES
 from rra.codebase.git import git
 from rra.codebase.python.imports import ImportGraph
 from rra.codebase.viewing import View
-from rra.paper.finding import papers_in
-from rra.paper.reading import read_paper
+from rra.paper.discovery import papers_in
+from rra.paper.reader import read_paper
 from rra.records.checked import finding
 from rra.records.paper import Paper
 from rra.records.plan import PLACEHOLDER

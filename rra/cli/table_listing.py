@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rra.base.errors import RraError
 from rra.base.record import StrPath
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.records.paper import Tables
 
 

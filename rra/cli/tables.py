@@ -11,7 +11,7 @@ from rra.cli.options import JSON, PATH
 if TYPE_CHECKING:
     from rich.table import Table as Drawn
 
-    from rra.paper.arranging import Part
+    from rra.paper.table_parts import Part
     from rra.records.paper import Table
 
 
@@ -45,7 +45,7 @@ def _print(found: "tuple[Table, ...]") -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from rra.paper.arranging import arranged
+    from rra.paper.table_parts import arranged
 
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 100_000)
     for table in found:

@@ -10,8 +10,8 @@ from rra.checks.alignment import align, following
 from rra.codebase.commands import Command, find_commands
 from rra.codebase.revision import Revision
 from rra.drafting.claim import Claim, slug
+from rra.drafting.router import Router, Ways
 from rra.drafting.routes import Route, Routes, most_vouched
-from rra.drafting.routing import Router, Ways
 from rra.drafting.selection import Choice
 from rra.drafting.sources import Claimed, claimed_by, papers_of
 from rra.drafting.trial import Trial

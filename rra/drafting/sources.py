@@ -9,8 +9,8 @@ from rra.drafting.cells import claims_of
 from rra.drafting.claim import Claim
 from rra.drafting.selection import ALL, Choice, choose, own_names
 from rra.drafting.shown import shown_claims
-from rra.paper.finding import papers_in
-from rra.paper.reading import read_paper
+from rra.paper.discovery import papers_in
+from rra.paper.reader import read_paper
 from rra.pipeline.context import Study
 from rra.records.paper import Paper
 from rra.records.results import Finding

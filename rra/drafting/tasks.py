@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from rra.base.words import names_metric, words
+from rra.drafting.candidates import Candidate
 from rra.drafting.claim import Claim, slug
-from rra.drafting.fitting import Candidate
-from rra.drafting.linking import Link
+from rra.drafting.links import Link
 from rra.drafting.shown import is_result, title
 from rra.drafting.trial import Trial
 from rra.pipeline.context import UNTRIED, Study

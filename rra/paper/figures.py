@@ -5,7 +5,7 @@ import os
 from rra.base.files import decode
 from rra.paper.figure import Figure
 from rra.paper.pictures import NoPicture, Picture, from_pdf
-from rra.paper.reading import source_of
+from rra.paper.reader import source_of
 from rra.records.paper import Paper
 
 

@@ -12,7 +12,7 @@ from rra.base.files import decode, is_lfs_pointer
 from rra.base.limits import check_paper_size
 from rra.base.tree import is_litter, walk
 from rra.paper.files import Files, Folder
-from rra.paper.latex.choosing import main_file
+from rra.paper.latex.main_document import main_file
 
 _FORMS = "A paper is a PDF, LaTeX (a file, a folder or an archive), Markdown, or an arXiv id."
 _ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"BZh", b"\xfd7zXZ")
@@ -80,7 +80,7 @@ def _downloaded(given: str) -> Source:
 
 
 def _in_folder(folder: Path, root: Path | None) -> Source:
-    from rra.paper.finding import papers_in
+    from rra.paper.discovery import papers_in
 
     names = list(walk(folder, is_litter))
     found = papers_in(folder, names)

@@ -30,7 +30,7 @@ from rra.execution.options import execution_options, open_engine
 from rra.execution.recorder import recorder_for
 from rra.execution.workspace import claim
 from rra.measure.budget import Budget
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.pipeline.agent_config import AgentConfig
 from rra.pipeline.cited_works import read_own_works, trace_lineage
 from rra.pipeline.context import Options, Study

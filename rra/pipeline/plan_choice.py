@@ -6,7 +6,7 @@ from pathlib import Path
 from rra.base.files import to_json, write_file
 from rra.base.layout import Layout
 from rra.base.saved import read_saved
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.pipeline.context import Study
 from rra.pipeline.draft_store import Drafting
 from rra.pipeline.plan_store import PlanStore, PlanText

@@ -7,7 +7,7 @@ from rra.base.errors import RraError
 from rra.base.files import decode
 from rra.base.units import show_size
 from rra.paper.packed import Packed
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.paper.remote import UnreachableError, arxiv_source
 from rra.records.lineage import CitedWork
 from rra.records.paper import Paper

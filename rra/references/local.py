@@ -9,7 +9,7 @@ from pathlib import Path
 from rra.base.errors import RraError
 from rra.codebase.source import code_name
 from rra.codebase.viewing import viewing
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.records.lineage import CitedWork
 from rra.records.paper import Paper, Reference
 from rra.references.entries import has_title

@@ -17,7 +17,7 @@ from rra.agents.tools import Toolbox
 from rra.base.errors import RraError
 from rra.base.layout import Layout
 from rra.cli import driving, mcp_server
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from tests.support.desk import KEY, SUBMIT, Desk
 from tests.support.model_server import call, say, status, think
 from tests.support.papers import BLUE, RED, embedded, image, write

@@ -6,7 +6,7 @@ from rra.base.tree import Hasher
 from rra.checks.alignment import align, align_all, following
 from rra.codebase.revision import Revision
 from rra.paper.markdown import read_markdown
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.records.plan import Experiment
 from tests.support import ROOT
 

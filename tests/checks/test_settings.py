@@ -3,7 +3,7 @@
 import pytest
 
 from rra.checks.alignment.settings import stated_settings
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 
 
 @pytest.fixture

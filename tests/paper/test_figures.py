@@ -18,7 +18,7 @@ from rra.agents.figure_tools import figure_tools
 from rra.agents.tools import Toolbox
 from rra.paper.figures import figures_of
 from rra.paper.pictures import LONGEST_SIDE, MOST_BYTES, NoPicture, from_file
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from tests.support.papers import BLUE, GREEN, RED, WHITE, drawn, embedded, image, write
 
 PROSE = "Pebbles that are dropped on a tin roof can be sorted by the sound that they make."

@@ -6,7 +6,7 @@ from rra.agents.paper_tools import paper_tools
 from rra.agents.tools import Toolbox
 from rra.checks.alignment.settings import stated_settings
 from rra.paper.latex.plain import formula_text
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 
 
 @pytest.fixture

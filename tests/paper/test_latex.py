@@ -3,7 +3,7 @@ import time
 import pytest
 
 from rra.base.errors import RraError
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 
 SMALL = r"\begin{tabular}{lc} Net & Acc \\ \hline Ours & %s \end{tabular}"
 

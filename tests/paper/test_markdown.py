@@ -1,6 +1,6 @@
 import pytest
 
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from rra.drafting.labelled import labelled_numbers
 from rra.environment.interpreters import Interpreters
 from rra.extract import NoValue, read_task
 from rra.extract.numbers import parse_number
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.records.planfile import parse_plan
 from rra.records.printed import parse_printed
 from tests.support import ROOT

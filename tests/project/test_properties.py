@@ -20,7 +20,7 @@ from rra.codebase.revision import Revision
 from rra.execution.process import capture
 from rra.extract import NoValue, read_task
 from rra.extract.numbers import parse_number
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.records.diffs import undo
 from rra.records.printed import parse_printed
 from tests.support.studies import write

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.publish.report.placing import placed
 from rra.publish.report.plot import plot_of
 from rra.records.plan import Task

@@ -17,7 +17,7 @@ from rra.checks.alignment.aligner import align_all
 from rra.codebase.revision import Revision
 from rra.execution import pacing
 from rra.paper.markdown import read_markdown
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from rra.paper.remote import arxiv_turn
 from rra.records.lineage import Lineage
 from rra.records.paper import Paper, Reference

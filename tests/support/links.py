@@ -9,13 +9,13 @@ from rra.base.tree import walk
 from rra.codebase.commands import find_commands
 from rra.codebase.revision import Revision
 from rra.drafting.cells import claims_of
-from rra.drafting.linking import link
+from rra.drafting.links import link
+from rra.drafting.router import Router
 from rra.drafting.routes import Routes
-from rra.drafting.routing import Router
 from rra.drafting.selection import Choice, choose, own_names
 from rra.drafting.shown import shown_claims
 from rra.drafting.trial import Trial
-from rra.paper.reading import read_paper
+from rra.paper.reader import read_paper
 from tests.support.studies import write
 
 

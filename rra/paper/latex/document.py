@@ -6,11 +6,11 @@ from itertools import count
 from rra.base.errors import RraError
 from rra.paper.files import Files
 from rra.paper.latex import bibliography, commands, source
+from rra.paper.latex.arguments import skip
 from rra.paper.latex.expansion import Expander
 from rra.paper.latex.floats import Caption, Found, Spot, gather
 from rra.paper.latex.plain import Context, Writer, tidy
 from rra.paper.latex.siunitx import NumberFormat
-from rra.paper.latex.skipping import skip
 from rra.paper.latex.tabular import take_tabular
 from rra.paper.latex.tokens import LISTING, LITERAL, PAR, Stream, Token, tokenize
 from rra.paper.outline import Outline, is_appendix

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from rra.paper.cell_labels import label_grid
 from rra.paper.grid import Grid
-from rra.paper.labelling import label_grid
 from rra.paper.outline import lead_in
 from rra.records.paper import Cell, PaperSection, Place, Table
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from rra.paper.latex import commands
+from rra.paper.latex.arguments import skip, skip_row_end, skip_rule_sizes
 from rra.paper.latex.counters import Label
 from rra.paper.latex.siunitx import NumberFormat
-from rra.paper.latex.skipping import skip, skip_row_end, skip_rule_sizes
 from rra.paper.latex.tokens import LITERAL, Stream, Token, spelled, tokenize
 
 _RELATIONS = frozenset("=<>≤≥≈∈→←±∼≠≪≫⇒")

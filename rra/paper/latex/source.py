@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from rra.paper.latex import commands
+from rra.paper.latex.arguments import skip
 from rra.paper.latex.plain import Context, Writer
-from rra.paper.latex.skipping import skip
 from rra.paper.latex.tokens import LISTING, LITERAL, MISSING, PAR, Stream, Token
 
 DISPLAYS = (*set(commands.DISPLAYS) - {"math"}, "flalign", "dmath", "IEEEeqnarray")

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from rra.paper.grid import Entry, Grid, Rule
 from rra.paper.latex import commands
+from rra.paper.latex.arguments import skip, skip_row_end, skip_rule_sizes
 from rra.paper.latex.macros import Macro
 from rra.paper.latex.plain import Context, Writer
 from rra.paper.latex.siunitx import with_number_marked
-from rra.paper.latex.skipping import skip, skip_row_end, skip_rule_sizes
 from rra.paper.latex.tokens import MISSING, Stream, Token, spelled
 
 _ROW_ENDS = ("\\\\", "\\tabularnewline", "\\cr")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from rra.paper.labelling import label_grid
+from rra.paper.cell_labels import label_grid
 from rra.paper.markdown.blocks import Block, Blocks
 from rra.paper.markdown.dialects import UNDECODED, without_front_matter
 from rra.paper.outline import Outline, is_appendix, lead_in, reference

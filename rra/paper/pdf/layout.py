@@ -11,7 +11,7 @@ from rra.paper.pdf.hyphens import Hyphens
 from rra.paper.pdf.phrases import Phrase, cut_phrases
 from rra.paper.pdf.rows import Row, find_rows
 from rra.paper.pdf.sheet import Line, Sheet, Stroke, long_rules, overlap
-from rra.paper.pdf.spanning import covered, widen
+from rra.paper.pdf.spans import covered, widen
 
 _MOST_COLUMNS = 200
 # A formula has a space after each comma. Only a leading zero shows that `12, 000` is no list.

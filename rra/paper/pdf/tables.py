@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from rra.paper.cell_labels import label_grid
 from rra.paper.grid import Grid
-from rra.paper.labelling import label_grid
 from rra.paper.pdf.bodies import Body
 from rra.paper.pdf.captions import SUBCAPTION, TABLE
 from rra.paper.pdf.floats import AFTER, BEFORE, Float

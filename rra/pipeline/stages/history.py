@@ -10,8 +10,8 @@ from rra.base.files import remove
 from rra.base.units import listed
 from rra.codebase.filenames import CODE_SUFFIXES
 from rra.codebase.git import Repository
-from rra.paper.finding import papers_in
-from rra.paper.reading import read_paper
+from rra.paper.discovery import papers_in
+from rra.paper.reader import read_paper
 from rra.pipeline.context import Study
 from rra.records.results import Finding
 

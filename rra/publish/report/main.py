@@ -59,7 +59,7 @@ def report(
     _check_target(target, root)
     read = None
     if paper is not None:
-        from rra.paper.reading import read_paper
+        from rra.paper.reader import read_paper
 
         read = read_paper(paper)
     content, _ = _rendered(root, target, read, None, "")

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from rra.auditor.stored_build import StoredBuild
 from rra.base.errors import RraError
-from rra.paper.arranging import Labels, arranged
+from rra.paper.table_parts import Labels, arranged
 from rra.publish.report.placing import placed
 from rra.publish.report.tasks import Shown
 from rra.records.draft import Draft
@@ -40,8 +40,8 @@ def paper_of(stored: StoredBuild) -> Paper | None:
             return paper
     if not stored.manifest.printed:
         return None
-    from rra.paper.finding import papers_in
-    from rra.paper.reading import read_paper
+    from rra.paper.discovery import papers_in
+    from rra.paper.reader import read_paper
 
     top, read = stored.code.raw, stored.manifest.paper
     paths = papers_in(top, stored.code.tree)

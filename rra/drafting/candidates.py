@@ -21,7 +21,7 @@ from rra.drafting.labelled import Labelled
 from rra.drafting.labels import Label, Layer
 from rra.drafting.protocol import without_runs
 from rra.drafting.run_doubts import copied, doubts_of, sums_up
-from rra.drafting.scaling import scale_of
+from rra.drafting.scale import scale_of
 from rra.drafting.settings import DATA, METHOD
 from rra.drafting.trial import Trial
 from rra.drafting.vocabulary import NARRATIVE, core

@@ -1,8 +1,8 @@
 import pytest
 
+from rra.paper.cell_labels import label_grid
 from rra.paper.celltext import read_cell
 from rra.paper.grid import Entry, Grid, Rule
-from rra.paper.labelling import label_grid
 from rra.records.printed import parse_printed
 
 

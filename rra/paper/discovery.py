@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from rra.base.files import decode
-from rra.paper.latex.choosing import document_class, is_paper_class, without_comments
+from rra.paper.latex.main_document import document_class, is_paper_class, without_comments
 
 
 def _words(pattern: str) -> re.Pattern[str]:

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rra.base.words import QUALIFIERS, words
+from rra.drafting.candidates import Candidate, candidate_for
 from rra.drafting.claim import Claim
-from rra.drafting.fitting import Candidate, candidate_for
 from rra.drafting.labelled import Labelled
-from rra.drafting.routing import Ways
+from rra.drafting.router import Ways
 from rra.drafting.trial import Trial
 
 _MOST_CANDIDATES = 3

@@ -12,9 +12,9 @@ from rra.base.errors import RraError
 from rra.base.files import decode
 from rra.base.tree import walk
 from rra.cli.tables import tables
-from rra.paper import reading
-from rra.paper.finding import papers_in
-from rra.paper.reading import read_paper
+from rra.paper import reader
+from rra.paper.discovery import papers_in
+from rra.paper.reader import read_paper
 from rra.records.paper import Paper
 from tests.support.package_index import Served, reply
 
@@ -211,7 +211,7 @@ def test_the_pdf_is_read_where_there_is_no_latex(arxiv, monkeypatch):
     def read_pdf(path, name):
         return Paper(name=name, kind="pdf", title=path.read_text().split()[1])
 
-    monkeypatch.setattr(reading, "_read_pdf", read_pdf)
+    monkeypatch.setattr(reader, "_read_pdf", read_pdf)
     given = ("2101.00002", "2101.00003", "2101.00004", f"{arxiv.address}/own/paper.pdf")
     titles = [read_paper(each).title for each in given]
     assert titles == ["submitted", "made", "wrapped", "own"]
