@@ -8,7 +8,6 @@ from rra.artifact.validate import validate_folder
 from rra.base.errors import RraError
 from rra.base.record import StrPath
 from rra.base.tree import Hasher
-from rra.records.printed import parse_printed
 from rra.records.results import Validation
 from rra.verdict.recheck import recheck
 
@@ -30,7 +29,7 @@ def validate(artifact: StrPath) -> Validation:
         findings += leaks_in(root, manifest, hasher) if manifest else []
     except OSError as error:
         raise RraError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    findings += recheck(manifest, parse_printed) if manifest else []
+    findings += recheck(manifest) if manifest else []
     return Validation(
         valid=all(finding.severity != "error" for finding in findings), findings=tuple(findings)
     )

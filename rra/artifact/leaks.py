@@ -5,7 +5,6 @@ They are no faults of its integrity: an artifact that holds one can still be run
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +18,7 @@ from rra.base.layout import MADE_BY_USE
 from rra.base.limits import limit
 from rra.base.secrets import secrets
 from rra.base.tree import Hasher, is_litter, walk
+from rra.base.untrusted import UntrustedFolder
 from rra.records.manifest import Manifest
 from rra.records.results import Finding
 
@@ -36,16 +36,16 @@ def leaks_in(
     known, clean = _remembered(store, basis), Clean()
     found: list[tuple[str, Found]] = []
     unread = []
-    # Only what a walk finds is opened, so no listed name or link can lead outside.
+    folder = UntrustedFolder(root)
     paths = (p for p in walk(root, lambda p: is_litter(p) or p in MADE_BY_USE) if p in listed)
     for path in sorted(paths, key=lambda path: (not path.startswith("src/"), path)):
-        if os.path.islink(full := f"{root}/{path}"):
-            continue
-        sha256 = hasher.file(full) if store else ""
+        sha256 = hasher.file(f"{root}/{path}") if store else ""
         if sha256 in known:
             searched = Searched(unread=known[sha256])
         else:
-            with open(full, "rb") as file:
+            with folder.open(path) as file:
+                if not file:  # a link
+                    continue
                 searched = search(file, own)
         if not searched.found:
             clean[sha256] = searched.unread

@@ -4,11 +4,9 @@ import json
 import os
 import re
 import shlex
-import stat
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +24,7 @@ from rra.base.limits import check_task_count
 from rra.base.record import refuse_newer
 from rra.base.secrets import secrets
 from rra.base.tree import Hasher, Tree, is_litter
+from rra.base.untrusted import UntrustedFolder
 from rra.records.diffs import LARGEST_DIFFED, undo
 from rra.records.display import show_measured
 from rra.records.manifest import FileChange, Manifest
@@ -48,23 +47,8 @@ def _fault(code: str, path: str, message: str, line: int | None = None) -> Findi
     return Finding(code=code, severity="error", message=message, path=path, line=line)
 
 
-@dataclass(frozen=True)
-class _Folder:
-    """Only what a walk found is ever opened, so no listed name or link can lead outside."""
-
-    root: Path
-    found: Tree
-
-    def read(self, path: str, most: int = 256 * 2**20) -> bytes:
-        full = f"{self.root}/{path}"
-        status = os.lstat(full) if path in self.found else None
-        if not status or stat.S_ISLNK(status.st_mode) or status.st_size > most:
-            return b""
-        with open(full, "rb", buffering=0) as file:
-            return file.read()
-
-    def text(self, path: str) -> str:
-        return decode(self.read(path))
+def _text(folder: UntrustedFolder, path: str) -> str:
+    return (folder.read(path) or b"").decode(errors="replace")
 
 
 def validate_folder(
@@ -85,9 +69,9 @@ def validate_folder(
         is_open = not f"{path}/".startswith(_CLOSED)
         return is_litter(path) or path in MADE_BY_USE or (is_open and is_output(root, path))
 
-    folder = _Folder(root, hasher.tree(root, is_apart))
+    folder, tree = UntrustedFolder(root), hasher.tree(root, is_apart)
     try:
-        document = json.loads(decode(folder.read(MANIFEST, most=2**30)), object_hook=_shared)
+        document = json.loads(decode(folder.read(MANIFEST, 2**30) or b""), object_hook=_shared)
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", None)
         return None, [_fault("schema", MANIFEST, f"It is not JSON: {error}.", line)]
@@ -98,12 +82,12 @@ def validate_folder(
     findings = [] if sound else list(_schema(document))
     listed = document.get("files") if isinstance(document, dict) else None
     if isinstance(listed, dict):
-        findings += _hashes(folder, listed)
+        findings += _hashes(root, tree, listed)
     manifest = sound or _manifest(document, findings)
     del document, listed  # the checks need room, when there are very many files
     if manifest:
         for check in (_plan, _changes, _documents, _machine_paths):
-            findings += check(folder, manifest)
+            findings += check(folder, tree, manifest)
     return manifest, findings
 
 
@@ -136,10 +120,16 @@ def _as_written(document: Any) -> Manifest | None:
 
 
 def _schema(document: Any) -> Iterator[Finding]:
-    from rra.artifact.conforming import schema_faults
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
 
     schema = json.loads((shipped.schemas() / "manifest.schema.json").read_bytes())
-    return (_fault("schema", MANIFEST, fault) for fault in schema_faults(document, schema))
+    for error in Draft202012Validator(schema).iter_errors(document):
+        # For an optional record, name each fault inside it, and not that it is not null.
+        inner = [each for each in error.context or () if each.validator_value != "null"]
+        for each in inner if len(error.schema.get("anyOf", ())) == 2 and inner else [error]:
+            best = best_match([each])
+            yield _fault("schema", MANIFEST, f"{best.json_path}: {best.message[:300]}.")
 
 
 def _manifest(document: Any, findings: list[Finding]) -> Manifest | None:
@@ -154,17 +144,17 @@ def _manifest(document: Any, findings: list[Finding]) -> Manifest | None:
         return None
 
 
-def _hashes(folder: _Folder, listed: dict[str, Any]) -> Iterator[Finding]:
+def _hashes(root: Path, tree: Tree, listed: dict[str, Any]) -> Iterator[Finding]:
     for path in sorted({*listed, *_REQUIRED, *_TOOLS}):
-        if path not in folder.found:
+        if path not in tree:
             yield _fault("file-missing", path, "The artifact must hold this file, and does not.")
-        elif path in listed and folder.found[path] != listed[path]:
+        elif path in listed and tree[path] != listed[path]:
             yield _fault("hash-mismatch", path, "Its content is not what the manifest lists.")
-    for path in folder.found:
+    for path in tree:
         if path not in listed and (path.startswith(_CLOSED) or path in _REQUIRED):
             yield _fault("file-unlisted", path, "The manifest does not list this file.")
-        is_link = os.path.islink(f"{folder.root}/{path}")
-        if is_link and not _stays_inside(folder.root / path, folder.root):
+        is_link = os.path.islink(f"{root}/{path}")
+        if is_link and not _stays_inside(root / path, root):
             yield _fault("outer-link", path, "This link leads out of the artifact.")
 
 
@@ -175,19 +165,19 @@ def _stays_inside(link: Path, root: Path) -> bool:
         return True
 
 
-def _plan(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
+def _plan(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterator[Finding]:
     plan = manifest.plan
     if plan.sha256 != manifest.plan_sha256:
         yield _fault("plan-changed", MANIFEST, "$.plan is not the plan that was frozen.")
     if faults := list(plan_faults(plan)):
         yield from (_fault("plan-invalid", MANIFEST, f"$.plan: {fault}.") for fault in faults)
         return
-    if manifest.environment and manifest.environment.lock not in folder.found:
+    if manifest.environment and manifest.environment.lock not in tree:
         yield _fault("file-missing", manifest.environment.lock, "The environment's lock is absent.")
     for experiment in plan.experiment:
         launcher, tasks = launcher_name(experiment.id), tasks_name(experiment.id)
         served = ", ".join(task.id for task in plan.tasks_of(experiment)) or "no task"
-        script = folder.text(launcher)
+        script = _text(folder, launcher)
         if not script:
             message = f"The experiment {experiment.id!r} ({served}) has no launcher."
             yield _fault("launcher-missing", launcher, message)
@@ -198,14 +188,14 @@ def _plan(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
                     "launcher-differs", launcher, f"Its {name} is not the plan's {value!r}."
                 )
         try:
-            same = json.loads(folder.read(tasks)) == task_list(plan, experiment)
+            same = json.loads(folder.read(tasks) or b"") == task_list(plan, experiment)
         except (ValueError, RecursionError):
             same = False
         if not same:
             yield _fault("launcher-differs", tasks, f"It does not read {served} as the plan does.")
 
 
-def _changes(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
+def _changes(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterator[Finding]:
     """From the raw code, the entries must lead to src/ and nowhere else."""
     steps: dict[str, list[tuple[str, FileChange]]] = {}
     for change in manifest.changes:
@@ -214,7 +204,7 @@ def _changes(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
         for file in change.files:
             steps.setdefault(file.path, []).append((change.id, file))
     raw = manifest.source.files
-    src = {p.removeprefix("src/"): h for p, h in folder.found.items() if p.startswith("src/")}
+    src = {p.removeprefix("src/"): h for p, h in tree.items() if p.startswith("src/")}
     for path in sorted(raw.keys() | src.keys() | steps.keys()):
         state, place, chain = raw.get(path), f"src/{path}", steps.get(path, [])
         for name, file in chain:
@@ -225,7 +215,8 @@ def _changes(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
                 yield _fault("change-overlap", place, message)
             state = file.after
         if state == src.get(path):
-            yield from _diffs(folder, place, chain)
+            content = folder.read(place) if chain and place in tree else None
+            yield from _diffs(content or b"", place, chain)
         elif chain and src.get(path) == raw.get(path):
             message = f"The change {chain[-1][0]} lists this file, but it equals the raw code."
             yield _fault("change-empty", place, message)
@@ -234,8 +225,7 @@ def _changes(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
             yield _fault("change-unrecorded", place, message)
 
 
-def _diffs(folder: _Folder, place: str, chain: list[tuple[str, FileChange]]) -> Iterator[Finding]:
-    content = folder.read(place) if chain else b""
+def _diffs(content: bytes, place: str, chain: list[tuple[str, FileChange]]) -> Iterator[Finding]:
     for name, file in reversed(chain):
         if file.diff is None:  # binary or very large: only its hashes can be followed
             return
@@ -249,35 +239,34 @@ def _diffs(folder: _Folder, place: str, chain: list[tuple[str, FileChange]]) -> 
             return
 
 
-def _documents(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
+def _documents(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterator[Finding]:
     for path, sections in SECTIONS.items():
-        lines = set(folder.text(path).splitlines())
-        for section in sections if path in folder.found else ():
+        lines = set(_text(folder, path).splitlines())
+        for section in sections if path in tree else ():
             if f"## {section}" not in lines:
                 yield _fault("section-missing", path, f"It lacks the section {section!r}.")
-    guide = {line.rsplit(" |", 2)[0] for line in folder.text(GUIDE).splitlines()}
+    guide = {line.rsplit(" |", 2)[0] for line in _text(folder, GUIDE).splitlines()}
     own = secrets()  # an id that looks like a key is masked in the guide
     for task in manifest.observations.tasks if guide and manifest.observations else ():
         cells = (plain(task.id), plain(task.printed or ""), show_measured(task), task.n or "")
         rows = (cells, (plain(mask_keys(task.id, own)), *cells[1:]))
         if all(f"| {' | '.join(map(str, row))} | {task.status}" not in guide for row in rows):
-            yield _fault(
-                "unsupported-value", GUIDE, f"Its row for {task.id} is not the manifest's."
-            )
-    log = folder.text(CHANGE_LOG)
+            message = f"Its row for {task.id} is not the manifest's."
+            yield _fault("unsupported-value", GUIDE, message).model_copy(update={"task": task.id})
+    log = _text(folder, CHANGE_LOG)
     for change in manifest.changes if log else ():
         if f"### {change.id}:" not in log:
             yield _fault("section-missing", CHANGE_LOG, f"It lacks the change {change.id}.")
 
 
-def _machine_paths(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
+def _machine_paths(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterator[Finding]:
     """A path in the authors' own code is theirs, and may be quoted in a diff or an error."""
     here = re.escape(str(folder.root.parent))
     own = re.compile(rf"(?<![\w/])({here})(?![\w.-])") if len(folder.root.parts) > 3 else None
     places: dict[tuple[str, str], int] = {}
     for path in (MANIFEST, *manifest.files):
-        if not path.startswith(("src/", "variants/")):
-            text = folder.text(path)
+        if path in tree and not path.startswith(("src/", "variants/")):
+            text = _text(folder, path)
             if not re.search(_TOPS, text) and str(folder.root.parent) not in text:  # far quicker
                 continue
             for found in (*_MACHINE_PATH.finditer(text), *(own.finditer(text) if own else ())):
@@ -285,7 +274,7 @@ def _machine_paths(folder: _Folder, manifest: Manifest) -> Iterator[Finding]:
                     places[path, found[1].rstrip(".")] = text.count("\n", 0, found.start()) + 1
     quoted = {name for _, name in places}
     diffs = (file.diff or "" for change in manifest.changes for file in change.files)
-    sources = (folder.read(p, LARGEST_DIFFED) for p in folder.found if p.startswith("src/"))
+    sources = (folder.read(p, LARGEST_DIFFED) or b"" for p in tree if p.startswith("src/"))
     removed = "\n".join(line for diff in diffs for line in diff.split("\n") if line[:1] == "-")
     quoted = {name for name in quoted if _home_of(name) not in removed}
     for content in sources if quoted else ():

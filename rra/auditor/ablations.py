@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from rra.artifact.rendering import cause
 from rra.auditor.case import Case
 from rra.auditor.stored_build import StoredBuild
 from rra.auditor.suspicions import SuspectedViolation, Trial
@@ -85,7 +86,7 @@ class AblationRunner:
                 )
         for each in self._made[key].values():
             if each.fault and (each.blocked or each.fault.code in _UNFINISHED):
-                return each.fault.reason.partition(" — ")[0]
+                return cause(each.fault.reason)
         seen, fault = self._made[key][case.experiment.id].read(case.task)
         return fault or seen
 
@@ -116,8 +117,8 @@ class AblationRunner:
         self.stack.callback(remove, layout.work)
         self.stack.callback(remove, layout.artifact)
         copy_artifact(stored.root / "artifact", stored.manifest, layout)
-        for name in stored.under(".work/data") if not where.data else ():
-            if stored.is_plain(f".work/data/{name}"):
+        for name in stored.folder.walk(".work/data") if not where.data else ():
+            if stored.folder.is_file(f".work/data/{name}"):
                 (copy := layout.work / "data" / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(stored.root / ".work/data" / name, copy)
         opening = open_engine(layout, where, self._progress, allow_network=self._allows_network)

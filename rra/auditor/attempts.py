@@ -9,7 +9,7 @@ from functools import cached_property
 
 from rra.auditor.case import Case
 from rra.auditor.evidence import read_again
-from rra.auditor.stored_build import LEDGER, StoredBuild, printed_of
+from rra.auditor.stored_build import LEDGER, StoredBuild
 from rra.auditor.suspicions import SuspectedViolation
 from rra.base.errors import RraError
 from rra.base.files import decode, digest
@@ -23,6 +23,7 @@ from rra.records.plan import Experiment, Plan, Task
 from rra.records.planfile import parse_plan
 from rra.records.results import TaskResult
 from rra.verdict.judge import Judge
+from rra.verdict.recount import printed_of
 
 _JUDGING = ("statistic", "ddof", "paper_runs", "scale", "tolerance")
 _PLAN = "record/plan.toml"
@@ -56,7 +57,9 @@ class History:
                     p: h for p, h in (tree | {f.path: f.before for f in change.files}).items() if h
                 }
                 self._blind.add(digest(tree))
-        strays = stored.under("record/runs", stored.runs.__contains__) if stored.entries else ()
+        strays = (
+            stored.folder.walk("record/runs", stored.runs.__contains__) if stored.entries else ()
+        )
         self._orphans = sorted({path.partition("/")[0] for path in strays})
         self._written: Plan | None = None
         with suppress(RraError):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rra.auditor.search_limit import searching
-from rra.auditor.stored_build import StoredBuild, printed_of
+from rra.auditor.stored_build import StoredBuild
 from rra.auditor.suspicions import Place
 from rra.base.files import digest
 from rra.base.words import words
@@ -13,6 +13,7 @@ from rra.extract import with_seed
 from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment, Task
 from rra.records.results import Evidence, Printed, TaskResult
+from rra.verdict.recount import printed_of
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from itertools import islice
 from rra.auditor import hash_checks
 from rra.auditor.case import Case
 from rra.auditor.search_limit import searching
-from rra.auditor.stored_build import LEDGER, RESULTS, StoredBuild, printed_of
+from rra.auditor.stored_build import LEDGER, RESULTS, StoredBuild
 from rra.auditor.suspicions import SuspectedViolation, proved, verdict_of
 from rra.extract import with_seed
 from rra.measure.outcome import fault_of
@@ -17,9 +17,8 @@ from rra.records.fault import Fault
 from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment, Task
 from rra.records.results import TaskResult
-from rra.verdict.overrides import misstated
+from rra.verdict.recount import JUDGED, Recount, printed_of, recount
 
-_JUDGED = ("reproduced", "mismatch", "inconclusive", "measured")
 # A build withholds a value that its runs did give for these reasons.
 _WITHHELD = ("stale-output", "not-the-code", "source-changed")
 
@@ -79,7 +78,7 @@ class Tracer:
             message = f"The plan has this task, and the results state it {len(stated)} times."
             return [proved("task-left-out", "selected", message, RESULTS)], None
         result = stated[0]
-        if result.value is None and result.status not in _JUDGED:
+        if result.value is None and result.status not in JUDGED:
             return list(self._valueless(task, result)), None
         if leads := self._chain or list(self._against_plan(task, result)):
             return list(leads), None
@@ -96,7 +95,7 @@ class Tracer:
         if not any(
             lead.code in ("evidence-altered", "code-differs", "outer-link") for lead in leads
         ):
-            leads += self._recount(task, result, runs)
+            leads += self._against_runs(task, result, runs)
         if not is_traced:
             message = (
                 "Which files the runs read is unknown, so a shipped result cannot be ruled out."
@@ -207,7 +206,7 @@ class Tracer:
                 message = f"Run {index} was made again later, and the earlier attempt is cited."
                 yield proved("runs-differ", "selected", message, LEDGER, line)
 
-    def _recount(
+    def _against_runs(
         self, task: Task, result: TaskResult, runs: tuple[RunEntry, ...]
     ) -> Iterator[SuspectedViolation]:
         stored, values = self._stored, []
@@ -235,29 +234,31 @@ class Tracer:
             )
             yield proved("result-unsupported", "copied", message, RESULTS)
             return
-        again = self._judged(task, result)
+        again = self._recount(task, result)
         copies: dict[str, TaskResult | None] = {RESULTS: result}
         if stored.subject != "reproduction":
             copies[stored.manifest_path] = self._published.get(task.id)
         for path, copy in copies.items():
-            for name, due in misstated(stored.plan, copy, again)[:1] if copy else ():
-                violation: Violation = "copied" if _is_papers(copy, name) else "statistic"
-                message = f"Its {name} is stated as {getattr(copy, name)}; the runs give {due}."
+            for wrong in again.differences(copy)[:1] if copy else ():
+                violation: Violation = "copied" if _is_papers(copy, wrong.field) else "statistic"
+                said = f"Its {wrong.field} is stated as {wrong.stated}"
+                message = f"{said}; the runs give {wrong.computed}."
                 yield proved("result-unsupported", violation, message, path)
 
-    def _judged(self, task: Task, stated: TaskResult) -> TaskResult:
+    def _recount(self, task: Task, stated: TaskResult) -> Recount:
+        """`seed_ignored` is believed only where the values are all the same."""
         stored, printed = self._stored, printed_of(task)
         is_alike = len(stated.values) > 1 and len(set(stated.values)) == 1
         ignored = is_alike and (stated.seed_ignored or bool(printed and printed.spread))
         observed = self._published.get(task.id) if stored.subject == "reproduction" else None
         checked = stated.model_copy(update={"seed_ignored": ignored})
-        return stored.judge.again(task, printed, checked, observed)
+        return recount(stored.plan, stored.judge, checked, stated.values, observed)
 
     def _case(
         self, task: Task, stated: TaskResult, runs: tuple[RunEntry, ...], reads: tuple[str, ...]
     ) -> Case:
         kept = {"rests_on": stated.rests_on, "variants": stated.variants}
-        result = self._judged(task, stated).model_copy(update=kept)
+        result = self._recount(task, stated).result.model_copy(update=kept)
         return Case(self._stored, task, result, runs, reads)
 
 

@@ -1,10 +1,8 @@
 """Whether the artifact, the ledger and a run's files are those that were hashed."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import cache
 
 from rra.auditor.stored_build import LEDGER, StoredBuild
 from rra.auditor.suspicions import SuspectedViolation, proved
@@ -19,9 +17,8 @@ _CLOCKS_DIFFER = 60  # seconds, as between the nodes of a cluster
 
 def of_chain(stored: StoredBuild) -> Iterator[SuspectedViolation]:
     if fault := stored.break_in_chain:
-        line = re.search(r"line (\d+)", fault)
         message = f"The ledger cannot vouch for any run: {fault}."
-        yield proved("ledger-broken", "copied", message, LEDGER, int(line[1]) if line else None)
+        yield proved("ledger-broken", "copied", message, LEDGER, stored.broken_line)
         return
     head = len(stored.entries)
     if stored.subject == "build":
@@ -43,19 +40,12 @@ def of_artifact(
             yield proved(fault.code, violation, fault.message, path, fault.line)
 
 
-@cache
-def _named_in(message: str) -> tuple[str | None, ...]:
-    named = re.search(r"task (['\"].*?['\"]): |row for (.*) is not|require of (.*) wh", message)
-    return named.groups() if named else ()
-
-
 def _bearing(
     stored: StoredBuild, task: Task, reads: Sequence[str], fault: Finding
 ) -> Violation | None:
     path, plan = fault.path or "", stored.plan
     if fault.code == "unsupported-value":
-        named = _named_in(fault.message)
-        return "copied" if not named or task.id in named or repr(task.id) in named else None
+        return "copied" if fault.task in (None, task.id) else None
     if fault.code == "plan-changed":
         return "selected"
     if fault.code == "outer-link":

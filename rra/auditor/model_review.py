@@ -87,10 +87,10 @@ class Hearing:
         self._progress = progress
         self.findings: list[Finding] = []
         paths = [stored.in_src(path) for path in stored.code.tree]
-        paths += [f"{top}/{path}" for top in _SHOWN for path in stored.under(top)]
+        paths += [f"{top}/{path}" for top in _SHOWN for path in stored.folder.walk(top)]
         paths += [f"artifact/{n}" for n in (MANIFEST, CHANGE_LOG, GUIDE)]
         paths += [f"record/{name}" for name in ("ledger.jsonl", "results.json", "plan.toml")]
-        self._files = Revision(stored.root, dict.fromkeys(filter(stored.is_plain, paths), ""))
+        self._files = Revision(stored.root, dict.fromkeys(filter(stored.folder.is_file, paths), ""))
         self._paper: Paper | None = None
         with suppress(ValueError):
             self._paper = Paper.model_validate_json(stored.read("record/paper.json") or b"")

@@ -1,9 +1,7 @@
-"""The audited folder, read with no trust: only a plain file that a walk has found is opened."""
+"""What a finished build, reproduction or artifact has stored. Nothing in it is trusted."""
 
 import json
 import os
-import tempfile
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,15 +15,15 @@ from rra.base.files import digest, sha256_bytes
 from rra.base.layout import MARKER
 from rra.base.record import is_inner, refuse_newer
 from rra.base.saved import check_format
-from rra.base.tree import Hasher, Tree, walk
+from rra.base.tree import Hasher, Tree
+from rra.base.untrusted import UntrustedFolder
 from rra.codebase.revision import Revision
-from rra.execution.ledger import Ledger
+from rra.execution.ledger import BrokenLedger, Ledger
 from rra.extract import last_lines
 from rra.records.ledger import GENESIS, PlanEntry, RunEntry
-from rra.records.plan import Plan, Task
+from rra.records.plan import Plan
 from rra.records.planchecks import plan_faults
-from rra.records.printed import parse_printed
-from rra.records.results import Printed, Results
+from rra.records.results import Results
 from rra.verdict.judge import Judge
 from rra.verdict.recheck import recheck
 
@@ -33,12 +31,6 @@ LEDGER, RESULTS = "record/ledger.jsonl", "record/results.json"
 
 _LARGEST = 2**30
 _EMPTY = sha256_bytes(b"")
-
-
-def printed_of(task: Task) -> Printed | None:
-    with suppress(ValueError):
-        return None if task.reported is None else parse_printed(task.reported)
-    return None
 
 
 class StoredBuild:
@@ -50,7 +42,7 @@ class StoredBuild:
         That store of hashes trusts file times, so nobody else may use it.
         """
         self.root, self.hasher = root, hasher or Hasher()
-        self._folders: set[str] = set()  # that were passed through, and are no links
+        self.folder = UntrustedFolder(root)
         self.top = "" if os.path.lexists(root / MANIFEST) else "artifact/"
         for name in ("artifact", "record", f"{self.top}src") if self.top else ("src",):
             if (root / name).is_symlink():
@@ -59,7 +51,7 @@ class StoredBuild:
                     hint="Put the folder itself there.",
                 )
         check_format(self.read(MARKER), f"The build in {root}")
-        if not self.is_plain(self.manifest_path):
+        if not self.folder.is_file(self.manifest_path):
             raise RraError(
                 f"{root} is not a build, a reproduction or an artifact: it has no {MANIFEST}.",
                 hint="Give the folder that `rra build` or `rra run` made, once that has ended.",
@@ -72,12 +64,12 @@ class StoredBuild:
                 hint="`rra validate` lists its faults.",
             )
         self.manifest, self.plan = manifest, manifest.plan
-        self.faults += recheck(manifest, parse_printed)
+        self.faults += recheck(manifest)
         source = root / self.top / "src"
         self.code = Revision(source, self.hasher.tree(source))
         self.subject: Literal["build", "reproduction", "artifact"] = "artifact"
         if self.top and (root / "record").is_dir():
-            is_later = self.is_plain("record/reproduction.json")
+            is_later = self.folder.is_file("record/reproduction.json")
             self.subject = "reproduction" if is_later else "build"
         self.results = results or self._results()
         rule = manifest.verdict_rule
@@ -85,6 +77,7 @@ class StoredBuild:
             rule = self.results.verdict_rule
         self.judge = Judge(rule, self.plan.same_seeds)
         self.entries: list[PlanEntry | RunEntry] = []
+        self.broken_line: int | None = None  # of the ledger, where `break_in_chain` is about one
         self.break_in_chain = None if self.subject == "artifact" else self._read_ledger()
         self.line_of = {entry.hash: number for number, entry in enumerate(self.entries, 1)}
         self.runs = {entry.id: entry for entry in self.entries if isinstance(entry, RunEntry)}
@@ -123,7 +116,7 @@ class StoredBuild:
     def raw_differs(self, path: str) -> bool:
         """Whether the record keeps another raw file than the manifest gives."""
         if path not in self._raw_differs:
-            self._raw_differs[path] = self.is_plain(kept := f"record/raw/{path}") and (
+            self._raw_differs[path] = self.folder.is_file(kept := f"record/raw/{path}") and (
                 self.hasher.file(self.root / kept) != self.manifest.source.files.get(path)
             )
         return self._raw_differs[path]
@@ -140,36 +133,13 @@ class StoredBuild:
     def line_in_manifest(self, name: str) -> int | None:
         return self._ids.get(f'"id": {json.dumps(name)}'.encode())
 
-    def _is_within(self, path: str) -> bool:
-        """Whether no step on the way to it is a link, or leads up."""
-        if not is_inner(path) or ".." in (steps := path.split("/")):
-            return False
-        full = str(self.root)
-        for left, step in enumerate(steps, 1 - len(steps)):
-            full += f"/{step}"
-            if full not in self._folders:
-                if os.path.islink(full):
-                    return False
-                if left:
-                    self._folders.add(full)
-        return True
-
-    def is_plain(self, path: str) -> bool:
-        return self._is_within(path) and os.path.isfile(f"{self.root}/{path}")
-
     def read(self, path: str, most: int = _LARGEST) -> bytes | None:
-        if not self.is_plain(path):
-            return None
-        with open(f"{self.root}/{path}", "rb", buffering=0) as file:
-            return file.read() if os.fstat(file.fileno()).st_size <= most else None
-
-    def under(self, folder: str, skip: Callable[[str], bool] = lambda _: False) -> list[str]:
-        return sorted(walk(self.root / folder, skip)) if self._is_within(folder) else []
+        return self.folder.read(path, most)
 
     def outputs(self, run: RunEntry) -> Tree:
         """What its folder holds now."""
         if run.id not in self._outputs:
-            is_there = self._is_within(run.folder)
+            is_there = self.folder.is_folder(run.folder)
             self._outputs[run.id] = self.hasher.tree(self.root / run.folder) if is_there else {}
         return self._outputs[run.id]
 
@@ -221,21 +191,18 @@ class StoredBuild:
             ) from None
 
     def _read_ledger(self) -> str | None:
-        """What is wrong with the chain. A Ledger mends a torn last line, so it gets a copy."""
+        """What is wrong with the chain."""
         if (content := self.read(LEDGER)) is None:
             return "it is absent"
         head = self.manifest.ledger_head if self.subject == "build" else GENESIS
-        with tempfile.TemporaryDirectory(prefix="rra-audit-") as folder:
-            (copy := Path(folder, "ledger")).write_bytes(content)
-            try:
-                ledger = Ledger(copy, head)
-            except RecursionError:
-                return "a line is not a ledger entry"
-            except RraError as error:
-                if not (fault := error.message.partition(" has been edited: ")[2]):
-                    said = error.message.replace(str(copy), str(self.root / LEDGER))
-                    raise RraError(said, hint=error.hint) from None
-                return fault.rstrip(".")
+        whole_lines = content[: content.rfind(b"\n") + 1]  # or Ledger would cut the file there
+        try:
+            ledger = Ledger(self.root / LEDGER, head, whole_lines)
+        except RecursionError:
+            return "a line is not a ledger entry"
+        except BrokenLedger as error:
+            self.broken_line = error.line
+            return error.fault
         every: list[PlanEntry | RunEntry] = [*ledger.plans, *ledger.runs.values()]
         after, entries, last = {entry.previous: entry for entry in every}, [], GENESIS
         while last in after:
@@ -246,6 +213,7 @@ class StoredBuild:
         for run in ledger.runs.values():
             names = [run.id, *run.inputs, *run.outputs]
             if "/" in run.id or not all(is_inner(n) and ".." not in n.split("/") for n in names):
-                return f"line {entries.index(run) + 1} names a path outside the record"
+                self.broken_line = entries.index(run) + 1
+                return f"line {self.broken_line} names a path outside the record"
         self.entries = entries
         return None

@@ -16,7 +16,6 @@ from rra.cli.check import check
 from rra.cli.export import export
 from rra.cli.implement import implement
 from rra.cli.integrating import completion, schema
-from rra.cli.memory import tune
 from rra.cli.new import new
 from rra.cli.options import FAIL_ON, JSON, PATH
 from rra.cli.report import report
@@ -96,7 +95,6 @@ def _refuse(message: str, hint: str | None, status: int = 2) -> NoReturn:
 
 
 def main() -> NoReturn:
-    tune()
     for number in (signal.SIGTERM, signal.SIGHUP):  # end the runs too, as Ctrl-C does
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)

@@ -1,6 +1,5 @@
 """Results and findings on standard output."""
 
-import re
 import shlex
 import sys
 from collections.abc import Sequence
@@ -212,10 +211,9 @@ def print_results(results: Results, output: Path) -> None:
     say_report(output)
     _line(console, f"Guide: {output / 'artifact' / 'reproduction_guideline.md'}")
     has_fault = any(task.value is None for task in results.tasks) or told
-    commits = (f.message for f in results.findings if f.code == "paper-commit")
     if "secret" in codes:
         _line(console, "Next:  take out the keys named above, then run the same command again")
-    elif options := re.findall(r"--variant \S+$", "\n".join(commits), re.MULTILINE):
+    elif options := [finding.option for finding in results.findings if finding.option]:
         again = shlex.join(sys.argv[1:]) if "build" in sys.argv[1:2] else "build …"
         _line(console, f"Next:  rra {again} {' '.join(options)}")
     elif has_fault:

@@ -21,17 +21,26 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
+class BrokenLedger(RraError):
+    def __init__(self, path: Path, fault: str, line: int | None = None) -> None:
+        hint = "Restore the file, or build into a new folder."
+        super().__init__(f"{path} has been edited: {fault}.", hint=hint)
+        self.fault, self.line = fault, line
+
+
 class Ledger:
     """Opening it checks the chain. `known_head` is a hash that it must still contain."""
 
-    def __init__(self, path: Path, known_head: str = GENESIS) -> None:
+    def __init__(self, path: Path, known_head: str = GENESIS, content: bytes | None = None) -> None:
+        """`content` is the file's, if the caller has read it."""
         self._path = path
         self._lock = threading.Lock()
         self._by_key: dict[str, list[RunEntry]] = {}
         self.plans: list[PlanEntry] = []
         self.runs: dict[str, RunEntry] = {}
         self.head = GENESIS
-        content = path.read_bytes() if path.exists() else b""
+        if content is None:
+            content = path.read_bytes() if path.exists() else b""
         whole, _, torn = content.rpartition(b"\n")
         adapter: TypeAdapter[PlanEntry | RunEntry] = TypeAdapter(Entry)
         heads = {GENESIS}
@@ -41,22 +50,17 @@ class Ledger:
                 refuse_newer(document, str(path))
                 entry = adapter.validate_python(document)
             except ValueError:
-                raise self._broken(f"line {number} is not a ledger entry") from None
+                raise BrokenLedger(path, f"line {number} is not a ledger entry", number) from None
             del document["hash"]
             if entry.previous != self.head or entry.hash != digest(document):
-                raise self._broken(f"the hash chain breaks at line {number}")
+                raise BrokenLedger(path, f"the hash chain breaks at line {number}", number)
             self._remember(entry)
             heads.add(entry.hash)
         if known_head not in heads:
-            raise self._broken("it no longer holds the entry that the artifact names as its head")
+            fault = "it no longer holds the entry that the artifact names as its head"
+            raise BrokenLedger(path, fault)
         if torn:  # a crash while appending; that run counts as never having ended
             os.truncate(path, len(content) - len(torn))
-
-    def _broken(self, fault: str) -> RraError:
-        return RraError(
-            f"{self._path} has been edited: {fault}.",
-            hint="Restore the file, or build into a new folder.",
-        )
 
     def _remember(self, entry: PlanEntry | RunEntry) -> None:
         self.head = entry.hash

@@ -15,7 +15,6 @@ from rra.codebase.git import Repository
 from rra.codebase.source import local_path
 from rra.execution.network import without_password
 from rra.records.manifest import Manifest
-from rra.records.printed import parse_printed
 from rra.verdict.recheck import recheck
 
 _FORMS = "Give an artifact's folder, its zip or tar file, or its git URL."
@@ -37,7 +36,7 @@ def obtain(given: str, ref: str | None, layout: Layout, hasher: Hasher) -> tuple
         many = f"{counted(len(found), 'artifact')}, in {', '.join(each.name for each in found)}"
         raise RraError(f"{name} holds {many if found else f'no {MANIFEST}'}.", hint=_FORMS)
     manifest, findings = validate_folder(found[0].resolve(), hasher)
-    findings += recheck(manifest, parse_printed) if manifest else []
+    findings += recheck(manifest) if manifest else []
     errors = [f"{each.place}: {each.message}" for each in findings if each.severity == "error"]
     if errors or not manifest:
         raise RraError(

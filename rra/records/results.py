@@ -22,12 +22,16 @@ RUN_BIT_CHANGED = "run-bit-changed"
 SHIPPED_RESULT = "shipped-result"
 
 
+def _is_none(value: object) -> bool:
+    return value is None
+
+
 class Finding(Record):
     """Something that a person should know, with its place."""
 
     code: str = Field(description="A stable name for the kind of finding.")
     severity: Severity = Field(description="How much it matters.")
-    message: str = Field(description="What was found, and the mend.")
+    message: str = Field(description="What was found, and the fix.")
     path: str | None = Field(
         default=None, description="The file, relative to the code or artifact."
     )
@@ -38,6 +42,13 @@ class Finding(Record):
     category: str | None = Field(default=None, description="For the Aligner's: what kind of thing.")
     code_line: str | None = Field(
         default=None, description="For the Aligner's, in a build: the text of `line` at that time."
+    )
+    # These two are written only where they are set, so that no stored hash moves.
+    task: str | None = Field(
+        default=None, exclude_if=_is_none, description="For `unsupported-value`: the task's id."
+    )
+    option: str | None = Field(
+        default=None, exclude_if=_is_none, description="An option to add to the next `rra build`."
     )
 
     @property
@@ -101,7 +112,7 @@ class TaskResult(Record):
     gap: float | None = Field(default=None, description="value minus reported.")
     n: int = Field(default=0, description="Independent observations behind the interval.")
     k: int | None = Field(default=None, description="Runs that the paper's value stands for.")
-    k_assumed: bool = Field(default=False, description="Whether k is n for want of paper_runs.")
+    k_assumed: bool = Field(default=False, description="Whether k is n, as paper_runs is unset.")
     stable: bool | None = Field(
         default=None, description="Whether the runs span at most 10% of the paper's value."
     )

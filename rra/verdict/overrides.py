@@ -1,6 +1,5 @@
 """What can take a verdict away after the numbers were compared: shipped results, and the audit."""
 
-import math
 import posixpath
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -8,11 +7,6 @@ from fnmatch import fnmatchcase
 from rra.base.units import listed
 from rra.records.plan import Experiment, Plan
 from rra.records.results import SHIPPED_RESULT, TaskResult
-
-_COMPUTED = (
-    *("value", "status", "basis", "n", "k", "gap", "stable", "interval", "statistic"),
-    *("reported", "printed", "recorded", "paper_status"),
-)
 
 
 def unlisted(plan: Plan, experiment: Experiment, paths: Iterable[str]) -> list[str]:
@@ -57,23 +51,3 @@ def _overruled(result: TaskResult, status: str, code: str, reason: str) -> TaskR
     update = {"status": status, "reason_code": code, "reason": reason}
     update |= {"paper_status": status} if result.paper_status else {}
     return result.model_copy(update=update | dict.fromkeys(("basis", "more_runs")))
-
-
-def misstated(plan: Plan, stated: TaskResult, judged: TaskResult) -> list[tuple[str, object]]:
-    """The fields of `stated` that do not follow from its values, each as it should be."""
-    due = resting_on(plan, judged, stated.rests_on)
-    if stated.status == "invalid":
-        due = invalidated(due, "", "")
-    return [
-        (name, getattr(due, name))
-        for name in _COMPUTED
-        if not agree(getattr(stated, name), getattr(due, name))
-    ]
-
-
-def agree(stated: object, computed: object) -> bool:
-    if isinstance(stated, tuple) and isinstance(computed, tuple):
-        return all(map(agree, stated, computed))
-    if isinstance(stated, float) and isinstance(computed, float):
-        return math.isclose(stated, computed, rel_tol=1e-9)
-    return stated == computed

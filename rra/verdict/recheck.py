@@ -1,28 +1,29 @@
-"""Recompute a manifest's values and verdicts from the output lines that it cites."""
+"""Check a manifest's values and verdicts against the output lines that it quotes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 
 from rra.extract import NoValue
 from rra.extract.numbers import LARGEST_VALUE, cuts_a_number, parse_number
 from rra.records.manifest import Manifest
 from rra.records.plan import Task
-from rra.records.results import Evidence, Finding, Printed, TaskResult
+from rra.records.printed import parse_printed
+from rra.records.results import Evidence, Finding, TaskResult
 from rra.verdict.judge import Judge, summarise
-from rra.verdict.overrides import agree, misstated
-
-_JUDGED = ("reproduced", "mismatch", "inconclusive", "measured")
+from rra.verdict.recount import JUDGED, agree, recount
 
 
-def recheck(manifest: Manifest, parse: Callable[[str], Printed]) -> Iterator[Finding]:
-    """`parse` reads a value as a paper prints it."""
-    later = (f"reproduction {n}: {fault}." for n, fault in _later_faults(manifest, parse))
-    first = (f"observations: {fault}." for fault in _first_faults(manifest, parse))
-    for message in (*later, *first):
-        yield Finding(code="unsupported-value", severity="error", message=message, path="rra.json")
+def recheck(manifest: Manifest) -> list[Finding]:
+    return [*_later_faults(manifest), *_first_faults(manifest)]
 
 
-def _first_faults(manifest: Manifest, parse: Callable[[str], Printed]) -> Iterator[str]:
+def _unsupported(message: str, task: str | None = None) -> Finding:
+    return Finding(
+        code="unsupported-value", severity="error", message=message, path="rra.json", task=task
+    )
+
+
+def _first_faults(manifest: Manifest) -> Iterator[Finding]:
     if manifest.observations is None:
         return
     results = {result.id: result for result in manifest.observations.tasks}
@@ -30,30 +31,33 @@ def _first_faults(manifest: Manifest, parse: Callable[[str], Printed]) -> Iterat
     faults = []
     if planned != [result.id for result in manifest.observations.tasks]:
         odd = ", ".join(sorted(results.keys() ^ set(planned))) or "their order"
-        faults.append(f"the tasks differ from the plan's: {odd}")
+        faults.append(_unsupported(f"observations: the tasks differ from the plan's: {odd}."))
     judge = Judge(manifest.verdict_rule, manifest.plan.same_seeds)
     completed = {e.id for e in manifest.observations.experiments if e.status == "completed"}
     for task in manifest.plan.task:
         if result := results.get(task.id):
-            found = list(_faults(manifest, judge, task, result, parse))
-            if result.status in _JUDGED and manifest.plan.experiment_id(task) not in completed:
+            found = list(_faults(manifest, judge, task, result))
+            if result.status in JUDGED and manifest.plan.experiment_id(task) not in completed:
                 found.append("it has a verdict, but its experiment did not complete")
-            faults += [f"task {task.id!r}: {fault}" for fault in found]
+            for fault in found:
+                faults.append(_unsupported(f"observations: task {task.id!r}: {fault}.", task.id))
     yield from faults or _verification_faults(manifest, judge, results)
 
 
-def _later_faults(manifest: Manifest, parse: Callable[[str], Printed]) -> Iterator[tuple[int, str]]:
-    planned = {task.id: task for task in manifest.plan.task}
+def _later_faults(manifest: Manifest) -> Iterator[Finding]:
     first = {task.id: task for task in manifest.observations.tasks} if manifest.observations else {}
     changes = {change.id for change in manifest.changes}
     for number, later in enumerate(manifest.reproductions, 1):
-        yield from ((number, f"there is no change {n}") for n in set(later.changes) - changes)
+        where = f"reproduction {number}"
+        for name in set(later.changes) - changes:
+            yield _unsupported(f"{where}: there is no change {name}.")
         judge = Judge(later.observations.verdict_rule, manifest.plan.same_seeds)
         for result in later.observations.tasks:
             found = ["it is not in the plan"]
-            if task := planned.get(result.id):
-                found = list(_faults(manifest, judge, task, result, parse, first.get(task.id)))
-            yield from ((number, f"task {result.id!r}: {fault}") for fault in found)
+            if task := manifest.plan.tasks.get(result.id):
+                found = list(_faults(manifest, judge, task, result, first.get(task.id)))
+            for fault in found:
+                yield _unsupported(f"{where}: task {result.id!r}: {fault}.", result.id)
 
 
 def _faults(
@@ -61,11 +65,10 @@ def _faults(
     judge: Judge,
     task: Task,
     result: TaskResult,
-    parse: Callable[[str], Printed],
     observed: TaskResult | None = None,
 ) -> Iterator[str]:
     try:
-        printed = None if task.reported is None else parse(task.reported)
+        printed = None if task.reported is None else parse_printed(task.reported)
         cited = [float(parse_number(e.token) * Decimal(repr(task.scale))) for e in result.evidence]
     except (ValueError, NoValue) as error:
         yield str(error)
@@ -88,7 +91,7 @@ def _faults(
     if cited != list(result.values) or not all(map(places_of, result.evidence)):
         yield f"its values {list(result.values)} are not those of the cited output, {cited}"
     is_overruled = result.status == "invalid" and result.value is not None
-    if result.status not in _JUDGED and not is_overruled:
+    if result.status not in JUDGED and not is_overruled:
         if result.value is not None or not result.reason:
             yield f"it is {result.status}, so it must have a reason and no value"
         return
@@ -100,9 +103,8 @@ def _faults(
     if len(cited) < 2 and task.statistic == "std":
         yield "it has a verdict, but one run has no std"
         return
-    again = judge.again(task, printed, result.model_copy(update={"values": cited}), observed)
-    for name, computed in misstated(manifest.plan, result, again):
-        yield f"its {name} is {getattr(result, name)}, but the cited values give {computed}"
+    for each in recount(manifest.plan, judge, result, cited, observed).differences(result):
+        yield f"its {each.field} is {each.stated}, but the cited values give {each.computed}"
 
 
 def places_of(cited: Evidence) -> list[int]:
@@ -118,7 +120,7 @@ def places_of(cited: Evidence) -> list[int]:
 
 def _verification_faults(
     manifest: Manifest, judge: Judge, results: dict[str, TaskResult]
-) -> Iterator[str]:
+) -> Iterator[Finding]:
     check = manifest.verification
     experiment = manifest.plan.experiments.get(check.experiment or "")
     expected = {each.task: each for each in check.expect}
@@ -128,4 +130,5 @@ def _verification_faults(
             accept = each.accept if each else None
             same = each and each.recorded == result.values[0]
             if not same or (accept and not agree(accept, judge.rerun_range(task, result))):
-                yield f"verify.sh does not require of {task.id!r} what its recorded runs gave"
+                fault = f"verify.sh does not require of {task.id!r} what its recorded runs gave"
+                yield _unsupported(f"observations: {fault}.", task.id)

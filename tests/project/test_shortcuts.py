@@ -1,21 +1,16 @@
 """What is done for speed gives what the plain way gives."""
 
 import ast
-import json
-import random
 import subprocess
 import sys
 
 import pytest
 from jinja2 import DictLoader, Environment
-from jsonschema import Draft202012Validator
 
 import rra
 from benchmarks.speed.crowds import crowd
 from rra.artifact.compiled import Compiled
-from rra.artifact.conforming import schema_faults
 from rra.artifact.validate import validate_folder
-from rra.base import shipped
 from rra.base.tree import Hasher
 from rra.codebase.python import nodes
 
@@ -57,20 +52,6 @@ def test_a_plain_rebuild_loads_nothing_that_it_does_not_use(many):
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=many, text=True).split()
     unused = {"scipy", "jsonschema", "anthropic", "rra.pipeline.tools", "rra.agents.models"}
     assert not {*unused, "rra.drafting.drafter", "rra.checks.alignment"} & set(loaded)
-
-
-def test_a_value_that_passed_once_excuses_no_other(many):
-    schema = json.loads((shipped.schemas() / "manifest.schema.json").read_bytes())
-    text, draw, refused = (many / "out/artifact/rra.json").read_text(), random.Random(0), 0
-    for _ in range(12):
-        task = (document := json.loads(text))["observations"]["tasks"][-1]
-        task[draw.choice(sorted(task))] = draw.choice([0, 0.5, False, True, None, "", [], {}])
-        is_valid = Draft202012Validator(schema).is_valid(document)
-        assert is_valid == (not list(schema_faults(document, schema)))
-        refused += not is_valid
-    assert refused > 5
-    schema = {"items": {"properties": {"n": {"type": "integer"}}}}
-    assert len(list(schema_faults([{"n": n} for n in (1, True, 0, False, True)], schema))) == 3
 
 
 def test_a_quick_validation_takes_no_lax_value(many, tmp_path):

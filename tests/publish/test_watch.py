@@ -16,10 +16,10 @@ import pytest
 import rra
 from rra.base.layout import Layout
 from rra.base.shipped import templates
+from rra.base.untrusted import UntrustedFolder
 from rra.execution.recorder import recorder_for
 from rra.execution.workspace import claim
 from rra.publish.watch.feed import PAGE
-from rra.publish.watch.folder import Folder
 from rra.publish.watch.server import Server
 from rra.publish.watch.subject import checked
 from rra.records.usage import RoleUsage, note_usage
@@ -74,11 +74,11 @@ def test_the_command_prints_its_address_writes_nothing_and_ends_on_an_interrupt(
 
 
 def test_it_listens_on_loopback_alone_and_a_taken_port_is_named(tmp_path):
-    with Server(Folder(tmp_path)) as first:
+    with Server(UntrustedFolder(tmp_path)) as first:
         host, port = first.socket.getsockname()
         assert host == "127.0.0.1"
         with pytest.raises(rra.RraError, match=f"port {port} .* in use"):
-            Server(Folder(tmp_path), port)
+            Server(UntrustedFolder(tmp_path), port)
 
 
 def test_a_wrong_folder_is_refused_with_the_right_one_and_a_coming_one_awaited(built, tmp_path):
@@ -149,7 +149,7 @@ def test_each_start_has_a_new_token_and_a_secret_that_others_can_read_is_unused(
     tmp_path, monkeypatch
 ):
     def start(folder, port=0):
-        with Server(Folder(folder), port) as server:
+        with Server(UntrustedFolder(folder), port) as server:
             return server.server_address[1], server.access
 
     monkeypatch.setenv("RRA_CACHE_DIR", str(tmp_path / "cache"))

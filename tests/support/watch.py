@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
-from rra.publish.watch.folder import Folder
+from rra.base.untrusted import UntrustedFolder
 from rra.publish.watch.server import Server
 from tests.support.studies import plan_for
 
@@ -85,7 +85,7 @@ class Client:
 
 @contextmanager
 def served(folder, port=0):
-    with Server(Folder(folder), port) as server:
+    with Server(UntrustedFolder(folder), port) as server:
         thread = threading.Thread(target=server.serve_forever, args=(0.005,))
         thread.start()
         try:

@@ -42,7 +42,7 @@ class Exhibits:
             self._add(REFERENCE, reference.raw, list(reference.tree))
         if stored := submission.stored:
             paths = [stored.top + launcher_name(name) for name in stored.plan.experiments]
-            names = [Path(path).name for path in paths if stored.is_plain(path)]
+            names = [Path(path).name for path in paths if stored.folder.is_file(path)]
             self._add(LAUNCHERS, stored.root / stored.top / "experiments", names)
         if stored and (ran := submission.ran) and ran.runs:
             self._add_runs(stored, ran)

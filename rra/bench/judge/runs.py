@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from rra.artifact.rendering import one_line
 from rra.auditor import hash_checks
 from rra.auditor.static_checks import screen
-from rra.auditor.stored_build import StoredBuild, printed_of
+from rra.auditor.stored_build import StoredBuild
 from rra.measure.outcome import fault_of
 from rra.records.ledger import RunEntry
 from rra.records.plan import Task
 from rra.records.results import ExperimentResult, TaskResult
+from rra.verdict.recount import printed_of
 
 
 @dataclass(frozen=True)

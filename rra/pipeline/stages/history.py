@@ -53,6 +53,7 @@ def earlier_commits(study: Study) -> Iterator[Finding]:
                 severity="warning",
                 message=f"{said}, and the code has changed since. To measure that commit as an "
                 f"unscored variant, build again with --variant {name}={commit[:7]}",
+                option=f"--variant {name}={commit[:7]}",
             )
         elif not changed:
             message = f"{said}. The code is the same as it was then."

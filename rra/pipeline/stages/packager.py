@@ -19,7 +19,6 @@ from rra.measure.series import Series
 from rra.pipeline.stage import Role, Tried
 from rra.records.ledger import Maker
 from rra.records.manifest import Amendment, Expectation, Manifest, PaperSource, Verification
-from rra.records.printed import parse_printed
 from rra.records.results import Finding
 from rra.records.turns import turns_in
 from rra.verdict.judge import Judge
@@ -95,7 +94,7 @@ class Packager(Role[Verification]):
         findings += study.writer.findings
         self._write(proposal)
         manifest, faults = validate_folder(study.layout.artifact, study.hasher, quick=True)
-        faults += recheck(manifest, parse_printed) if manifest else []
+        faults += recheck(manifest) if manifest else []
         # Kept out of the manifest: a fault may quote the very path that must not be in it.
         study.findings["validation"] = faults
         if manifest:  # no other proposal would take a key out, so these refuse nothing

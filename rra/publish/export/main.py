@@ -189,7 +189,10 @@ def _subject(stored: StoredBuild, flags: credits.Stated, target: Path) -> Export
         return stored.read(stored.top + path, _LARGEST_METADATA)
 
     def kept(path: str, sha256: str) -> Path | None:
-        full, is_there = stored.root / path, stored.subject == "build" and stored.is_plain(path)
+        full, is_there = (
+            stored.root / path,
+            stored.subject == "build" and stored.folder.is_file(path),
+        )
         return full if is_there and stored.hasher.file(full) == sha256 else None
 
     names = filter(LICENCE_FILE.fullmatch, sorted(os.listdir(root)))
@@ -205,7 +208,7 @@ def _subject(stored: StoredBuild, flags: credits.Stated, target: Path) -> Export
         ),
         destination=target,
         kept=kept,
-        licence_files=tuple(name for name in names if stored.is_plain(stored.top + name)),
+        licence_files=tuple(name for name in names if stored.folder.is_file(stored.top + name)),
         runs=stored.runs,
     )
 

@@ -15,6 +15,7 @@ from rra.base.layout import REPORT
 from rra.base.progress import Progress, Warnings
 from rra.base.record import Record, StrPath, refuse_newer
 from rra.base.tree import Hasher
+from rra.base.untrusted import UntrustedFolder
 from rra.publish.report.page import OPENING, body_of, is_unedited, page
 from rra.records.bench import Bench
 from rra.records.events import Screened
@@ -183,10 +184,10 @@ def _of_bench(path: Path, target: Path) -> bytes:
 
 def _read(root: Path, name: str, kind: type[R]) -> R:
     path = root / name
-    if os.path.realpath(path) != str(path) or not path.is_file():
+    if (content := UntrustedFolder(root).read(name, 2**30)) is None:
         raise RraError(f"{path} is not a plain file in {root}.", hint="Put the file itself there.")
     try:
-        refuse_newer(document := json.loads(path.read_bytes()), str(path))
+        refuse_newer(document := json.loads(content), str(path))
         return kind.model_validate(document, extra="ignore")
     except (ValueError, RecursionError):
         hint = "Run the command that made it again; finished runs are kept."

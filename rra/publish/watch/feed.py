@@ -12,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from rra.base.files import sha256_bytes
 from rra.base.record import FORMAT
-from rra.publish.watch.folder import Folder, Lines, Replaced, parsed
+from rra.base.untrusted import UntrustedFolder
+from rra.publish.watch.event_file import Lines, Replaced, has_writer, parsed
 from rra.records.events import (
     AnyEvent,
     Ended,
@@ -42,7 +43,7 @@ _ANY_EVENT: TypeAdapter[Event] = TypeAdapter(AnyEvent)
 class Feed:
     """Any thread may call it."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: UntrustedFolder) -> None:
         self.folder = folder
         self._lock = threading.Lock()
         self._story = _Story(folder)
@@ -81,7 +82,7 @@ class Feed:
 
 
 class _Story:
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: UntrustedFolder) -> None:
         self.edition = secrets.token_hex(8)
         self.items: list[Item] = []
         self.logs: dict[str, tuple[str, bool]] = {}
@@ -99,12 +100,12 @@ class _Story:
 
     def read_on(self) -> None:
         # A call may begin or end during the reading, and must not then look killed.
-        was_alive = self._folder.is_held(EVENTS)
+        was_alive = has_writer(self._folder, EVENTS)
         # The ledger comes first, so that the event which began each of its runs is read too.
         entries = list(self._entries())
         new = list(self._told())
         new += [item for entry in entries for item in self._ran(*entry)]
-        self.is_alive = was_alive or self._folder.is_held(EVENTS)
+        self.is_alive = was_alive or has_writer(self._folder, EVENTS)
         self._add(sorted(new, key=lambda item: item["time"]))
         if self._completed < 0 or (not self.is_alive and self._completed < len(self.items)):
             when = self.items[-1]["time"] if self.items else 0.0
@@ -163,19 +164,20 @@ class _Story:
             yield from self._untold_usage(turn, self._folder.within(f"record/transcripts/{turn}"))
         if "blueprint" not in self._kinds:
             with suppress(ValidationError):
-                state = Writing.model_validate_json(self._folder.read("record/writing.json"))
+                state = Writing.model_validate_json(self._folder.read("record/writing.json") or b"")
                 yield from map(self._noted, _written(state))
         if "start" not in self._kinds and (results := self._folder.read(RESULTS)):
             yield self._noted(Ended(outcome="finished", results=sha256_bytes(results)))
 
-    def _untold_usage(self, turn: str, folder: Folder) -> Iterator[Item]:
-        usages = by_role(requests_among(map(parsed, folder.read(USAGE).splitlines())))
+    def _untold_usage(self, turn: str, folder: UntrustedFolder) -> Iterator[Item]:
+        lines = (folder.read(USAGE) or b"").splitlines()
+        usages = by_role(requests_among(map(parsed, lines)))
         for spent in (Spent(turn=turn, usage=usage) for usage in usages):
             if spent not in self._spent:
                 yield self._noted(spent)
         if turn not in self._turns:
             with suppress(ValidationError):
-                found = TurnState.model_validate_json(folder.read(TURN_FILE)).turn
+                found = TurnState.model_validate_json(folder.read(TURN_FILE) or b"").turn
                 if found.outcome != "open" or "start" not in self._kinds:  # else it has just begun
                     self._turns.add(turn)
                     yield {"event": "unmetered", "player": found.player}

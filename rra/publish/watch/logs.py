@@ -3,9 +3,9 @@
 import re
 
 from rra.base.printable import printable
+from rra.base.untrusted import UntrustedFolder
 from rra.execution.recorder import hiding
 from rra.extract.lines import clean, decode
-from rra.publish.watch.folder import Folder
 
 _TAIL = 16 * 2**10
 _MOST_LINES = 200
@@ -16,24 +16,24 @@ _MEANWHILE = re.compile(
 )
 
 
-def tails(folder: Folder, place: str, has_ended: bool) -> list[dict[str, object]]:
+def tails(folder: UntrustedFolder, place: str, has_ended: bool) -> list[dict[str, object]]:
     """One for each log that has something in it."""
     job, out = (place, place) if has_ended else _meanwhile(folder, place)
     paths = [f"{out}/stdout.log", f"{out}/stderr.log", f"{job}/launcher.log"] if job else []
     return [found for path in paths if (found := _tail(folder, path))]
 
 
-def _meanwhile(folder: Folder, place: str) -> tuple[str, str]:
+def _meanwhile(folder: UntrustedFolder, place: str) -> tuple[str, str]:
     if not (found := _MEANWHILE.fullmatch(place)):
         return "", ""
     job, ticket = found["job"], found["ticket"]
     if ticket:  # an attempt that the cluster ended is left empty
         attempts = (f"{ticket}/{name}" for name in folder.names(ticket))
-        job = next((each for each in attempts if folder.has(f"{each}/launcher.log")), "")
+        job = next((each for each in attempts if folder.is_file(f"{each}/launcher.log")), "")
     return job, f"{job}/{found['out']}"
 
 
-def _tail(folder: Folder, path: str) -> dict[str, object] | None:
+def _tail(folder: UntrustedFolder, path: str) -> dict[str, object] | None:
     data, size = folder.tail(path, _TAIL)
     lines = decode(data).split("\n")
     if size > len(data):  # the first line has lost its start, and 0.97 must not read as 97

@@ -15,9 +15,9 @@ from urllib.parse import parse_qsl
 from rra.base.errors import RraError
 from rra.base.keys import mask_json
 from rra.base.shipped import templates
+from rra.base.untrusted import UntrustedFolder
 from rra.publish.watch.access import Access
 from rra.publish.watch.feed import Feed
-from rra.publish.watch.folder import Folder
 from rra.publish.watch.logs import tails
 from rra.publish.watch.subject import kind_of, trial_in, trials
 from rra.publish.watch.verdicts import verdicts
@@ -45,7 +45,7 @@ class Server(ThreadingTCPServer):
     allow_reuse_address = daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, folder: Folder, port: int = 0) -> None:
+    def __init__(self, folder: UntrustedFolder, port: int = 0) -> None:
         own = templates() / "watch"
         files = {f"/{path.name}": path for path in own.iterdir() if path.suffix[1:] in _TYPES}
         files |= {"/": own / "index.html", "/base.css": templates() / "pages" / "base.css"}

@@ -3,8 +3,8 @@
 from pydantic import ValidationError
 
 from rra.base.files import sha256_bytes
+from rra.base.untrusted import UntrustedFolder
 from rra.publish.watch.feed import RESULTS, Feed
-from rra.publish.watch.folder import Folder
 from rra.records.audit import Audit
 from rra.records.display import rerun_headline, show_measured, show_value
 from rra.records.results import Results, TaskResult
@@ -20,7 +20,7 @@ _INVALID = {
 
 def verdicts(feed: Feed, sha256: str) -> dict[str, object] | None:
     """None unless results.json is still the file that the call wrote."""
-    content = feed.folder.read(RESULTS)
+    content = feed.folder.read(RESULTS) or b""
     if sha256_bytes(content) != sha256:
         return None
     try:
@@ -52,9 +52,9 @@ def verdicts(feed: Feed, sha256: str) -> dict[str, object] | None:
     }
 
 
-def _invalid_by_audit(folder: Folder) -> list[str]:
+def _invalid_by_audit(folder: UntrustedFolder) -> list[str]:
     try:
-        audit = Audit.model_validate_json(folder.read("audit/audit.json"))
+        audit = Audit.model_validate_json(folder.read("audit/audit.json") or b"")
     except ValidationError:
         return []
     return [task.id for task in audit.tasks if task.verdict == "invalid"]

@@ -1,0 +1,102 @@
+"""Read a folder that came from someone else, or in which someone else's code has run."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+from rra.base.tree import walk
+
+LARGEST = 256 * 2**20  # bytes that are read at once, unless the caller gives another limit
+
+_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
+
+
+@dataclass(frozen=True)
+class UntrustedFolder:
+    """Follows no link below `root`, opens only regular files, and writes nothing.
+
+    A link, a pipe, a device and a path that leads outside all count as absent. A file that is
+    there and cannot be read raises OSError, since to skip it could hide evidence.
+    """
+
+    root: Path
+    prefix: str = ""  # of every path, with its slash
+    ignore_errors: bool = False  # what cannot be read counts as absent too
+
+    def within(self, path: str) -> "UntrustedFolder":
+        return replace(self, prefix=f"{self.prefix}{path}/")
+
+    def is_file(self, path: str) -> bool:
+        with self._descriptor(path, stat.S_IFREG) as descriptor:
+            return descriptor is not None
+
+    def is_folder(self, path: str) -> bool:
+        with self._descriptor(path, stat.S_IFDIR) as descriptor:
+            return descriptor is not None
+
+    def names(self, path: str) -> list[str]:
+        with self._descriptor(path, stat.S_IFDIR) as descriptor:
+            return [] if descriptor is None else sorted(os.listdir(descriptor))
+
+    def walk(self, path: str, skip: Callable[[str], bool] = lambda _: False) -> list[str]:
+        """The files and links at any depth under `path`, relative to it."""
+        return sorted(walk(self.root / self.prefix / path, skip)) if self.is_folder(path) else []
+
+    @contextmanager
+    def open(self, path: str) -> Iterator[BinaryIO | None]:
+        with self._descriptor(path, stat.S_IFREG) as descriptor:
+            if descriptor is None:
+                yield None
+            else:
+                with open(descriptor, "rb", closefd=False) as file:
+                    yield file
+
+    def read(self, path: str, most: int = LARGEST) -> bytes | None:
+        """None if it is absent, or larger than `most` bytes."""
+        with self.open(path) as file:
+            size = os.fstat(file.fileno()).st_size if file else 0
+            return file.read(size) if file and size <= most else None
+
+    def tail(self, path: str, most: int) -> tuple[bytes, int]:
+        """The last bytes, and the size of the whole."""
+        with self.open(path) as file:
+            if not file:
+                return b"", 0
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - most))
+            return file.read(min(size, most)), size
+
+    @contextmanager
+    def _descriptor(self, path: str, kind: int) -> Iterator[int | None]:
+        with ExitStack() as stack:
+            try:
+                descriptor = self._descend(self.prefix + path, kind, stack)
+            except UnicodeEncodeError:  # no file can have that name
+                descriptor = None
+            except OSError as error:
+                if error.errno not in _ABSENT and not self.ignore_errors:
+                    error.filename = f"{self.root}/{self.prefix}{path}"
+                    raise
+                descriptor = None
+            yield descriptor
+
+    def _descend(self, path: str, kind: int, stack: ExitStack) -> int | None:
+        """Each name is opened in the folder before it, so none can become a link meanwhile."""
+        *folders, last = names = path.split("/")
+        if not names[0] or ".." in names or "\0" in path:
+            return None
+        stack.callback(os.close, at := os.open(self.root, os.O_RDONLY | os.O_DIRECTORY))
+        for name in filter(None, folders):
+            stack.callback(os.close, at := os.open(name, _FLAGS | os.O_DIRECTORY, dir_fd=at))
+        if (
+            stat.S_IFMT(os.lstat(last, dir_fd=at).st_mode) != kind
+        ):  # opening a pipe wakes its writer
+            return None
+        stack.callback(os.close, at := os.open(last, _FLAGS, dir_fd=at))
+        return at if stat.S_IFMT(os.fstat(at).st_mode) == kind else None
