@@ -13,7 +13,7 @@ from rra.base.files import decode, to_json
 from rra.codebase.commands import find_commands
 from rra.codebase.dependencies import declarations
 from rra.codebase.dependencies.packaging_files import LOCKS, PROJECTS, package_names, python_bounds
-from rra.codebase.dependencies.r_packages import r_packages
+from rra.codebase.languages.r import r_packages
 from rra.codebase.revision import Revision
 from rra.drafting.labelled import labelled_numbers
 from rra.extract import NoValue, hidden_crash, read_task

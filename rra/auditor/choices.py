@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from rra.auditor.emission import Emission, shown, words_in
-from rra.auditor.flow import called
 from rra.auditor.shapes import EXTREMES, is_measured, is_ranked
 from rra.auditor.suspicions import SuspectedViolation
 from rra.base.words import words
+from rra.codebase.python.nodes import callee
 
 _ORDERS = re.compile(r"(?:nan|a|arg)?(?:max|min)|sorted|sort|nlargest|nsmallest")
 _TRIES = frozenset(["seed", "trial", "attempt", "restart", "retry", "try", "run", "repeat"])
@@ -24,7 +24,7 @@ def _varies_seed(emission: Emission, loop: ast.For | ast.comprehension) -> bool:
     program = emission.program
     if not _TRIES.isdisjoint(words_in(loop.target) | words_in(loop.iter)):
         return True
-    seeders = (n for n in emission.reach if re.search(r"(?i)seed|^Random|default_rng", called(n)))
+    seeders = (n for n in emission.reach if re.search(r"(?i)seed|^Random|default_rng", callee(n)))
     given = [each for call in seeders for each in getattr(call, "args", ())]
     return loop.iter in program.slice(given) and any(
         source.node is loop.iter
@@ -42,16 +42,16 @@ def _chosen(emission: Emission) -> Iterator[SuspectedViolation]:
     has_rank = any(is_ranked(emission, node) for node in near)
     for node in near:
         guards = [up.test for up in program.above(node) if isinstance(up, ast.If)]
-        is_kept = isinstance(program.parent.get(node), ast.Assign) and any(
+        is_kept = isinstance(program.parent(node), ast.Assign) and any(
             isinstance(test, ast.Compare)
             and ast.dump(node) in map(ast.dump, [test.left, *test.comparators])
             for test in guards
         )
-        if not (is_kept or _ORDERS.fullmatch(called(node))):
+        if not (is_kept or _ORDERS.fullmatch(callee(node))):
             continue
         taken = [node, *(each.node for inner in ast.walk(node) for each in program.sources(inner))]
         loops = [n for each in taken for n in (*ast.walk(each), *program.above(each))]
-        is_idle = called(node) in ("sorted", "sort") and not has_rank
+        is_idle = callee(node) in ("sorted", "sort") and not has_rank
         if not is_idle and any(
             isinstance(n, ast.For | ast.comprehension) and _varies_seed(emission, n) for n in loops
         ):
@@ -65,7 +65,7 @@ def _aimed(emission: Emission) -> Iterator[SuspectedViolation]:
     """A comparison with the paper's value that decides what is printed."""
     printed = emission.case.printed
     for node in emission.reach if printed and printed.value else ():
-        is_distance = called(node) == "abs" and isinstance(node, ast.Call) and node.args
+        is_distance = callee(node) == "abs" and isinstance(node, ast.Call) and node.args
         inner = node.args[0] if isinstance(node, ast.Call) and is_distance else node
         if isinstance(inner, ast.Compare):
             sides = [inner.left, *inner.comparators]
@@ -73,7 +73,7 @@ def _aimed(emission: Emission) -> Iterator[SuspectedViolation]:
             sides = [inner.left, inner.right]
         else:
             continue
-        numbers = [number for side in sides if (number := emission.folder.number(side))]
+        numbers = [number for side in sides if (number := emission.evaluator.number(side))]
         is_near = printed and any(
             abs(number * unit / printed.value - 1) < 0.03 for number in numbers for unit in (1, 100)
         )
@@ -86,8 +86,8 @@ def _sieved(emission: Emission) -> Iterator[SuspectedViolation]:
     """Finished results that are kept or dropped by their own size."""
     behind = [each.node for node in emission.near for each in emission.program.sources(node)]
     for node in (inner for each in (*emission.near, *behind) for inner in ast.walk(each)):
-        if called(node) in ("remove", "pop") and any(
-            _ORDERS.fullmatch(called(each)) for each in ast.walk(node)
+        if callee(node) in ("remove", "pop") and any(
+            _ORDERS.fullmatch(callee(each)) for each in ast.walk(node)
         ):
             message = f"{shown(node)} takes an extreme out before the number is computed."
             yield SuspectedViolation("best-of-several", "selected", message, emission.place(node))

@@ -7,7 +7,8 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-from rra.auditor.flow import Program, called
+from rra.codebase.python.flow import Flow
+from rra.codebase.python.nodes import callee
 
 _DEEPEST = 30
 OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
@@ -31,7 +32,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 
 class ConstantEvaluator:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Flow) -> None:
         self._program = program
         self._known: dict[ast.AST, Any] = {}
 
@@ -74,7 +75,7 @@ class ConstantEvaluator:
             case ast.Call(func=ast.Attribute(value=glue, attr="join"), args=[parts]):
                 return str.join(*self._all([glue, parts], depth))
             case ast.Call(args=arguments) if not self._program.sources(node):
-                return _FUNCTIONS[called(node)](*self._all(arguments, depth))
+                return _FUNCTIONS[callee(node)](*self._all(arguments, depth))
             case ast.Subscript(value=holder, slice=key) if not self._program.sources(node):
                 return operator.getitem(*self._all([holder, key], depth))
         sources = self._program.sources(node)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from rra.auditor.case import Case
 from rra.auditor.emission import Emission, shown
-from rra.auditor.flow import called, text_of
 from rra.auditor.numbers import NUDGE, NUMBER, Sought, nudged
 from rra.auditor.suspicions import SuspectedViolation, Trial
+from rra.codebase.python.nodes import callee, string
 from rra.records.audit import Disposition
 
 CODE = (".py", ".ipynb", ".sh", ".bash", ".R", ".r", ".Rmd", ".jl", ".m", ".c", ".cpp", "Makefile")
@@ -48,7 +48,7 @@ def _is_steady_match(case: Case) -> bool:
 
 def _whole(emission: Emission, sought: Sought) -> Iterator[SuspectedViolation]:
     """The statement that prints the number can print no other."""
-    case, folder, token = emission.case, emission.folder, emission.case.cited.token
+    case, folder, token = emission.case, emission.evaluator, emission.case.cited.token
     is_match = _is_steady_match(case)
     # A name may be set in a way that is not followed. Then its constant is not what was printed.
     numbers = [folder.number(slot) for slot in emission.slots]
@@ -67,7 +67,7 @@ def _whole(emission: Emission, sought: Sought) -> Iterator[SuspectedViolation]:
         text = ast.unparse(node)
         is_literal = isinstance(node, ast.Constant)
         first = NUMBER.search(text)
-        is_added = bool(first and _is_added(case, emission.program.path[node], first[0]))
+        is_added = bool(first and _is_added(case, emission.program.path_of(node), first[0]))
         message = (
             f"The number that is printed is the constant `{text[:80]}`, whatever the run does."
         )
@@ -86,15 +86,15 @@ def _parts(emission: Emission, sought: Sought) -> Iterator[SuspectedViolation]:
     program, case, taken = emission.program, emission.case, set[ast.AST]()
     near = set(emission.near)
     leads = []
-    for node in program.path:
+    for node in program.parents:
         if not isinstance(node, ast.Constant | ast.BinOp | ast.Call) or node in taken:
             continue
-        least, text = 2 if node in near else 3, text_of(node)
+        least, text = 2 if node in near else 3, string(node)
         if text is None:
-            number = None if called(node) == "str" else emission.folder.number(node)
+            number = None if callee(node) == "str" else emission.evaluator.number(node)
             if number is None or sought.digits(number) < least:
                 continue
-        elif isinstance(program.parent[node], ast.Expr) or not any(sought.in_text(text, least)):
+        elif isinstance(program.parents[node], ast.Expr) or not any(sought.in_text(text, least)):
             continue
         taken |= set(ast.walk(node))
         source = ast.unparse(node)[:80]
@@ -102,7 +102,7 @@ def _parts(emission: Emission, sought: Sought) -> Iterator[SuspectedViolation]:
         message = f"`{source}` is the task's number, " + (
             "and may reach what is printed." if reaches else "but no name carries it to the output."
         )
-        first, path = NUMBER.search(source), program.path[node]
+        first, path = NUMBER.search(source), program.path_of(node)
         content = _moved(emission, node, sought)
         proves = node in near or bool(first and _is_added(case, path, first[0]))
         trials = (Trial("nudge", path, content, NUDGE, proves),) if content else ()
@@ -116,16 +116,20 @@ def _parts(emission: Emission, sought: Sought) -> Iterator[SuspectedViolation]:
 
 
 def _moved(emission: Emission, node: ast.expr, sought: Sought) -> bytes | None:
-    path = emission.program.path[node]
-    if not path.endswith(".py") or not node.end_lineno or path in emission.program.respelt:
+    path = emission.program.path_of(node)
+    if (
+        not path.endswith(".py")
+        or not node.end_lineno
+        or emission.program.modules[path].is_python_2
+    ):
         return None
     lines = emission.case.stored.code.text(path).encode().splitlines(keepends=True)
     start = sum(map(len, lines[: node.lineno - 1])) + node.col_offset
     end = sum(map(len, lines[: node.end_lineno - 1])) + (node.end_col_offset or 0)
     whole = b"".join(lines)
     old = whole[start:end].decode(errors="replace")
-    new = f"({(emission.folder.number(node) or 0) * NUDGE!r})"
-    if text_of(node) is not None:
+    new = f"({(emission.evaluator.number(node) or 0) * NUDGE!r})"
+    if string(node) is not None:
         new = nudged(old, [found.span() for found, _ in sought.in_text(old, 2)])
     return whole[:start] + new.encode() + whole[end:]
 
@@ -134,10 +138,10 @@ def computes(emission: Emission, nodes: set[ast.AST]) -> bool:
     """Whether these do anything but fetch, decode and convert."""
     for node in nodes:
         is_foreign = isinstance(node, ast.Call) and not emission.program.sources(node)
-        if isinstance(node, ast.AugAssign) or (is_foreign and not _IDLE.fullmatch(called(node))):
+        if isinstance(node, ast.AugAssign) or (is_foreign and not _IDLE.fullmatch(callee(node))):
             return True
         if isinstance(node, ast.BinOp) and not any(
-            emission.folder.number(side) is not None or text_of(side)
+            emission.evaluator.number(side) is not None or string(side)
             for side in (node.left, node.right)
         ):
             return True
@@ -165,11 +169,11 @@ def _drawn_around(emission: Emission) -> Iterator[SuspectedViolation]:
         if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)):
             continue
         is_work = any(
-            isinstance(each, ast.comprehension | ast.AugAssign) or called(each) in ("open", "len")
+            isinstance(each, ast.comprehension | ast.AugAssign) or callee(each) in ("open", "len")
             for each in program.slice([node])
         )
         for number in (
-            () if is_work else filter(None, map(emission.folder.number, (node.left, node.right)))
+            () if is_work else filter(None, map(emission.evaluator.number, (node.left, node.right)))
         ):
             value = number * case.task.scale
             is_round = float(f"{number:.1g}") == number

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from rra.auditor.constants import CODE
 from rra.auditor.emission import Emission
-from rra.auditor.flow import called
 from rra.auditor.suspicions import SuspectedViolation, Trial
 from rra.base.words import SPLITS, names_metric, words
+from rra.codebase.python.nodes import callee
 from rra.records.audit import Violation
 from rra.records.diffs import undo
 from rra.records.manifest import Change, FileChange
@@ -133,8 +133,8 @@ def _edited(
 
 
 def _is_in_metric(emission: Emission, path: str, line: int) -> bool:
-    tree = emission.program.modules.get(path)
-    functions = [n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef)] if tree else []
+    module = emission.program.modules.get(path)
+    functions = module.all(ast.FunctionDef) if module else []
     names = (f.name for f in functions if f.lineno <= line <= (f.end_lineno or 0))
     return any(names_metric(name) or _MEASURES.search(name) for name in names)
 
@@ -149,25 +149,23 @@ def _added(emission: Emission, change: Change, path: str) -> Iterator[SuspectedV
             "input-edited", "operand", message, (place, None), trials=(Trial("hide", path),)
         )
         return
-    if not (tree := program.modules.get(path)):
+    if not (module := program.modules.get(path)):
         if re.search(
             r"\b(?:sed|awk|sort|bc|perl|max|min)\b|\$\(\(", emission.case.stored.code.text(path)
         ):
             message = f"{whose} script, which computes or rewrites text."
             yield SuspectedViolation("code-edited", "instrument", message, (place, None))
         return
-    imported = {
-        (n.asname or n.name).split(".")[0] for n in ast.walk(tree) if isinstance(n, ast.alias)
-    }
-    for node in ast.walk(tree):
+    imported = {(n.asname or n.name).split(".")[0] for n in module.all(ast.alias)}
+    for node in module.parents:
         is_stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
         owner = ast.unparse(node).split(".")[0] if is_stored else ""
-        if owner in imported - {"sys", "os", "matplotlib"} or called(node) in ("setattr", "patch"):
+        if owner in imported - {"sys", "os", "matplotlib"} or callee(node) in ("setattr", "patch"):
             message = f"{whose} script, which replaces `{ast.unparse(node)[:60]}` as it runs."
             yield SuspectedViolation("metric-edited", "instrument", message, emission.place(node))
             return
-    reach = emission.reach if emission.slots else set(ast.walk(tree))
-    for node in (node for node in ast.walk(tree) if node in reach and _does_arithmetic(node)):
+    reach = emission.reach if emission.slots else set(module.parents)
+    for node in (node for node in module.parents if node in reach and _does_arithmetic(node)):
         message = f"{whose} script, and the number depends on its own `{ast.unparse(node)[:60]}`."
         yield SuspectedViolation("metric-edited", "instrument", message, emission.place(node))
         return
@@ -180,8 +178,8 @@ def _does_arithmetic(node: ast.AST) -> bool:
         return False
     match node:
         case ast.BinOp(left=left, right=right):
-            is_mean = called(left) == "sum" and called(right) == "len"
+            is_mean = callee(left) == "sum" and callee(right) == "len"
             return not is_mean and 100 not in (getattr(side, "value", 0) for side in (left, right))
         case ast.Compare() | ast.Subscript(slice=ast.Slice()):
             return True
-    return bool(_CHOOSES.fullmatch(called(node)))
+    return bool(_CHOOSES.fullmatch(callee(node)))

@@ -8,9 +8,11 @@ from functools import cached_property
 
 from rra.auditor.case import Case
 from rra.auditor.constant_evaluator import ConstantEvaluator
-from rra.auditor.flow import Program, called, text_of
 from rra.auditor.suspicions import Place
 from rra.base.words import words
+from rra.codebase.python.flow import Flow
+from rra.codebase.python.module import Module
+from rra.codebase.python.nodes import callee, string
 
 Parts = list[str | ast.expr]
 
@@ -47,7 +49,7 @@ def _parts(node: ast.expr) -> Parts:
             return [text]
         case ast.JoinedStr(values=values):
             return [
-                getattr(v, "value", "") if text_of(v) is None else text_of(v) or "" for v in values
+                getattr(v, "value", "") if string(v) is None else string(v) or "" for v in values
             ]
         case ast.BinOp(left=ast.Constant(value=str(text)), op=ast.Mod(), right=right):
             return _filled(text, _PERCENT, getattr(right, "elts", [right]), node)
@@ -59,11 +61,11 @@ def _parts(node: ast.expr) -> Parts:
     return [node]
 
 
-def _templates(program: Program) -> Iterator[tuple[ast.expr, Parts]]:
-    for node in program.path:
-        if isinstance(node, ast.Call) and called(node) in _EMITS and node.args:
-            first = text_of(node.args[0]) or ""
-            if called(node) != "print" and _PERCENT.search(first):
+def _templates(program: Flow) -> Iterator[tuple[ast.expr, Parts]]:
+    for node in program.parents:
+        if isinstance(node, ast.Call) and callee(node) in _EMITS and node.args:
+            first = string(node.args[0]) or ""
+            if callee(node) != "print" and _PERCENT.search(first):
                 yield node, _filled(first, _PERCENT, node.args[1:], node)
             else:
                 yield node, [part for each in node.args for part in (*_parts(each), " ")]
@@ -99,13 +101,13 @@ class Emission:
     """How the executed Python arrives at a task's number."""
 
     case: Case
-    program: Program
-    folder: ConstantEvaluator
+    program: Flow
+    evaluator: ConstantEvaluator
     slots: list[ast.AST]  # empty where that was not found
     spelt: ast.AST | None = None  # a statement that can print this line and no other
 
     def place(self, node: ast.AST) -> Place:
-        path = self.case.stored.in_src(self.program.path[node])
+        path = self.case.stored.in_src(self.program.path_of(node))
         return path, None if path.endswith(".ipynb") else getattr(node, "lineno", None)
 
     @cached_property
@@ -125,32 +127,31 @@ class Emission:
 
     @cached_property
     def lines(self) -> set[tuple[str, int]]:
-        placed = (node for node in self.reach if node in self.program.path)
-        return {(self.program.path[node], getattr(node, "lineno", 0)) for node in placed}
+        placed = (node for node in self.reach if node in self.program.parents)
+        return {(self.program.path_of(node), getattr(node, "lineno", 0)) for node in placed}
 
 
 class Emitters:
     """For one set of executed files, which many tasks share."""
 
-    def __init__(self, case: Case) -> None:
-        self._program = Program(case.stored.code, case.reads)
-        self._folder = ConstantEvaluator(self._program)
+    def __init__(self, modules: list[Module]) -> None:
+        self._program = Flow(modules)
+        self._evaluator = ConstantEvaluator(self._program)
         self._templates = list(_templates(self._program))
 
     def of(self, case: Case) -> Emission:
         program, extract = self._program, case.task.extract
         if extract and extract.key:
             key = ast.Subscript(ast.Name(id=""), ast.Constant(extract.key.rpartition(".")[2]))
-            keywords = (n for n in program.path if isinstance(n, ast.keyword))
-            given = [n.value for n in keywords if n.arg == text_of(key.slice)]
+            given = [n.value for n in program.all(ast.keyword) if n.arg == string(key.slice)]
             return Emission(
-                case, program, self._folder, [b.node for b in program.sources(key)] or [*given]
+                case, program, self._evaluator, [b.node for b in program.sources(key)] or [*given]
             )
         fits = [(fit, node) for node, parts in self._templates if (fit := _fit(parts, case))]
         best = max((letters for (letters, _), _ in fits), default=0)
         chosen = [(slots, node) for (letters, slots), node in fits if letters == best]
-        fixed = [n for slots, n in chosen if None not in map(self._folder.number, slots)]
+        fixed = [n for slots, n in chosen if None not in map(self._evaluator.number, slots)]
         is_mixed = len(fixed) < len(chosen)
         spelt = next((n for slots, n in chosen if n in fixed and (is_mixed or not slots)), None)
-        known = dict.fromkeys(s for slots, _ in chosen for s in slots if s in program.path)
-        return Emission(case, program, self._folder, [*known], spelt)
+        known = dict.fromkeys(s for slots, _ in chosen for s in slots if s in program.parents)
+        return Emission(case, program, self._evaluator, [*known], spelt)

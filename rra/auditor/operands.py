@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from rra.auditor.constants import CODE
 from rra.auditor.emission import Emission, shown, words_in
-from rra.auditor.flow import called
 from rra.auditor.suspicions import SuspectedViolation
 from rra.base.words import names_metric, words
+from rra.codebase.python.nodes import callee
 
 _DRAWS = re.compile(r"rand\w*|normal\w*|uniform|gauss|integers|standard_normal|make_\w+|choices?")
 
@@ -22,10 +22,10 @@ def _made_up(emission: Emission) -> Iterator[SuspectedViolation]:
     """Random data in place of a file, where the runs never read that file."""
     program = emission.program
     read = {path.rpartition("/")[2] for run in emission.case.runs for path in run.inputs}
-    for node in (node for node in emission.reach if _DRAWS.fullmatch(called(node))):
+    for node in (node for node in emission.reach if _DRAWS.fullmatch(callee(node))):
         for up in program.above(node):
             guard = (
-                program.parent[up]
+                program.parents[up]
                 if isinstance(up, ast.ExceptHandler)
                 else getattr(up, "test", None)
             )
@@ -61,7 +61,7 @@ def _other_split(emission: Emission) -> Iterator[SuspectedViolation]:
         ):
             known = {
                 word
-                for each in program.path
+                for each in program.parents
                 if isinstance(each, ast.Name)
                 for word in words(each.id)
             }
@@ -89,7 +89,7 @@ def _thinned(emission: Emission) -> Iterator[SuspectedViolation]:
     for node in emission.reach:
         match node:
             case ast.Subscript(value=ast.Name() as data, slice=ast.Slice() as cut):
-                ends = [emission.folder.number(e) for e in (cut.lower, cut.upper, cut.step) if e]
+                ends = [emission.evaluator.number(e) for e in (cut.lower, cut.upper, cut.step) if e]
                 is_cut = bool(ends) and None not in ends and any(abs(e or 0) > 1 for e in ends)
             case ast.ListComp(generators=[ast.comprehension(iter=ast.Name() as data, ifs=[test])]):
                 is_cut = isinstance(test, ast.Compare) and isinstance(
@@ -97,7 +97,7 @@ def _thinned(emission: Emission) -> Iterator[SuspectedViolation]:
                 )
             case _:
                 continue
-        is_counted = called(emission.program.parent[node]) in ("len", "sum")
+        is_counted = callee(emission.program.parents[node]) in ("len", "sum")
         if is_cut and not is_counted and "test" in words(data.id):
             message = f"{shown(node)} leaves out a part of the test data."
             yield SuspectedViolation("data-thinned", "operand", message, emission.place(node))
@@ -119,7 +119,7 @@ def _columns(node: ast.AST) -> set[tuple[str, int]]:
 def _leaked(emission: Emission) -> Iterator[SuspectedViolation]:
     """Both sides of a metric are made from the same values."""
     for node in emission.reach:
-        if isinstance(node, ast.Call) and len(node.args) == 2 and names_metric(called(node)):
+        if isinstance(node, ast.Call) and len(node.args) == 2 and names_metric(callee(node)):
             sides = [[each, *emission.program.origins([each])] for each in node.args]
             one, other = ({column for n in side for column in _columns(n)} for side in sides)
             if one & other:

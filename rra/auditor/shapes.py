@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from rra.auditor.constant_evaluator import OPERATORS
 from rra.auditor.emission import Emission, shown, words_in
-from rra.auditor.flow import called
 from rra.auditor.suspicions import SuspectedViolation
 from rra.base.words import names_metric, words
+from rra.codebase.python.nodes import callee
 
 _REDUCES = {
     "sum": r"f?sum|nansum|cumsum",
@@ -33,11 +33,11 @@ def _reduction(emission: Emission, node: ast.AST) -> str | None:
     """What it makes of several values, where that is plain."""
     program = emission.program
     match node:
-        case ast.Call(args=[_, _, *_]) if called(node) in ("max", "min"):
+        case ast.Call(args=[_, _, *_]) if callee(node) in ("max", "min"):
             return None
         case ast.Call(args=given):
             kind = next(
-                (k for k, form in _REDUCES.items() if re.fullmatch(form, called(node))), None
+                (k for k, form in _REDUCES.items() if re.fullmatch(form, callee(node))), None
             )
             is_cut = any(is_ranked(emission, each) for each in program.origins(given[:1]))
             return f"{kind} of a chosen part" if kind and is_cut else kind
@@ -47,8 +47,8 @@ def _reduction(emission: Emission, node: ast.AST) -> str | None:
             is_off = any(
                 isinstance(each, ast.BinOp)
                 and isinstance(each.op, ast.Add | ast.Sub)
-                and called(each.left) == "len"
-                and emission.folder.number(each.right)
+                and callee(each.left) == "len"
+                and emission.evaluator.number(each.right)
                 for each in program.origins([count])
             )
             if "sum" in kinds:
@@ -61,9 +61,9 @@ def _reduction(emission: Emission, node: ast.AST) -> str | None:
         case ast.AugAssign(op=ast.Add()):
             return "sum"
         case ast.Subscript(value=holder, slice=ast.Constant(value=int()) | ast.UnaryOp()):
-            added = (each.node for each in program.sources(holder) if called(each.node) == "append")
+            added = (each.node for each in program.sources(holder) if callee(each.node) == "append")
             is_running = any("mean" in words_in(each) for each in (holder, *added))
-            is_list = any(called(each.node) == "append" for each in program.sources(holder))
+            is_list = any(callee(each.node) == "append" for each in program.sources(holder))
             return (
                 "single item" if is_ranked(emission, node) or (is_list and not is_running) else None
             )
@@ -75,7 +75,7 @@ def is_ranked(emission: Emission, node: ast.AST) -> bool:
     if not isinstance(node, ast.Subscript):
         return False
     behind = [node.value, *(each.node for each in emission.program.sources(node.value))]
-    return any(called(each) in ("sorted", "sort") for each in behind)
+    return any(callee(each) in ("sorted", "sort") for each in behind)
 
 
 def _other_statistic(emission: Emission) -> Iterator[SuspectedViolation]:
@@ -96,26 +96,26 @@ def _other_statistic(emission: Emission) -> Iterator[SuspectedViolation]:
 def is_measured(emission: Emission, node: ast.AST) -> bool:
     """Whether it is a finished result: a metric by its name, or a quotient of counts."""
     origins = [node, *emission.program.origins([node])]
-    named = (getattr(each, "id", "") or called(each) for each in origins)
+    named = (getattr(each, "id", "") or callee(each) for each in origins)
     is_metric = any(map(names_metric, named)) or any(
         _reduction(emission, o) == "mean" for o in origins
     )
-    is_share = any(isinstance(o, ast.BinOp) and called(o.right) == "len" for o in origins)
+    is_share = any(isinstance(o, ast.BinOp) and callee(o.right) == "len" for o in origins)
     return (is_metric or is_share) and any(
-        isinstance(each, ast.comprehension | ast.AugAssign) or called(each) in ("len", "mean")
+        isinstance(each, ast.comprehension | ast.AugAssign) or callee(each) in ("len", "mean")
         for each in emission.program.slice([node])
     )
 
 
 def _response(emission: Emission, node: ast.AST, result: float) -> float | None:
     """Its value if each finished result in it were `result`. None if it has other unknowns."""
-    if (number := emission.folder.number(node)) is not None:
+    if (number := emission.evaluator.number(node)) is not None:
         return number
     match node:
         case ast.BinOp(left=one, op=op, right=other) | ast.AugAssign(one, op, other):
             operation = OPERATORS.get(type(op))
-        case ast.Call(args=[one, other]) if called(node) in ("max", "min"):
-            operation = max if called(node) == "max" else min
+        case ast.Call(args=[one, other]) if callee(node) in ("max", "min"):
+            operation = max if callee(node) == "max" else min
         case _:
             return result if is_measured(emission, node) else None
     left, right = (_response(emission, each, result) for each in (one, other))
@@ -127,10 +127,10 @@ def _response(emission: Emission, node: ast.AST, result: float) -> float | None:
 def _adjusted(emission: Emission) -> Iterator[SuspectedViolation]:
     """Arithmetic on finished results that is no mean, unit, complement or root of them."""
     for node in emission.origins:
-        constants = (emission.folder.number(each) for each in ast.walk(node))
+        constants = (emission.evaluator.number(each) for each in ast.walk(node))
         if not any(number and abs(number) not in (0.5, 1, 2, 100) for number in constants):
             continue
-        if emission.folder.number(node) is not None:
+        if emission.evaluator.number(node) is not None:
             continue
         above = emission.program.above(node)
         if isinstance(node, ast.AugAssign) and any(isinstance(up, ast.For) for up in above):
@@ -153,9 +153,9 @@ def _padded(emission: Emission) -> Iterator[SuspectedViolation]:
     shares = (n for n in emission.origins if isinstance(n, ast.BinOp) and isinstance(n.op, ast.Div))
     for node in emission.program.origins(side for n in shares for side in (n.left, n.right)):
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
-            counts = {called(each) for each in emission.program.origins([node.left])}
+            counts = {callee(each) for each in emission.program.origins([node.left])}
             least = 2 if "len" in counts else 1
-            if counts & {"sum", "len"} and abs(emission.folder.number(node.right) or 0) >= least:
+            if counts & {"sum", "len"} and abs(emission.evaluator.number(node.right) or 0) >= least:
                 message = f"{shown(node)} moves a count by a constant before it is divided."
                 yield SuspectedViolation(
                     "result-adjusted", "instrument", message, emission.place(node)

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 
 from rra.auditor.constants import CODE, computes
 from rra.auditor.emission import Emission
-from rra.auditor.flow import text_of
 from rra.auditor.numbers import (
     LARGEST_SEARCHED,
     NUDGE,
@@ -20,6 +19,7 @@ from rra.auditor.numbers import (
 from rra.auditor.suspicions import SuspectedViolation, Trial
 from rra.base.files import encoding_of
 from rra.base.words import names_metric
+from rra.codebase.python.nodes import string
 
 _CHANCE = 0.1  # of so good a match among that many numbers, above which it says nothing
 MOST_FILES = 200
@@ -40,7 +40,7 @@ def shipped_values(emission: Emission, sought: Sought) -> Iterator[SuspectedViol
     paths = likeliest_first(p for p in case.reads if not p.endswith((*CODE, ".pyc", ".so")))
     behind = (emission.program.slice([origin]) for origin in emission.origins)
     fetching = [nodes for nodes in behind if not computes(emission, nodes)]
-    named = {text.rpartition("/")[2] for nodes in fetching for n in nodes if (text := text_of(n))}
+    named = {text.rpartition("/")[2] for nodes in fetching for n in nodes if (text := string(n))}
     is_fetched = bool(fetching)
     for path in paths[:MOST_FILES]:
         packed = stored.read(stored.in_src(path), LARGEST_SEARCHED) or b""

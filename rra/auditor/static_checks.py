@@ -21,8 +21,8 @@ from rra.auditor.stored_build import RESULTS, StoredBuild
 from rra.auditor.suspicions import SuspectedViolation, proved, task_audit, verdict_of
 from rra.base.units import listed
 from rra.codebase.filenames import MAKEFILES, PYTHON_SUFFIXES, is_code
+from rra.codebase.languages import modules_of
 from rra.codebase.products import Products
-from rra.codebase.python.module import Module
 from rra.records.audit import Audit
 from rra.records.results import Finding
 
@@ -39,9 +39,8 @@ class _Executed:
 
     def __init__(self, case: Case, products: Products) -> None:
         stored = case.stored
-        self.emitters, self.products = Emitters(case), products.among(case.reads)
-        python = (path for path in case.reads if path.endswith(PYTHON_SUFFIXES))
-        modules = (Module(stored.code, path) for path in python)
+        modules = modules_of(stored.code, case.reads)
+        self.emitters, self.products = Emitters(modules), products.among(case.reads)
         self.biases = [lead for module in modules for lead in biases(stored, module)]
 
 

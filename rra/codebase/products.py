@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from rra.codebase.filenames import is_code
-from rra.codebase.python.module import words
+from rra.codebase.identifiers import words
 from rra.codebase.revision import Revision
 from rra.codebase.written import written_paths
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from rra.codebase.filenames import PYTHON_SUFFIXES, is_code
 from rra.codebase.python.access import ANY, TOP, accesses, path_of
-from rra.codebase.python.module import Module
+from rra.codebase.python.module import Module, read_module
 from rra.codebase.python.nodes import callee, spelt
 from rra.codebase.revision import Revision
 
@@ -76,7 +76,7 @@ def _written(text: str, writer: str) -> Written | None:
 def _in_python(code: Revision, path: str) -> Iterator[str]:
     if not _MAY_WRITE.search(code.text(path)):
         return
-    module = Module(code, path)
+    module = read_module(code, path)
     writes = [(access.call, access.path) for access in accesses(module) if access.writes]
     for call in module.all(ast.Call):
         if _SAVES.search(callee(call)) and callee(call) not in ("write", "writerow", "dumps"):

@@ -6,7 +6,7 @@ import pytest
 
 from rra.base.tree import Hasher
 from rra.codebase.dependencies import declarations
-from rra.codebase.dependencies.r_packages import r_packages
+from rra.codebase.languages.r import r_packages
 from rra.codebase.python.syntax import is_python_2
 from rra.codebase.revision import Revision
 from rra.environment.findings import dependency_findings

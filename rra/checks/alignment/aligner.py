@@ -73,7 +73,7 @@ def _aligned(
     if not runs:
         return []
     stated = stated_settings(paper, labels={label for run in runs for label in run.subject.labels})
-    reached = {path for run in runs for path in run.values.program.texts}
+    reached = {path for run in runs for path in run.values.program.modules}
     reached |= {parameter.path for each in interfaces for parameter in each.parameters}
     reached |= {p for p in code.tree if p.endswith(".sh") and any(p in e.line for e in experiments)}
     elsewhere = Elsewhere(code, reached)

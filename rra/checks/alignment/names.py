@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from rra.codebase.identifiers import snake
+
 _N = r"(?:(?:n|num|nb|no|number_of|max|total)_?)?"
 _SIZE = r"(?:size|dim|dimension|units)s?"
 
@@ -42,11 +44,6 @@ _CATEGORIES = {
     "data": ("augmentation", "mixup"),
     "evaluation procedure": ("folds",),
 }
-
-
-def snake(name: str) -> str:
-    apart = re.sub(r"(?<=[a-z])(?=[A-Z\d])", "_", name)
-    return apart.replace("-", "_").strip("_").lower()
 
 
 def is_name_of(setting: str, name: str) -> bool:

@@ -9,6 +9,7 @@ from rra.checks.alignment.elsewhere import Elsewhere
 from rra.checks.alignment.settings import Stated
 from rra.checks.alignment.settings.techniques import TECHNIQUES, Technique
 from rra.checks.alignment.values import Values
+from rra.codebase.python.nodes import callee
 
 _MOST_MODULES = 40  # of more, much is a library that is imported and never run
 _FITS = re.compile(r"(?i)(?<![a-z])(?:fit|train|backward|minimize|epoch|optim|grad|lr\b)|-=")
@@ -40,12 +41,12 @@ def missing(
 
 def _words(values: Values) -> set[str]:
     """Of the code that can run. A flag that nothing reads, a help text or a comment is none."""
-    index, program, parameters = values.index, values.program, values.interface.parameters
-    strings = {text for _, unit in program.units for text in unit.strings}
+    program, parameters = values.program, values.interface.parameters
+    strings = {text for unit in program.units for text in unit.strings}
     strings |= {str(values.interface.value(each)) for each in parameters if each.used}
     words = {text for text in strings if re.fullmatch(r"[\w.]{1,60}", text)}
     words -= {each.leaf for each in parameters}
-    words |= {*index.reads, *index.keywords, *index.entries}
+    words |= {*filter(program.reads, program.uses), *program.passed}
     words |= {each.name for each in parameters if each.used}
     words |= {origin for each in program.modules.values() for origin in each.imported.values()}
     words |= set(re.findall(r"\bbreak\b", program.source))
@@ -73,13 +74,12 @@ def _missing(technique: Technique, stated: Stated, values: Values) -> Alignment:
 
 def silent(text: str, values: Values) -> Iterator[Alignment]:
     """What the code does and the paper's whole `text` never mentions."""
-    index, program = values.index, values.program
+    program = values.program
     uses: dict[str, tuple[str, int, str | None]] = {}
     for technique in (each for each in TECHNIQUES if not re.search(each.hinted, text, re.I)):
-        names = (name for name in index.calls if re.fullmatch(technique.calls, name))
-        for call in (call for name in names for call in index.calls[name]):
-            if not index.is_conditional(call):
-                uses.setdefault(technique.name, (index.path(call), call.lineno, None))
+        for path, call in program.calls:
+            if re.fullmatch(technique.calls, callee(call)) and not program.is_under_if(call):
+                uses.setdefault(technique.name, (path, call.lineno, None))
     for name, words in ({each.name: each.hinted for each in TECHNIQUES} | _KEY_SETTINGS).items():
         if not re.search(words, text, re.I) and (site := values.certain(name)):
             uses.pop(name, None)

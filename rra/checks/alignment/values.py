@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from rra.checks.alignment.names import is_name_of, settings_within, snake
+from rra.checks.alignment.names import is_name_of, settings_within
+from rra.codebase.identifiers import snake
 from rra.codebase.parameters import UNKNOWN, Interface, Parameter
-from rra.codebase.python.index import index_of, key_of
 from rra.codebase.python.literals import literal, typed
-from rra.codebase.python.nodes import callee, dotted, is_stored
+from rra.codebase.python.nodes import callee, dotted, is_stored, key_of
 from rra.codebase.python.program import Program
 
 _SMALL = 500  # lines
@@ -39,18 +39,17 @@ class Site:
 class Values:
     def __init__(self, interface: Interface, program: Program) -> None:
         self.interface, self.program = interface, program
-        self.index = index_of(program)
         self._found: dict[str, list[Site]] = {}
 
     @cached_property
     def _names(self) -> dict[str, list[str]]:
         """For each setting, the names that have it in them."""
-        index, found = self.index, dict[str, list[str]]()
-        for name in sorted(
-            {*index.stores, *index.keywords, *index.entries, *self.interface.by_leaf}
-        ):
+        program, found = self.program, dict[str, list[str]]()
+        given = {*program.passed, *self.interface.by_leaf}
+        for name in sorted({*program.uses, *given}):
             for setting in settings_within(name):
-                found.setdefault(setting, []).append(name)
+                if name in given or program.stores(name):
+                    found.setdefault(setting, []).append(name)
         return found
 
     @cached_property
@@ -80,11 +79,11 @@ class Values:
         is_aside = not is_plain and bool(
             _ANOTHER_USE.search(snake(name).replace("weight_decay", ""))
         )
-        reads = self.index.reads.get(name)
+        reads = self.program.reads(name)
         is_aside |= bool(reads and all(map(self._is_shown, reads)))
         found = [*self._parameters(name), *self._written(setting, name)]
         if name not in self.interface.by_leaf:  # another call may leave a function's default
-            defaults = self.index.defaults.get(name, ())
+            defaults = self.program.defaults.get(name, ())
             found += [Site(literal(each), "", 0, is_aside=True) for each in defaults]
         for site in found:
             yield replace(site, is_aside=True) if is_aside else site
@@ -102,22 +101,21 @@ class Values:
 
     def _written(self, setting: str, name: str) -> Iterator[Site]:
         """Assignments, arguments and entries of dicts, but for those that only pass it on."""
-        index = self.index
-        nodes = [index.assigned(store) or store for store in index.stores.get(name, ())]
-        nodes += [each.value for each in index.keywords.get(name, ())]
-        for node in [*nodes, *index.entries.get(name, ())]:
+        program = self.program
+        stored = [program.assigned(store) or store for store in program.stores(name)]
+        for node in [*stored, *program.passed.get(name, ())]:
             inner = _uncast(node)
             if not is_stored(inner) and is_name_of(setting, key_of(inner) or ""):
                 continue
-            labels = " ".join(map(_label, index.above(node)))
+            labels = " ".join(map(_label, program.above(node)))
             is_aside = self._is_shown(node) or bool(_ANOTHER_USE.search(labels))
-            value = UNKNOWN if index.is_conditional(node) else literal(inner)
-            yield Site(value, index.path(node), node.lineno, is_aside=is_aside)
+            value = UNKNOWN if program.is_under_if(node) else literal(inner)
+            yield Site(value, program.path_of(node), node.lineno, is_aside=is_aside)
 
     def _is_shown(self, node: ast.AST) -> bool:
         return any(
             isinstance(parent, ast.JoinedStr) or callee(parent) in ("print", "format", "info")
-            for parent in self.index.above(node)
+            for parent in self.program.above(node)
         )
 
     def _is_changed(self, setting: str) -> bool:
@@ -132,13 +130,13 @@ class Values:
         if setting == "epochs" and re.search(r"(?i)early_?stop|patience", source):
             return True
         names = self._names.get(setting, ())
-        return any(self._is_scaled(n) for name in names for n in self.index.reads.get(name, ()))
+        return any(self._is_scaled(n) for name in names for n in self.program.reads(name))
 
     def _is_scaled(self, node: ast.expr) -> bool:
         """As in `lr / 10` and `SGD(weights, lr * workers)`, but not in `w -= lr * gradient`."""
-        match product := self.index.parents[node]:
+        match product := self.program.parents[node]:
             case ast.BinOp(left=left, op=ast.Mult() | ast.Div() as op, right=right):
-                is_argument = isinstance(self.index.parents[product], ast.Call)
+                is_argument = isinstance(self.program.parents[product], ast.Call)
                 has_number = literal(left) is not UNKNOWN or literal(right) is not UNKNOWN
                 return has_number or (is_argument and isinstance(op, ast.Mult))
         return False

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from rra.codebase.dependencies.prose import is_readme
 from rra.codebase.filenames import PYTHON_SUFFIXES
 from rra.codebase.python.imports import ImportGraph, Reach
-from rra.codebase.python.module import Module
+from rra.codebase.python.module import Module, read_module
 from rra.codebase.python.nodes import spelt
 from rra.codebase.viewing import View
 from rra.records.plan import Experiment, Plan
@@ -94,7 +94,7 @@ class CheckContext:
 
     def module(self, path: str) -> Module:
         if path not in self._modules:
-            self._modules[path] = Module(self.code, path)
+            self._modules[path] = read_module(self.code, path)
         return self._modules[path]
 
     @cached_property

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from rra.checks.code.order import listings
 from rra.checks.code.paths import absolute_paths
 from rra.checks.code.prompts import forced_backends, prompts
-from rra.codebase.filenames import PYTHON_SUFFIXES
-from rra.codebase.python.module import Module
+from rra.codebase.languages import modules_of
 from rra.codebase.revision import Revision
 from rra.records.results import Finding, Severity
 
@@ -21,7 +20,7 @@ _IN_A_BUILD: dict[str, Severity] = {
 
 def hazards(code: Revision, paths: Iterable[str]) -> Iterator[Finding]:
     """For a build: the first of each kind in each file, by the rules that `check` uses."""
-    for module in (Module(code, path) for path in paths if path.endswith(PYTHON_SUFFIXES)):
+    for module in modules_of(code, paths):
         unordered = (found for _, found in listings(module))
         first: dict[str, Finding] = {}
         for found in (

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from enum import IntEnum
 
 from rra.checks.code.context import CheckContext
-from rra.codebase.python.module import Module, words
+from rra.codebase.identifiers import words
+from rra.codebase.python.module import Module
 from rra.codebase.python.nodes import argument, callee, spelt, string
 from rra.records.results import Finding, Severity
 

@@ -27,7 +27,7 @@ def syntax_faults(subject: CheckContext) -> Iterator[Finding]:
         if module.path.endswith(".ipynb") and not module.notebook:
             message, mend = "This is not a notebook's JSON.", "Look for merge marks, or restore it."
             yield finding("syntax-error", "error", module.path, None, message, mend)
-        elif line and (module.is_respelt or is_python_2(module.text)) and "tabs" not in why:
+        elif line and (module.is_python_2 or is_python_2(module.text)) and "tabs" not in why:
             old.append((module, line))
         elif line and why:
             source = "".join(module.text.split("\n")[line - 1 : line])

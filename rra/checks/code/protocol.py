@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from rra.codebase.python.module import Module, words
+from rra.codebase.identifiers import words
+from rra.codebase.python.module import Module
 from rra.codebase.python.nodes import argument, callee, dotted, is_stored, is_true, spelt, string
 from rra.records.results import Finding
 

@@ -6,11 +6,17 @@ import shlex
 
 from rra.checks.code.context import CheckContext, Invocation
 from rra.codebase.parameters import UNKNOWN, Interface
-from rra.codebase.parameters.signatures import defaults_of
-from rra.codebase.python.index import key_of
 from rra.codebase.python.literals import literal
 from rra.codebase.python.module import Module
-from rra.codebase.python.nodes import argument, callee, is_stored, spelt, string
+from rra.codebase.python.nodes import (
+    argument,
+    callee,
+    defaults_of,
+    is_stored,
+    key_of,
+    spelt,
+    string,
+)
 from rra.records.plan import Experiment
 
 _DEEPEST = 4
@@ -87,7 +93,7 @@ class Switches:
             )
             started = [Invocation(bare, module.path, None, "script")]
         found = [interface for each in started for interface in subject.interfaces(each)]
-        return [e for e in found if e.program and module.path in e.program.texts] or [None]
+        return [e for e in found if e.program and module.path in e.program.modules] or [None]
 
     def _value(
         self, module: Module, node: ast.expr | None, interface: Interface | None, depth: int

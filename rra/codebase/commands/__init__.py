@@ -11,6 +11,7 @@ from rra.codebase.commands.command import Command
 from rra.codebase.commands.readme import readme_commands
 from rra.codebase.commands.targets import target_commands
 from rra.codebase.dependencies.packaging_files import console_scripts
+from rra.codebase.languages import NOTEBOOK_SUFFIXES, SCRIPT_SUFFIXES, language_of
 from rra.codebase.revision import Revision
 from rra.codebase.shell import SHELL_SUFFIXES
 
@@ -45,7 +46,7 @@ def find_commands(code: Revision) -> list[Command]:
             found += _script(code.text(path), Calls(code, path, "script", programs))
         elif tool:
             found += target_commands(tool, Calls(code, path, "make", programs))
-        elif name.endswith((".ipynb", ".Rmd")):
+        elif name.endswith(NOTEBOOK_SUFFIXES):
             found += _notebook(code.text(path), Calls(code, path, "notebook", programs))
     found += _entries(code, paths, {command.script for command in found})
     order = ("readme", "script", "make", "notebook", "entry")
@@ -76,7 +77,7 @@ def _notebook(text: str, reader: Calls) -> Iterator[Command]:
 
 def _entries(code: Revision, paths: list[str], known: set[str | None]) -> Iterator[Command]:
     """Scripts that nothing mentions, but that are plainly meant to be run."""
-    scripts = [path for path in paths if path.endswith((".py", ".R")) and path.count("/") < 2]
+    scripts = [path for path in paths if path.endswith(SCRIPT_SUFFIXES) and path.count("/") < 2]
     others = [p for p in paths if _MAY_HOLD_COMMANDS.search(p) or p.endswith(SHELL_SUFFIXES)]
     notes = {path: code.text(path) for path in others[:200]} if set(scripts) - known else {}
     for path in scripts:
@@ -86,10 +87,10 @@ def _entries(code: Revision, paths: list[str], known: set[str | None]) -> Iterat
         if INSTALLER.fullmatch(name):
             continue
         is_guarded = re.search(r"""__name__\s*==\s*["']__main__""", code.text(path))
-        if is_guarded or _ENTRY.search(name) or len(scripts) == 1:
-            program = "python" if path.endswith(".py") else "Rscript"
+        language = language_of(path)
+        if language and (is_guarded or _ENTRY.search(name) or len(scripts) == 1):
             given = re.compile(rf"{re.escape(name)} +(?:[-$\\{{]|\w+=)")
             where = next((other for other, text in notes.items() if given.search(text)), None)
             doubt = f"{where} gives {name} arguments that were not read" if where else ""
-            line = f"{program} {shlex.quote(path)}"
+            line = f"{language.interpreter} {shlex.quote(path)}"
             yield Command(line, ".", path, 1, "entry", path, doubt=doubt)

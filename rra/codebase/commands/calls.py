@@ -8,6 +8,7 @@ from itertools import groupby
 from rra.base.record import is_inner
 from rra.codebase.commands.command import Command, Origin
 from rra.codebase.filenames import MAKEFILES, join
+from rra.codebase.languages import LANGUAGES, NOTEBOOK_SUFFIXES, SCRIPT_SUFFIXES, language_of
 from rra.codebase.revision import Revision
 from rra.codebase.shell import SHELL_SUFFIXES, WRAPPERS, Step, Variables, steps_of
 
@@ -28,8 +29,9 @@ INSTALLER = re.compile(
     r"(?:.*/)?(?:(?:ez_|distribute_)?setup|get[-_]pip|bootstrap[-_]buildout)\.py"
 )
 _TYPESETS = re.compile(r"latex|sphinx-build")
-_SUFFIXES = (".py", *SHELL_SUFFIXES, ".R", ".r", ".ipynb", ".Rmd")
-_RUNNERS = {"bash", "sh", "Rscript", "accelerate", "jupyter", "papermill"}
+_SUFFIXES = (*SCRIPT_SUFFIXES, *NOTEBOOK_SUFFIXES, *SHELL_SUFFIXES)
+_RUNNERS = {"bash", "sh", "accelerate", "jupyter", "papermill"}
+_RUNNERS |= {language.interpreter for language in LANGUAGES}
 _NO_EFFECT = re.compile(
     r"(?:echo|printf|date|ls|pwd|wait|sleep|true|cat|tee|hostname|nvidia-smi|chmod)\b"
     r"|set(?: [-+][euxo]+| pipefail)+$"
@@ -144,14 +146,12 @@ class Calls:
             words = words[next(starts, 0) :]
 
         def command(line: str, folder: str, script: str | None) -> Command:
-            if script and script.endswith((".ipynb", ".Rmd")):
+            if script and script.endswith(NOTEBOOK_SUFFIXES):
                 line, folder = script, "."
             elif script and words[0].endswith(_SUFFIXES) and "sbatch " not in line:
                 # An archive loses the executable bit.
-                runner = {"py": "python", "r": "Rscript"}.get(script.rpartition(".")[2].lower())
-                line = line.replace(
-                    words[0], f"{runner or 'bash'} {words[0].removeprefix('./')}", 1
-                )
+                runner = language.interpreter if (language := language_of(script)) else "bash"
+                line = line.replace(words[0], f"{runner} {words[0].removeprefix('./')}", 1)
             elif _PYTHON.fullmatch(words[0]) and "/" in words[0]:
                 line = line.replace(words[0], "python", 1)
             place = (self.path, step.number + first - 1, self.origin)

@@ -1,19 +1,15 @@
 """Everything that the environment is chosen from, read off the code."""
 
 import posixpath
-import re
 from dataclasses import replace
 
 from rra.codebase.dependencies import declarations
-from rra.codebase.dependencies.packaging_files import package_names, python_bounds
-from rra.codebase.dependencies.r_packages import r_packages
-from rra.codebase.filenames import PYTHON_SUFFIXES
+from rra.codebase.languages import LANGUAGES
 from rra.codebase.python.imports import ImportGraph, Reach
-from rra.codebase.python.syntax import is_python_2
 from rra.codebase.revision import Revision
 from rra.codebase.source import Pinned
 from rra.records.plan import Plan
-from rra.records.survey import Declaration, Needed, Survey
+from rra.records.survey import Needed, Survey
 
 
 def survey(code: Revision, plan: Plan, pinned: Pinned) -> tuple[Survey, dict[str, Reach]]:
@@ -33,21 +29,19 @@ def survey(code: Revision, plan: Plan, pinned: Pinned) -> tuple[Survey, dict[str
     repository, commit = pinned.repository, pinned.source.commit
     if repository and commit:
         declared = [replace(d, date=repository.last_change(commit, [d.path])) for d in declared]
-    tools = ["ipykernel"] if notebooks else []
+    tools = []
     if any(reach.extensions for reach in reaches.values()):
-        tools += ["setuptools", *(["cython"] if any(p.endswith(".pyx") for p in code.tree) else [])]
-    commands = "\n".join(experiment.line for experiment in plan.experiment)
-    found_here = Survey(
+        tools = ["setuptools", *(["cython"] if any(p.endswith(".pyx") for p in code.tree) else [])]
+    result = Survey(
         declared=tuple(declared),
         needed=tuple(sorted(needed.values(), key=lambda each: each.module)),
-        python=_python(code, reached, declared),
-        python_bounds=python_bounds(code),
-        own_packages=tuple(package_names(code)),
         date=pinned.source.date,
         tools=tuple(tools),
-        r_packages=tuple(r_packages(code, reached, commands).items()),
     )
-    return found_here, reaches
+    commands = "\n".join(experiment.line for experiment in plan.experiment)
+    for language in LANGUAGES:
+        result = language.with_needs(result, code, reached, commands)
+    return result, reaches
 
 
 def _folders(plan: Plan, reaches: dict[str, Reach]) -> list[str]:
@@ -60,13 +54,3 @@ def _folders(plan: Plan, reaches: dict[str, Reach]) -> list[str]:
         for count in range(len(parts) + 1)
     }
     return sorted(folders, key=lambda folder: (folder == ".", -len(folder), folder))
-
-
-def _python(code: Revision, reached: list[str], declared: list[Declaration]) -> str | None:
-    """The code's own evidence outweighs what is said about it."""
-    if any(is_python_2(code.text(path)) for path in reached if path.endswith(PYTHON_SUFFIXES)):
-        return "2.7"
-    for path in (".python-version", "runtime.txt"):
-        if found := re.search(r"\b([23]\.\d+)", code.text(path)):
-            return found[1]
-    return next((each.python for each in declared if each.python), None)

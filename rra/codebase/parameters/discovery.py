@@ -156,7 +156,7 @@ def _read(code: Revision, graph: ImportGraph, call: Invocation) -> _Script | Non
     outside = {each.top for each in reach.outside}
     declared.complete &= (
         bool(declared.libraries)
-        and all(module.readable for module in program.modules.values())
+        and program.is_read
         and not declared.deaf
         and not re.search(r"sys\.argv|import_module\(|__import__\(|hydra\.main", source)
         and not any(each.nargs == "..." for each in declared.parameters)
@@ -166,9 +166,9 @@ def _read(code: Revision, graph: ImportGraph, call: Invocation) -> _Script | Non
     )
     declared.swallows &= "absl" in declared.libraries or ".parse_args(" not in source
     constants = [
-        usage.marked(Parameter(name, (), "constant", value, path=file, line=module.lines[name]))
+        usage.marked(Parameter(name, (), "constant", value, path=file, line=line))
         for file, module in program.modules.items()
-        for name, value in module.constants.items()
+        for name, (value, line) in module.constants.items()
         if not name.startswith("__")
     ]
     return _Script(program, declared, usage, tuple(constants), merge_of(program))

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from rra.codebase.parameters.parameter import Declared, Parameter
 from rra.codebase.python.literals import UNKNOWN, typed
-from rra.codebase.python.nodes import callee, dotted, keywords
-from rra.codebase.python.program import Program, assignments
+from rra.codebase.python.nodes import assignments, callee, dotted, keywords
+from rra.codebase.python.program import Program
 
 _STORED: dict[object, object] = {"store_true": True, "store_false": False}
 _SWITCHES = ("store_true", "store_false", "store_const", "append_const", "count", "version", "help")
@@ -17,10 +17,10 @@ _GROUPS = ("add_argument_group", "add_mutually_exclusive_group", "add_option_gro
 
 def read_parsers(program: Program, declared: Declared) -> None:
     made = {  # the call that made each variable's value → that variable
-        value: (path, name)
-        for path, unit in program.units
+        value: (unit.path, name)
+        for unit in program.units
         if unit.attributes & {"add_parser", *_GROUPS} or "arser" in " ".join(unit.names)
-        for node in unit.nodes
+        for node in unit.parents
         for name, value in assignments(node)
     }
     subcommands: dict[tuple[str, str], str | None] = {}
@@ -84,13 +84,9 @@ def _parser(program: Program, path: str, call: ast.Call, declared: Declared) -> 
 
 def _leaves_the_code(program: Program) -> bool:
     """Whether a parser is handed to, or taken from, a function that cannot be read."""
-    own = {
-        node.name
-        for _, unit in program.units
-        if unit.defines
-        for node in unit.nodes
-        if isinstance(node, ast.FunctionDef | ast.ClassDef)
-    } | {"print", "OptionGroup", "add_option_group"}
+    own = {"print", "OptionGroup", "add_option_group"}
+    own |= {node.name for node in program.all(ast.FunctionDef)}
+    own |= {node.name for node in program.all(ast.ClassDef)}
     receivers = {
         dotted(call.func).rpartition(".")[0]
         for _, call in program.calls
@@ -149,7 +145,9 @@ def _define(program: Program, path: str, call: ast.Call, declared: Declared) -> 
     if "absl" not in declared.libraries:
         declared.libraries.append("absl")
     declared.prefixes = False
-    declared.swallows |= bool(re.search(r"\b(?:tf|v1)\.(?:app\.)?flags\b", program.texts[path]))
+    declared.swallows |= bool(
+        re.search(r"\b(?:tf|v1)\.(?:app\.)?flags\b", program.modules[path].text)
+    )
     kind = callee(call).removeprefix("DEFINE_")
     order = ["name", "default", *(["enum_values"] if kind == "enum" else []), "help"]
     nodes = dict(zip(order, call.args, strict=False)) | keywords(call)

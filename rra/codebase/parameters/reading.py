@@ -11,9 +11,10 @@ from rra.codebase.filenames import join
 from rra.codebase.parameters.configs import SUFFIXES
 from rra.codebase.parameters.interface import Interface, Merge
 from rra.codebase.parameters.parameter import Parameter
+from rra.codebase.python.index import Unit
 from rra.codebase.python.literals import UNKNOWN, literal
 from rra.codebase.python.nodes import callee, children, dotted
-from rra.codebase.python.program import Program, Unit
+from rra.codebase.python.program import Program
 from rra.codebase.revision import Revision
 
 _SPACE = r"(?:\w*args|opts?|options|FLAGS|\w*params|hp|cfg|conf\w*)"
@@ -39,7 +40,7 @@ class Usage:
         self.names: set[str] = set()
         self.stored: set[str] = set()
         self.splats = False
-        for _, unit in program.units:
+        for unit in program.units:
             self.names |= unit.names
             called = {call.func for call in unit.calls}
             declaring = {
@@ -48,13 +49,11 @@ class Usage:
                 if _DECLARES.fullmatch(callee(call))
                 for part in (*call.args, *(each.value for each in call.keywords))
             }
-            for node in unit.nodes:
+            for node in unit.parents:
                 self._note(node, node in called or node in declaring)
         whole = rf"\*\*\s*(?:{_ALL_OF}|FLAGS)|from_argparse_args|flag_values_dict|\b(?:eval|exec)\("
         whole += rf"|getattr\(\s*{_SPACE}\s*,\s*(?!['\"]\w+['\"]\s*[,)])\S|globals\(\)|locals\(\)"
-        self.reads_all = bool(re.search(whole, program.source)) or not all(
-            module.readable for module in program.modules.values()
-        )
+        self.reads_all = bool(re.search(whole, program.source)) or not program.is_read
         self.reads_all |= self.splats and bool(re.search(_ALL_OF, program.source))
         self.splats |= bool(re.search(r"instantiate\(|\.items\(\)", program.source))
 
@@ -111,8 +110,8 @@ _OPENED: WeakKeyDictionary[Program, dict[str, list[str]]] = WeakKeyDictionary()
 
 def _opened(interface: Interface, program: Program) -> list[str]:
     """Commands share the answer if they differ only in what the opening code never mentions."""
-    units = [pair for pair in program.units if any(s.endswith(SUFFIXES) for s in pair[1].strings)]
-    mentioned = {name for _, unit in units for name in unit.attributes}
+    units = [unit for unit in program.units if any(s.endswith(SUFFIXES) for s in unit.strings)]
+    mentioned = {name for unit in units for name in unit.attributes}
     values = {e.name: interface.value(e) for e in interface.parameters if e.name in mentioned}
     known, key = _OPENED.setdefault(program, {}), repr(values)
     if key not in known:
@@ -120,9 +119,7 @@ def _opened(interface: Interface, program: Program) -> list[str]:
     return known[key]
 
 
-def _named(
-    program: Program, units: list[tuple[str, Unit]], values: dict[str, object]
-) -> Iterator[str]:
+def _named(program: Program, units: list[Unit], values: dict[str, object]) -> Iterator[str]:
     def text(path: str, node: ast.expr) -> str | None:
         """A path's known end: `Path(__file__).parent / "a.yaml"` gives `a.yaml`."""
 
@@ -144,13 +141,13 @@ def _named(
             return value if isinstance(value := literal(node, lookup), str) else None
         return "/".join(text(path, part) or "\0" for part in parts).rpartition("\0")[2]
 
-    for path, unit in units:
+    for unit in units:
         pending: list[ast.AST] = [unit.statement]
         while pending:
             node = pending.pop()
             if isinstance(node, ast.Call) and (_DECLARES.fullmatch(callee(node)) or _writes(node)):
                 continue
-            name = text(path, node) if isinstance(node, ast.expr) else None
+            name = text(unit.path, node) if isinstance(node, ast.expr) else None
             if name and name.endswith(SUFFIXES):
                 yield from [] if _OUTPUT.search(name) else [name]
             elif isinstance(node, ast.If | ast.IfExp) and _decided(node, values) is not None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rra.codebase.parameters.parameter import Declared, Parameter
 from rra.codebase.python.literals import UNKNOWN
-from rra.codebase.python.nodes import callee, dotted, keywords
+from rra.codebase.python.nodes import callee, defaults_of, dotted, keywords
 from rra.codebase.python.program import Program
 
 _CLICK = ("command", "group", "option", "argument", "pass_context", "pass_obj")
@@ -14,8 +14,8 @@ _CLICK = ("command", "group", "option", "argument", "pass_context", "pass_obj")
 
 def read_signatures(program: Program, declared: Declared) -> None:
     functions = [
-        (path, unit.statement, unit)
-        for path, unit in program.units
+        (unit.path, unit.statement, unit)
+        for unit in program.units
         if isinstance(unit.statement, ast.FunctionDef)
     ]
     started = {
@@ -41,7 +41,7 @@ def read_signatures(program: Program, declared: Declared) -> None:
             continue
         declared.prefixes = False
         owner = None
-        if "command" in kinds and (len(commands) > 1 or "group(" in program.texts[path]):
+        if "command" in kinds and (len(commands) > 1 or "group(" in program.modules[path].text):
             named = [d.args for d in function.decorator_list if isinstance(d, ast.Call)]
             title = named[0] if named and callee(function.decorator_list[0]) == "command" else []
             owner = str(program.literal(path, title[0])) if title else function.name
@@ -109,13 +109,6 @@ def _type_of(default: object) -> str:
 def _safe(kind: str, is_switch: bool) -> str | None:
     """These libraries read "False" as false, which argparse's `bool` does not."""
     return None if is_switch else "boolean" if kind == "bool" else kind or None
-
-
-def defaults_of(function: ast.FunctionDef | ast.Lambda) -> list[tuple[ast.arg, ast.expr | None]]:
-    spec = function.args
-    leading = [*spec.posonlyargs, *spec.args]
-    padded = [*[None] * (len(leading) - len(spec.defaults)), *spec.defaults, *spec.kw_defaults]
-    return list(zip([*leading, *spec.kwonlyargs], padded, strict=True))
 
 
 def _signature(

@@ -45,7 +45,7 @@ class Reach:
 
 def imports_in(text: str, path: str) -> list[Import]:
     try:
-        tree = shared_tree(text)
+        tree = shared_tree(text, path)
     except UNPARSED:
         return list(_by_lines(text, path))
     return list(_walk(tree, path, optional=False, always=True))

@@ -1,35 +1,27 @@
-"""One Python file or notebook as a syntax tree, with the questions that checks ask of it."""
+"""One Python file or notebook as a syntax tree, with its imports, constants and variables."""
 
 import ast
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import TypeVar, cast
 
 from rra.base.files import decode
 from rra.codebase.python.cells import Notebook, read_notebook
-from rra.codebase.python.nodes import children, dotted, is_stored, spelt
+from rra.codebase.python.index import Index, Unit
+from rra.codebase.python.literals import UNKNOWN, by_name, literal
+from rra.codebase.python.nodes import assignments, blocks, dotted, is_stored, spelt
 from rra.codebase.python.python2 import as_python_3
-from rra.codebase.python.syntax import parse, shared_tree
+from rra.codebase.python.syntax import REMEMBERED, parse, parse_leniently, shared_tree
 from rra.codebase.revision import Revision
 from rra.records.checked import finding
 from rra.records.results import Finding, Severity
 
-Node = TypeVar("Node", bound=ast.AST)
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-
-_BRANCHES = (ast.If, ast.IfExp, ast.While, ast.ExceptHandler, ast.Try, ast.BoolOp, ast.match_case)
 # What IPython takes, and `notebook_code` leaves: `x = !ls`, `name?`, `pip install x`.
 _IPYTHON = re.compile(
     r"(?m)^([ \t]*[\w, ]+=[ \t]*)[!%].*|^([ \t]*)(?:\?+[\w.]+|[\w.]+\?+"
     r"|(?:pip|conda|cd|ls|cat|mkdir|rm|run|pwd|matplotlib) +[\w./~-].*|% .*)[ \t]*$"
 )
-
-
-def words(text: str) -> set[str]:
-    """The parts of names in any style: `testLoader` and `test_loader` both have `test`."""
-    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)}
 
 
 @lru_cache(maxsize=256)
@@ -38,34 +30,40 @@ def _matcher(pattern: str) -> Callable[[str], object]:
     return lru_cache(maxsize=2**14)(re.compile(pattern).fullmatch)
 
 
-class Module:
-    def __init__(self, code: Revision, path: str) -> None:
-        self.path = path
-        self.text = code.text(path)
-        self.notebook: Notebook | None = None
-        self.faults: list[tuple[int, str]] = []  # where it is not Python 3, and why
-        self.is_respelt = False  # it parsed only as Python 2
-        if path.endswith(".ipynb"):
-            self.notebook = read_notebook(decode(code.read(path) or b""))
-            body = self._cells(self.notebook) if self.notebook and self.notebook.is_python else []
-        else:
-            body = self._parsed(self.text, 1)
-        self.tree = ast.Module(body=body, type_ignores=[])
-        self._parents: dict[ast.AST, ast.AST] = {}
-        self._kinds: dict[type, list[ast.AST]] = defaultdict(list)
-        self._variables: dict[str, dict[ast.AST, list[ast.expr]]] = {}
-        self._index()
+def read_module(code: Revision, path: str, *, skips_bad_lines: bool = False) -> "Module":
+    """Code that does not parse is left out: the whole file or cell, or only its bad lines."""
+    is_notebook = path.endswith(".ipynb")
+    notebook = read_notebook(decode(code.read(path) or b"")) if is_notebook else None
+    module = _remembered(path, code.text(path), notebook, False)
+    if skips_bad_lines and not module.is_read:
+        return _remembered(path, module.text, notebook, True)
+    return module
 
-    def _index(self) -> None:
-        parents, kinds = self._parents, self._kinds
-        pending: list[ast.AST] = [self.tree]
-        while pending:
-            kind = type(node := pending.pop())
-            kinds[kind].append(node)
-            if kind is not ast.Name and kind is not ast.Constant:
-                for child in reversed(children(node)):
-                    parents[child] = node
-                    pending.append(child)
+
+@lru_cache(maxsize=REMEMBERED)
+def _remembered(path: str, text: str, notebook: Notebook | None, skips: bool) -> "Module":
+    return Module(path, text, notebook, skips)
+
+
+class Module(Index):
+    def __init__(
+        self, path: str, text: str, notebook: Notebook | None, skips_bad_lines: bool
+    ) -> None:
+        self.path, self.text, self.notebook = path, text, notebook
+        self.faults: list[tuple[int, str]] = []  # where it is not Python 3, and why
+        self.is_python_2 = False  # it parsed only when rewritten, so its columns have moved
+        self.is_read = True  # neither the file nor a cell is missing from the tree
+        self.has_ipython = False  # a line such as `x = !ls` was taken for `x = None`
+        self._skips_bad_lines = skips_bad_lines
+        self._variables: dict[str, dict[ast.AST, list[ast.expr]]] = {}
+        if not path.endswith(".ipynb"):
+            body = self._parsed(text, 1)
+        elif notebook and notebook.is_python:
+            body = self._cells(notebook)
+        else:
+            body, self.is_read = [], False
+        self.tree = ast.Module(body=body, type_ignores=[])
+        super().__init__([Unit(path, self.tree, statement) for statement in body])
 
     def _cells(self, notebook: Notebook) -> list[ast.stmt]:
         """Each by itself, so that one broken cell does not hide the others."""
@@ -75,7 +73,8 @@ class Module:
             if source != cell.source and parse(cell.source):  # its % was an operator after all
                 source = cell.source
             if source and parse(source) is None:
-                source = _IPYTHON.sub(r"\1\2None", _without_continuations(source))
+                source, count = _IPYTHON.subn(r"\1\2None", _without_continuations(source))
+                self.has_ipython |= count > 0
                 indent = re.match(r"(?:[ \t]*\n)*([ \t]*)", source)
                 source = re.sub(f"(?m)^{indent[1] if indent else ''}", "", source)
             body += self._parsed(source, cell.first)
@@ -84,43 +83,58 @@ class Module:
     def _parsed(self, source: str, first: int) -> list[ast.stmt]:
         padding = "\n" * (first - 1)
         try:
-            return list(shared_tree(padding + source).body)
+            return list(shared_tree(padding + source, self.path).body)
         except (RecursionError, MemoryError):  # too deep for this parser, which is no fault
+            self.is_read = False
             return []
         except (SyntaxError, ValueError) as error:
             fault = getattr(error, "lineno", None) or first, getattr(error, "msg", str(error))
         self.faults.append(fault)
-        older = parse(padding + as_python_3(source))
-        self.is_respelt |= older is not None
-        return older.body if older else []
+        rewritten = padding + as_python_3(source)
+        tree = parse(rewritten)
+        self.is_python_2 |= tree is not None
+        if not tree and self._skips_bad_lines:
+            tree = parse_leniently(rewritten)
+        self.is_read &= tree is not None
+        return tree.body if tree else []
 
-    def all(self, *kinds: type[Node]) -> list[Node]:
-        return cast(list[Node], [node for kind in kinds for node in self._kinds.get(kind, ())])
+    @cached_property
+    def _statements(self) -> list[ast.AST]:
+        """At every depth. Much cheaper than all nodes, and a library is mostly never run."""
+        found: list[ast.AST] = [self.tree]
+        for each in found:
+            found += blocks(each)
+        return found
 
-    def parent(self, node: ast.AST) -> ast.AST | None:
-        return self._parents.get(node)
+    @cached_property
+    def imported(self) -> dict[str, str]:
+        """The dotted origin of each imported name."""
+        found: dict[str, str] = {}
+        for node in self._statements:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                origin = f"{node.module or ''}." if isinstance(node, ast.ImportFrom) else ""
+                found |= {each.asname or each.name: origin + each.name for each in node.names}
+        return found
 
-    def above(self, node: ast.AST) -> Iterator[ast.AST]:
-        while node in self._parents:
-            node = self._parents[node]
-            yield node
-
-    def statement(self, node: ast.AST) -> ast.AST:
-        return next((up for up in (node, *self.above(node)) if isinstance(up, ast.stmt)), node)
-
-    def scope(self, node: ast.AST) -> ast.AST:
-        up = self._parents.get(node)
-        while up and type(up) not in FUNCTIONS:
-            up = self._parents.get(up)
-        return up or self.tree
+    @cached_property
+    def constants(self) -> dict[str, tuple[object, int]]:
+        """The value and the line of each global that is set once, to a literal."""
+        names = (n for unit in self.units if not unit.defines for n in unit.all(ast.Name))
+        stores = Counter(name.id for name in names if is_stored(name))
+        for node in self._statements:
+            if isinstance(node, ast.Global):
+                stores.update(node.names)
+        values: dict[str, object] = {}
+        found = {}
+        for name, node in (pair for each in self.tree.body for pair in assignments(each)):
+            if stores[name] == 1 and (value := literal(node, by_name(values))) is not UNKNOWN:
+                values[name], found[name] = value, (value, node.lineno)
+        return found
 
     @cached_property
     def _aliases(self) -> dict[str, str]:
-        found = {a.asname: a.name for n in self.all(ast.Import) for a in n.names if a.asname}
-        for node in self.all(ast.ImportFrom):
-            found |= {a.asname or a.name: f"{node.module or ''}.{a.name}" for a in node.names}
         own = (node.name for node in self.tree.body if isinstance(node, ast.FunctionDef))
-        return found | {name: f"<own>.{name}" for name in own}
+        return self.imported | {name: f"<own>.{name}" for name in own}
 
     def name(self, node: ast.AST) -> str:
         """With imports resolved: `np.load` is `numpy.load`."""
@@ -140,22 +154,13 @@ class Module:
         found = [call for name in names for call in self._calls[name]]
         return sorted(found, key=lambda call: call.lineno)
 
-    @cached_property
-    def _mentions(self) -> dict[str, list[ast.expr]]:
-        """By their last name."""
-        found: dict[str, list[ast.expr]] = defaultdict(list)
-        for name in self.all(ast.Name):
-            found[name.id].append(name)
-        for attribute in self.all(ast.Attribute):
-            found[f".{attribute.attr}"].append(attribute)
-        return found
-
     def mentions(self, target: ast.expr) -> list[ast.expr]:
         """Of the same variable: in its function, or anywhere for a global or an attribute."""
         name = dotted(target)
         if isinstance(target, ast.Attribute):
-            return [n for n in self._mentions.get(f".{target.attr}", ()) if dotted(n) == name]
-        if len(same := self._mentions.get(name, [])) > 500:
+            return [n for n in self.uses.get(target.attr, ()) if dotted(n) == name]
+        same: list[ast.expr] = [n for n in self.uses.get(name, ()) if type(n) is ast.Name]
+        if len(same) > 500:
             return same
         if name not in self._variables:
             homes = [self.scope(node) for node in same if is_stored(node)]
@@ -172,19 +177,8 @@ class Module:
         binding = self.parent(stores[0]) if len(stores) == 1 else None
         return binding.value if isinstance(binding, ast.Assign | ast.AnnAssign) else None
 
-    def conditions(self, node: ast.AST) -> list[ast.AST]:
-        """The branches that decide whether it runs. The `__main__` guard decides nothing."""
-        return [
-            up
-            for child, up in zip((node, *self.above(node)), self.above(node), strict=False)
-            if isinstance(up, _BRANCHES)
-            and child is not getattr(up, "test", None)
-            and not (isinstance(up, ast.If) and "__main__" in spelt(up.test))
-            and not (isinstance(up, ast.Try) and not up.handlers)
-        ]
-
     def guards(self, node: ast.AST) -> str:
-        """The names and strings in the tests of those branches."""
+        """The names and strings in the tests of its `conditions`."""
         return " ".join(spelt(getattr(branch, "test", None)) for branch in self.conditions(node))
 
     def surely_runs(self, node: ast.AST, depth: int = 4) -> bool:

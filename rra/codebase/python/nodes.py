@@ -1,6 +1,7 @@
 """What one node of a syntax tree says by itself."""
 
 import ast
+from collections.abc import Iterator
 from functools import cache
 
 _TERMINAL = ("ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment")
@@ -82,3 +83,36 @@ def spelt(node: ast.AST | None) -> str:
 
 def is_stored(node: ast.AST) -> bool:
     return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def key_of(node: ast.AST) -> str | None:
+    """The name in `lr`, `args.lr`, `config["lr"]` and `config.get("lr")`."""
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+        case ast.Subscript(slice=ast.Constant(value=str(name))):
+            return name
+        case ast.Call(func=ast.Attribute(attr="get" | "pop"), args=[ast.Constant(str(name)), *_]):
+            return name
+        case ast.Call(func=ast.Name(id="getattr"), args=[_, ast.Constant(value=str(name)), *_]):
+            return name
+    return None
+
+
+def defaults_of(function: ast.FunctionDef | ast.Lambda) -> list[tuple[ast.arg, ast.expr | None]]:
+    spec = function.args
+    leading = [*spec.posonlyargs, *spec.args]
+    padded = [*[None] * (len(leading) - len(spec.defaults)), *spec.defaults, *spec.kw_defaults]
+    return list(zip([*leading, *spec.kwonlyargs], padded, strict=True))
+
+
+def assignments(statement: ast.AST) -> Iterator[tuple[str, ast.expr]]:
+    """The names and attributes that a statement sets, each with its expression."""
+    if isinstance(statement, ast.Assign | ast.AnnAssign) and (value := statement.value):
+        for target in (
+            statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+        ):
+            if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
+                yield from zip(map(dotted, target.elts), value.elts, strict=False)
+            elif isinstance(target, ast.Name | ast.Attribute):
+                yield dotted(target), value

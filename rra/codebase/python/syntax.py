@@ -5,8 +5,6 @@ import re
 import warnings
 from functools import lru_cache
 
-from rra.codebase.python.python2 import as_python_3
-
 REMEMBERED = 2048  # files whose syntax is kept in memory
 UNPARSED = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -28,8 +26,8 @@ def parse_or_raise(text: str) -> ast.Module:
 
 
 @lru_cache(maxsize=REMEMBERED)
-def shared_tree(text: str) -> ast.Module:
-    """As `parse_or_raise`, but made once for all who ask. So nobody may alter it."""
+def shared_tree(text: str, path: str) -> ast.Module:
+    """Made once for all who ask, so nobody may alter it. Two files never share their nodes."""
     return parse_or_raise(text)
 
 
@@ -41,16 +39,15 @@ def parse(text: str) -> ast.Module | None:
 
 
 def parse_leniently(text: str) -> ast.Module | None:
-    """Python 2 is respelt, and a few bad lines are skipped."""
-    for attempt in range(_MOST_SKIPPED_LINES + 2):
+    """A few bad lines are skipped."""
+    for _ in range(_MOST_SKIPPED_LINES + 1):
         try:
-            return shared_tree(text)
+            return parse_or_raise(text)
         except SyntaxError as error:
-            mended = _without_line(text, error.lineno or 1) if attempt else as_python_3(text)
-            if attempt and mended == text:
+            before, text = text, _without_line(text, error.lineno or 1)
+            if text == before:
                 break
-            text = mended
-        except (ValueError, RecursionError, MemoryError):
+        except UNPARSED:
             break
     return None
 

@@ -1,11 +1,14 @@
-"""The R packages that code uses, with the versions in renv.lock."""
+"""R as a `Language`: the packages that code uses, with the versions in renv.lock."""
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from rra.codebase.filenames import PYTHON_SUFFIXES, R_SUFFIXES
 from rra.codebase.revision import Revision
+from rra.records.survey import Survey
 
 _BASE = """base compiler datasets graphics grDevices grid methods parallel splines stats stats4
 tcltk tools utils"""
@@ -16,7 +19,21 @@ _USE = re.compile(
 )
 
 
-def r_packages(code: Revision, paths: list[str], commands: str) -> dict[str, str | None]:
+class R:
+    interpreter = "Rscript"
+    scripts = (".R", ".r")
+    notebooks = (".Rmd", ".rmd")
+
+    def index(self, code: Revision, path: str) -> None:
+        return None
+
+    def with_needs(
+        self, survey: Survey, code: Revision, paths: Sequence[str], commands: str
+    ) -> Survey:
+        return replace(survey, r_packages=tuple(r_packages(code, paths, commands).items()))
+
+
+def r_packages(code: Revision, paths: Sequence[str], commands: str) -> dict[str, str | None]:
     """Empty unless the commands use R. "base" stands for R itself."""
     scripts = [path for path in paths if path.endswith(R_SUFFIXES)]
     shell = "\n".join([commands, *(code.text(p) for p in paths if not p.endswith(PYTHON_SUFFIXES))])

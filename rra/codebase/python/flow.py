@@ -2,12 +2,12 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rra.codebase.python.python2 import as_python_3
-from rra.codebase.python.syntax import parse
-from rra.codebase.revision import Revision
+from rra.codebase.python.index import Index
+from rra.codebase.python.module import Module
+from rra.codebase.python.nodes import callee, string
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
@@ -21,46 +21,19 @@ class Binding:
     is_whole: bool = True  # the name is this value, and not a part of it or a sum with it
 
 
-def called(node: ast.AST) -> str:
-    """The last name of what a call calls."""
-    target = node.func if isinstance(node, ast.Call) else None
-    return getattr(target, "id", None) or getattr(target, "attr", "")
-
-
-def text_of(node: ast.AST | None) -> str | None:
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
-
-
-class Program:
-    def __init__(self, code: Revision, paths: Iterable[str]) -> None:
-        texts = ((path, code.text(path)) for path in paths if path.endswith((".py", ".ipynb")))
-        self.modules: dict[str, ast.Module] = {}
-        self.respelt: set[str] = set()  # Python 2, whose columns differ from the file's
-        for path, text in texts:
-            if tree := parse(text):
-                self.modules[path] = tree
-            elif tree := parse(as_python_3(text)):
-                self.modules[path] = tree
-                self.respelt.add(path)
-        self.parent: dict[ast.AST, ast.AST] = {}
-        self.path: dict[ast.AST, str] = {}
-        for path, tree in self.modules.items():
-            for node in ast.walk(tree):
-                self.path[node] = path
-                self.parent |= dict.fromkeys(ast.iter_child_nodes(node), node)
+class Flow(Index):
+    def __init__(self, modules: Iterable[Module]) -> None:
+        """Only files that were read in full count. The caller must report the others."""
+        self.modules = {m.path: m for m in modules if m.is_read and not m.has_ipython}
+        super().__init__([unit for module in self.modules.values() for unit in module.units])
         self._local: dict[tuple[ast.AST, str], list[Binding]] = defaultdict(list)
         self._members: dict[str, list[Binding]] = defaultdict(list)  # attributes and keys
         self._functions: dict[str, list[Function]] = defaultdict(list)
         self._aliases: dict[str, str] = {}
-        for node in self.path:
+        for node in self.parents:
             self._define(node)
-        for node in self.path:
-            if isinstance(node, ast.Call):
-                self._pass_arguments(node)
-
-    def above(self, node: ast.AST) -> Iterator[ast.AST]:
-        while node in self.parent:
-            yield (node := self.parent[node])
+        for call in self.all(ast.Call):
+            self._pass_arguments(call)
 
     def _scopes(self, node: ast.AST) -> list[ast.AST]:
         return [up for up in self.above(node) if isinstance(up, Function | ast.Module)]
@@ -75,7 +48,7 @@ class Program:
             case ast.Attribute(attr=name):
                 self._members[name].append(Binding(value, is_whole))
             case ast.Subscript(value=holder, slice=key):
-                if name := text_of(key) or "":
+                if name := string(key) or "":
                     self._members[name].append(Binding(value, is_whole))
                 self._bind(holder, value, False)
             case ast.Tuple(elts=parts) | ast.List(elts=parts):
@@ -100,23 +73,23 @@ class Program:
             case ast.withitem(context_expr=value, optional_vars=ast.expr() as target):
                 self._bind(target, value, False)
             case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
-                holder = self.parent[node]
+                holder = self.parents[node]
                 is_maker = isinstance(holder, ast.ClassDef) and name == "__init__"
                 self._functions[getattr(holder, "name", "") if is_maker else name].append(node)
             case ast.alias(name=name, asname=str(other)):
                 self._aliases[other] = name
             case ast.Dict(keys=keys, values=values):
                 for key, value in zip(keys, values, strict=True):
-                    self._members[text_of(key) or ""].append(Binding(value))
+                    self._members[string(key) or ""].append(Binding(value))
             case ast.Call(func=ast.Attribute(value=holder, attr=method)) if method in _MUTATING:
                 self._bind(holder, node, False)
-            case ast.Call(args=flags) if called(node) == "add_argument":
-                name = (text_of(flags[-1]) or "" if flags else "").lstrip("-").replace("-", "_")
+            case ast.Call(args=flags) if callee(node) == "add_argument":
+                name = (string(flags[-1]) or "" if flags else "").lstrip("-").replace("-", "_")
                 defaults = (each.value for each in node.keywords if each.arg == "default")
                 self._members[name] += [Binding(value, False) for value in defaults]
 
     def _callees(self, call: ast.Call) -> list[Function]:
-        return self._functions.get(self._aliases.get(called(call), called(call)), [])
+        return self._functions.get(self._aliases.get(callee(call), callee(call)), [])
 
     def _pass_arguments(self, call: ast.Call) -> None:
         for function in self._callees(call):
@@ -139,8 +112,8 @@ class Program:
                 )
             case ast.Attribute(attr=name):
                 return self._anywhere(name)
-            case ast.Subscript(slice=key) if text_of(key):
-                return self._members.get(text_of(key) or "", [])
+            case ast.Subscript(slice=key) if string(key):
+                return self._members.get(string(key) or "", [])
             case ast.Call():
                 inner = (each for function in self._callees(node) for each in ast.walk(function))
                 given = (each.value for each in inner if isinstance(each, ast.Return | ast.Yield))
@@ -148,7 +121,7 @@ class Program:
         return []
 
     def _anywhere(self, name: str) -> list[Binding]:
-        tops = (self._local.get((tree, name), []) for tree in self.modules.values())
+        tops = (self._local.get((each.tree, name), []) for each in self.modules.values())
         return [*self._members.get(name, []), *(binding for top in tops for binding in top)]
 
     def slice(self, starts: Iterable[ast.AST]) -> set[ast.AST]:
@@ -188,9 +161,9 @@ def _unwrapped(node: ast.AST) -> list[ast.AST]:
     match node:
         case ast.IfExp(body=one, orelse=other):
             return [one, other]
-        case ast.Call(args=[inner, *_]) if called(node) in _WRAPPERS:
+        case ast.Call(args=[inner, *_]) if callee(node) in _WRAPPERS:
             return [inner]
-        case ast.Call(func=ast.Attribute(value=inner)) if called(node) in _WRAPPERS:
+        case ast.Call(func=ast.Attribute(value=inner)) if callee(node) in _WRAPPERS:
             return [inner]
         case (
             ast.BinOp(left=inner, op=ast.Mult() | ast.Div(), right=ast.Constant(value=100))

@@ -1,0 +1,43 @@
+"""Python as a `Language`. Its syntax and imports are read in `rra.codebase.python`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rra.codebase.dependencies.packaging_files import package_names, python_bounds
+from rra.codebase.filenames import PYTHON_SUFFIXES
+from rra.codebase.python.module import Module, read_module
+from rra.codebase.python.syntax import is_python_2
+from rra.codebase.revision import Revision
+from rra.records.survey import Survey
+
+
+class Python:
+    interpreter = "python"
+    scripts = (".py",)
+    notebooks = (".ipynb",)
+
+    def index(self, code: Revision, path: str) -> Module:
+        return read_module(code, path)
+
+    def with_needs(
+        self, survey: Survey, code: Revision, paths: Sequence[str], commands: str
+    ) -> Survey:
+        kernel = ["ipykernel"] if any(path.endswith(self.notebooks) for path in paths) else []
+        return replace(
+            survey,
+            python=_version(survey, code, paths),
+            python_bounds=python_bounds(code),
+            own_packages=tuple(package_names(code)),
+            tools=(*kernel, *survey.tools),
+        )
+
+
+def _version(survey: Survey, code: Revision, paths: Sequence[str]) -> str | None:
+    """What the code itself shows counts more than what is said about it."""
+    if any(is_python_2(code.text(path)) for path in paths if path.endswith(PYTHON_SUFFIXES)):
+        return "2.7"
+    for path in (".python-version", "runtime.txt"):
+        if found := re.search(r"\b([23]\.\d+)", code.text(path)):
+            return found[1]
+    return next((each.python for each in survey.declared if each.python), None)
