@@ -18,7 +18,7 @@ from rra.codebase.revision import Revision
 from rra.drafting.labelled import labelled_numbers
 from rra.extract import NoValue, hidden_crash, read_task
 from rra.extract.numbers import parse_number
-from rra.paper.files import Folder
+from rra.paper.files import PaperFolder
 from rra.paper.latex.document import read_latex
 from rra.paper.markdown import read_markdown
 from rra.paper.pdf import read_pdf
@@ -107,7 +107,7 @@ def latex(data: bytes, folder: Path) -> None:
     """The LaTeX reader."""
     whole = b"\\documentclass{article}\n\\begin{document}\n%b\n\\end{document}\n" % data
     (folder / "paper.tex").write_bytes(data if b"\\documentclass" in data else whole)
-    _check(lambda: read_latex(Folder(folder, root=folder), "paper.tex"))
+    _check(lambda: read_latex(PaperFolder(folder, root=folder), "paper.tex"))
 
 
 def markdown(data: bytes, folder: Path) -> None:

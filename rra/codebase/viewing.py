@@ -25,6 +25,10 @@ from rra.codebase.source import (
 from rra.execution.network import without_password
 
 
+class NoFiles(RraError):
+    """The folder has no file that counts as code."""
+
+
 @dataclass(frozen=True)
 class View:
     code: Revision  # its tree has no hashes
@@ -86,5 +90,5 @@ def _listed(top: Path, name: str, ignored: frozenset[str] = frozenset()) -> Revi
         if len(paths) % 1000 == 1:
             check_size(name, len(paths), 0)
     if not paths:
-        raise RraError(f"{name} holds no files.", hint="Give the folder that has the code.")
+        raise NoFiles(f"{name} holds no files.", hint="Give the folder that has the code.")
     return Revision(top, dict.fromkeys(sorted(paths), ""))

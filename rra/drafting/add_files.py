@@ -29,7 +29,7 @@ def add_files(root: Path, files: Mapping[str, bytes]) -> None:
             raise
         raise RraError(
             f"Cannot write {error.filename or root}: {error.strerror}. Nothing was added.",
-            hint="Mend that, or give another folder.",
+            hint="Fix that, or give another folder.",
         ) from None
 
 

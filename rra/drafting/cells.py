@@ -78,13 +78,13 @@ class _Axis:
 def claims_of(
     paper: Paper, chosen: Sequence[Chosen], names: Sequence[Words], taken: set[str]
 ) -> list[Claim]:
-    readers = [_Reader(paper, each, names) for each in chosen]
+    readers = [_TableClaims(paper, each, names) for each in chosen]
     prose = Prose((paper.title or "", *(sentence for _, sentence in sentences_of(paper))))
     several = sum(bool(each.cells) for each in chosen) > 1
     return [c for each in readers for c in each.claims(readers, prose, taken, numbered=several)]
 
 
-class _Reader:
+class _TableClaims:
     def __init__(self, paper: Paper, chosen: Chosen, names: Sequence[Words]) -> None:
         self.table, self.cells, self.names = chosen.table, chosen.cells, names
         self.protocol = protocol = protocol_of(paper, self.table)
@@ -119,7 +119,7 @@ class _Reader:
         self.said = frozenset(word for each in self.conditions for word in each.name.words)
 
     def claims(
-        self, every: "list[_Reader]", prose: Prose, taken: set[str], *, numbered: bool
+        self, every: "list[_TableClaims]", prose: Prose, taken: set[str], *, numbered: bool
     ) -> Iterator[Claim]:
         table, protocol = self.table, self.protocol
         variant = Label(" ".join(protocol.variant), Name.of(protocol.variant))
@@ -184,7 +184,7 @@ class _Reader:
         if power and (is_shared or (_exponent(power) > 0 and " by" not in power[0])):
             yield "the table's unit can be read two ways"
 
-    def _echoed(self, cell: Cell, every: "list[_Reader]") -> str | None:
+    def _echoed(self, cell: Cell, every: "list[_TableClaims]") -> str | None:
         """An earlier table with the same cell, under a caption that no word tells from ours."""
         ours = self.protocol
         for other in every[: every.index(self)]:

@@ -60,13 +60,13 @@ def doubts_of_command(claim: Claim, trial: Trial, named: frozenset[str]) -> Iter
 
 
 def _unexplained(claim: Claim, route: Route, named: frozenset[str]) -> Iterator[str]:
-    """Each word of the command must be the cell's or the paper's, unless the authors vouch."""
+    """Each word of the command must be the paper's, unless it is given for the table."""
     command = route.command
     intro = set(core(f"{command.heading} {command.remark}")) - NARRATIVE
     selects = any(route.verdict(label) and label.rivals for label in claim.labels)
     follows_table = route.is_in_family and selects and command.origin == "readme"
-    is_vouched = not command.path or route.cites(claim.table) or route.is_meant or follows_table
-    if is_vouched and not route.is_derived:
+    is_for_table = not command.path or route.cites(claim.table) or route.is_meant or follows_table
+    if is_for_table and not route.is_derived:
         return
     cell = named | METRICS | {claim.split or "test"}
     known = cell | NARRATIVE | (claim.prose.words - intro - claim.beside - claim.elsewhere)

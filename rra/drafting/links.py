@@ -25,13 +25,13 @@ class Link:
 def link(claims: Sequence[Claim], trials: Sequence[Trial], tried: Mapping[str, Ways]) -> list[Link]:
     """A number that two claims would take goes to neither."""
     links = [_link(claim, trials, tried[claim.id]) for claim in claims]
-    takers: dict[tuple[Trial, Labelled], list[Claim]] = {}
+    by_number: dict[tuple[Trial, Labelled], list[Claim]] = {}
     for each in links:
         if each.sure:
-            takers.setdefault((each.sure.trial, each.sure.number), []).append(each.claim)
+            by_number.setdefault((each.sure.trial, each.sure.number), []).append(each.claim)
     for position, each in enumerate(links):
         claim, sure = each.claim, each.sure
-        rivals = takers[sure.trial, sure.number] if sure else []
+        rivals = by_number[sure.trial, sure.number] if sure else []
         others = [r.id for r in rivals if r is not claim and not _is_repeat(r, claim)]
         if sure and others:
             why = f"the same number fits {', '.join(others[:3])} just as well"
@@ -60,14 +60,14 @@ def _link(claim: Claim, trials: Sequence[Trial], ways: Ways) -> Link:
         why = "; ".join(first.doubts) or ways.doubt
     elif failed := next((trial for trial in own if trial.fault), None):
         why = f"{failed.name} may give it too, and its trial did not complete"
-    elif any(_contests(other, first) for other in found if other.number is not first.number):
+    elif any(_may_also_fit(other, first) for other in found if other.number is not first.number):
         why = "more than one number has its labels"
     else:
         return Link(claim, first)
     return Link(claim, None, offered, why)
 
 
-def _contests(other: Candidate, sure: Candidate) -> bool:
+def _may_also_fit(other: Candidate, sure: Candidate) -> bool:
     """Any other number that may be the cell's does, however unsure that one is."""
     ours, theirs = sure.number, other.number
     if (set(words(theirs.label)) - set(words(ours.label))) & {*QUALIFIERS, "top"}:

@@ -19,7 +19,7 @@ from rra.base.record import Record
 from rra.base.tree import is_litter
 from rra.codebase.git import git
 from rra.codebase.source import local_path
-from rra.codebase.viewing import viewing
+from rra.codebase.viewing import NoFiles, viewing
 from rra.drafting.add_files import add_files
 from rra.drafting.own_address import checked_address, installed_from
 from rra.records import plantext
@@ -54,7 +54,7 @@ def new(folder: str = ".", *, rra_source: str | None = None) -> Started:
     except OSError as error:
         raise RraError(
             f"Cannot use {error.filename or folder}: {error.strerror}.",
-            hint="Mend that, or give another folder.",
+            hint="Fix that, or give another folder.",
         ) from None
     add_files(root, files)
     if WORKFLOW in files:
@@ -117,9 +117,7 @@ def _sketched(root: Path) -> tuple[bytes, bool]:
     try:
         with viewing(str(root)) as view:
             made = sketch(view.code, found_paper(view).paper, view.names[-1])
-    except RraError as error:
-        if not error.message.endswith("holds no files."):
-            raise
+    except NoFiles:
         made = sketch(Revision(root, {}), None, root.name)
     return made.text.encode(), made.has_command
 

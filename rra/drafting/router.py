@@ -52,7 +52,7 @@ class Router:
         return self._widened[label]
 
     def routes(self, claims: Sequence[Claim]) -> dict[str, Ways]:
-        """Of the scripts that nobody vouches for, only those that most claims point to."""
+        """Of the scripts that no README or script runs, only those that most claims point to."""
         found = {claim.id: self._ways(claim) for claim in claims}
         guesses = Counter(r.command.script for w in found.values() for r in w.routes if r.is_guess)
         dropped = {script for script, _ in guesses.most_common()[_MOST_TRIED:]}

@@ -222,7 +222,7 @@ class Route:
 
     @property
     def standing(self) -> tuple[bool, bool, int, int]:
-        """How far the authors vouch for it, where no table says what is wanted. More is better."""
+        """How far the authors recommend it, where no table says what is wanted. More is better."""
         is_full = not (self.called_short or self.only_reports)
         return not self.is_derived, is_full, self.is_meant, -_ORIGINS.index(self.command.origin)
 

@@ -11,6 +11,7 @@ from rra.records.printed import parse_printed
 _HUNDREDFOLD = re.compile(r"(?<![\w.])100(?:\.0?)?\s*\*(?!\*)|(?<!\*)\*\s*100(?:\.0?)?(?![\d.])")
 # A good model's are so small that, below 1, a fraction and a percentage look alike.
 _SMALL = frozenset(["error", "wer", "cer", "fpr", "fnr", "fdr", "ece"])
+_UNSAID = "the table does not say whether it is a percentage"
 
 
 def scale_of(claim: Claim, number: Labelled, trial: Trial) -> tuple[float, tuple[str, ...]]:
@@ -38,7 +39,7 @@ def scale_of(claim: Claim, number: Labelled, trial: Trial) -> tuple[float, tuple
         doubts = ("it could be a fraction or a percentage",)
     if code_percent and not paper_percent and claim.metric & _SMALL:
         # An error that is no rate has no percentages; one that is may be below 1%.
-        return 1, ("the table does not say whether it is a percentage",) * is_marked
+        return 1, (_UNSAID,) if is_marked else ()
     if paper_percent and not claim.percent and not code_percent and claim.metric == {"error"}:
-        doubts = ("the table does not say whether it is a percentage",)
+        doubts = (_UNSAID,)
     return (1 if paper_percent == code_percent else 100 if paper_percent else 0.01), doubts

@@ -161,7 +161,7 @@ def _cells(table: Table, names: Sequence[Words], rows: Sequence[str], *, is_name
     if rows and ALL not in rows:
         asked = [c for c in numeric if any(_has_label(c, row) for row in rows)]
         kept = [cell for cell in asked if cell in results] or asked
-        return Chosen(table, tuple(kept), "not named by --row" * (len(kept) < len(numeric)))
+        return Chosen(table, tuple(kept), "not named by --row" if len(kept) < len(numeric) else "")
     kept = results
     if not rows:
         # The method's own row may have no number that can be read. The others are not it.
@@ -171,8 +171,8 @@ def _cells(table: Table, names: Sequence[Words], rows: Sequence[str], *, is_name
         by_row = set(_own_labels([cell.row for cell in results] + own_rows, names, table))
         by_column = set(_own_labels([cell.column for cell in results] + own_columns, names, table))
         kept = [cell for cell in results if cell.row in by_row and cell.column in by_column]
-    why = ["baselines and ablations"] * (len(kept) < len(results))
-    why += ["times, sizes and settings"] * (len(results) < len(numeric))
+    why = ["baselines and ablations"] if len(kept) < len(results) else []
+    why += ["times, sizes and settings"] if len(results) < len(numeric) else []
     return Chosen(table, tuple(kept), ", and ".join(why) if numeric else "it has no numbers")
 
 

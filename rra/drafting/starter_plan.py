@@ -76,7 +76,7 @@ def sketch(code: Revision, paper: Paper | None, name: str) -> Sketch:
 
 
 def _planned(routes: Routes) -> list[Route]:
-    """Those that the authors vouch for most, after their steps. Of guesses, only a lone one."""
+    """Those that the authors recommend most, after their steps. Of guesses, only a lone one."""
     usable = [route for route in routes.experiments if not route.interface.missing()]
     usable = [route for route in usable if not route.is_guess] or usable
     top = most_vouched(usable)
@@ -121,7 +121,7 @@ def _provenance(route: Route) -> str:
     command = route.command
     if route.is_guess:
         return "OPEN: a guess. No README or script gives this command."
-    adapted = " OPEN: it has blanks there, which are left out here." * route.is_derived
+    adapted = " OPEN: it has blanks there, which are left out here." if route.is_derived else ""
     return f"From {command.path}, line {command.number}.{adapted}"
 
 

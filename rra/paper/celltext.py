@@ -68,6 +68,8 @@ _COUNTED = re.compile(
 _EVERY_DIGIT_APART = re.compile(
     r"(?<![\d.])(?<!\d )(?:(?:\d ){2,9}\.(?: \d){1,9}|\d \.(?: \d){3,9})(?! ?[\d.])"
 )
+# Beside decimal commas, `60.000` may be sixty thousand.
+_POINT_GROUPS = re.compile(r"[^\d.,]*[1-9]\d{0,2}\.\d{3}(?!\d)")
 NAMED = re.compile(r"([^\W\d][\w @.%-]{0,30}): (.+)")
 _GAP = re.compile(r"[-–—―_/.…?\s]*|n[./]? ?a\.?|nan|oo[mt]|dnf|tb[ad]|n[./][rd]\.?|time-?out", re.I)
 _MARK = re.compile(r"[✓✔✅☑√✗✘✕✖❌×xX•●○◦∘+]\ufe0f?")
@@ -83,6 +85,8 @@ def read_cell(text: str, *, decimal_comma: bool = False) -> Content:
     percent = "%" in plain
     if len(plain) > 200:
         return Content("text", percent=percent)
+    if decimal_comma and _POINT_GROUPS.match(plain):
+        return Content("figures", percent=percent)
     if decimal_comma:
         plain = re.sub(r"(?<=\d),(?=\d)", ".", plain)
     plain = _normalise(plain)

@@ -9,7 +9,7 @@ from rra.base.files import decode
 from rra.base.limits import check_paper_size, limit
 
 _TEX_SUFFIXES = (".tex", ".ltx", ".sty", ".cls", ".bib", ".bbl")
-_MOST_CLIMB = 2  # `../results/table.tex` is common, and `../../` occurs
+_MOST_ABOVE = 2  # `../results/table.tex` is common, and `../../` occurs
 
 
 class Files(Protocol):
@@ -20,7 +20,7 @@ class Files(Protocol):
         """Likewise its bytes, and only within the paper's folder."""
 
 
-class Folder:
+class PaperFolder:
     """Without a `root`, LaTeX files just above the folder may be read too, but no other kind."""
 
     def __init__(self, base: Path, *, root: Path | None = None) -> None:
@@ -54,7 +54,7 @@ class Folder:
 
     def _may_read(self, path: Path) -> bool:
         inner = self._root or self._base
-        outer = self._root or (self._base, *self._base.parents)[: _MOST_CLIMB + 1][-1]
+        outer = self._root or (self._base, *self._base.parents)[: _MOST_ABOVE + 1][-1]
         if not path.is_relative_to(inner) and path.suffix.lower() not in _TEX_SUFFIXES:
             return False
         if not path.is_relative_to(outer):

@@ -71,7 +71,7 @@ class Packed:
             self._count(len(data))
             stem = posixpath.basename(self._name).removesuffix(".gz").removesuffix(".tex")
             is_latex = b"\\document" in data and not data.startswith(b"%PDF-")
-            yield stem + ".tex" * is_latex, data
+            yield f"{stem}.tex" if is_latex else stem, data
         else:
             with tarfile.open(path) as tar:
                 for member in tar:

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from rra.base.errors import RraError
 from rra.base.files import decode
-from rra.paper.files import Files
-from rra.paper.source import Source, find_source, on_arxiv, source_in_file
+from rra.paper.source import PaperSource, find_source, on_arxiv, source_in_file
 from rra.records.paper import Paper
 
 
@@ -18,7 +17,7 @@ def read_paper(source: str | os.PathLike[str], *, root: Path | None = None) -> P
     return _read(find_source(given, root))
 
 
-def source_of(source: str | os.PathLike[str], paper: Paper) -> Source:
+def source_of(source: str | os.PathLike[str], paper: Paper) -> PaperSource:
     """What `read_paper` read for this paper."""
     given = os.fspath(source)
     if not (identifier := on_arxiv(given, None)):
@@ -45,27 +44,16 @@ def _read_arxiv(identifier: str) -> Paper:
     return paper.model_copy(update={"name": name, "warnings": (*warnings, *paper.warnings)})
 
 
-def _read(source: Source) -> Paper:
+def _read(source: PaperSource) -> Paper:
     if source.kind == "latex":
-        return _read_latex(source.files, source.main)
+        from rra.paper.latex.document import read_latex
+
+        return read_latex(source.files, source.main)
     if source.kind == "pdf":
         return _read_pdf(source.content, source.name)
     from rra.paper.markdown import read_markdown
 
     return read_markdown(decode(source.data()), source.name)
-
-
-def _read_latex(files: Files, main: str) -> Paper:
-    from rra.paper.latex.document import read_latex
-
-    paper = read_latex(files, main)
-    missing = [each for each in paper.warnings if "is missing or outside" in each]
-    if missing and not paper.tables and not any(paper.passages()):
-        raise RraError(
-            f"{main} has no text of its own, and {' '.join(missing[-2:])}",
-            hint="Give the folder that holds all of the paper's files, or its PDF.",
-        )
-    return paper
 
 
 def _read_pdf(file: Path | bytes, name: str) -> Paper:

@@ -11,7 +11,7 @@ from rra.base.errors import RraError
 from rra.base.files import decode, is_lfs_pointer
 from rra.base.limits import check_paper_size
 from rra.base.tree import is_litter, walk
-from rra.paper.files import Files, Folder
+from rra.paper.files import Files, PaperFolder
 from rra.paper.latex.main_document import main_file
 
 _FORMS = "A paper is a PDF, LaTeX (a file, a folder or an archive), Markdown, or an arXiv id."
@@ -26,7 +26,7 @@ _LATEX = re.compile(
 
 
 @dataclass(frozen=True)
-class Source:
+class PaperSource:
     """The file that holds a paper, among those that it may refer to."""
 
     kind: Literal["pdf", "latex", "markdown"]
@@ -52,7 +52,7 @@ def on_arxiv(given: str, root: Path | None) -> str | None:
     return remote.arxiv_id(given)
 
 
-def find_source(given: str, root: Path | None) -> Source:
+def find_source(given: str, root: Path | None) -> PaperSource:
     if not _is_local(given, root):
         return _downloaded(given)
     path = root / given if root else Path(given)
@@ -71,7 +71,7 @@ def _name(path: Path, root: Path | None) -> str:
     return Path(os.path.relpath(path.parent.resolve() / path.name, root.resolve())).as_posix()
 
 
-def _downloaded(given: str) -> Source:
+def _downloaded(given: str) -> PaperSource:
     from rra.paper import remote
 
     if re.match(r"https?://", given, re.IGNORECASE):
@@ -79,12 +79,12 @@ def _downloaded(given: str) -> Source:
     raise RraError(f"There is no paper at {given!r}.", hint=_FORMS)
 
 
-def _in_folder(folder: Path, root: Path | None) -> Source:
+def _in_folder(folder: Path, root: Path | None) -> PaperSource:
     from rra.paper.discovery import papers_in
 
     names = list(walk(folder, is_litter))
     found = papers_in(folder, names)
-    main = main_file(Folder(folder, root=folder), names)
+    main = main_file(PaperFolder(folder, root=folder), names)
     if main and not any(name.lower().endswith((".tex", ".pdf")) for name in found):
         found.insert(0, main)
     lone = [name for name in names if name.lower().endswith((".pdf", ".md"))]
@@ -94,7 +94,9 @@ def _in_folder(folder: Path, root: Path | None) -> Source:
     return source_in_file(path, _name(path, root or folder), root, folder)
 
 
-def source_in_file(path: Path, name: str, root: Path | None, folder: Path | None = None) -> Source:
+def source_in_file(
+    path: Path, name: str, root: Path | None, folder: Path | None = None
+) -> PaperSource:
     check_paper_size(name, path.stat().st_size)
     if is_lfs_pointer(path):
         raise RraError(
@@ -112,7 +114,7 @@ def source_in_file(path: Path, name: str, root: Path | None, folder: Path | None
         return _in_archive(path, name)
     base = root or folder or path.resolve().parent
     main = _name(path if root else path.resolve(), base)
-    found = Source("pdf", name, Folder(base, root=root), main, path)
+    found = PaperSource("pdf", name, PaperFolder(base, root=root), main, path)
     if head.lstrip().startswith(b"%PDF-") or (suffix == ".pdf" and b"%PDF-" in head):
         return found
     text = _as_text(path.read_bytes(), name)
@@ -141,12 +143,12 @@ def _as_text(data: bytes, name: str) -> str:
     return text
 
 
-def _in_archive(path: Path, name: str) -> Source:
+def _in_archive(path: Path, name: str) -> PaperSource:
     from rra.paper.packed import Packed
 
     packed = Packed(path, name)
     if main := main_file(packed, packed.names):
-        return Source("latex", main, packed, main, packed.data(main))
+        return PaperSource("latex", main, packed, main, packed.data(main))
     for suffixes in ((".pdf",), (".tex",), (".md",), ("",)):
         inner = [each for each in packed.names if each.lower().endswith(suffixes)]
         if len(inner) == 1 and not packed.data(inner[0]).startswith(_ARCHIVES):
@@ -154,7 +156,7 @@ def _in_archive(path: Path, name: str) -> Source:
                 copy = Path(folder, Path(inner[0]).name)
                 copy.write_bytes(packed.data(inner[0]))
                 kind = source_in_file(copy, inner[0], Path(folder)).kind
-            return Source(kind, inner[0], packed, inner[0], packed.data(inner[0]))
+            return PaperSource(kind, inner[0], packed, inner[0], packed.data(inner[0]))
     raise RraError(
         f"{name} holds no LaTeX file with \\documentclass, and no single PDF.",
         hint=f"Unpack it and name the paper's file. {_FORMS}",

@@ -59,7 +59,8 @@ def row_labels(sheet: Sheet, body: Sequence[BodyRow], block: range, stub: range)
     columns, others = list(stub), block[len(stub) :] if stub else range(0)
     if len(others) > 1 and _is_named_setting(sheet, body, others[0]):
         values = {sheet.text(each.row, others[0]) for each in body}
-        columns += [others[0]] * (len(values) <= len(body) / 2)
+        if len(values) <= len(body) / 2:
+            columns.append(others[0])
     words = [c for c in others if not _is_numeric(sheet, body, c) and _is_short(sheet, body, c)]
     sizes = [
         column

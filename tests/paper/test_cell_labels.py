@@ -201,6 +201,8 @@ def test_a_pair_is_split_only_where_the_heading_names_its_halves():
 
 def test_decimal_commas_in_a_table_that_uses_them():
     assert read("& x & y \n --- \n A & 97,2 & 0,125") == ["A | x | 97.2", "A | y | 0.125"]
+    assert read_cell("60.000", decimal_comma=True).value is None
+    assert read_cell("60.000").value == 60
 
 
 def test_an_empty_grid():

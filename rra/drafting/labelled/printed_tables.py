@@ -62,9 +62,9 @@ class TableReader:
     def _skipping(self, cell: str, line: str, *, is_label: bool) -> str:
         text = re.escape(cell) if is_label and cell[:1].isdigit() else literal(cell)
         if _BARS.search(line):
-            return (text if is_label else r"[^|│┃║&]*") + r"\s*[|│┃║&]\s*" * bool(
-                cell or not is_label
-            )
+            if is_label and not cell:
+                return ""
+            return (text if is_label else r"[^|│┃║&]*") + r"\s*[|│┃║&]\s*"
         found = _CELL.fullmatch(cell)
         spread = found and found[3] and literal(re.sub(NUMBER, "X", found[3])).replace("X", r"\S+")
         return (text if is_label else r"\S+(?: %)?" + (spread or "")) + r"\s+"

@@ -98,7 +98,8 @@ class Conditions:
             operand = stream.single()
             if spelled(operand) == "\\value":
                 return self._tex.counters.value(stream.name())
-            written = self._tex.spelled(operand) + stream.dimension() * (stream.peek() != "=")
+            written, rest = self._tex.spelled(operand), stream.dimension()
+            written += "" if stream.peek() == "=" else rest
         found = re.match(r"[-+]?\d{0,15}\.?\d{1,15}", written)
         return float(found[0]) if found else None
 

@@ -20,7 +20,7 @@ _WITH_CHAPTERS = re.compile(r"book|report|scrreprt|memoir|thesis")
 
 
 @dataclass(frozen=True)
-class Label:
+class LabelTarget:
     kind: str
     number: str
 
@@ -34,13 +34,13 @@ class Counters:
         self._within = {"subsection": "section", "subsubsection": "subsection"}
         self._theorems: dict[str, str] = {}
         self._class = ""
-        self._latest = Label("", "")
-        self._outer: list[Label] = []
+        self._latest = LabelTarget("", "")
+        self._outer: list[LabelTarget] = []
         self._kind: str | None = None  # set by \captionsetup, against the environment's own
         self._kind_depth = 0
         self._has_caption = False
         self._is_numbered = True  # the present row of an equation
-        self.labels: dict[str, Label] = {}
+        self.labels: dict[str, LabelTarget] = {}
 
     def value(self, name: str) -> int:
         return self._values.get(name, 0)
@@ -72,14 +72,15 @@ class Counters:
             other = re.fullmatch(r"\\value\{(.*)\}", written)
             if other or re.fullmatch(r"[-+]?\d{1,9}", written):
                 amount = self.value(other[1]) if other else int(written)
-                self._values[name] = amount + self.value(name) * (text == "\\addtocounter")
+                self._values[name] = amount + (self.value(name) if text == "\\addtocounter" else 0)
         elif text in ("\\stepcounter", "\\refstepcounter"):
             self._step(self._name())
         elif text in ("\\newcounter", "\\newtheorem"):
             self._declare(is_theorem=text == "\\newtheorem")
         elif text in ("\\numberwithin", "\\counterwithin", "\\counterwithout", "\\@addtoreset"):
             keeps_format = stream.accept("*") or text == "\\@addtoreset"
-            name, outer = self._name(), self._name() * (text != "\\counterwithout")
+            name, outer = self._name(), self._name()
+            outer = "" if text == "\\counterwithout" else outer
             self._within[name] = outer
             if not keeps_format:
                 self._number_within(name, outer)
@@ -95,7 +96,8 @@ class Counters:
         elif text in ("\\nonumber", "\\notag", "\\tag"):
             if self._is_numbered and any(name in _EQUATIONS for name in self._tex.environments):
                 self._values["equation"], self._is_numbered = self.value("equation") - 1, False
-            emit(token, *[text] * (text == "\\tag"))
+            if text == "\\tag":
+                emit(token, text)
         else:
             return False
         return True
@@ -111,7 +113,7 @@ class Counters:
         elif name in _EQUATIONS:
             self._step("equation")
         elif name in self._theorems:
-            self._latest = Label(name, self._step(self._theorems[name]))
+            self._latest = LabelTarget(name, self._step(self._theorems[name]))
         elif name == "appendices":
             self._appendix(token)
 
@@ -157,7 +159,7 @@ class Counters:
         else:
             is_long = any(name in LONG_TABLES for name in inside)
             number = self._shown(kind) if is_long else self._step(kind)
-            self._latest, self._has_caption = Label(kind, number), True
+            self._latest, self._has_caption = LabelTarget(kind, number), True
             # A label is often written after the box that holds the caption has closed.
             if inside[-1] in ("center", "threeparttable", "adjustbox"):
                 self._outer[-1] = self._latest
@@ -169,7 +171,7 @@ class Counters:
         self._values["sub"] = self.value("sub") + 1
         letter = _styled("\\alph", self.value("sub"))
         self._values[kind] = self.value(kind) + ahead
-        self._latest = Label(kind, self._shown(kind) + letter)
+        self._latest = LabelTarget(kind, self._shown(kind) + letter)
         self._values[kind] -= ahead
         return letter
 
@@ -179,7 +181,7 @@ class Counters:
         for _ in SECTIONS:
             outer = {inner for inner, parent in self._within.items() if parent in outer}
             self._values |= dict.fromkeys(outer - {name}, 0)
-        self._latest = Label(name, self._shown(name))
+        self._latest = LabelTarget(name, self._shown(name))
         return self._latest.number
 
     def _shown(self, name: str) -> str:
@@ -193,7 +195,8 @@ class Counters:
 
     def _number_within(self, name: str, outer: str) -> None:
         self._within[name] = outer
-        self._format(name, f"\\the{outer}." * bool(outer) + f"\\arabic{{{name}}}")
+        own = f"\\arabic{{{name}}}"
+        self._format(name, f"\\the{outer}.{own}" if outer else own)
 
     def _declare(self, *, is_theorem: bool) -> None:
         stream = self._tex.stream
@@ -203,7 +206,7 @@ class Counters:
             stream.argument()
             self._theorems[name] = outer or name
             outer = spelled(stream.optional() or [])
-        self._number_within(name, outer * is_theorem)
+        self._number_within(name, outer if is_theorem else "")
         self._within[name] = outer
 
     def _set_class(self, name: str) -> None:

@@ -37,7 +37,7 @@ def read_latex(files: Files, main: str) -> Paper:
         ) from None
     tables = gather(reader.found, reader.captions)
     empty = [f"{t.place}: table {t.number} has no cells to read." for t in tables if not t.cells]
-    return Paper(
+    paper = Paper(
         name=main,
         kind="latex",
         title=reader.title or None,
@@ -46,6 +46,12 @@ def read_latex(files: Files, main: str) -> Paper:
         references=tuple(references),
         warnings=tuple(dict.fromkeys([*tex.warnings, *empty])),
     )
+    if tex.includes.missing and not tables and not any(paper.passages()):
+        raise RraError(
+            f"{main} has no text of its own, and {' '.join(tex.includes.missing[-2:])}",
+            hint="Give the folder that holds all of the paper's files, or its PDF.",
+        )
+    return paper
 
 
 def _references(tex: Expander, main: str, context: Context) -> list[Reference]:

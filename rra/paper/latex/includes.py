@@ -33,6 +33,7 @@ class Includes:
         self._only: list[str] | None = None
         self._imported: dict[str, str] = {}  # for a file, the folder that its own names start in
         self.bibliographies: list[str] = []
+        self.missing: list[str] = []  # the warning about each file that was not found
 
     def handle(self, token: Token) -> bool:
         """Act on a command, if it is one that belongs here."""
@@ -91,6 +92,7 @@ class Includes:
         if not (found := self.find(name, ".tex", token.file)):
             if name not in ("glyphtounicode", "epsf", "pdfcolor"):  # these come with TeX
                 self._tex.warn(token, f"{name} is missing or outside the paper's folder.")
+                self.missing.append(self._tex.warnings[-1])
                 self._tex.emit(token, MISSING)
             return
         path, text = found

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from rra.paper.latex import commands
 from rra.paper.latex.arguments import skip, skip_row_end, skip_rule_sizes
-from rra.paper.latex.counters import Label
+from rra.paper.latex.counters import LabelTarget
 from rra.paper.latex.siunitx import NumberFormat
 from rra.paper.latex.tokens import LITERAL, Stream, Token, spelled, tokenize
 
@@ -25,7 +25,7 @@ _NAMES = {"chapter": "Chapter", "subsection": "Section", "subsubsection": "Secti
 
 @dataclass
 class Context:
-    labels: Mapping[str, Label] = field(default_factory=dict)
+    labels: Mapping[str, LabelTarget] = field(default_factory=dict)
     cited: dict[str, None] = field(default_factory=dict)  # in order
     numbers: NumberFormat = field(default_factory=NumberFormat)
 
@@ -124,10 +124,10 @@ class Writer:
             stream.optional()
             self.put(f"{self._inner(stream)} \\ {self._inner(stream)}")
         elif text in commands.ARGUMENTS:
-            skip(stream, commands.ARGUMENTS[text] * (text != "\\fontseries"))
-            self.parts.append(" " * (text in ("\\hspace", "\\hskip", "\\linebreak")))
+            skip(stream, "" if text == "\\fontseries" else commands.ARGUMENTS[text])
+            self.parts.append(" " if text in ("\\hspace", "\\hskip", "\\linebreak") else "")
         elif text in ("\\(", "\\[", "\\)", "\\]"):
-            self.parts.append(" " * (text in ("\\[", "\\]")))
+            self.parts.append(" " if text in ("\\[", "\\]") else "")
             self.set_math(text in ("\\(", "\\["))
         elif text in ("\\\\", "\\newline"):
             skip_row_end(stream)
@@ -201,10 +201,10 @@ class Writer:
         elif text == "\\ding":
             self.put(commands.DINGBATS.get(stream.name(), "•"))
         elif text == "\\xspace":
-            self.parts.append(" " * (stream.peek() not in tuple(".,;:!?'/)-}~")))
+            self.parts.append(" " if stream.peek() not in tuple(".,;:!?'/)-}~") else "")
         elif text == "\\operatorname":
             stream.accept("*")
-            self.put(self._inner(stream) + " " * stream.peek().isalnum())
+            self.put(self._inner(stream) + _gap(stream))
         elif text == "\\footnote":
             skip(stream, "od")
         elif text in ("\\caption", "\\subfloat"):
@@ -213,7 +213,7 @@ class Writer:
             skip_rule_sizes(stream)
         elif (symbol := commands.symbols().get(text)) is not None:
             is_word = self.style.math and len(symbol) > 1 and symbol.isalpha()
-            self.put(symbol + " " * (is_word and stream.peek().isalnum()))
+            self.put(symbol + _gap(stream) if is_word else symbol)
         else:
             self._unknown(token, stream)
 
@@ -243,7 +243,7 @@ class Writer:
                 groups += [*_braced(stream.argument(), token), *token.saying("\\newline")]
             stream.push(groups[:-1])
         elif self.style.math and "@" not in token.text:
-            self.put(token.text[1:] + " " * stream.peek().isalnum())
+            self.put(token.text[1:] + _gap(stream))
         elif self._is_between_digits(stream):
             self.put("?")
         self.has_unknown = True
@@ -282,6 +282,11 @@ def _digits(stream: Stream) -> list[Token]:
     while stream and stream.rest[-1].text[0] in "0123456789.$":
         taken.append(stream.next())
     return [each for each in taken if each.text != "$"]
+
+
+def _gap(stream: Stream) -> str:
+    """What keeps a word apart from a letter or a digit that follows."""
+    return " " if stream.peek().isalnum() else ""
 
 
 def _braced(tokens: list[Token], at: Token) -> list[Token]:

@@ -77,5 +77,5 @@ def _spelled(tokens: list[Token], context: Context) -> Iterator[Token]:
         elif text in (PAR, MISSING):
             text = " "
         elif text[0] == "\\" and text[-1].isalpha() and stream.rest:
-            text += " " * stream.rest[-1].text.lstrip(LITERAL)[:1].isalnum()
+            text += " " if stream.rest[-1].text.lstrip(LITERAL)[:1].isalnum() else ""
         yield token._replace(text=text.removeprefix(LITERAL))

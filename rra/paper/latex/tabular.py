@@ -49,7 +49,8 @@ class Tabular:
             if token.text == "\\begin" and (name := stream.name()) in commands.TABULARS:
                 inner = stream.environment(name) or []
                 texts = {each.text for each in inner}
-                nested += len(inner) * (name != "array" and "&" in texts and "\\\\" in texts)
+                if name != "array" and "&" in texts and "\\\\" in texts:
+                    nested += len(inner)
         return nested > 0.6 * len(self.body)
 
     def grid(self, context: Context, macros: Mapping[str, Macro]) -> Grid:
@@ -159,7 +160,8 @@ def _rows(body: list[Token]) -> list[_Row]:
             spans = [range(*found.span()) for found in re.finditer("[-=]+", marks)]
             row.rules += spans if "~" in marks else [None]
         elif text == "\\noalign":
-            row.rules += [None] * any(_FULL_RULE.fullmatch(t.text) for t in stream.argument())
+            if any(_FULL_RULE.fullmatch(t.text) for t in stream.argument()):
+                row.rules.append(None)
         elif _FULL_RULE.fullmatch(text):
             if text == "\\hrule":
                 skip_rule_sizes(stream)

@@ -189,7 +189,7 @@ class Stream:
     def dimension(self) -> str:
         """A length or a number as TeX's own commands take it, without braces."""
         ahead = [each.text for each in self.rest[:-25:-1]]
-        found = _DIMENSION.match("".join(text + "\1" * is_command(text) for text in ahead))
+        found = _DIMENSION.match("".join(x + "\1" if is_command(x) else x for x in ahead))
         left = len(found[0]) if found else 0
         while left > 0:
             token = self.rest.pop()

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from markdown_it.token import Token
 
 from rra.paper.grid import Entry, Grid
-from rra.paper.markdown.dialects import from_converters, from_restructured, with_mended_tables
+from rra.paper.markdown.dialects import from_converters, from_restructured, with_fixed_tables
 from rra.paper.markdown.drawn import drawn_tables
 from rra.paper.markdown.formulas import IN_PROSE
 from rra.paper.markdown.markup import HtmlTable, Image, Text, cell_text, flatten, new_parser
@@ -58,8 +58,8 @@ class Blocks:
             lines = from_restructured(lines)
         else:
             lines = [
-                lines[at] if at in listed else mended
-                for at, mended in enumerate(with_mended_tables(lines))
+                lines[at] if at in listed else fixed
+                for at, fixed in enumerate(with_fixed_tables(lines))
             ]
         self._lines = lines
         parsed = self._blocks(self._parser.parse("\n".join(lines), self._links))

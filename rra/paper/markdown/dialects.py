@@ -25,9 +25,9 @@ def without_front_matter(lines: list[str]) -> tuple[list[str], str | None]:
     return [""] * (end + 1) + lines[end + 1 :], title if isinstance(title, str) else None
 
 
-def with_mended_tables(lines: list[str]) -> list[str]:
+def with_fixed_tables(lines: list[str]) -> list[str]:
     """A row of dashes that is miscounted or mistyped still marks a table to a reader."""
-    mended = list(lines)
+    fixed = list(lines)
     for at in range(1, len(lines)):
         line, header = lines[at], lines[at - 1]
         if "|" not in header or "|" not in line or len(line) > 5000:
@@ -35,10 +35,8 @@ def with_mended_tables(lines: list[str]) -> list[str]:
         is_first = at < 2 or "|" not in lines[at - 2]
         if is_first and re.search("[-–—=]", line) and not re.search(r"[^-–—=:|+>\s]", line):
             cells = re.split(r"(?<!\\)\|", header.strip("> \t").removeprefix("|").removesuffix("|"))
-            mended[at] = (
-                header[: len(header) - len(header.lstrip("> \t"))] + "|-" * len(cells) + "|"
-            )
-    return mended
+            fixed[at] = header[: len(header) - len(header.lstrip("> \t"))] + "|-" * len(cells) + "|"
+    return fixed
 
 
 def from_converters(lines: list[str]) -> list[str]:
@@ -62,7 +60,8 @@ def from_restructured(lines: list[str]) -> list[str]:
         if line.strip() and _UNDERLINE.fullmatch(following) and not _UNDERLINE.fullmatch(line):
             is_overlined = at > 0 and lines[at - 1].strip() == following.strip()
             style = (following[0], is_overlined)
-            styles += [style] * (style not in styles)
+            if style not in styles:
+                styles.append(style)
             out[at - is_overlined] = out[at + 1] = ""
             out[at] = f"{'#' * min(6, styles.index(style) + 1)} {line.strip()}"
             at += 1

@@ -38,9 +38,9 @@ def inline_formula(state: StateInline, silent: bool) -> bool:
         is_laid_out = found[1] or "\\begin" in formula
         if is_laid_out and state.env.get(IN_PROSE) and not _is_plain_enough(formula):
             text = found[0]
-        state.push("html_inline", "", 0).content = "<b>" * is_bold
+        state.push("html_inline", "", 0).content = "<b>" if is_bold else ""
         state.push("text", "", 0).content = text
-        state.push("html_inline", "", 0).content = "</b>" * is_bold
+        state.push("html_inline", "", 0).content = "</b>" if is_bold else ""
     state.pos = found.end()
     return True
 
@@ -50,10 +50,11 @@ def displayed_formula(state: StateBlock, start: int, end: int, silent: bool) -> 
     opening = state.src[state.bMarks[start] + state.tShift[start] : state.eMarks[start]][:2]
     if opening not in ("$$", "\\[") or state.is_code_block(start):
         return False
+    closing = "$$" if opening == "$$" else "\\]"
     lines: list[str] = []
     for at in range(start, min(end, start + _MOST_LINES)):
         lines.append(state.src[state.bMarks[at] + state.tShift[at] : state.eMarks[at]].rstrip())
-        if not lines[-1] or {"$$": "$$", "\\[": "\\]"}[opening] in lines[-1][2 * (at == start) :]:
+        if not lines[-1] or closing in (lines[-1][2:] if at == start else lines[-1]):
             break
     found = _DISPLAY.fullmatch("\n".join(lines))
     formula = found and (found[1] or found[2])
