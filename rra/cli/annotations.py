@@ -8,7 +8,8 @@ from urllib.parse import quote
 from rra.base.files import to_json
 from rra.base.printable import one_line
 from rra.cli.findings import details, summary
-from rra.records.checked import CODES, Checked
+from rra.records.checked import Checked
+from rra.records.codes import code_table
 from rra.records.results import Finding
 
 _SCHEMA = (
@@ -25,8 +26,9 @@ def sarif(checked: Checked, prefix: str = "") -> str:
         kind = "inSource" if each.path == each.finding.path else "external"
         location = _location(prefix + each.path, each.line)
         suppressions.append([{"kind": kind, "justification": each.reason, "location": location}])
+    meanings = code_table()["check"]
     rules = [
-        {"id": code, "shortDescription": {"text": f"{CODES.get(code, code)}."}} for code in codes
+        {"id": code, "shortDescription": {"text": f"{meanings.get(code, code)}."}} for code in codes
     ]
     results = [
         {

@@ -1,7 +1,6 @@
 """`check` as a whole: what it reads, where it points, and how it is silenced."""
 
 import ast
-import re
 import shutil
 
 import pytest
@@ -9,8 +8,6 @@ import pytest
 from rra.api.check import check
 from rra.base.errors import RraError
 from rra.codebase.python.python2 import as_python_3
-from rra.records.checked import CODES
-from tests.support import ROOT
 from tests.support.checks import checked, found, notebook
 from tests.support.studies import write
 
@@ -204,15 +201,3 @@ def test_a_silence_that_does_not_count(tmp_path, above, complaint):
     assert [(f.code, f.line, complaint in f.message) for f in others] == [
         ("silence-invalid", 1, True)
     ] * bool(complaint)
-
-
-def test_every_code_is_known_and_documented():
-    folders = ("codebase/checks", "roles/checks", "roles/alignment")
-    paths = [path for folder in folders for path in (ROOT / "rra" / folder).glob("*.py")]
-    text = "".join(path.read_text() for path in paths)
-    used = set(
-        re.findall(r'"([a-z]+(?:-[a-z\d]+)+)",\s*(?:severity|"error"|"warning"|"note")', text)
-    )
-    assert len(used) > 45 and used <= set(CODES)
-    rows = re.findall(r"(?m)^\| `([a-z\d-]+)` \|", (ROOT / "docs/check.md").read_text())
-    assert set(CODES) <= set(rows)

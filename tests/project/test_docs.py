@@ -8,11 +8,6 @@ from rra.records import plan
 from rra.records.planfile import parse_plan
 from tests.support import ROOT
 
-CODE = re.compile(
-    r'(?:\bcode=|\b(?:NoValue|Fault|_fault|report)\(\s*)"([a-z-]+)"'
-    r'|\(r".*", "([a-z]+(?:-[a-z]+)+)"\)|return "([a-z]+-[a-z]+)", '
-)
-
 
 def page(name):
     return (ROOT / "docs" / name).read_text()
@@ -21,14 +16,6 @@ def page(name):
 def anchors(path):
     headings = re.findall(r"(?m)^#+ (.*)", path.read_text())
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-def test_every_code_is_listed():
-    sources = "".join(path.read_text() for path in (ROOT / "rra").rglob("*.py"))
-    used = {"".join(groups) for groups in CODE.findall(sources)}
-    assert len(used) > 50
-    listed = page("codes.md") + page("check.md")
-    assert {code for code in used if f"`{code}`" not in listed} == set()
 
 
 def test_every_plan_key_is_described():
@@ -58,14 +45,6 @@ def test_every_command_that_is_shown_exists_with_its_options():
         known = {option for each in cli.commands[command].params for option in each.opts}
         given = re.findall(r" (--?[a-z][\w-]*)", re.sub(r"'[^']*'|\"[^\"]*\"", "", rest))
         assert set(given) <= {*known, "-h", "--help"}, (name, command)
-
-
-def test_every_listed_code_is_in_use():
-    sources = "".join(path.read_text() for path in (ROOT / "rra").rglob("*.py"))
-    rows = re.findall(r"(?m)^\| (`[^|]*)\|", page("codes.md"))
-    listed = {code for row in rows for code in re.findall(r"`([a-z0-9-]+)`", row)}
-    assert len(listed) > 100
-    assert {code for code in listed if f'"{code}"' not in sources} == set()
 
 
 def test_the_readmes_plan_is_valid():

@@ -9,7 +9,8 @@ from fnmatch import fnmatchcase
 from rra.codebase.filenames import PYTHON_SUFFIXES
 from rra.codebase.python.python2 import STRING_OR_COMMENT
 from rra.codebase.revision import Revision
-from rra.records.checked import CODES, Silenced, finding
+from rra.records.checked import Silenced, finding
+from rra.records.codes import code_table
 from rra.records.results import Finding
 
 IGNORE_FILE = ".rra-ignore"
@@ -123,7 +124,7 @@ def _faults(silence: Silence) -> Iterator[Finding]:
     elif not silence.reason:
         yield fault("This silence gives no reason, so it has no effect.", form)
     for name in silence.codes:
-        if name not in CODES:
-            near = get_close_matches(name, CODES, 1)
+        if name not in code_table()["check"]:
+            near = get_close_matches(name, code_table()["check"], 1)
             mend = f"Did you mean {near[0]}?" if near else "docs/check.md lists the codes."
             yield fault(f"{name} is not a code of `rra check`.", mend)
