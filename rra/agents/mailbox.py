@@ -1,6 +1,5 @@
 """Calls from an agent that rra has started, as files: its own sandbox may allow no socket."""
 
-import fcntl
 import json
 import time
 import uuid
@@ -10,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from rra.agents.tools import Reply
+from rra.base import locks
 from rra.base.files import write_file
 
 _POLL_SECONDS = 0.05
@@ -24,7 +24,7 @@ class Mailbox:
     def serving(self) -> Iterator[None]:
         self._folder.mkdir(parents=True, exist_ok=True)
         with self._lock.open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            locks.lock(lock)
             yield
 
     def answer(self, call: Callable[[str, object], Reply]) -> None:
@@ -39,12 +39,9 @@ class Mailbox:
     def is_served(self) -> bool:
         try:
             with self._lock.open() as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
+                return locks.is_locked(lock)
         except OSError:
-            pass
-        return False
+            return False
 
     def ask(self, name: str, arguments: object) -> Reply:
         path = self._folder / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.call"

@@ -3,7 +3,6 @@
 In the folder it writes only audit/, and the report anew.
 """
 
-import fcntl
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -19,6 +18,7 @@ from rra.auditor.opinions import AuditRole
 from rra.auditor.static_checks import Screened, outcome, screen
 from rra.auditor.stored_build import StoredBuild
 from rra.auditor.suspicions import verdict_of
+from rra.base import locks
 from rra.base.errors import RraError
 from rra.base.files import remove, to_json, write_file
 from rra.base.layout import AUDIT, REPORT, Layout
@@ -134,10 +134,8 @@ def _claimed(own: Layout) -> Iterator[None]:
         raise RraError(f"{link} is a link, which an audit never makes.", hint=f"Delete {own.root}.")
     own.root.mkdir(exist_ok=True)
     with (own.root / "lock").open("ab+") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise RraError(f"Another audit is using {own.root}.", hint="Wait for it.") from None
+        if not locks.try_lock(lock):
+            raise RraError(f"Another audit is using {own.root}.", hint="Wait for it.")
         remove(own.work)
         own.temporary.mkdir(parents=True)
         try:

@@ -4,7 +4,6 @@ Tools look upwards from where they start: git for a repository, uv and pytest fo
 agent for its instructions. And a socket's path may have only about 100 bytes.
 """
 
-import fcntl
 import os
 import tempfile
 import time
@@ -12,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from rra.base import locks
 from rra.base.errors import RraError
 from rra.base.files import remove
 
@@ -44,11 +44,10 @@ def _parent() -> Path:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def _opened(folder: Path) -> Iterator[int]:
     handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
+        yield handle
     finally:
         os.close(handle)
 
@@ -61,10 +60,12 @@ def scratch_folder() -> Iterator[Path]:
         with suppress(OSError):
             status = left.lstat()
             if status.st_uid == os.getuid() and time.time() - status.st_mtime > _SETTLED_SECONDS:
-                with _locked(left):
-                    remove(left)
+                with _opened(left) as handle:
+                    if locks.try_lock(handle):
+                        remove(left)
     folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
-    with _locked(folder):
+    with _opened(folder) as handle:
+        locks.lock(handle)
         try:
             yield folder
         finally:

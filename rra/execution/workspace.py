@@ -1,11 +1,11 @@
 """Claim a build's folder: ours or new, and used by one build at a time."""
 
-import fcntl
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from rra.base import locks
 from rra.base.errors import RraError
 from rra.base.files import UNFINISHED, remove
 from rra.base.layout import MARKER, Layout
@@ -51,12 +51,10 @@ def _claim(output: Path, code: Path | None, kind: str) -> Iterator[Layout]:
             f"Cannot write to {output}: {error.strerror}.", hint="Give -o another folder."
         ) from None
     with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not locks.try_lock(lock):
             raise RraError(
                 f"Another build is using {output}.", hint="Wait for it, or give -o another folder."
-            ) from None
+            )
         if not marker.stat().st_size:
             print(json.dumps({"format": FORMAT, "kind": kind}), file=lock, flush=True)
         with suppress(ValueError):

@@ -1,22 +1,20 @@
 """Fetch a paper from arXiv or from another address, and keep it."""
 
-import http.client
 import math
 import os
 import re
 import time
-import urllib.error
-import urllib.request
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from rra.base.errors import RraError
 from rra.base.files import replacing, sha256_bytes
 from rra.base.layout import user_cache
 from rra.base.limits import check_paper_size
+from rra.base.rate_limit import RequestTurn, TooSoonError, retry_after, turn
 from rra.execution.network import without_password
-from rra.execution.pacing import LONGEST_WAIT, TooSoonError, Turn, retry_after, turn
 
 _ARXIV = "https://export.arxiv.org"  # the host that arXiv sets aside for programs
 _ID = re.compile(
@@ -36,7 +34,7 @@ class UnreachableError(RraError):
     """The server failed, so the same request may do better later."""
 
 
-def arxiv_turn(url: str) -> AbstractContextManager[Turn]:
+def arxiv_turn(url: str) -> AbstractContextManager[RequestTurn]:
     """A mirror may be asked more often than arXiv itself."""
     address, given = urlsplit(url), os.environ.get("RRA_ARXIV_PAUSE", "")
     pause = float(given) if re.fullmatch(r"\d+(?:\.\d+)?", given) else _PAUSE_SECONDS
@@ -76,7 +74,7 @@ def download(url: str) -> tuple[Path, str]:
     suffix = re.search(r"\.[A-Za-z]{2,4}$", name)
     path = _folder() / (sha256_bytes(url.encode())[:32] + (suffix[0] if suffix else ""))
     if not _fetch(url, path, is_fixed=False):
-        raise RraError(f"There is no paper to be had at {without_password(url)}.", hint=_BY_HAND)
+        raise RraError(f"There is no paper at {without_password(url)}.", hint=_BY_HAND)
     return path, name or "paper"
 
 
@@ -92,60 +90,51 @@ def _from_arxiv(form: str, identifier: str) -> Path | None:
     return path if _fetch(url, path, is_fixed=is_fixed, is_arxiv=True) else None
 
 
-def _fetch(
-    url: str, path: Path, *, is_fixed: bool, is_arxiv: bool = False, may_retry: bool = True
-) -> bool:
+def _fetch(url: str, path: Path, *, is_fixed: bool, is_arxiv: bool = False) -> bool:
     """Whether the server has it. Only a whole download takes the file's place."""
     if path.is_file() and (is_fixed or time.time() - path.stat().st_mtime < _FRESH_SECONDS):
         return True
+    from rra.base import http  # slow to import
+
     shown = without_password(url)
     try:
-        request = urllib.request.Request(
-            quote(url, safe="%/:?#[]@!$&'()*+,;="), headers={"User-Agent": "rra (paper reader)"}
-        )
         with (
-            arxiv_turn(url) if is_arxiv else nullcontext(),
-            urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as reply,
+            arxiv_turn(url) if is_arxiv else nullcontext(RequestTurn(0)) as taken,
+            http.Client(retry_pause=taken.rest) as client,
+            client.get(url, timeout=_TIMEOUT_SECONDS) as reply,
         ):
-            _save(reply, path, shown)
-    except urllib.error.HTTPError as error:
-        error.close()
-        if error.code in (403, 404, 410):
-            return False
-        wait = retry_after(error.headers.get("Retry-After"))
-        is_busy = error.code in (429, 503)
-        if is_busy and may_retry and wait is not None and wait <= LONGEST_WAIT:
-            time.sleep(wait)
-            return _fetch(url, path, is_fixed=is_fixed, is_arxiv=is_arxiv, may_retry=False)
-        later = f"in {math.ceil(wait)} seconds" if wait else "later"
-        state = "is busy, or limits requests" if is_busy else "failed"
+            if reply.status_code in (403, 404, 410):
+                return False
+            if reply.status_code >= 300:
+                wait = retry_after(reply.headers.get("Retry-After"))
+                later = f"in {math.ceil(wait)} seconds" if wait else "later"
+                is_busy = reply.status_code in http.BUSY
+                state = "is busy, or limits requests" if is_busy else "failed"
+                raise UnreachableError(
+                    f"The server of {shown} {state} (HTTP {reply.status_code}).",
+                    hint=f"Try again {later}. Or: {_BY_HAND}",
+                )
+            if (promised := reply.headers.get("Content-Length", "")).isdecimal():
+                check_paper_size(shown, int(promised))
+            _save(http.blocks(reply), path, shown)
+    except (OSError, ValueError, TooSoonError) as error:
         raise UnreachableError(
-            f"The server of {shown} {state} (HTTP {error.code}).",
-            hint=f"Try again {later}. Or: {_BY_HAND}",
-        ) from None
-    except (OSError, http.client.HTTPException, ValueError, TooSoonError) as error:
-        reason = without_password(str(getattr(error, "reason", error)))
-        raise UnreachableError(
-            f"Cannot fetch {shown}: {reason}.", hint=f"Check the connection. Or: {_BY_HAND}"
+            f"Cannot fetch {shown}: {without_password(http.reason(error))}.",
+            hint=f"Check the connection. Or: {_BY_HAND}",
         ) from None
     return True
 
 
-def _save(reply: http.client.HTTPResponse, path: Path, shown: str) -> None:
-    promised = reply.headers.get("Content-Length", "")
-    expected, size = int(promised) if promised.isdecimal() else 0, 0
-    check_paper_size(shown, expected)
-    with replacing(path) as temporary, temporary.open("wb") as file:
-        while chunk := reply.read(1 << 20):
-            if not size and re.match(rb"(?i)\s*<(!doctype html|html|head|body)", chunk):
-                raise UnreachableError(
-                    f"{shown} gave a web page, not a paper.",
-                    hint=f"It may ask for a login or a check against robots. {_BY_HAND}",
-                )
-            size += len(chunk)
-            check_paper_size(shown, size)
-            file.write(chunk)
-        if not size or size < expected:
+def _save(blocks: Iterable[bytes], path: Path, shown: str) -> None:
+    with replacing(path) as temporary, temporary.open("w+b") as file:
+        for block in blocks:
+            check_paper_size(shown, file.tell() + len(block))
+            file.write(block)
+        if not file.tell():
+            raise UnreachableError(f"{shown} gave an empty file.", hint="Try again.")
+        file.seek(0)
+        if re.match(rb"(?i)\s*<(!doctype html|html|head|body)", file.read(2**20)):
             raise UnreachableError(
-                f"The download of {shown} was cut short at {size:,} bytes.", hint="Try again."
+                f"{shown} gave a web page, not a paper.",
+                hint=f"It may ask for a login or a check against robots. {_BY_HAND}",
             )

@@ -1,6 +1,5 @@
 """Passes on what a build tells its caller, and appends it to record/events.jsonl."""
 
-import fcntl
 import json
 import math
 import os
@@ -12,6 +11,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from rra.base import locks
 from rra.base.errors import RraError
 from rra.base.files import sha256_file
 from rra.base.layout import Layout
@@ -119,8 +119,7 @@ class Recorder(Progress):
         self._file = file
         self._is_torn = bool(status.st_size) and os.pread(file, 1, status.st_size - 1) != b"\n"
         for _ in range(100):  # the lock is a sign of life; a watcher holds it for an instant
-            with suppress(BlockingIOError):
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if locks.try_lock(file):
                 return
             time.sleep(0.005)
 

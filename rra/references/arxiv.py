@@ -87,7 +87,7 @@ class Arxiv:
 
 def _limit(reply: Reply) -> tuple[bool, float]:
     is_refused = reply.status in (429, 503) or reply.body.strip() == b"Rate exceeded."
-    return is_refused, (reply.retry_after or 0) * is_refused
+    return is_refused, (reply.retry_after or 0) if is_refused else 0
 
 
 def _feed(body: bytes) -> ElementTree.Element | None:

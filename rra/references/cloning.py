@@ -6,10 +6,10 @@ from pathlib import Path
 from rra.base.errors import RraError
 from rra.base.files import digest
 from rra.base.layout import user_cache
+from rra.base.rate_limit import turn
 from rra.base.tree import walk
 from rra.codebase.git import Repository, git
 from rra.codebase.revision import Revision
-from rra.execution.pacing import turn
 from rra.references.essentials import Code, essential_files, has_code, is_candidate
 from rra.references.github import Listing
 from rra.references.licences import licence_of

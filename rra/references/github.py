@@ -9,7 +9,7 @@ from urllib.parse import urlencode, urlsplit
 
 from pydantic import BaseModel, ValidationError
 
-from rra.execution.pacing import Turn, turn
+from rra.base.rate_limit import RequestTurn, turn
 from rra.references.arxiv import Entry
 from rra.references.entries import letters, words
 from rra.references.links import is_named
@@ -65,7 +65,7 @@ class GitHub:
         def service(resource: str) -> Service:
             """Each resource has a limit of its own, and so has a token."""
 
-            def taking(_: str) -> AbstractContextManager[Turn]:
+            def taking(_: str) -> AbstractContextManager[RequestTurn]:
                 return turn(f"{self.base} {resource} {bool(token)}")
 
             return Service("The GitHub API", self.base, taking, _limit, headers)
@@ -94,7 +94,8 @@ class GitHub:
                     break
                 if found := [e for e in self._read(reply, _Page).items if _is_authors(e, entry)]:
                     return found[:1]
-                if not (link := re.search(r'<([^>]+)>; *rel="next"', reply.headers["Link"] or "")):
+                link = re.search(r'<([^>]+)>; *rel="next"', reply.headers.get("Link", ""))
+                if not link:
                     break
                 url = link[1]
             return []
@@ -130,7 +131,7 @@ def _limit(reply: Reply) -> tuple[bool, float]:
     rests += [] if reply.retry_after is None else [reply.retry_after]
     is_said = bool(rests) or b"rate limit" in reply.body.lower()
     is_refused = reply.status == 429 or (reply.status == 403 and is_said)
-    return is_refused, max(rests, default=_SECONDARY_REST * is_refused)
+    return is_refused, max(rests, default=_SECONDARY_REST if is_refused else 0)
 
 
 def _is_authors(listing: Listing, entry: Entry) -> bool:

@@ -1,21 +1,17 @@
 """Ask a service, and remember its answers."""
 
-import http.client
 import time
-import urllib.error
-import urllib.request
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from email.message import Message
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import urljoin, urlsplit
 
 from pydantic import TypeAdapter
 
 from rra.base.files import digest, write_file
 from rra.base.layout import user_cache
-from rra.execution.pacing import TooSoonError, Turn, retry_after
+from rra.base.rate_limit import RequestTurn, TooSoonError, retry_after
 
 T = TypeVar("T")
 
@@ -33,7 +29,7 @@ class OutageError(Exception):
 @dataclass(frozen=True)
 class Reply:
     status: int
-    headers: Message
+    headers: Mapping[str, str]  # in any case of letters
     body: bytes
 
     @property
@@ -47,7 +43,7 @@ class Service:
 
     name: str
     base: str
-    turn: Callable[[str], AbstractContextManager[Turn]]
+    turn: Callable[[str], AbstractContextManager[RequestTurn]]
     # Whether a reply is a refusal for the rate's sake, and the seconds to rest after it.
     limit: Callable[[Reply], tuple[bool, float]]
     headers: Mapping[str, str]
@@ -75,7 +71,10 @@ class Service:
         return answer
 
     def get(self, url: str) -> Reply:
-        """It goes to the service's own host only, whatever a redirect or a link says."""
+        """It goes to the service's own host only, whatever a redirect or a link says.
+
+        Redirects and retries are made here, since each must wait for its own turn.
+        """
         retries, redirects = 1, _MOST_REDIRECTS
         while True:
             try:
@@ -89,7 +88,7 @@ class Service:
                 raise self.failure(f"limits requests: {error}") from None
             except TimeoutError:
                 raise self.failure("did not answer in time") from None
-            except (OSError, http.client.HTTPException, ValueError):  # the text may hold a token
+            except (OSError, ValueError):  # the text may hold a token
                 raise self.failure("could not be reached") from None
             if reply.status in (301, 302, 307, 308) and redirects:
                 url, redirects = _joined(url, reply.headers.get("Location", "")), redirects - 1
@@ -117,21 +116,16 @@ def _is_within(url: str, base: str) -> bool:
     return is_web and there.netloc == here.netloc and there.scheme in (here.scheme, "https")
 
 
-class _Unfollowed(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
-
-
 def _get(url: str, headers: Mapping[str, str]) -> Reply:
-    request = urllib.request.Request(url, headers={"User-Agent": "rra (lineage)", **headers})
+    from rra.base import http  # slow to import
+
     deadline, body = time.monotonic() + 2 * TIMEOUT_SECONDS, b""
-    try:
-        reply = urllib.request.build_opener(_Unfollowed).open(request, timeout=TIMEOUT_SECONDS)
-    except urllib.error.HTTPError as error:
-        reply = error
-    with reply:
-        while chunk := reply.read1(1 << 16):
-            body += chunk
+    with (
+        http.Client(redirects=False) as client,
+        client.get(url, headers=headers, timeout=TIMEOUT_SECONDS) as reply,
+    ):
+        for block in http.blocks(reply):
+            body += block
             if time.monotonic() > deadline or len(body) > _LARGEST_REPLY:
                 raise TimeoutError
-        return Reply(reply.status, reply.headers, body)
+        return Reply(reply.status_code, reply.headers, body)

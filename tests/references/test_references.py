@@ -10,12 +10,12 @@ from itertools import pairwise
 import pytest
 
 from rra.agents.tools import Toolbox
+from rra.base import rate_limit
 from rra.base.errors import RraError
 from rra.base.layout import Layout
 from rra.base.progress import Progress
 from rra.checks.alignment.aligner import align_all
 from rra.codebase.revision import Revision
-from rra.execution import pacing
 from rra.paper.markdown import read_markdown
 from rra.paper.reader import read_paper
 from rra.paper.remote import arxiv_turn
@@ -333,7 +333,7 @@ def test_the_pause_for_arxiv_itself_cannot_be_shortened(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("service", "status"), [("api", 503), ("github", 403), ("github", 429)])
 def test_a_short_wait_is_waited(layout, served, hopping, monkeypatch, service, status):
     waits = []
-    monkeypatch.setattr(pacing, "sleep", waits.append)
+    monkeypatch.setattr(rate_limit, "sleep", waits.append)
     served.queued[service] = [Response(status, b"{}", {"Retry-After": 7})]
     assert gathered(layout).works[0].commit == hopping
     assert 6 < max(waits) <= 7

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from rra.agents.models.endpoint import Endpoint
 from rra.agents.models.images import PIXELS_A_TOKEN, Image
 from rra.agents.models.transcript import Call, Message, Result, Said
-from rra.execution.pacing import retry_after
+from rra.base.rate_limit import retry_after
 
 CHARACTERS_A_TOKEN = 3.5  # until a server has counted
 TOO_LONG = re.compile(

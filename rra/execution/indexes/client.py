@@ -3,24 +3,17 @@
 import json
 import re
 import time
-import warnings
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-import requests
-import urllib3
-from requests.adapters import HTTPAdapter
-
+from rra.base import http
 from rra.base.files import digest, read_text, write_file
 from rra.execution.indexes.pages import JSON_PAGE, File, name_and_version, parse_page
 from rra.execution.indexes.settings import Index, Settings
 from rra.execution.network import without_password
-
-_CONNECTIONS = 64  # uv makes up to 50 downloads at once
 
 
 class Unreachable(Exception):
@@ -40,21 +33,13 @@ class IndexClient:
     def __init__(self, settings: Settings, default: str, cache: Path, timeout: float) -> None:
         self._settings, self._cache, self._timeout = settings, cache, timeout
         self.indexes = [replace(each, url=each.url or default) for each in settings.indexes]
+        self.session = http.Client(netrc=True)
+        self.session.cert = settings.client_certificate
         self._pages: dict[str, list[File]] = {}
-
-    @cached_property
-    def session(self) -> requests.Session:
-        session = requests.Session()  # which also reads .netrc, and the proxy variables
-        session.cert = self._settings.client_certificate
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, HTTPAdapter(pool_maxsize=_CONNECTIONS))
-        if self._settings.insecure_hosts:
-            warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
-        return session
 
     def request(
         self, url: str, headers: dict[str, str], method: str = "GET", known: Index | None = None
-    ) -> requests.Response:
+    ) -> http.Response:
         """A login goes only to the server of its own index. The caller closes the response."""
         if self._settings.offline:
             raise Unreachable(url, "is needed, and uv's settings say offline")
@@ -70,7 +55,6 @@ class IndexClient:
                 auth=next((index.login for index in same if index.login), None),
                 verify=False if is_insecure else self._settings.certificates or True,
                 timeout=self._timeout,
-                stream=True,
             )
         except OSError as error:
             raise Unreachable(url, f"cannot be reached ({type(error).__name__})") from None
@@ -118,7 +102,8 @@ class IndexClient:
             saved = json.loads(kept.read_bytes())
             if self._settings.offline or time.time() < saved["until"]:
                 return list(saved["files"])
-        with self.request(url, {"Accept": f"{JSON_PAGE}, text/html;q=0.1"}) as response:
+        asked = {"Accept": f"{JSON_PAGE}, text/html;q=0.1", "Accept-Encoding": "gzip"}
+        with self.request(url, asked) as response:
             try:
                 is_json = "json" in response.headers.get("Content-Type", "")
                 files = parse_page(response.content.decode(), response.url, is_json=is_json)

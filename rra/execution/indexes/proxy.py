@@ -17,10 +17,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote, unquote
 
-import urllib3
 from packaging.utils import canonicalize_name
-from requests.utils import get_netrc_auth
 
+from rra.base import http
 from rra.base.files import replacing, sha256_bytes, sha256_file
 from rra.base.layout import user_cache
 from rra.execution.indexes.client import IndexClient, Unreachable, local_file
@@ -62,7 +61,7 @@ class IndexProxy(ThreadingHTTPServer):
         So it is ours only where the user's indexes need a login, or are more than one.
         """
         first, *others = self.client.indexes or [Index("", is_flat=True)]
-        is_open = not (first.login or get_netrc_auth(first.url))
+        is_open = not (first.login or http.has_netrc_login(first.url))
         is_simple = first.url.startswith("http") and not first.is_flat and not others
         return first.url if is_open and is_simple else f"{self.address}/simple"
 
@@ -174,8 +173,7 @@ class _Handler(BaseHTTPRequestHandler):
                     shutil.copyfileobj(file, self.wfile, 2**20)
 
     def _relay(self, url: str, kept: Path | None, index: Index | None) -> None:
-        asked = {"Accept-Encoding": "identity"}
-        asked |= {"Range": self.headers["Range"]} if "Range" in self.headers else {}
+        asked = {"Range": self.headers["Range"]} if "Range" in self.headers else {}
         with self.server.client.request(url, asked, self.command, index) as response:
             told = {k: response.headers[k] for k in _PASSED_BACK if k in response.headers}
             self._begin(response.status_code, told | _UNCHANGING)
@@ -184,19 +182,19 @@ class _Handler(BaseHTTPRequestHandler):
             try:
                 if kept and response.status_code == 200 and _can_keep(kept.parent):
                     with replacing(kept) as unfinished, unfinished.open("wb") as file:
-                        if self._pass_on(response.raw, file) != kept.name:
+                        if self._pass_on(response, file) != kept.name:
                             raise _Damaged
                 else:
-                    self._pass_on(response.raw, None)
+                    self._pass_on(response, None)
             except _Damaged:
                 pass  # the job's own tool checks the hash too, and says so
-            except urllib3.exceptions.HTTPError:
+            except (http.CutShort, TimeoutError):
                 self.server.failures[self.path] = str(Unreachable(url, "cut a download short"))
                 self.close_connection = True
 
-    def _pass_on(self, source: Any, copy: BinaryIO | None) -> str:
+    def _pass_on(self, response: http.Response, copy: BinaryIO | None) -> str:
         total = hashlib.sha256()
-        for block in source.stream(2**18, decode_content=False):
+        for block in http.blocks(response):
             if copy:
                 total.update(block)
                 copy.write(block)

@@ -1,12 +1,12 @@
 """Follow a file of JSON lines that a build may still be writing."""
 
-import fcntl
 import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from rra.base import locks
 from rra.base.untrusted import LARGEST, UntrustedFolder
 
 _HEAD = 256  # bytes that tell one file of lines from another; they hold a time or a hash
@@ -15,11 +15,7 @@ _HEAD = 256  # bytes that tell one file of lines from another; they hold a time 
 def has_writer(folder: UntrustedFolder, path: str) -> bool:
     """Whether its writer is alive. Never ask this of a file whose lock keeps a build out."""
     with folder.open(path) as file, suppress(OSError):
-        try:
-            if file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
+        return file is not None and locks.is_locked(file)
     return False
 
 

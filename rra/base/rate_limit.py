@@ -1,6 +1,5 @@
 """Take turns at a service with every other process that shares the cache."""
 
-import fcntl
 import math
 import re
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from time import sleep, time
 
+from rra.base import locks
 from rra.base.files import digest
 from rra.base.layout import user_cache
 
@@ -34,7 +34,7 @@ def retry_after(header: str | None) -> float | None:
 
 
 @dataclass
-class Turn:
+class RequestTurn:
     rest: float  # seconds from its end to the next one
 
     def postpone(self, seconds: float) -> None:
@@ -42,12 +42,12 @@ class Turn:
 
 
 @contextmanager
-def turn(service: str, pause: float = 0) -> Iterator[Turn]:
+def turn(service: str, pause: float = 0) -> Iterator[RequestTurn]:
     """One request at a time, `pause` seconds after the last. A long wait raises instead."""
     path = user_cache() / "turns" / digest(service)[:16]
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        locks.lock(file)
         file.seek(0)
         try:
             ended, rest = map(float, file.read().split())
@@ -57,7 +57,7 @@ def turn(service: str, pause: float = 0) -> Iterator[Turn]:
         if wait > max(LONGEST_WAIT, pause):
             raise TooSoonError(wait)
         sleep(max(wait, 0))
-        taken = Turn(pause)
+        taken = RequestTurn(pause)
         try:
             yield taken
         finally:

@@ -5,7 +5,7 @@ from email.utils import formatdate
 
 import pytest
 
-from rra.execution.pacing import retry_after
+from rra.base.rate_limit import retry_after
 
 
 @pytest.mark.parametrize(
