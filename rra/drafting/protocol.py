@@ -23,7 +23,7 @@ _OF_RUNS = (
     r"\b(?:seeds|runs(?! (?:on|in|with|the|an?|it)\b)|trials|repe(?:at|tition)\w*|restarts|folds"
     r"|replicates|initiali[sz]ations|twice|thrice|cross.?validat\w+|random (?:\S+ )?splits)\b"
     rf"|(?:{_COUNT}|several|multiple|many) times\b(?! (?:as|more|less|\w+er)\b)"
-    r"|\b(?:each|every|per|an?other|different) (?:seed|run|fold|split|trial)\b"
+    r"|\b(?:each|every|per|an?other|different) (?:seed|fold|split|trial)\b"
     r"|seed\W+(?:\w+ ){0,3}\d+ ?(?:to|through|and|[-–,]|\.\.+) ?\d"
 )
 _OF_SUMMARIES = (

@@ -183,6 +183,7 @@ HEALTHY = {
     "prose-runs": study(text="We average over 3 seeds.", after="## Notes\n\nWe used 3 seeds."),
     "prose-mean": study(text="It is averaged.", prints=saying(f"mean {ACC}")),
     "zero-mean": study(text="Inputs are scaled to zero mean."),
+    "steps-of-a-run": study(text="Each run shuffles its inputs."),
     "gate-is-on": study(
         table=f"{TABLE}\nWren w/o gate | 75.0", flag="'--no-gate', action='store_true'"
     ),
