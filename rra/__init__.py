@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rra.api.audit import audit
+    from rra.api.build import build
     from rra.api.check import check
     from rra.api.implement import implement
     from rra.api.run import run
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from rra.api.validate import validate
     from rra.base.errors import RraError
     from rra.base.progress import Progress
-    from rra.pipeline.build import build
     from rra.records.audit import Audit, AuditFinding, TaskAudit
     from rra.records.checked import Checked, Silenced
     from rra.records.results import (
@@ -63,7 +63,7 @@ __all__ = [
 _HOMES = {
     "audit": "api.audit",
     **dict.fromkeys(("Audit", "AuditFinding", "TaskAudit"), "records.audit"),
-    "build": "pipeline.build",
+    "build": "api.build",
     "check": "api.check",
     "implement": "api.implement",
     "run": "api.run",

@@ -27,8 +27,8 @@ from rra.base.record import StrPath
 from rra.base.saved import check_format
 from rra.base.tree import walk
 from rra.execution.options import ExecutionOptions, execution_options
+from rra.pipeline.backend_choice import backend_for
 from rra.pipeline.invocation import agents_of, seconds
-from rra.pipeline.make_agent import backend_for
 from rra.publish.report.main import keep_report
 from rra.records.audit import Audit
 from rra.records.results import Finding

@@ -8,11 +8,11 @@ from typing import get_args
 from rra.base.errors import RraError
 from rra.base.progress import Progress, Warnings
 from rra.base.record import StrPath
-from rra.codegen.journal import ImplementOptions
+from rra.codegen.implement import run_implement
 from rra.execution.options import execution_options
-from rra.pipeline.build import run_build
 from rra.pipeline.context import Options
 from rra.pipeline.invocation import (
+    ImplementOptions,
     agents_of,
     at_least,
     checked,
@@ -100,4 +100,4 @@ def implement(
             review_rounds=review_rounds,
         ),
     )
-    return run_build(invocation, Path(output), progress or Warnings())
+    return run_implement(invocation, Path(output), progress or Warnings())

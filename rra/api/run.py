@@ -23,7 +23,7 @@ from rra.execution.workspace import claim
 from rra.measure.budget import Budget
 from rra.measure.published import check_exists, copy_artifact, obtain
 from rra.measure.rerun import Rerun
-from rra.pipeline.context import scrubbed
+from rra.pipeline.final_results import scrubbed
 from rra.pipeline.invocation import at_least, seconds, texts
 from rra.pipeline.rerun.compare import compared
 from rra.pipeline.rerun.contribute import contributed, with_own_edits, withdrawn

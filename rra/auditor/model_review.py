@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from rra.agents.backend import MOST_REFUSALS, AgentBackend, Assignment
+from rra.agents.backend import MOST_REFUSALS, AgentBackend
 from rra.agents.code_tools import code_tools
 from rra.agents.paper_tools import paper_tools
-from rra.agents.reading_turn import Sitting
-from rra.agents.tools import Toolbox
+from rra.agents.saved_task import SavedTask
+from rra.agents.task import run_agent_task
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST
 from rra.artifact.rendering import render
 from rra.auditor.case import Case
@@ -160,23 +160,19 @@ class Hearing:
         asked = [[n, m.lead.message, m.tasks, m.finder, m.refuter] for n, m in matters.items()]
         key = digest([self._stored.entries[-1].hash, [c.result for c in cases], asked, player])
         folder = self._folder / f"{role}-{seat}-{key[:12]}"
-        turn = Sitting(form, Gate(self._files, self._paper, names, list(matters)), folder)
+        turn = SavedTask(role, form, Gate(self._files, self._paper, names, list(matters)), folder)
         if not player:
             turn.gave_up = "No model was named for it."
         elif not turn.is_over():
             self._progress.stage(f"Hearing {subject}")
             facts = {"cases": cases, "matters": matters, "paper": self._paper, "seat": seat}
-            tools = [*code_tools(lambda: self._files), *paper_tools(self._paper), *turn.tools()]
-            folder.mkdir(parents=True, exist_ok=True)
-            assignment = Assignment(
-                role,
+            run_agent_task(
+                self._player,
+                turn,
                 render("briefs/audit_charter.md.j2", tries=MOST_REFUSALS).decode().strip(),
                 render(f"briefs/{role}.md.j2", **facts).decode(errors="replace").strip(),
-                Toolbox(tools),
-                folder,
-                turn.is_over,
+                [*code_tools(lambda: self._files), *paper_tools(self._paper)],
             )
-            turn.end(self._player.play(assignment))
         if not turn.answer:
             message = f"Nothing came from {subject}, so its leads stay open. {turn.gave_up or ''}"
             self.findings.append(

@@ -22,8 +22,8 @@ from rra.bench.judge_turns import JUDGE, Judge
 from rra.bench.measures import findings_of, measure, measures_of
 from rra.codebase.source import local_path
 from rra.execution.workspace import claim
+from rra.pipeline.backend_choice import backend_for
 from rra.pipeline.invocation import OF_MODELS, Agents, agents_of, texts
-from rra.pipeline.make_agent import backend_for
 from rra.pipeline.review_feedback import RoleName
 from rra.publish.report.main import keep_report
 from rra.records.bench import SuiteImplementation

@@ -6,9 +6,9 @@ from pathlib import Path
 from rra.artifact.documents import CHANGE_LOG, GUIDE, documents
 from rra.artifact.redact import withheld
 from rra.base.files import read_text
-from rra.pipeline.tasks.intake import UNPLANNED
 from rra.records import plantext
 from rra.records.bench import Condition, Handoff, SuitePaper
+from rra.records.blocked import OPENINGS
 from rra.records.manifest import Manifest
 from rra.records.plan import Overrides, Plan, Task
 from rra.verdict.scoring.corebench import Capsule
@@ -35,7 +35,8 @@ def handed(paper: SuitePaper, artifact: Path, manifest: Manifest, condition: Con
         path for path in manifest.files if path.startswith("setup/") and path.endswith(".lock")
     ]
     unrouted = (
-        Task(**task.model_dump(include=_IDENTITY), blocked=UNPLANNED) for task in manifest.plan.task
+        Task(**task.model_dump(include=_IDENTITY), blocked=OPENINGS["not-planned"])
+        for task in manifest.plan.task
     )
     handoff = Handoff(
         tasks=() if "launchers" in has else tuple(unrouted),
@@ -70,7 +71,8 @@ def handed_capsule(capsule: Capsule, folder: Path) -> Handed:
     numeric = numeric_questions(capsule)
     texts = tuple(each for each in capsule.questions if each not in numeric.values())
     tasks = (
-        Task(id=name, metric=question, blocked=UNPLANNED) for name, question in numeric.items()
+        Task(id=name, metric=question, blocked=OPENINGS["not-planned"])
+        for name, question in numeric.items()
     )
     said = capsule.prompt
     if texts:

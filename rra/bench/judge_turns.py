@@ -6,11 +6,11 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar, get_args
 
-from rra.agents.backend import MOST_REFUSALS, AgentBackend, Assignment
+from rra.agents.backend import MOST_REFUSALS, AgentBackend
 from rra.agents.code_tools import code_tools, listing
 from rra.agents.paper_tools import paper_tools
-from rra.agents.reading_turn import Gate, Sitting
-from rra.agents.tools import Toolbox
+from rra.agents.saved_task import Gate, SavedTask
+from rra.agents.task import run_agent_task
 from rra.artifact.rendering import render
 from rra.base.errors import RraError
 from rra.base.files import digest, remove
@@ -141,16 +141,13 @@ class Judge:
         brief = render(f"briefs/judge_{kind}.md.j2", **setting, **facts).decode().strip()
         key = digest([brief, self.paper, files.tree, self.player.name(JUDGE)])
         folder = self._folder(f"{kind}-{key[:16]}", form, gate)
-        turn = Sitting(form, gate, folder)
+        turn = SavedTask(JUDGE, form, gate, folder)
         if not turn.is_over():
             self.progress.stage(f"Judging {self.name}: {subject}")
-            folder.mkdir(parents=True, exist_ok=True)
-            reading = code_tools(lambda: files) if files.tree else ()
-            toolbox = Toolbox([*reading, *paper_tools(self.paper), *turn.tools()])
+            tools = [*(code_tools(lambda: files) if files.tree else ()), *paper_tools(self.paper)]
             charter = render("briefs/judge_charter.md.j2", tries=MOST_REFUSALS).decode().strip()
-            assignment = Assignment(JUDGE, charter, brief, toolbox, folder, turn.is_over)
             try:
-                turn.end(self.player.play(assignment))
+                run_agent_task(self.player, turn, charter, brief, tools)
             finally:
                 self._check_unchanged(folder)
         if not turn.answer:
@@ -165,7 +162,7 @@ class Judge:
         """That of the last try. A new try leaves the old one, whose cost still counts."""
         unused = next(n for n in count(1) if not (self.transcripts / f"{stem}-{n}").exists())
         last = self.transcripts / f"{stem}-{max(unused - 1, 1)}"
-        is_retried = self.retry and Sitting(form, gate, last).gave_up
+        is_retried = self.retry and SavedTask(JUDGE, form, gate, last).gave_up
         return self.transcripts / f"{stem}-{unused}" if is_retried else last
 
     def _check_unchanged(self, folder: Path) -> None:

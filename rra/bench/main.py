@@ -21,9 +21,9 @@ from rra.bench.suite import read_suite
 from rra.bench.trials import Paused, Trials
 from rra.execution.options import execution_options
 from rra.execution.workspace import claim
+from rra.pipeline.backend_choice import backend_for
 from rra.pipeline.context import Options
 from rra.pipeline.invocation import Agents, agents_of, at_least, seconds, texts
-from rra.pipeline.make_agent import backend_for
 from rra.publish.report.main import keep_report
 from rra.records.bench import (
     Bench,

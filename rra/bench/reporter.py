@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from rra.base.files import to_json, write_file
 from rra.base.record import Record
-from rra.pipeline.stage import Role
+from rra.pipeline.stage import Outcome, Stage
+from rra.pipeline.stage_results import Measured
 from rra.records.ledger import Maker
 
 ANSWERS = "answers.json"
@@ -14,17 +15,17 @@ class Answers(Record):
     answers: dict[str, str | list[str]] = {}  # by question
 
 
-class Reporter(Role[Answers]):
+class Reporter(Stage[Measured, Answers, Measured]):
     name = "reporter"
-    stage = "Answering the questions"
-    output = Answers
+    title = "Answering the questions"
+    proposal_type = Answers
 
-    def inputs(self) -> object:
-        return [run.hash for series in self.study.scored.values() for run in series.completed]
+    def key(self) -> object:
+        return [run.hash for series in self.given.scored.values() for run in series.completed]
 
-    def by_rules(self) -> Iterator[Answers]:
+    def propose(self, refused: object) -> Iterator[Answers]:
         yield Answers()
 
-    def gate(self, proposal: Answers, maker: Maker) -> list[str]:
-        write_file(self.study.layout.record / ANSWERS, to_json(proposal.answers))
-        return []
+    def apply(self, proposal: Answers, maker: Maker, refused: object) -> Outcome[Measured]:
+        write_file(self.ctx.layout.record / ANSWERS, to_json(proposal.answers))
+        return Outcome(self.given)

@@ -14,6 +14,7 @@ from rra.base.progress import Progress
 from rra.base.record import Record
 from rra.base.saved import read_saved
 from rra.bench.handoffs import Handed
+from rra.bench.trial_build import run_trial
 from rra.execution.options import ExecutionOptions
 from rra.pipeline.build import run_build
 from rra.pipeline.context import Options
@@ -108,7 +109,8 @@ class Trials:
         self, asked: Invocation, folder: Path, keep: Callable[..., BenchTrial]
     ) -> BenchTrial:
         try:
-            results = run_build(asked, folder, self.progress)
+            run = run_trial if asked.options.handoff else run_build
+            results = run(asked, folder, self.progress)
         except RraError as error:
             if error.halts:  # it would fail every other trial too, and is no result
                 keep(status="paused", reason=error.message)

@@ -59,9 +59,9 @@ def build(code: str, output: str, fail_on: str, as_json: bool, **options: Any) -
 
     CODE is never written to. Run the same command again to resume.
     """
+    from rra.api.build import build
     from rra.cli import printing
     from rra.cli.live import live_progress
-    from rra.pipeline.build import build
 
     with live_progress() as progress:
         results = build(code, output, progress=progress, **options)

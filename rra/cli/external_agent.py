@@ -48,14 +48,26 @@ class _Discreet(Progress):
             self._progress.warn(text)
 
 
+def _resume(asked: Invocation, output: Path, progress: Progress, agent: ExternalAgent) -> Results:
+    if asked.commission:
+        from rra.codegen.implement import run_implement
+
+        return run_implement(asked, output, progress, agent)
+    if asked.options.handoff:
+        from rra.bench.trial_build import run_trial
+
+        return run_trial(asked, output, progress, agent)
+    return run_build(asked, output, progress, agent)
+
+
 def next_role(output: StrPath, progress: Progress, *, over_mcp: bool = False) -> Next:
     """Take the build on to the next role that needs judgement, or to its end."""
     layout = Layout(Path(output).expanduser().resolve())
     if Mailbox(layout.desk).is_served():
         return Next(os.environ.get("RRA_ROLE"), read_text(layout.desk / BRIEF))
-    asked, visitor = Invocation.remembered(output), ExternalAgent()
-    results = run_build(asked, Path(output), _Discreet(progress, events=True), visitor)
-    if not (results.stopped and (assignment := visitor.assignment)):
+    asked, agent = Invocation.remembered(output), ExternalAgent()
+    results = _resume(asked, Path(output), _Discreet(progress, events=True), agent)
+    if not (results.stopped and (assignment := agent.assignment)):
         return Next(results=results, plan_only=asked.options.plan_only)
     brief = handout(assignment, layout.root, is_started=False, over_mcp=over_mcp)
     return Next(assignment.role, brief, assignment.toolbox.tools["submit"].schema)
@@ -67,12 +79,12 @@ def call_tool(output: StrPath, name: str, arguments: object, progress: Progress)
     if (mailbox := Mailbox(layout.desk)).is_served():
         return mailbox.ask(name, arguments)
     asked = Invocation.remembered(output)
-    visitor = ExternalAgent((name, arguments), open_turn(layout.transcripts))
-    if visitor.turn:
-        run_build(asked, Path(output), _Discreet(progress, events=False), visitor)
-    if not visitor.reply:
-        said = "The role that was open has been superseded" if visitor.turn else "No role is open"
+    agent = ExternalAgent((name, arguments), open_turn(layout.transcripts))
+    if agent.turn:
+        _resume(asked, Path(output), _Discreet(progress, events=False), agent)
+    if not agent.reply:
+        said = "The role that was open has been superseded" if agent.turn else "No role is open"
         raise RraError(f"{said}, so nothing was done.", hint=f"Run rra next {output}.")
-    if visitor.assignment and visitor.assignment.is_over():
-        return Reply(f"{visitor.reply.text} Go on with next.", visitor.reply.failed)
-    return visitor.reply
+    if agent.assignment and agent.assignment.is_over():
+        return Reply(f"{agent.reply.text} Go on with next.", agent.reply.failed)
+    return agent.reply

@@ -10,11 +10,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 import rra
 from rra.agents.outside import EXTERNAL
+from rra.api.build import build
 from rra.base.errors import RraError
 from rra.base.files import to_json
 from rra.base.progress import Progress
 from rra.cli.external_agent import call_tool, next_role
-from rra.pipeline.build import build
 from rra.records.display import headline
 from rra.records.implementation import Mode
 

@@ -9,6 +9,7 @@ from rra.base.layout import Layout
 from rra.base.record import Record, Shared
 from rra.base.saved import read_saved
 from rra.base.tree import Hasher, Tree, executables
+from rra.base.units import listed
 from rra.codebase.copying import copy_entry, copy_folders, reason_to_leave
 from rra.codebase.git import git
 from rra.codebase.revision import EditError, Revision
@@ -100,8 +101,11 @@ class Worktree:
             self._save(written=self._with(found), pending={})
         return found
 
-    def kept_as(self, path: str, blob: str) -> str:
-        return self._keeper.place_of(self._layout.src / path, blob)
+    def put_back_note(self, edits: Mapping[str, str | None]) -> str:
+        """For edits that were set aside, and never explained."""
+        src, place_of = self._layout.src, self._keeper.place_of
+        kept = [f"{p} (kept as {place_of(src / p, b)})" if b else p for p, b in edits.items()]
+        return f"These edits in src/ have no change entry, and are put back: {listed(kept, 5)}."
 
     def _with(self, taken: Mapping[str, str | None]) -> Tree:
         """What src/ holds, by what we have seen. To look again could miss an edit in between."""

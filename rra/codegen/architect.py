@@ -14,9 +14,9 @@ from rra.base.secrets import secrets
 from rra.base.units import listed
 from rra.codegen import datasets
 from rra.codegen.problems import layout_faults, module_file
-from rra.codegen.step import Choice, WritingPart
+from rra.codegen.step import Choice, WritingAgent
+from rra.pipeline.stage_agents.base import Answer, refuse
 from rra.pipeline.stages.integrity import computing, planted
-from rra.pipeline.tasks.part import Answer, refuse
 from rra.pipeline.tools import Workbench
 from rra.records.blueprint import DRY_FLAG, STAGES, Blueprint, PlannedExperiment
 from rra.records.implementation import Writing
@@ -36,14 +36,14 @@ def package_faults(environment: Overrides) -> Iterator[str]:
         yield "A package is named, with its version if need be, and never by an address."
 
 
-class ArchitectPart(WritingPart[Design]):
-    name = "architect"
-    answer = Design
+class ArchitectAgent(WritingAgent[Design]):
+    role = "architect"
+    answer_type = Design
     tools = ("read_paper", "search_paper", "view_figure", "read_reference")
     work = "Nothing is written yet."
 
     def facts(self) -> dict[str, Any]:
-        root, names = self.study.engine.data, datasets.supplied(self.study)
+        root, names = self.ctx.engine.data, datasets.supplied(self.ctx)
         heads = {}
         for name in names[:_MOST_SHOWN]:
             with (root / name).open("rb") as file:
@@ -53,12 +53,12 @@ class ArchitectPart(WritingPart[Design]):
         return super().facts() | {"supplied": listing(names, 40), "heads": heads}
 
     def proposal(self, answer: Design, bench: Workbench) -> Writing:
-        sources, refusals = datasets.checked(self.study, answer.data)
+        sources, refusals = datasets.checked(self.ctx, self.given, answer.data)
         refusals += layout_faults([each.path for each in answer.files], answer)
         refusals += [*package_faults(answer.environment), *self._function_faults(answer)]
         found = keys_in_text(answer.model_dump_json(), secrets())
         refusals += [f"It holds {key.kind}. Take that out." for key in found if not key.is_allowed]
-        ids, experiments = [task.id for task in self.study.asked.task], []
+        ids, experiments = [task.id for task in self.given.asked.task], []
         for each in answer.experiments:
             refusals += [f"experiment {each.id!r}: {why}" for why in self._faults(each, answer)]
             try:
@@ -100,4 +100,4 @@ class ArchitectPart(WritingPart[Design]):
             yield f"its command is the whole experiment. The engine adds {DRY_FLAG} itself."
         if experiment.runs > 1 and "{seed}" not in command:
             yield "with several runs, its command must pass {seed}."
-        yield from planted(self.study, "\n".join([command, *others.values()]))
+        yield from planted(self.given, "\n".join([command, *others.values()]))

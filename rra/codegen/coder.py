@@ -11,9 +11,9 @@ from rra.base.record import InnerPath, Text
 from rra.base.units import listed
 from rra.codegen.architect import package_faults
 from rra.codegen.files import stored
-from rra.codegen.step import CONSULTING, Choice, WritingPart
+from rra.codegen.step import CONSULTING, Choice, WritingAgent
 from rra.codegen.tools import writing_tools
-from rra.pipeline.tasks.part import A, Answer, refuse
+from rra.pipeline.stage_agents.base import A, Answer, refuse
 from rra.pipeline.tools import Workbench
 from rra.records.implementation import Problem, Writing
 from rra.records.plan import Overrides
@@ -31,7 +31,7 @@ class Written(Answer):
     )
 
 
-class EditingPart(WritingPart[A]):
+class EditingAgent(WritingAgent[A]):
     """A role that changes the written code."""
 
     tools = (*CONSULTING, "undo", "record_edits", "run", "read_output")
@@ -60,15 +60,15 @@ class EditingPart(WritingPart[A]):
         contents = {path: text for path, text in code.altered.items() if text is not None}
         return state.altered(
             blueprint=design,
-            files=state.files | stored(self.study.layout, contents),
+            files=state.files | stored(self.ctx.layout, contents),
             notes=state.notes | answer.notes,
             choices=self.with_choices(answer.choices),
         )
 
 
-class CoderPart(EditingPart[Written]):
-    name = "coder"
-    answer = Written
+class CoderAgent(EditingAgent[Written]):
+    role = "coder"
+    answer_type = Written
     work = "A round has been planned."
 
     def focus(self) -> Sequence[str]:

@@ -8,19 +8,21 @@ from pydantic import Field
 from rra.agents.tools import Tool, ToolError
 from rra.base.record import Record
 from rra.codegen import datasets
-from rra.codegen.coder import EditingPart, Written
+from rra.codegen.coder import EditingAgent, Written
 from rra.codegen.milestones import Milestones
-from rra.codegen.step import Step
-from rra.pipeline.tasks.part import refuse
+from rra.pipeline.review_feedback import ReviewFeedback
+from rra.pipeline.stage_agents.base import refuse
+from rra.pipeline.stage_cache import StageCache
+from rra.pipeline.stage_results import Planned
 from rra.pipeline.tools import Workbench
 from rra.pipeline.tools.outputs import excerpt
-from rra.records.blueprint import DataSource, Stage
+from rra.records.blueprint import DataSource
 from rra.records.implementation import Milestone, Writing
 
 MOST_REPAIRS = 4  # of one milestone
 
 
-class Mended(Written):
+class Fixed(Written):
     data: tuple[DataSource, ...] = Field(
         default=(), description="A dataset of the blueprint anew, if its origin was wrong."
     )
@@ -30,12 +32,15 @@ class Execute(Record):
     pass
 
 
-class DebuggerPart(EditingPart[Mended]):
-    name = "debugger"
-    answer = Mended
+class DebuggerAgent(EditingAgent[Fixed]):
+    role = "debugger"
+    answer_type = Fixed
 
-    def __init__(self, role: Step, stage: Stage) -> None:
-        super().__init__(role, stage)
+    def __init__(
+        self, cache: StageCache[Writing, Any], given: Planned, feedback: ReviewFeedback
+    ) -> None:
+        super().__init__(cache, given, feedback)
+        stage = self.stage
         self._milestone = self.state.milestones[stage]
         self._has_failed = self._milestone.status == "failed"
         tries = MOST_REPAIRS - self.state.repairs.get(stage, 0)
@@ -50,7 +55,7 @@ class DebuggerPart(EditingPart[Mended]):
 
     def own_tools(self, bench: Workbench) -> Iterator[Tool[Any]]:
         def execute(asked: Execute) -> str:
-            engine = Milestones(self.study, self.state, bench.running, bench.state.edits)
+            engine = Milestones(self.ctx, self.given, self.state, bench.state.edits)
             milestone = engine.execute(self.stage, bench.code())
             bench.note(diagnostic_runs=bench.state.turn.diagnostic_runs + len(milestone.runs))
             if milestone.status != "passed":
@@ -61,9 +66,9 @@ class DebuggerPart(EditingPart[Mended]):
         yield Tool("milestone", "Execute the milestone with your edits.", Execute, execute)
 
     def _account(self, milestone: Milestone) -> str:
-        study, said = self.study, [*milestone.faults, *milestone.seen]
-        for run in (study.ledger.runs[name] for name in milestone.runs[:1]):
-            if log := excerpt(study.layout.root / run.folder / "stderr.log", 0, 30):
+        said = [*milestone.faults, *milestone.seen]
+        for run in (self.ctx.ledger.runs[name] for name in milestone.runs[:1]):
+            if log := excerpt(self.ctx.layout.root / run.folder / "stderr.log", 0, 30):
                 said.append(f"The end of stderr.log of run {run.id}:\n{log}")
         return "\n".join(said)
 
@@ -71,11 +76,11 @@ class DebuggerPart(EditingPart[Mended]):
         failure = self._account(self._milestone) if self._has_failed else None
         return super().facts() | {"failure": failure}
 
-    def proposal(self, answer: Mended, bench: Workbench) -> Writing:
+    def proposal(self, answer: Fixed, bench: Workbench) -> Writing:
         state = self.with_edits(answer, bench)
         if answer.data:
             named = {each.name: each for each in (*state.design.data, *answer.data)}
-            sources, refusals = datasets.checked(self.study, [*named.values()])
+            sources, refusals = datasets.checked(self.ctx, self.given, [*named.values()])
             refuse(refusals)
             state = state.altered(blueprint=state.design.model_copy(update={"data": (*sources,)}))
         if self._has_failed and (state.files, state.design) == (

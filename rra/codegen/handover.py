@@ -8,10 +8,11 @@ from rra.codegen import datasets
 from rra.codegen.research import method_basis
 from rra.drafting.selection import Choice
 from rra.drafting.sources import claimed_by
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
 from rra.pipeline.plan_store import DRAFTED, PlanText
-from rra.pipeline.tasks.intake import UNPLANNED
+from rra.pipeline.stage_results import CodeAndPaper
 from rra.records import plantext
+from rra.records.blocked import OPENINGS
 from rra.records.blueprint import PlannedExperiment
 from rra.records.implementation import Implementation, Writing
 from rra.records.paper import Paper
@@ -22,8 +23,8 @@ from rra.references import copied
 _SIMULATES = re.compile(r"(?i)simulat|synthe|generat|sampl|draw|random|construct|integrat|toy")
 
 
-def drafted_tasks(study: Study, paper: Paper, state: Writing) -> list[Task]:
-    claimed = claimed_by(paper, study, (), Choice(state.tables, state.rows))
+def drafted_tasks(name: str, paper: Paper, state: Writing) -> list[Task]:
+    claimed = claimed_by(paper, name, (), Choice(state.tables, state.rows))
     return [
         Task(
             id=claim.id,
@@ -33,7 +34,7 @@ def drafted_tasks(study: Study, paper: Paper, state: Writing) -> list[Task]:
             metric=claim.metric_name,
             statistic=claim.statistic,
             paper_runs=claim.runs if claim.statistic != "single" else None,
-            blocked=UNPLANNED,
+            blocked=OPENINGS["not-planned"],
         )
         for claim in claimed.claims
     ]
@@ -52,12 +53,12 @@ def _experiment(planned: PlannedExperiment, *, network: bool) -> dict[str, Any]:
     ).model_dump(mode="json", exclude_defaults=True)
 
 
-def drafted_plan(study: Study, state: Writing, tasks: list[Task]) -> PlanText:
+def drafted_plan(ctx: BuildContext, state: Writing, tasks: list[Task]) -> PlanText:
     tables: dict[str, Any] = {"experiment": [{"id": PLACEHOLDER, "command": "false"}]}
     if design := state.blueprint:
-        network = datasets.needs_network(study, design)
+        network = datasets.needs_network(ctx, design)
         tables["experiment"] = [_experiment(each, network=network) for each in design.experiments]
-        data = datasets.plan_data(study, design)
+        data = datasets.plan_data(ctx, design)
         tables["data"] = [each.model_dump(exclude_defaults=True) for each in data]
         # The packages are in requirements.txt, so that the code declares them.
         chosen = design.environment.model_dump(mode="json", exclude={"packages"}, exclude_none=True)
@@ -75,7 +76,7 @@ def _research(state: Writing) -> Literal["agreed", "disputed", "unreviewed"]:
     return "agreed" if given and given[-1].basis == method_basis(state) else "unreviewed"
 
 
-def account(study: Study, state: Writing) -> Implementation:
+def account(ctx: BuildContext, state: Writing) -> Implementation:
     return Implementation(
         mode=state.mode,
         rounds=len(state.rounds),
@@ -84,13 +85,13 @@ def account(study: Study, state: Writing) -> Implementation:
         milestones=tuple(state.milestones.values()),
         research=_research(state),
         data=state.design.data,
-        missing=tuple(each.name for each in datasets.missing(study, state.design)),
-        waiting=tuple(datasets.waiting(study, state.design)),
+        missing=tuple(each.name for each in datasets.missing(ctx, state.design)),
+        waiting=tuple(datasets.waiting(ctx, state.design)),
         choices=state.choices,
     )
 
 
-def findings(study: Study, state: Writing) -> Iterator[Finding]:
+def findings(ctx: BuildContext, given: CodeAndPaper, state: Writing) -> Iterator[Finding]:
     message = (
         "Agents wrote this code from the paper. A verdict is about this reimplementation, and "
         "says nothing of the authors' code."
@@ -116,6 +117,6 @@ def findings(study: Study, state: Writing) -> Iterator[Finding]:
         yield Finding(
             code="data-generated", severity="warning" if doubt else "note", message=message
         )
-    if study.lineage:
-        code = study.raw_code()
-        yield from copied(study.layout, study.lineage, {p: code.text(p) for p in state.files})
+    if given.lineage:
+        code = given.raw_code()
+        yield from copied(ctx.layout, given.lineage, {p: code.text(p) for p in state.files})

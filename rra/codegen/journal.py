@@ -3,20 +3,13 @@
 from rra.base.errors import RraError
 from rra.base.files import to_json, write_file
 from rra.base.layout import Layout
-from rra.base.record import Record
 from rra.base.saved import read_saved
-from rra.records.implementation import Ending, Mode, Writing
+from rra.pipeline.invocation import Invocation
+from rra.records.implementation import Ending, Writing
 from rra.records.paper import Paper
 
 _SEGMENT = 80_000  # characters; most papers are read whole
 _CHARACTERS_A_TOKEN_OF_WINDOW = 1  # which leaves two thirds for the brief and the answer
-
-
-class ImplementOptions(Record):
-    """What the user asked of `implement`, beyond a build's options."""
-
-    mode: Mode | None = None
-    max_rounds: int | None = None
 
 
 class Unbuilt(Exception):
@@ -28,26 +21,19 @@ class Unbuilt(Exception):
 
 
 class Journal:
-    def __init__(
-        self,
-        layout: Layout,
-        paper: Paper,
-        commission: ImplementOptions,
-        *,
-        requirements: str | None,
-        tables: tuple[str, ...],
-        rows: tuple[str, ...],
-        context: int | None,
-    ) -> None:
-        """A later call that does not repeat the wishes keeps them."""
-        self._path, self.max_rounds = layout.record / "writing.json", commission.max_rounds
-        segment = min(_SEGMENT, (context or _SEGMENT) * _CHARACTERS_A_TOKEN_OF_WINDOW)
+    def __init__(self, layout: Layout, paper: Paper, asked: Invocation) -> None:
+        """A later call that does not repeat the requirements, tables or rows keeps them."""
+        options = asked.commission
+        assert options, "it is a call of `rra implement`"
+        self._path, self.max_rounds = layout.record / "writing.json", options.max_rounds
+        segment = min(_SEGMENT, (asked.agents.context or _SEGMENT) * _CHARACTERS_A_TOKEN_OF_WINDOW)
         name = paper.title or paper.name
         hint = "The code is in artifact/src, for rra build. Or give -o a new folder."
         saved = read_saved(self._path, Writing, hint)
         state = saved or Writing(paper=name, mode="deepplan", segment=segment)
-        wishes = {"requirements": requirements, "tables": tables, "rows": rows}
-        given = {key: value for key, value in wishes.items() if value} | {"paper": name}
+        chosen = {"requirements": asked.options.requirements}
+        chosen |= asked.wish.model_dump(include={"tables", "rows"})
+        given = {key: value for key, value in chosen.items() if value} | {"paper": name}
         for key, value in given.items() if state.turns else ():
             if getattr(state, key) != value:
                 what = "another paper" if key == "paper" else f"other {key}"
@@ -55,7 +41,7 @@ class Journal:
                     f"The code in {layout.root} is being written for {what}.",
                     hint="Give the same as before, or give -o a new folder.",
                 )
-        self.keep(state.altered(**given, mode=commission.mode or state.mode))
+        self.keep(state.altered(**given, mode=options.mode or state.mode))
 
     def keep(self, state: Writing) -> None:
         write_file(self._path, to_json(state))

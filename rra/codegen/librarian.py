@@ -4,8 +4,8 @@ from pydantic import Field
 
 from rra.base.record import Record, Text
 from rra.base.units import listed
-from rra.codegen.step import WritingPart
-from rra.pipeline.tasks.part import Answer, refuse
+from rra.codegen.step import WritingAgent
+from rra.pipeline.stage_agents.base import Answer, refuse
 from rra.pipeline.tools import Workbench
 from rra.records.implementation import Writing
 from rra.records.lineage import Lineage
@@ -21,14 +21,14 @@ class Digests(Answer):
     works: tuple[Digest, ...]
 
 
-class LibrarianPart(WritingPart[Digests]):
-    name = "librarian"
-    answer = Digests
+class LibrarianAgent(WritingAgent[Digests]):
+    role = "librarian"
+    answer_type = Digests
     tools = ("read_paper", "search_paper", "read_reference")
     work = "Rules have fetched cited works, and cannot tell what in them bears on this paper."
 
     def proposal(self, answer: Digests, bench: Workbench) -> Writing:
-        lineage = self.study.lineage or Lineage()
+        lineage = self.given.lineage or Lineage()
         works, refusals = {each.key: each for each in lineage.works}, []
         for each in answer.works:
             if each.key not in works:
@@ -43,4 +43,4 @@ class LibrarianPart(WritingPart[Digests]):
 
     def after_giving_up(self, why: str) -> Writing:
         """The abstracts stand."""
-        return self.state.altered(lineage=self.study.lineage)
+        return self.state.altered(lineage=self.given.lineage)

@@ -18,9 +18,9 @@ from rra.codegen.interfaces import definition, ignores_its_argument
 from rra.codegen.problems import module_file
 from rra.extract import NoValue
 from rra.extract.lines import read_lines
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import Planned
 from rra.pipeline.stages.reimplementation import is_dry
-from rra.pipeline.stages.reproducer import Running
 from rra.pipeline.tools.run_command import run_alone
 from rra.records.blueprint import DRY_FLAG, DRY_MARK, Stage
 from rra.records.edits import Edit, Replacement
@@ -32,23 +32,23 @@ _LIMIT = "5m"
 _MARK = "rra-probe: "
 
 
-def basis_of(study: Study, state: Writing, stage: Stage) -> str:
+def basis_of(ctx: BuildContext, given: Planned, state: Writing, stage: Stage) -> str:
     """What a milestone rests on. When that changes, it is executed again."""
     design = state.design
-    absent = [each.name for each in datasets.missing(study, design)]
-    return digest([files_for(state, stage), design.environment, study.plan.data, absent])
+    absent = [each.name for each in datasets.missing(ctx, design)]
+    return digest([files_for(state, stage), design.environment, given.plan.data, absent])
 
 
 @dataclass
 class Milestones:
-    study: Study
+    ctx: BuildContext
+    given: Planned
     state: Writing
-    running: Running
     edits: Sequence[Edit] = ()  # not yet handed in
 
     def execute(self, stage: Stage, code: Revision) -> Milestone:
         design, self._runs, self._seen = self.state.design, list[str](), list[str]()
-        if is_blocked := not datasets.has_any(self.study, design):
+        if is_blocked := not datasets.has_any(self.ctx, design):
             absent = [each.name for each in design.data]
             faults = [f"There is no data to run it on: {listed(absent)}."]
         else:
@@ -56,19 +56,18 @@ class Milestones:
         return Milestone(
             stage=stage,
             status="blocked" if is_blocked else "failed" if faults else "passed",
-            seen=tuple(map(self.study.engine.scrub, self._seen)),
-            faults=tuple(map(self.study.engine.scrub, faults)),
+            seen=tuple(map(self.ctx.engine.scrub, self._seen)),
+            faults=tuple(map(self.ctx.engine.scrub, faults)),
             runs=tuple(self._runs),
-            basis=basis_of(self.study, self.state, stage),
+            basis=basis_of(self.ctx, self.given, self.state, stage),
         )
 
     def run(self, name: str, command: str, *more: Edit) -> tuple[RunEntry | None, str | None]:
         """The run, and why it failed."""
-        study = self.study
-        network = datasets.needs_network(study, self.state.design)
+        network = datasets.needs_network(self.ctx, self.state.design)
         target = Experiment(id=name, command=command, timeout=_LIMIT, network=network)
         try:
-            series = run_alone(study, self.running, target, [*self.edits, *more])
+            series = run_alone(self.ctx, self.given, target, [*self.edits, *more])
         except RraError as error:
             return None, error.message
         run, reason = series.runs.get(0), series.fault.reason if series.fault else None
@@ -99,7 +98,7 @@ class Milestones:
             yield from self._judged(stage, run)
 
     def _judged(self, stage: Stage, run: RunEntry) -> Iterator[str]:
-        design, log = self.state.design, self.study.layout.root / run.folder / "stdout.log"
+        design, log = self.state.design, self.ctx.layout.root / run.folder / "stdout.log"
         said: dict[str, Any] = {}
         with suppress(NoValue, ValueError):
             for _, line in read_lines(log, is_stream=True):
@@ -111,7 +110,7 @@ class Milestones:
             yield f"{function} gave {'nothing' if stage == 'data' else 'no number'}."
         elif stage == "method" and said.get("not_finite"):
             yield f"{function} gave a number that is NaN or infinite."
-        there = [each for each in design.data if not datasets.is_missing(self.study, each)]
+        there = [each for each in design.data if not datasets.is_missing(self.ctx, each)]
         has_read = run.traced == "none" or any(path.startswith("data/") for path in run.inputs)
         if not has_read and all(each.origin == "file" for each in there):
             paths = listed([path for each in there for path in each.paths])
@@ -119,11 +118,11 @@ class Milestones:
 
     def _dry_runs(self) -> Iterator[str]:
         design = self.state.design
-        waiting = datasets.waiting(self.study, design)
+        waiting = datasets.waiting(self.ctx, design)
         for each in (each for each in design.experiments if each.id not in waiting):
             for command in (*each.variant_commands.values(), each.command):
                 run, fault = self.run(f"{each.id[:90]}-dry", f"{command} {DRY_FLAG}")
-                if run and not fault and not is_dry(self.study.layout.root / run.folder):
+                if run and not fault and not is_dry(self.ctx.layout.root / run.folder):
                     fault = f"Under {DRY_FLAG} it must print the line {DRY_MARK}, and did not."
                 if fault:
                     break

@@ -7,8 +7,11 @@ from pydantic import Field
 from rra.agents.citations import misquoted, place_of
 from rra.agents.paper_tools import segments
 from rra.base.record import Text
-from rra.codegen.step import Step, WritingPart
-from rra.pipeline.tasks.part import Answer, refuse
+from rra.codegen.step import WritingAgent
+from rra.pipeline.review_feedback import ReviewFeedback
+from rra.pipeline.stage_agents.base import Answer, refuse
+from rra.pipeline.stage_cache import StageCache
+from rra.pipeline.stage_results import Planned
 from rra.pipeline.tools import Workbench
 from rra.records.implementation import Writing
 from rra.records.reading import Reading
@@ -24,22 +27,24 @@ class Read(Reading, Answer):
     )
 
 
-class ReaderPart(WritingPart[Read]):
-    name = "reader"
-    answer = Read
+class ReaderAgent(WritingAgent[Read]):
+    role = "reader"
+    answer_type = Read
     tools = ("read_paper", "search_paper", "view_figure")
     work = "The paper has no code, and those who will write it start from your summaries."
 
-    def __init__(self, role: Step) -> None:
-        super().__init__(role)
-        assert self.study.paper, "only a paper is implemented"
-        self._paper = self.study.paper
+    def __init__(
+        self, cache: StageCache[Writing, Any], given: Planned, feedback: ReviewFeedback
+    ) -> None:
+        super().__init__(cache, given, feedback)
+        assert self.given.paper, "only a paper is implemented"
+        self._paper = self.given.paper
         self._segments = segments(self._paper, self.state.segment) or [""]
-        self._index = min(self.state.turns.get(self.name, 0), len(self._segments) - 1)
+        self._index = min(self.state.turns.get(self.role, 0), len(self._segments) - 1)
         self._is_last = self._index == len(self._segments) - 1
 
     def facts(self) -> dict[str, Any]:
-        is_ranking = self._is_last and self.study.options.lineage
+        is_ranking = self._is_last and self.ctx.options.lineage
         return super().facts() | {
             "text": self._segments[self._index],
             "number": self._index + 1,

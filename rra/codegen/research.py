@@ -7,8 +7,8 @@ from pydantic import Field
 from rra.agents.citations import misquoted, misread, place_of
 from rra.base.files import digest
 from rra.codegen.files import files_for
-from rra.codegen.step import CONSULTING, Choice, WritingPart
-from rra.pipeline.tasks.part import Answer, refuse
+from rra.codegen.step import CONSULTING, Choice, WritingAgent
+from rra.pipeline.stage_agents.base import Answer, refuse
 from rra.pipeline.tools import Workbench
 from rra.records.implementation import Comparison, Objection, Writing
 
@@ -27,14 +27,14 @@ def method_basis(state: Writing) -> str:
     return digest(files_for(state, "method"))
 
 
-class ResearchPart(WritingPart[Compared]):
-    name = "research"
-    answer = Compared
+class ResearchAgent(WritingAgent[Compared]):
+    role = "research"
+    answer_type = Compared
     tools = (*CONSULTING, "read_output")
     work = "The method is written, and nobody who did not write it has held it against the paper."
 
     def proposal(self, answer: Compared, bench: Workbench) -> Writing:
-        paper, refusals = self.study.paper, []
+        paper, refusals = self.given.paper, []
         if (answer.verdict == "update") != bool(answer.objections):
             refusals.append("update needs an objection, and submit has none.")
         for number, each in enumerate(answer.objections, 1):

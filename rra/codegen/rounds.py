@@ -9,13 +9,13 @@ from rra.codegen import datasets
 from rra.codegen.interfaces import bound_names, definition
 from rra.codegen.milestones import Milestones
 from rra.codegen.problems import Inspection
-from rra.pipeline.context import Study
-from rra.pipeline.stages.reproducer import Running
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import Planned
 from rra.records.implementation import Problem, Round, Writing
 
 
-def judged(study: Study, state: Writing, running: Running) -> Writing:
-    last, code = state.rounds[-1], study.raw_code()
+def judged(ctx: BuildContext, given: Planned, state: Writing) -> Writing:
+    last, code = state.rounds[-1], given.raw_code()
     paths = last.subplan.paths
     found = [
         Problem(kind="unwritten", path=path, message="It was planned, and not written.")
@@ -24,9 +24,9 @@ def judged(study: Study, state: Writing, running: Running) -> Writing:
     ]
     found += [each for each in Inspection(code, state.design).problems if each.path in paths]
     found += _undefined(last, code)
-    if not found and last.changed and datasets.has_any(study, state.design):
-        found += _failed_checks(last, Milestones(study, state, running))
-    # A slip with a tool is worth knowing, and fails nothing.
+    if not found and last.changed and datasets.has_any(ctx, state.design):
+        found += _failed_checks(last, Milestones(ctx, given, state))
+    # A mistake with a tool is worth knowing, and fails nothing.
     problems = (*last.problems, *found)
     has_failed = any(each.kind != "tool" for each in problems)
     update = {"status": "failed" if has_failed else "passed", "problems": problems}
@@ -53,4 +53,4 @@ def _failed_checks(last: Round, engine: Milestones) -> Iterator[Problem]:
         run, fault = engine.run("check", f"echo Checking; {command}")  # silence counts as a fault
         if fault:
             said = f"The check `{command}` failed{f' in run {run.id}' if run else ''}: {fault}"
-            yield Problem(kind="check", message=engine.study.engine.scrub(said))
+            yield Problem(kind="check", message=engine.ctx.engine.scrub(said))

@@ -12,9 +12,13 @@ from rra.codegen import datasets
 from rra.codegen.files import is_needed, remaining
 from rra.codegen.memory import memory
 from rra.codegen.problems import Inspection
-from rra.pipeline.context import Study
-from rra.pipeline.stage import Role, Tried
-from rra.pipeline.tasks.part import READING, A, Part, refuse
+from rra.pipeline.context import BuildContext
+from rra.pipeline.review_feedback import ReviewFeedback
+from rra.pipeline.stage import Outcome
+from rra.pipeline.stage import Stage as BuildStage
+from rra.pipeline.stage_agents.base import READING, A, StageAgent, refuse
+from rra.pipeline.stage_cache import StageCache
+from rra.pipeline.stage_results import Planned
 from rra.records.blueprint import Stage
 from rra.records.implementation import Problem, Writing
 from rra.records.ledger import Maker
@@ -24,27 +28,29 @@ from rra.records.planchecks import matching
 CONSULTING = (*READING, "view_figure", "read_reference")
 
 
-class Step(Role[Writing]):
-    """No rule can write code. A part checks the answer, and the workflow keeps the new state."""
+class Step(BuildStage[Planned, Writing, Planned]):
+    """No rule can write code. The agent's half checks the answer; the Writer keeps the state."""
 
-    output = Writing
+    proposal_type = Writing
 
-    def __init__(self, study: Study, state: Writing, role: str, stage: str) -> None:
-        super().__init__(study)
-        self.state, self.stage = state, stage
+    def __init__(
+        self, ctx: BuildContext, given: Planned, state: Writing, role: str, title: str, stage: Stage
+    ) -> None:
+        super().__init__(ctx, given)
+        self.state, self.title, self.stage = state, title, stage
         self.name = f"{role}-{state.turns.get(role, 0) + 1}"
 
-    def inputs(self) -> object:
+    def key(self) -> object:
         return self.state.altered(ended=None)
 
-    def by_rules(self) -> Iterator[Writing]:
+    def propose(self, refused: object) -> Iterator[Writing]:
         return iter(())
 
-    def gate(self, proposal: Writing, maker: Maker) -> list[str]:
-        return []
+    def apply(self, proposal: Writing, maker: Maker, refused: object) -> Outcome[Planned]:
+        return Outcome(self.given)
 
-    def settle(self) -> Tried[Writing] | None:
-        return None
+    def give_up(self, refused: object) -> Planned:
+        return self.given
 
 
 class Choice(Record):
@@ -67,32 +73,36 @@ def left_of(code: Revision, state: Writing, stage: Stage) -> list[str]:
     return [*remaining(state, stage), *map(str, problems)]
 
 
-class WritingPart(Part[Writing, A]):
+class WritingAgent(StageAgent[Planned, Writing, A]):
+    stage_type = Step
     work: str  # why it is called
 
-    def __init__(self, role: Step, stage: Stage = "data") -> None:
-        super().__init__(role)
-        self.state, self.stage = role.state, stage
+    def __init__(
+        self, cache: StageCache[Writing, Any], given: Planned, feedback: ReviewFeedback
+    ) -> None:
+        super().__init__(cache, given, feedback)
+        assert isinstance(cache.stage, Step)
+        self.state, self.stage = cache.stage.state, cache.stage.stage
 
     def open_work(self) -> list[str]:
         return [self.work]
 
     def code(self) -> Revision:
-        return self.study.raw_code()
+        return self.given.raw_code()
 
     def focus(self) -> Sequence[str]:
         return ()
 
     def facts(self) -> dict[str, Any]:
-        study, state = self.study, self.state
+        state = self.state
         facts: dict[str, Any] = {"state": state, "stage": self.stage}
         if state.blueprint:
             inspection = Inspection(code := self.code(), state.design)
             facts |= {
-                "memory": memory(state, code, inspection.uses, study.layout, self.focus()),
+                "memory": memory(state, code, inspection.uses, self.ctx.layout, self.focus()),
                 "remaining": remaining(state),
                 "problems": _problems_of(inspection, state, self.stage),
-                "missing": [each.name for each in datasets.missing(study, state.design)],
+                "missing": [each.name for each in datasets.missing(self.ctx, state.design)],
             }
         return facts
 
@@ -101,7 +111,7 @@ class WritingPart(Part[Writing, A]):
         return None
 
     def with_choices(self, choices: Sequence[Choice]) -> tuple[Ambiguity, ...]:
-        ids, made = [task.id for task in self.study.asked.task], []
+        ids, made = [task.id for task in self.given.asked.task], []
         for each in choices:
             try:
                 keys = each.model_dump() | {"tasks": matching(each.tasks, ids)}

@@ -1,13 +1,14 @@
 """A model's summaries of written files, made beside the rounds so that none waits for them."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from pydantic import Field
 
-from rra.agents.backend import AgentBackend, Assignment, GiveUp, Stopped
-from rra.agents.tools import Tool, Toolbox, trimmed
+from rra.agents.backend import AgentBackend, Stopped
+from rra.agents.task import AgentTask, run_agent_task
+from rra.agents.tools import trimmed
 from rra.artifact.rendering import render
 from rra.base.errors import RraError
 from rra.base.files import digest, read_text, write_file
@@ -27,12 +28,32 @@ class Summaries(Record):
     files: dict[str, Text] = Field(description="By path: two or three sentences.")
 
 
+class _SummaryTask(AgentTask[Summaries]):
+    def __init__(self, layout: Layout, progress: Progress, files: Mapping[str, str]) -> None:
+        super().__init__(ROLE, Summaries, layout.transcripts / f"{ROLE}-{digest(files)[:12]}")
+        self._layout, self._progress, self._files, self._is_over = layout, progress, files, False
+
+    def submit(self, answer: Summaries) -> Sequence[str]:
+        for path in answer.files.keys() & self._files.keys():
+            text, sha256 = answer.files[path][:800], self._files[path]
+            write_file(summary_file(self._layout, sha256), text)
+            tell(self._progress, Summarised(path=path, sha256=sha256, text=text))
+        self._is_over = True
+        return ()
+
+    def end(self, why: str) -> None:
+        self._is_over = True
+
+    def is_over(self) -> bool:
+        return self._is_over
+
+
 class Summariser:
     def __init__(
-        self, player: AgentBackend | None, layout: Layout, progress: Progress, *, at_once: bool
+        self, backend: AgentBackend | None, layout: Layout, progress: Progress, *, at_once: bool
     ) -> None:
         """`at_once`: with a limit on cost, no two requests may be open at the same time."""
-        self._player = player if player and player.name(ROLE) else None
+        self._backend = backend if backend and backend.name(ROLE) else None
         self._layout, self._progress, self._at_once = layout, progress, at_once
         self._threads: list[threading.Thread] = []
 
@@ -51,46 +72,23 @@ class Summariser:
     def refresh(self, files: Mapping[str, str]) -> None:
         """`files` are paths with their hashes."""
         due = {p: sha for p, sha in files.items() if not summary_file(self._layout, sha).is_file()}
-        if not (due and self._player):
+        if not (due and self._backend):
             return
         if self._at_once:
-            self._summarise(self._player, due)
+            self._summarise(self._backend, due)
             return
-        thread = threading.Thread(target=self._summarise, args=(self._player, due), daemon=True)
+        thread = threading.Thread(target=self._summarise, args=(self._backend, due), daemon=True)
         self._threads.append(thread)
         thread.start()
 
-    def _summarise(self, player: AgentBackend, files: Mapping[str, str]) -> None:
-        layout, over = self._layout, threading.Event()
-
-        def submit(answer: Summaries) -> str:
-            for path in answer.files.keys() & files.keys():
-                write_file(summary_file(layout, files[path]), text := answer.files[path][:800])
-                tell(self._progress, Summarised(path=path, sha256=files[path], text=text))
-            over.set()
-            return "Accepted. Your turn is over."
-
-        def give_up(asked: GiveUp) -> str:
-            return submit(Summaries(files={}))
-
+    def _summarise(self, backend: AgentBackend, files: Mapping[str, str]) -> None:
+        task = _SummaryTask(self._layout, self._progress, files)
         texts = {
-            path: trimmed(read_text(layout.blobs / sha), _LONGEST_FILE)
+            path: trimmed(read_text(self._layout.blobs / sha), _LONGEST_FILE)
             for path, sha in files.items()
         }
-        assignment = Assignment(
-            role=ROLE,
-            charter=charter(1),
-            brief=render("briefs/summariser.md.j2", texts=texts).decode().strip(),
-            toolbox=Toolbox(
-                [
-                    Tool("submit", "Hand in the summaries.", Summaries, submit),
-                    Tool("give_up", "End your turn with nothing.", GiveUp, give_up),
-                ]
-            ),
-            folder=layout.transcripts / f"{ROLE}-{digest(files)[:12]}",
-            is_over=over.is_set,
-        )
+        brief = render("briefs/summariser.md.j2", texts=texts).decode().strip()
         # Memory is whole without a summary, and the next role meets any fault of the model's too.
         with suppress(Stopped, RraError):
-            player.play(assignment)
-        tell_usage(self._progress, assignment.folder)
+            run_agent_task(backend, task, charter(1), brief)
+        tell_usage(self._progress, task.folder)

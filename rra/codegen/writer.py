@@ -1,31 +1,34 @@
 """The loop that writes a codebase: read, design, then rounds and a milestone for each stage."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
 from rra.base.units import counted, listed
 from rra.codegen import handover
-from rra.codegen.architect import ArchitectPart
-from rra.codegen.coder import CoderPart
-from rra.codegen.debugger import MOST_REPAIRS, DebuggerPart
+from rra.codegen.architect import ArchitectAgent
+from rra.codegen.coder import CoderAgent
+from rra.codegen.debugger import MOST_REPAIRS, DebuggerAgent
 from rra.codegen.files import pin, remaining, with_hand_edits
 from rra.codegen.journal import Journal, Unbuilt
-from rra.codegen.librarian import LibrarianPart
+from rra.codegen.librarian import LibrarianAgent
 from rra.codegen.memory import memory
 from rra.codegen.milestones import Milestones, basis_of
-from rra.codegen.reader import ReaderPart
-from rra.codegen.research import ResearchPart, method_basis
+from rra.codegen.reader import ReaderAgent
+from rra.codegen.research import ResearchAgent, method_basis
 from rra.codegen.rounds import judged
-from rra.codegen.step import Step, WritingPart, left_of
-from rra.codegen.subplanner import SubplannerPart
+from rra.codegen.step import Step, WritingAgent, left_of
+from rra.codegen.subplanner import SubplannerAgent
 from rra.codegen.summariser import Summariser
-from rra.pipeline.agent_config import AgentConfig
-from rra.pipeline.cited_works import trace_lineage
-from rra.pipeline.context import Study
-from rra.pipeline.driver import Conductor
-from rra.pipeline.plan_store import PlanStore
-from rra.pipeline.stages.planner import Planner
+from rra.pipeline.cited_works import with_cited_works
+from rra.pipeline.driver import Ask, take_turn
+from rra.pipeline.environment_loop import planned_apart
+from rra.pipeline.plan_store import PlanStore, open_plans
+from rra.pipeline.review_feedback import ReviewFeedback
+from rra.pipeline.stage_cache import StageCache
+from rra.pipeline.stage_results import CodeAndPaper, Inputs, Targets, fields_of
+from rra.pipeline.stages.intake import Intake
+from rra.pipeline.startup import OpenBuild
 from rra.records.blueprint import STAGES, Stage
 from rra.records.events import Memorised, writing_events
 from rra.records.implementation import Writing
@@ -36,38 +39,37 @@ MOST_FAILURES = 3  # rounds in a row
 
 class Writer:
     def __init__(
-        self,
-        study: Study,
-        cast: AgentConfig,
-        conductor: Conductor,
-        journal: Journal,
-        summaries: Summariser,
+        self, build: OpenBuild, source: CodeAndPaper, journal: Journal, summaries: Summariser
     ) -> None:
-        assert study.paper, "only a paper is implemented"
-        self._study, self._cast, self._conductor = study, cast, conductor
-        self._journal, self._summaries = journal, summaries
-        self._tasks = handover.drafted_tasks(study, study.paper, journal.state)
-        study.is_drafted = True
+        """Runs Intake. Raises Paused."""
+        assert source.paper and build.agents, "agents implement a paper"
+        self.ctx, self._agents, self._references = build.ctx, build.agents, build.references
+        self._journal, self._summaries, state = journal, summaries, journal.state
+        self._no_feedback = ReviewFeedback(self.ctx.layout.temporary / "returns.json", "", 0)
+        self._tasks = handover.drafted_tasks(source.pinned.source.name, source.paper, state)
+        inputs = Inputs(
+            **fields_of(source, CodeAndPaper),
+            plans=self._plans(),
+            is_drafted=True,
+            user_chose_tasks=bool(state.tables or state.rows),
+        )
+        intake = StageCache(Intake(self.ctx, inputs))
+        take_turn(Ask(intake, intake.result), self._agents, self._no_feedback)
+        self._lay_out(intake.result)
 
     @property
     def state(self) -> Writing:
         return self._journal.state
 
-    def write(self) -> None:
-        """Leaves the study ready for the ordinary stages. Raises Unbuilt and Stopped."""
-        study, state = self._study, self.state
-        study.options = replace(study.options, requirements=state.requirements)
-        study.planbook = PlanStore(
-            study.layout, study.keeper, handover.drafted_plan(study, state, self._tasks)
-        )
-        self._conductor.take_in(is_chosen=bool(state.tables or state.rows))
-        self._lay_out()
-        if study.options.retry and state.ended not in (None, "complete"):
+    def write(self) -> Inputs:
+        """Returns what the ordinary stages start from. Raises Unbuilt and Paused."""
+        ctx, state = self.ctx, self.state
+        if ctx.options.retry and state.ended not in (None, "complete"):
             self._keep(state.altered(failures=0, repairs={}, milestones={}, ended=None))
         try:
             with self._summaries.working():
-                if state.ended != "complete" and study.code.altered:
-                    self._keep(with_hand_edits(self.state, study.layout, study.code))
+                if state.ended != "complete" and self.given.code.altered:
+                    self._keep(with_hand_edits(self.state, ctx.layout, self.given.code))
                 self._design()
                 while any(self._work_on(stage) for stage in STAGES):
                     pass
@@ -77,11 +79,14 @@ class Writer:
         if self.state.ended != "complete":
             self._keep(self.state.altered(ended="complete"))
             self._say(f"Nothing remains to be written, after {self._rounds()}")
-        study.implementation = handover.account(study, self.state)
-        study.findings["writer"] = list(handover.findings(study, self.state))
+        return replace(
+            Inputs(**fields_of(self.given, Inputs)),
+            implementation=handover.account(ctx, self.state),
+            findings={"writer": list(handover.findings(ctx, self.given, self.state))},
+        )
 
     def _say(self, text: str) -> None:
-        self._study.engine.progress.event(text)
+        self.ctx.progress.event(text)
 
     def _rounds(self) -> str:
         return counted(len(self.state.rounds), "round")
@@ -90,18 +95,16 @@ class Writer:
         earlier = self.state
         self._journal.keep(state)
         if (state.files, state.blueprint) != (earlier.files, earlier.blueprint):
-            self._lay_out()
-            self._study.worktree.write(self._study.raw_code())
-        tell(
-            self._study.engine.progress, *self._memorised(earlier), *writing_events(earlier, state)
-        )
+            self._lay_out(self.given)
+            self.ctx.worktree.write(self.given.raw_code())
+        tell(self.ctx.progress, *self._memorised(earlier), *writing_events(earlier, state))
         if state.blueprint and remaining(state):  # else no round would read them
             changed = state.files.items() - earlier.files.items()
             self._summaries.refresh(dict(sorted(changed)))
 
     def _memorised(self, earlier: Writing) -> Iterator[Memorised]:
         """The entries of the file memory that have changed."""
-        study, state = self._study, self.state
+        ctx, given, state = self.ctx, self.given, self.state
         yield from (Memorised(path=path) for path in earlier.files if path not in state.files)
         changed = {
             path: sha256
@@ -109,24 +112,30 @@ class Writer:
             if (sha256, state.notes.get(path)) != (earlier.files.get(path), earlier.notes.get(path))
         }
         if changed:
-            for each in memory(state.altered(files=changed), study.raw_code(), {}, study.layout):
+            for each in memory(state.altered(files=changed), given.raw_code(), {}, ctx.layout):
                 yield Memorised(sha256=changed[each.path], **asdict(each))
 
-    def _lay_out(self) -> None:
-        """The written code is the raw source, for the tools and for every run."""
-        study = self._study
-        study.pinned = pin(self.state, study.layout, study.hasher, study.keeper)
-        drafted = handover.drafted_plan(study, self.state, self._tasks)
-        study.planbook = PlanStore(study.layout, study.keeper, drafted)
-        Planner(study).prepare(drafted.parse(), "rule")  # it has no change that could be refused
+    def _plans(self) -> PlanStore:
+        drafted = handover.drafted_plan(self.ctx, self.state, self._tasks)
+        return open_plans(self.ctx.layout, self.ctx.keeper, drafted)
 
-    def _play(self, kind: Callable[..., WritingPart[Any]], stage: str, *given: Stage) -> None:
-        role: str = kind.name  # type: ignore[attr-defined]
-        part = kind(step := Step(self._study, self.state, role, stage), *given)
-        turn = self._conductor.have_played(step, part)
-        why = turn.consulted.gave_out if turn.consulted else None
-        why = why or "Nobody plays it."
-        state = turn.outcome.proposal if turn.outcome else part.after_giving_up(why)
+    def _lay_out(self, targets: Targets) -> None:
+        """The written code is the raw source, for the tools and for every run."""
+        ctx = self.ctx
+        pinned = pin(self.state, ctx.layout, ctx.hasher, ctx.keeper)
+        plan = handover.drafted_plan(ctx, self.state, self._tasks).parse()
+        targets = replace(targets, pinned=pinned, plans=self._plans())
+        self.given = planned_apart(ctx, targets, plan, "rule")
+
+    def _ask(self, agent: type[WritingAgent[Any]], title: str, stage: Stage = "data") -> None:
+        role = agent.role
+        step = StageCache(Step(self.ctx, self.given, self.state, role, title, stage))
+        if not step.standing:
+            take_turn(Ask(step, self.given, agent), self._agents, self._no_feedback)
+        why = step.last_turn.gave_out if step.last_turn else None
+        why = why or "No model is named for it."
+        state = step.standing and step.standing.proposal
+        state = state or agent(step, self.given, self._no_feedback).after_giving_up(why)
         if not state:
             hint = "--retry asks again, and so does naming another model."
             raise Unbuilt("gave-up", f"The role {role} did not finish: {why}", hint)
@@ -134,31 +143,32 @@ class Writer:
         self._keep(state.altered(turns=turns, ended=None))
 
     def _design(self) -> None:
-        study = self._study
         while not self.state.is_read:
-            self._play(ReaderPart, "Reading the paper")
+            self._ask(ReaderAgent, "Reading the paper")
         if not self.state.lineage and not self.state.blueprint:
-            trace_lineage(study, self.state.cited)
-            if study.lineage and study.lineage.works:
-                self._play(LibrarianPart, "Reading the cited works")
-            elif study.lineage:
-                self._keep(self.state.altered(lineage=study.lineage))
-        study.lineage = self.state.lineage
+            self.given = with_cited_works(self.ctx, self.given, self._references, self.state.cited)
+            if (lineage := self.given.lineage) and lineage.works:
+                self._ask(LibrarianAgent, "Reading the cited works")
+            elif lineage:
+                self._keep(self.state.altered(lineage=lineage))
+        self.given = replace(self.given, lineage=self.state.lineage)
         if not self.state.blueprint:
-            self._play(ArchitectPart, "Drawing the blueprint")
+            self._ask(ArchitectAgent, "Drawing the blueprint")
 
     def _work_on(self, stage: Stage) -> bool:
         """One step. False if the stage is done. A later edit of its files opens it again."""
-        study, state = self._study, self.state
+        ctx, given, state = self.ctx, self.given, self.state
         last = state.rounds[-1] if state.rounds else None
         if last and last.status == "planned":
-            self._play(CoderPart, f"Writing {listed(last.subplan.paths)}", last.stage)
+            self._ask(CoderAgent, f"Writing {listed(last.subplan.paths)}", last.stage)
         elif last and last.status == "written":
             self._judge()
         elif left := self._left(stage):
             self._check_bounds(left)
-            self._play(SubplannerPart, f"Planning round {len(state.rounds) + 1}", stage)
-        elif (done := state.milestones.get(stage)) and done.basis == basis_of(study, state, stage):
+            self._ask(SubplannerAgent, f"Planning round {len(state.rounds) + 1}", stage)
+        elif (done := state.milestones.get(stage)) and done.basis == basis_of(
+            ctx, given, state, stage
+        ):
             if done.status == "failed":
                 return self._repair(stage)
             return stage == "method" and self._compare()
@@ -168,7 +178,7 @@ class Writer:
 
     def _left(self, stage: Stage) -> list[str]:
         state = self.state
-        left = left_of(self._study.raw_code(), state, stage)
+        left = left_of(self.given.raw_code(), state, stage)
         failed = (each for each in state.rounds[-1:] if each.status == "failed")
         return left or [str(p) for each in failed if each.stage == stage for p in each.problems]
 
@@ -182,26 +192,26 @@ class Writer:
             raise Unbuilt("stalled", message, "--retry grants as many again, to any model.")
 
     def _judge(self) -> None:
-        self._study.engine.progress.stage(f"Checking round {len(self.state.rounds)}")
-        self._keep(judged(self._study, self.state, self._conductor.build_and_run))
+        self.ctx.progress.stage(f"Checking round {len(self.state.rounds)}")
+        self._keep(judged(self.ctx, self.given, self.state))
         last = self.state.rounds[-1]
         faults = [f": {each}" for each in last.problems if each.kind != "tool"]
         paths = listed(last.subplan.paths)
         self._say(f"Round {len(self.state.rounds)} ({paths}) {last.status}{''.join(faults[:1])}")
 
     def _execute(self, stage: Stage) -> None:
-        study, state = self._study, self.state
-        study.engine.progress.stage(f"Executing the {stage} milestone")
-        engine = Milestones(study, state, self._conductor.build_and_run)
-        done = engine.execute(stage, study.raw_code())
-        study.worktree.write(study.raw_code())
+        ctx, given, state = self.ctx, self.given, self.state
+        ctx.progress.stage(f"Executing the {stage} milestone")
+        engine = Milestones(ctx, given, state)
+        done = engine.execute(stage, given.raw_code())
+        ctx.worktree.write(given.raw_code())
         self._keep(state.altered(milestones=state.milestones | {stage: done}))
         self._say(f"The {stage} milestone: {done.status}")
 
     def _repair(self, stage: Stage) -> bool:
         done = self.state.milestones[stage]
         if self.state.repairs.get(stage, 0) < MOST_REPAIRS:
-            self._play(DebuggerPart, f"Repairing the {stage} stage", stage)
+            self._ask(DebuggerAgent, f"Repairing the {stage} stage", stage)
             return True
         if stage == "experiment" and done.seen:  # those that work are worth running
             return False
@@ -212,12 +222,12 @@ class Writer:
         state = self.state
         last = state.comparisons[-1] if state.comparisons else None
         objections = sum(each.verdict == "update" for each in state.comparisons)
-        if objections > self._cast.rounds:
+        if objections > self._agents.rounds:
             return False
         if not last or last.response or last.basis != method_basis(state):
-            self._play(ResearchPart, "Comparing the method with the paper", "method")
+            self._ask(ResearchAgent, "Comparing the method with the paper", "method")
         elif last.verdict == "update":
-            self._play(DebuggerPart, "Mending the method", "method")
+            self._ask(DebuggerAgent, "Fixing the method", "method")
         else:
             return False
         return True

@@ -16,7 +16,7 @@ from rra.drafting.selection import Choice
 from rra.drafting.sources import Claimed, claimed_by, papers_of
 from rra.drafting.trial import Trial
 from rra.drafting.trial_runs import shortened
-from rra.pipeline.context import Study
+from rra.records.manifest import Source
 from rra.records.paper import Paper
 from rra.records.plan import Plan
 from rra.records.results import Finding
@@ -33,10 +33,17 @@ class NothingToRun(RraError):
 
 
 class Drafter:
-    def __init__(self, study: Study, code: Revision, command: str | None, choice: Choice) -> None:
-        self.study, self.code, self._choice = study, code, choice
+    def __init__(
+        self,
+        code: Revision,
+        source: Source,
+        paper: Paper | None,
+        command: str | None,
+        choice: Choice,
+    ) -> None:
+        self.code, self.given_paper, self._source, self._choice = code, paper, source, choice
         self.findings: list[Finding] = []
-        self._written = find_commands(code) if not command or study.paper else []
+        self._written = find_commands(code) if not command or paper else []
         given = [Command(command, ".", "", 0, "readme")] if command else []
         self.routes = Routes(code, given or self._written)
         self.tried: dict[str, Ways] = {}  # by claim
@@ -53,16 +60,15 @@ class Drafter:
 
     def _claimed(self, *, looks: bool) -> Claimed | None:
         """Of the papers in the code, the first that reports something which a command can give."""
-        study = self.study
-        papers: Iterable[Paper] = (
-            [study.paper] if study.paper else papers_of(study, self.findings) if looks else []
-        )
+        papers: Iterable[Paper] = [self.given_paper] if self.given_paper else []
+        if looks and not self.given_paper:
+            papers = papers_of(self.code.raw, self._source, self.findings)
         found: list[Claimed] = []
         router = Router(self.routes)
         refusals: list[RraError] = []
         for paper in papers:
             try:
-                claimed = claimed_by(paper, study, self._written, self._choice)
+                claimed = claimed_by(paper, self._source.name, self._written, self._choice)
             except RraError as error:
                 refusals.append(error)
                 continue
@@ -152,6 +158,16 @@ class Drafter:
             shortened(trial.runs_as, trial.name).model_copy(
                 update={"needs": needs_of(trial, self.trials)}
                 | ({"timeout": "20s" if trial.route.is_guess else "2m"} if is_hurried else {})
+            )
+            for trial in self.trials
+        ]
+        return Plan(experiment=tuple(experiments))
+
+    def full_plan(self) -> Plan:
+        """The commands as they are, for trials that are scored."""
+        experiments = [
+            trial.runs_as.experiment.model_copy(
+                update={"id": trial.name, "needs": needs_of(trial, self.trials)}
             )
             for trial in self.trials
         ]

@@ -10,8 +10,8 @@ from rra.drafting.links import Link, link
 from rra.drafting.tasks import advice, measured_tasks, remarks, runs_for, task_of
 from rra.drafting.trial import Trial
 from rra.drafting.trial_runs import shortened
-from rra.pipeline.context import UNTRIED
 from rra.records import plantext
+from rra.records.blocked import blocked_by
 from rra.records.draft import Forecast
 from rra.records.plan import Ambiguity, Experiment, Statistic, Task
 from rra.records.results import Finding, Severity
@@ -46,7 +46,7 @@ def compose(drafter: Drafter) -> Composed:
         for candidate in [each.sure] if each.sure else each.candidates:
             counts = runs if each.sure else hoped
             counts[candidate.trial] = max(counts[candidate.trial], runs_for(each.claim, candidate))
-        if (task.blocked or "").startswith(UNTRIED):
+        if blocked_by(task) == "trial-failed":
             failed = next(trial for trial in own if trial.fault)
             composed.waiting[each.claim.id] = failed.name
             runs[failed] = max(runs[failed], runs_for(each.claim, None))
@@ -170,14 +170,13 @@ def _findings(drafter: Drafter, links: Sequence[Link]) -> Iterator[Finding]:
         return
     name, left_out = claimed.paper.name, "; ".join(claimed.left_out)
     if links:
-        message = f"{counted(len(links), 'task')} from {name}." + f" Left out: {left_out}." * bool(
-            left_out
-        )
+        message = f"{counted(len(links), 'task')} from {name}."
+        message += f" Left out: {left_out}." if left_out else ""
         yield Finding(code="tasks-chosen", severity="note", message=message)
-    elif drafter.study.paper or claimed.paper.tables:
+    elif drafter.given_paper or claimed.paper.tables:
         message = f"No task was found in {name}: " + (
             f"left out {left_out}." if left_out else "no table was read."
         )
-        mend = "`rra tables` shows its tables, and --table takes one." if left_out else None
-        severity: Severity = "warning" if drafter.study.paper else "note"
-        yield Finding(code="no-tasks", severity=severity, message=message, mend=mend)
+        fix = "`rra tables` shows its tables, and --table takes one." if left_out else None
+        severity: Severity = "warning" if drafter.given_paper else "note"
+        yield Finding(code="no-tasks", severity=severity, message=message, mend=fix)

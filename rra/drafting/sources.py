@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from rra.base.errors import RraError
 from rra.codebase.commands import Command
@@ -11,7 +12,7 @@ from rra.drafting.selection import ALL, Choice, choose, own_names
 from rra.drafting.shown import shown_claims
 from rra.paper.discovery import papers_in
 from rra.paper.reader import read_paper
-from rra.pipeline.context import Study
+from rra.records.manifest import Source
 from rra.records.paper import Paper
 from rra.records.results import Finding
 
@@ -23,20 +24,21 @@ class Claimed:
     left_out: list[str] = field(default_factory=list)
 
 
-def papers_of(study: Study, findings: list[Finding]) -> Iterator[Paper]:
+def papers_of(raw: Path, source: Source, findings: list[Finding]) -> Iterator[Paper]:
     """The best paper in the code, then the README."""
-    names = papers_in(study.layout.raw, study.pinned.source.files)
+    names = papers_in(raw, source.files)
     readme = [name for name in names[-1:] if name.lower().startswith("readme")]
     for name in dict.fromkeys([*names[:1], *readme]):
         try:
-            yield read_paper(name, root=study.layout.raw)
+            yield read_paper(name, root=raw)
         except RraError as error:
             findings.append(
                 Finding(code="paper-unread", severity="note", message=error.message, path=name)
             )
 
 
-def claimed_by(paper: Paper, study: Study, commands: Sequence[Command], choice: Choice) -> Claimed:
+def claimed_by(paper: Paper, name: str, commands: Sequence[Command], choice: Choice) -> Claimed:
+    """`name` is the repository's, which may be that of the paper's method."""
     taken: set[str] = set()
     shown: list[Claim] = []
     if not paper.states_settings and not choice.tables:
@@ -51,10 +53,10 @@ def claimed_by(paper: Paper, study: Study, commands: Sequence[Command], choice: 
         ]
     if shown and choice.rows and ALL not in choice.rows:
         return Claimed(paper, shown)
-    names = own_names(paper, study.pinned.source.name)
+    names = own_names(paper, name)
     chosen = choose(paper, names, choice)
     left_out = [
-        f"{'the rest of ' * bool(each.cells)}table {each.table.number} ({each.left_out})"
+        f"{'the rest of ' if each.cells else ''}table {each.table.number} ({each.left_out})"
         for each in chosen
         if each.left_out
     ]

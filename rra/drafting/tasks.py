@@ -10,22 +10,13 @@ from rra.drafting.claim import Claim, slug
 from rra.drafting.links import Link
 from rra.drafting.shown import is_result, title
 from rra.drafting.trial import Trial
-from rra.pipeline.context import UNTRIED, Study
 from rra.records import plantext
+from rra.records.blocked import OPENINGS
 from rra.records.plan import Task
 
 _DEFAULT_RUNS = 5
 _MOST_MEASURED = 40  # of one experiment
-BY_RULES = ("No number is surely", "No number in the output", "No known command", UNTRIED)
 _TAKE = "To take a candidate, put its lines in place of this task's blocked line"
-
-
-def with_protocol(study: Study, task: Task) -> Task:
-    """An open task leaves its statistic to a candidate's lines. An agent is told the paper's."""
-    if task.id not in study.protocols or not (task.blocked or "").startswith(BY_RULES):
-        return task
-    statistic, runs = study.protocols[task.id]
-    return task.model_copy(update={"statistic": statistic, "paper_runs": runs})
 
 
 def runs_for(claim: Claim, candidate: Candidate | None) -> int:
@@ -72,23 +63,24 @@ def outcome_keys(link: Link, own: list[Trial]) -> dict[str, Any]:
 
 
 def _why_open(link: Link, own: list[Trial]) -> str:
-    mend = "give this task an experiment and an extract in place of its blocked line"
+    fix = "give this task an experiment and an extract in place of its blocked line"
     if link.candidates:
-        return f"No number is surely {link.claim.id}: {masked(link.why + '.')}"
+        return f"{OPENINGS['unsure']} {link.claim.id}: {masked(link.why + '.')}"
     if failed := next((trial for trial in own if trial.fault), None):
         return (
-            f"{UNTRIED}: the trial of {failed.name} did not complete. — The next build tries again "
-            f"for {link.claim.id}, unless you edit this plan. If you do, {mend}."
+            f"{OPENINGS['trial-failed']}: the trial of {failed.name} did not complete. — The "
+            f"next build tries again for {link.claim.id}, unless you edit this plan. If you do, "
+            f"{fix}."
         )
     if own:
         names = ", ".join(trial.name for trial in own)
         return (
-            f"No number in the output of {names} has its metric, split and labels; those of "
-            f"another split, row or column are not offered. — To measure it, {mend}."
+            f"{OPENINGS['no-number']} of {names} has its metric, split and labels; those of "
+            f"another split, row or column are not offered. — To measure it, {fix}."
         )
     return (
-        "No known command selects its row and column and computes its metric. — If "
-        f"the code has one, add an [[experiment]] to the plan, and {mend}."
+        f"{OPENINGS['no-command']} selects its row and column and computes its metric. — If "
+        f"the code has one, add an [[experiment]] to the plan, and {fix}."
     )
 
 
@@ -128,7 +120,8 @@ def measured_tasks(trial: Trial, taken: set[str], *, is_alone: bool) -> Iterator
     )
     for number in next(filter(None, groups), [])[:_MOST_MEASURED]:
         if not trial.fault and (extract := trial.selector(number)):
-            named = [*([] if is_alone else [trial.name]), *["last"] * (not number.is_final)]
+            named = [] if is_alone else [trial.name]
+            named += [] if number.is_final else ["last"]
             said = [text for text in title(number) if words(text)]
             yield Task(
                 id=slug([*named, *said], taken),

@@ -34,7 +34,7 @@ _CAUSES = (
     (r"Read-only file system|Permission denied", "permission-denied"),
 )
 _AGAIN = "With more room, --retry makes the run again."
-_MENDS = {
+_FIXES = {
     "interactive-prompt": "The code waits for a person, and input is closed. Remove the prompt.",
     "missing-module": "If it is a package, name it under [environment] packages in the plan.",
     "network-needed": "Runs have no network. To allow it, add the line `network = true` to this "
@@ -112,7 +112,7 @@ def fault_of(entry: RunEntry, plan: Plan, root: Path) -> Fault | None:
     if entry.exit or crash:
         return _failure(entry, logs, crash)
     if any(line.rstrip().endswith("(Pdb)") for line in logs["stdout.log"][-1:]):
-        reason = f"{run} stopped in the debugger. {_MENDS['interactive-prompt']}"
+        reason = f"{run} stopped in the debugger. {_FIXES['interactive-prompt']}"
         return Fault("interactive-prompt", reason, "(Pdb)", at("stdout.log"))
 
     wrote = any(path.startswith("files/") for path in entry.outputs)
@@ -164,9 +164,9 @@ def _failure(entry: RunEntry, logs: dict[str, list[str]], crash: str | None) -> 
     if crash:
         how = "crashed, though a pipe or a wrapper turned its exit status into 0"
     elif entry.exit == 137:
-        code, how, line = "killed", "was killed, most likely for want of memory", ""
+        code, how, line = "killed", "was killed, probably out of memory", ""
     reason = f"Run {entry.index} {how}" + (f": {line}" if line else ".")
-    if code in _MENDS:
-        reason += f" — {_MENDS[code]}"
+    if code in _FIXES:
+        reason += f" — {_FIXES[code]}"
     frames = tuple((path, int(number)) for path, number in _FRAME.findall("\n".join(logs[name])))
     return Fault(code, reason, line or None, f"{entry.folder}/{name}", frames, context)

@@ -1,9 +1,11 @@
 """Diagnostic runs that test whether a completed experiment measured what it seems to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from rra.base.units import listed
+from rra.codebase.python.imports import Reach
+from rra.codebase.revision import Revision
 from rra.execution.request import Request
 from rra.measure.probe_hints import (
     kind_of,
@@ -12,12 +14,11 @@ from rra.measure.probe_hints import (
     seed_place,
     seeds_a_generator,
 )
-from rra.measure.schedule import Scheduler
 from rra.measure.series import Series
-from rra.pipeline.context import Study
+from rra.measure.session import Session
 from rra.records.edits import SEED_VARIABLE
 from rra.records.fault import Fault
-from rra.records.results import Finding, Severity
+from rra.records.results import Finding, Printed, Severity
 from rra.verdict.overrides import unlisted
 
 _CHEAP_SECONDS = 60  # each probe can cost a whole run
@@ -32,45 +33,54 @@ class Probed:
 
 
 class Probes:
-    def __init__(self, study: Study, scheduler: Scheduler) -> None:
-        self._study, self._scheduler = study, scheduler
+    def __init__(
+        self,
+        session: Session,
+        code: Revision,
+        reaches: Mapping[str, Reach],
+        printed: Mapping[str, Printed],
+    ) -> None:
+        self._session, self._plan = session, session.plan
+        self._code, self._reaches, self._printed = code, reaches, printed
         self.found = Probed()
 
-    def probe(self, series: Series) -> None:
-        if not series.fault and (values := self._values(series)):
-            self._seed(series, values)
-            self._caches(series, values)
+    def run(self) -> Probed:
+        for series in self._session.series.values():
+            if not series.fault and (values := self._values(series)):
+                self._seed(series, values)
+                self._caches(series, values)
+        return self.found
 
     def _values(self, series: Series) -> dict[str, list[float]]:
-        read = {task.id: series.read(task) for task in self._study.plan.tasks_of(series.experiment)}
+        read = {task.id: series.read(task) for task in self._plan.tasks_of(series.experiment)}
         return {name: [o.value for o in seen] for name, (seen, fault) in read.items() if not fault}
 
     def _again(self, series: Series, index: int = 0, hidden: tuple[str, ...] = ()) -> list[Series]:
         """One run once more, last. With files hidden, the runs that it needs are made anew too."""
-        plan, scored = self._study.plan, self._study.scored
+        plan = self._plan
         names = [*(plan.ancestors(series.experiment) if hidden else ()), series.experiment.id]
         chain = {name: Series(series.root, plan.experiments[name]) for name in names}
         work = [
             (each, [Request("diagnostic", each.experiment, index, hidden=hidden)])
             for each in chain.values()
         ]
-        self._scheduler.run(work, scored | chain)
+        self._session.probe(work)
         return list(chain.values())
 
     def _code_of(self, series: Series) -> list[str]:
         read = [path for path in series.runs[0].shipped_reads if path.endswith((".py", ".R", ".r"))]
-        return list(dict.fromkeys([*self._study.reaches[series.experiment.id].files, *read]))
+        return list(dict.fromkeys([*self._reaches[series.experiment.id].files, *read]))
 
     def _seed(self, series: Series, values: dict[str, list[float]]) -> None:
         """The scored runs had different seeds. One more run with the first completes the probe."""
-        study, experiment = self._study, series.experiment
+        experiment = series.experiment
         if len(series.runs) < 2:
             self._repeat_one(series, values)
             return
-        names = [experiment.id, *study.plan.ancestors(experiment)]
-        seeded = any(study.plan.experiments[name].takes_seed for name in names)
+        names = [experiment.id, *self._plan.ancestors(experiment)]
+        seeded = any(self._plan.experiments[name].takes_seed for name in names)
         code = self._code_of(series)
-        seeded |= any(SEED_VARIABLE in study.code.text(path) for path in code)
+        seeded |= any(SEED_VARIABLE in self._code.text(path) for path in code)
         constant = {name for name, seen in values.items() if len(set(seen)) == 1}
         unsteady = values.keys() - constant
         if unsteady and seeded:
@@ -80,12 +90,12 @@ class Probes:
         works = bool(values.keys() - constant - unsteady)
 
         def report(name: str, severity: Severity, message: str) -> None:
-            path, line = seed_place(study.code, code)
+            path, line = seed_place(self._code, code)
             finding = Finding(code=name, severity=severity, message=message, path=path, line=line)
             self.found.findings.append(finding)
 
         if works:  # a count may rightly be constant, but not what the paper shows to vary
-            constant = {n for n in constant if n in study.printed and study.printed[n].spread}
+            constant = {n for n in constant if n in self._printed and self._printed[n].spread}
         if constant:
             self.found.seed_ignored |= constant
             loaded = [path for path in series.runs[0].shipped_reads if path not in code]
@@ -103,31 +113,32 @@ class Probes:
         elif unsteady and seeded:
             differing = listed(sorted(unsteady))
             message = f"With the same seed, {experiment.id} gave another value of {differing}. "
-            if works or seeds_a_generator(study.code, code):
+            if works or seeds_a_generator(self._code, code):
                 report("nondeterministic", "note", message + "A rerun will differ a little.")
             else:
                 report("seed-ignored", "warning", message + "The seed reaches no generator.")
 
     def _repeat_one(self, series: Series, values: dict[str, list[float]]) -> None:
         """With same_seeds, whether a lone run repeats decides what a gap to the paper means."""
-        printed = self._study.printed
+        printed = self._printed
         gaps = (
             abs(seen[0] - printed[name].value) > printed[name].precision
             for name, seen in values.items()
             if name in printed
         )
-        if self._study.plan.same_seeds and any(gaps):
+        if self._plan.same_seeds and any(gaps):
             again = self._values(self._again(series)[-1])
             self.found.repeats |= {name: again.get(name) == seen for name, seen in values.items()}
 
-    def _hidings(self, series: Series, made: set[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
+    def _files_to_hide(
+        self, series: Series, made: set[str]
+    ) -> Iterator[tuple[int, tuple[str, ...]]]:
         """What each run was the first to read, since a cache may be for one seed.
 
         Between the first run and the last, only kinds of file that a probe has `made` are tried.
         """
-        study = self._study
-        names = [*study.plan.ancestors(series.experiment), series.experiment.id]
-        chain = [study.scored[name] for name in names]
+        names = [*self._plan.ancestors(series.experiment), series.experiment.id]
+        chain = [self._session.series[name] for name in names]
         code = [path for each in chain for path in self._code_of(each)]
         commands = "\n".join(each.experiment.line for each in chain)
         seen: set[str] = set()
@@ -136,20 +147,20 @@ class Probes:
             runs = [each.runs[index] for each in chain]
             read = {path for run in runs for path in run.shipped_reads}
             if not all(run.is_fully_traced for run in runs):  # then a name has to be enough
-                read |= named_files(study.code, code, commands)
-            new = unlisted(study.plan, series.experiment, sorted(read - seen))
+                read |= named_files(self._code, code, commands)
+            new = unlisted(self._plan, series.experiment, sorted(read - seen))
             seen |= read
             if index not in ends:
                 kinds = set(map(kind_of, made))
                 new = [path for path in new if kind_of(path) in kinds]
             cheap = sum(run.seconds for run in runs) < _CHEAP_SECONDS
-            for hidden in possible_caches(study.code, code, commands, new, thorough=cheap):
+            for hidden in possible_caches(self._code, code, commands, new, thorough=cheap):
                 yield index, hidden
 
     def _caches(self, series: Series, values: dict[str, list[float]]) -> None:
         """Hide shipped files. If the code then makes them, and the value moves, they were stale."""
         made: set[str] = set()
-        for index, hidden in self._hidings(series, made):
+        for index, hidden in self._files_to_hide(series, made):
             chain = [] if hidden[0] in made else self._again(series, index, hidden)
             if not chain or any(each.fault for each in chain):
                 continue

@@ -14,13 +14,12 @@ from rra.execution.machine import describe_machine
 from rra.execution.request import Installed, Request
 from rra.execution.runner import Runner
 from rra.measure.budget import Budget
-from rra.measure.outcome import ENVIRONMENT_CHANGED
-from rra.measure.schedule import Scheduler, too_small
 from rra.measure.series import Series
+from rra.measure.session import Session
 from rra.records.fault import Fault
 from rra.records.ledger import PlanEntry, RunKind
 from rra.records.manifest import Manifest
-from rra.records.plan import Experiment, Plan
+from rra.records.plan import Plan
 
 _SET_UP = ("Dockerfile", ".dockerignore", "setup/", "experiments/paths.sh")
 
@@ -62,43 +61,28 @@ class Rerun:
         needed = {n for name in names for n in (name, *plan.ancestors(plan.experiments[name]))}
         chosen = [each for each in plan.experiment if each.id in needed]
         installed = self._install()
-        obstacles = self._obstacles(plan, chosen, installed)
-        root = self.engine.layout.root
-        series = {each.id: Series(root, each, obstacles.get(each.id)) for each in chosen}
         if isinstance(installed, Fault):
-            return series
+            return {each.id: Series(self.engine.layout.root, each, installed) for each in chosen}
+        obstacles = fetch_data(self.engine, plan, self.hasher, chosen)
         self._freeze(plan)
         self.engine.progress.stage("Running the experiments")
         runner = self._runner(plan, installed)
+        session = Session(self.engine, plan, runner, obstacles, self.jobs, self.budget)
+        series = {each.id: session.series[each.id] for each in chosen}
         work = [
             (each, [Request(kind, e, i, hidden=hidden) for i in indexes or range(len(e.run_seeds))])
             for each, e in zip(series.values(), chosen, strict=True)
         ]
-        Scheduler(runner, self.jobs, self.budget).run(work, series)
+        session.run(work)
         nodes = [run.machine for each in series.values() for run in each.runs.values()]
         self.machine = next(filter(None, nodes), self.machine)
-        if runner.changed_the_environment():
+        if session.close(self._changed, "Put it back."):
             self._installed = None
-            for each in series.values():
-                each.blocked = ENVIRONMENT_CHANGED
-        if changed := runner.altered or self._changed():
-            runner.void(changed[:1])
-            reason = f"src/{changed[0]} changed while the experiments ran. Put it back."
-            for each in series.values():
-                each.blocked = Fault("source-changed", reason)
         self.hasher.save()
         return series
 
     def _changed(self) -> list[str]:
         return differing(self.manifest.code, self.hasher.tree(self.engine.layout.src))
-
-    def _obstacles(
-        self, plan: Plan, chosen: list[Experiment], installed: Installed | Fault
-    ) -> dict[str, Fault]:
-        if isinstance(installed, Fault):
-            return {each.id: installed for each in chosen}
-        lacking = {each.id: fault for each in chosen if (fault := too_small(each, self.engine))}
-        return fetch_data(self.engine, plan, self.hasher, chosen) | lacking
 
     def _freeze(self, plan: Plan) -> None:
         if [entry.plan_sha256 for entry in self.ledger.plans[-1:]] != [plan.sha256]:

@@ -121,7 +121,7 @@ class Scheduler:
                 return
             if self._is_cluster:
                 self._charge(entry)
-            self._foretell(series, request, entry)
+            self._forecast(series, request, entry)
             self._note(series, request, entry, show_duration(entry.seconds))
 
     def _note(self, series: Series, request: Request, entry: RunEntry, how: str) -> None:
@@ -160,7 +160,7 @@ class Scheduler:
         foreseen = forecast.least if forecast and request.kind == "scored" else 0
         return self._budget.refusal(min(seconds, default=foreseen), runs, self._jobs)
 
-    def _foretell(self, series: Series, request: Request, entry: RunEntry) -> None:
+    def _forecast(self, series: Series, request: Request, entry: RunEntry) -> None:
         """The first run is the best forecast of the others."""
         more = len(series.experiment.run_seeds) - 1
         is_first = request.kind == "scored" and request.index == 0 and entry.exit == 0

@@ -1,16 +1,20 @@
 """The cited works that a build or an implementation may consult."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
 
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import CodeAndPaper
 
 if TYPE_CHECKING:
     from rra.references.shelf import Material
 
+T = TypeVar("T", bound=CodeAndPaper)
+
 
 def read_own_works(given: Sequence[str]) -> "list[Material]":
-    """Read at once, so that a slip costs no turn of a model."""
+    """Read at once, so that a wrong path costs no turn of a model."""
     if not given:
         return []
     from rra.references import read_local
@@ -18,19 +22,23 @@ def read_own_works(given: Sequence[str]) -> "list[Material]":
     return read_local(given)
 
 
-def trace_lineage(study: Study, first: Sequence[str] = ()) -> None:
+def with_cited_works(
+    ctx: BuildContext, given: T, own: "Sequence[Material]", first: Sequence[str] = ()
+) -> T:
     """`first` are the keys of references that a model has put before the rules' choice."""
-    options = study.options
-    if study.paper and (options.lineage or options.references):
-        from rra.references import gather
+    options = ctx.options
+    if not given.paper or not (options.lineage or options.references):
+        return given
+    from rra.references import gather
 
-        study.lineage = gather(
-            study.paper,
-            study.layout,
-            study.engine.progress,
-            count=options.lineage,
-            order=first,
-            local=options.references,
-            materials=study.references,
-            retry=options.retry,
-        )
+    lineage = gather(
+        given.paper,
+        ctx.layout,
+        ctx.progress,
+        count=options.lineage,
+        order=first,
+        local=options.references,
+        materials=own,
+        retry=options.retry,
+    )
+    return replace(given, lineage=lineage)

@@ -15,11 +15,11 @@ from rra.base.limits import check_input_size
 from rra.base.record import Record, StrPath
 from rra.base.units import parse_duration
 from rra.codebase.source import local_path
-from rra.codegen.journal import ImplementOptions
 from rra.execution.options import ExecutionOptions
 from rra.pipeline.context import Options
 from rra.pipeline.plan_store import PlanText
 from rra.records.draft import DraftOptions
+from rra.records.implementation import Mode
 from rra.records.planfile import plan_for_command, read_plan_text
 from rra.records.usage import RoleUsage
 
@@ -38,11 +38,18 @@ class Agents(Record):
     review_rounds: int = 2
 
     def after_spending(self, elsewhere: Iterable[RoleUsage]) -> "Agents":
-        """--max-cost is for a whole benchmark, and a player counts only its own folder."""
+        """--max-cost is for a whole benchmark, and a back end counts only its own folder."""
         if self.max_cost is None:
             return self
         spent = sum(each.cost or 0 for each in elsewhere)
         return self.model_copy(update={"max_cost": max(self.max_cost - spent, 1e-9)})
+
+
+class ImplementOptions(Record):
+    """What the user asked of `implement`, beyond a build's options."""
+
+    mode: Mode | None = None
+    max_rounds: int | None = None
 
 
 class Invocation(Record):
@@ -75,7 +82,7 @@ class Invocation(Record):
         return [*filter(None, [code]), *filter(Path.exists, named)]
 
     def given_plan(self) -> PlanText | None:
-        """Checked at once, so that a slip costs no download."""
+        """Checked at once, so that a typo costs no download."""
         path, wish = Path(self.plan) if self.plan else None, self.wish
         if path and wish.command is not None:
             raise RraError("--plan and --command both say what to run.", hint="Give one of them.")

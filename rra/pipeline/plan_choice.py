@@ -1,23 +1,24 @@
 """Which plan a build follows, and the paper that goes with it."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from rra.base.files import to_json, write_file
 from rra.base.layout import Layout
 from rra.base.saved import read_saved
 from rra.paper.reader import read_paper
-from rra.pipeline.context import Study
-from rra.pipeline.draft_store import Drafting
-from rra.pipeline.plan_store import PlanStore, PlanText
-from rra.pipeline.stages.reproducer import Running
+from rra.pipeline.context import BuildContext
+from rra.pipeline.draft import drafted_inputs, forget_draft, saved_draft
+from rra.pipeline.plan_store import PlanText, open_plans
+from rra.pipeline.stage_results import CodeAndPaper, Inputs, fields_of
 from rra.records.draft import DraftOptions
 from rra.records.paper import Paper
 from rra.records.planfile import read_plan_text
 
 
-def remembered(layout: Layout, given: Paper | None, source: Path | None) -> Paper | None:
-    """A paper that was given once holds for later builds, and is read anew while it is there."""
+def remembered_paper(layout: Layout, given: Paper | None, source: Path | None) -> Paper | None:
+    """A paper that was given once holds for later builds, and is read again while it is there."""
     store, note = layout.record / "paper.json", layout.work / "paper-source"
     if given:
         write_file(note, os.fsencode(source.resolve()) if source and source.exists() else b"")
@@ -29,25 +30,21 @@ def remembered(layout: Layout, given: Paper | None, source: Path | None) -> Pape
     return read_saved(store, Paper, "Give --paper again.")
 
 
-def settle_plan(
-    study: Study, given: PlanText | None, wish: DraftOptions, running: Running, has_agents: bool
-) -> DraftOptions:
-    """In order: --plan; a wish to draft; CODE's rra.toml; the record's plan; a draft.
-
-    Returns the wish in force, which may be an earlier build's.
-    """
-    layout, drafting = study.layout, Drafting(study, running, has_agents)
-    saved = drafting.saved
-    is_wished = wish != DraftOptions() or (saved and saved.wish != DraftOptions())
+def choose_plan(
+    ctx: BuildContext, source: CodeAndPaper, given: PlanText | None, options: DraftOptions
+) -> Inputs:
+    """In order: --plan; an option that asks for a draft; rra.toml; the record's plan; a draft."""
+    layout, saved = ctx.layout, saved_draft(ctx.layout)
+    if saved and options == DraftOptions():  # an earlier build's still hold
+        options = saved.wish
+    wants_draft = options != DraftOptions()
     if given and given.folder == layout.record and Path(given.name).name == "plan.toml":
-        given, wish = None, saved.wish if saved else wish  # it is the record's own plan
-    elif not given and not is_wished and "rra.toml" in study.pinned.source.files:
+        given = None  # it is the record's own plan
+    elif not given and not wants_draft and "rra.toml" in source.pinned.source.files:
         given = PlanText(read_plan_text(layout.raw / "rra.toml"), "rra.toml", layout.raw)
-    if given:
-        study.planbook = PlanStore(layout, study.keeper, given)
-        drafting.forget()
-    elif saved or is_wished or not layout.plan.is_file():
-        study.planbook = PlanStore(layout, study.keeper, drafting.plan(wish))
-    else:
-        study.planbook = PlanStore(layout, study.keeper, None)
-    return saved.wish if saved and wish == DraftOptions() and not given else wish
+    if not given and (saved or wants_draft or not layout.plan.is_file()):
+        inputs = drafted_inputs(ctx, source, saved, options)
+        return replace(inputs, user_chose_tasks=bool(options.tables or options.rows))
+    plans = open_plans(layout, ctx.keeper, given)
+    forget_draft(layout)
+    return Inputs(**fields_of(source, CodeAndPaper), plans=plans)

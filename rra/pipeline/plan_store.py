@@ -18,6 +18,7 @@ from rra.records.printed import parse_printed
 
 DRAFTED = "the drafted plan"
 _REVISED = "plan-revised.json"
+_LAST_GIVEN = "plan-given.toml"
 
 
 @dataclass(frozen=True)
@@ -64,30 +65,57 @@ def is_revised(layout: Layout) -> bool:
     return path.is_file() and read_plan_text(path) != kept_plan(layout)
 
 
-class PlanStore:
-    def __init__(self, layout: Layout, keeper: Keeper, given: PlanText | None) -> None:
-        self._path, self._keeper = layout.plan, keeper
-        self._found = read_plan_text(self._path) if self._path.is_file() else None
-        self._last_given = layout.record / "plan-given.toml"
-        self._given = given
-        self.chosen = self._choose(given, kept_plan(layout))
-        self.plan = self.chosen.screened()
+@dataclass(frozen=True)
+class PlanVersion:
+    """A plan, or an amendment of it, on its way into the ledger."""
 
-    def _choose(self, given: PlanText | None, text: str | None) -> PlanText:
-        if text is None:
-            if given:
-                return given
-            raise RraError(f"There is no plan: {self._path} is gone.", hint="Give --plan FILE.")
-        kept = PlanText(text, str(self._path), given.folder if given else None)
-        last = read_plan_text(self._last_given) if self._last_given.is_file() else text
-        if given and kept.text in (last, given.text):
+    plan: Plan
+    maker: Maker
+    why: str | None
+
+
+def open_plans(layout: Layout, keeper: Keeper, given: PlanText | None) -> "PlanStore":
+    chosen = _choose(layout, given)
+    return PlanStore(layout, keeper, chosen, chosen.screened(), given)
+
+
+def _choose(layout: Layout, given: PlanText | None) -> PlanText:
+    path, last_given = layout.plan, layout.record / _LAST_GIVEN
+    if (text := kept_plan(layout)) is None:
+        if given:
             return given
-        if given is None or given.text == last:
-            return kept
-        raise RraError(
-            f"{self._path} has your edits, and {given.name} has changed as well.",
-            hint=f"Neither was overwritten. Make them the same, or delete {self._path}.",
-        )
+        raise RraError(f"There is no plan: {path} is gone.", hint="Give --plan FILE.")
+    kept = PlanText(text, str(path), given.folder if given else None)
+    last = read_plan_text(last_given) if last_given.is_file() else text
+    if given and kept.text in (last, given.text):
+        return given
+    if given is None or given.text == last:
+        return kept
+    raise RraError(
+        f"{path} has your edits, and {given.name} has changed as well.",
+        hint=f"Neither was overwritten. Make them the same, or delete {path}.",
+    )
+
+
+class PlanStore:
+    """The plan that is in force, and its copy in the record."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        keeper: Keeper,
+        chosen: PlanText,
+        plan: Plan,
+        given: PlanText | None = None,
+    ) -> None:
+        self.chosen, self.plan = chosen, plan
+        self._path, self._keeper, self._given = layout.plan, keeper, given
+        self._found = read_plan_text(self._path) if self._path.is_file() else None
+        self._last_given = layout.record / _LAST_GIVEN
+
+    def refuse_keys(self, plan: Plan) -> None:
+        """For a plan that rules or an agent made of this one. Raises RraError."""
+        refuse_keys_in_plan(plan, "The plan", self.chosen.text)
 
     def keep(self, text: str) -> None:
         """Enter the accepted plan in the record."""

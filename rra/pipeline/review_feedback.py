@@ -1,4 +1,4 @@
-"""Findings on their way back to the role that can mend them, for a bounded number of rounds."""
+"""Findings on their way back to the role that can fix them, for a bounded number of rounds."""
 
 from collections.abc import Sequence
 from pathlib import Path

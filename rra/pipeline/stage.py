@@ -1,52 +1,73 @@
-"""What every role has. Anyone may propose; only the gate acts on a proposal."""
+"""What every stage has. Rules or an agent propose; only the stage acts on a proposal."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from rra.base.record import Record
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import Targets
 from rra.records.ledger import Maker
 
-P = TypeVar("P", bound=Record)
+Given = TypeVar("Given")
+Proposal = TypeVar("Proposal", bound=Record)
+Result = TypeVar("Result", bound=Targets)
 
 
-class Tried(Record, Generic[P]):
-    proposal: P
+@dataclass(frozen=True)
+class Outcome(Generic[Result]):
+    """A result with refusals is what the build goes on with if no proposal does better."""
+
+    result: Result | None
+    refusals: Sequence[str] = ()
+    is_outage: bool = False  # the machine or a service failed, so the next build tries again
+
+
+@dataclass(frozen=True)
+class Refused(Generic[Proposal, Result]):
+    proposal: Proposal
     maker: Maker
-    refusals: tuple[str, ...]
+    outcome: Outcome[Result]
 
 
-class Role(ABC, Generic[P]):
-    name: str
-    stage: str  # shown while it works
-    output: type[P]
+class Stage(ABC, Generic[Given, Proposal, Result]):
+    name: str  # of its file in record/steps
+    title: str  # shown while it works
+    proposal_type: type[Proposal]
+    resumes_refused = False  # a later build starts from its last proposal, even a refused one
 
-    def __init__(self, study: Study) -> None:
-        self.study = study
-        self.refused: list[Tried[P]] = []  # the controller adds to it
-        self.outage = False  # the machine or a service failed it, so its outcome is not kept
-
-    @abstractmethod
-    def inputs(self) -> object:
-        """What the role starts from, as JSON. While it is the same, a saved proposal stands."""
+    def __init__(self, ctx: BuildContext, given: Given) -> None:
+        self.ctx, self.given = ctx, given
 
     @abstractmethod
-    def by_rules(self) -> Iterator[P]:
-        """Proposals, best first. The next is asked for only when the last was refused."""
+    def key(self) -> object:
+        """What the stage depends on, as JSON. While it is the same, a saved proposal stands."""
 
     @abstractmethod
-    def gate(self, proposal: P, maker: Maker) -> list[str]:
-        """Check a proposal and put it into effect; or say why it is refused.
+    def propose(self, refused: Sequence[Refused[Proposal, Result]]) -> Iterator[Proposal]:
+        """The rules' proposals, best first. Each that fails is in `refused` before the next."""
 
-        On resuming, the saved proposal passes the gate again, so a gate reuses finished work.
-        """
+    def check(self, proposal: Proposal) -> list[str]:
+        """Why the proposal cannot be applied. Changes nothing."""
+        return []
 
-    def carried(self, earlier: P) -> P | None:
-        """What is worth keeping of a saved proposal whose inputs have changed."""
+    @abstractmethod
+    def apply(
+        self, proposal: Proposal, maker: Maker, refused: Sequence[Refused[Proposal, Result]]
+    ) -> Outcome[Result]:
+        """Put it into effect. A resumed build applies it again, so finished work is reused."""
+
+    def carry_over(self, earlier: Proposal) -> Proposal | None:
+        """What is worth keeping of a saved proposal after the key has changed."""
         return None
 
-    def settle(self) -> Tried[P] | None:
-        """Every proposal was refused. Leave the study usable, and name one to resume from."""
-        refusals = [refusal for tried in self.refused for refusal in tried.refusals]
-        raise AssertionError(f"the {self.name}'s own rules fail its gate: {refusals}")
+    def give_up(self, refused: Sequence[Refused[Proposal, Result]]) -> Result:
+        """Every proposal was refused. The build goes on with this."""
+        result = last_result(refused)
+        assert result, f"the {self.name} refused its own rules: {refused[-1].outcome.refusals}"
+        return result
+
+
+def last_result(refused: Sequence[Refused[Proposal, Result]]) -> Result | None:
+    return next(filter(None, (each.outcome.result for each in reversed(refused))), None)

@@ -35,3 +35,11 @@ class CommandFix(Record):
     experiment: str = Field(description="The experiment's id.")
     command: Text = Field(description="Its new command.")
     reason: Text = Field(description="Why the old one cannot run.")
+
+
+class Repairs(Record):
+    """What the Reproducer proposes, as record/steps stores it."""
+
+    edits: tuple[Edit, ...]  # every repair, in order, earlier ones included
+    commands: tuple[CommandFix, ...] = ()  # only rules make these
+    unrepaired: dict[str, str] = {}  # experiments that an agent has left failing, and why

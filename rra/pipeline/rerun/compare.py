@@ -8,7 +8,7 @@ from rra.base.record import NEWEST_RULE
 from rra.base.units import counted, listed, show_size
 from rra.measure.rerun import Rerun
 from rra.measure.series import Series, unmeasured
-from rra.pipeline.stages.reviewer import about_runs
+from rra.pipeline.stages.review_rules import about_runs
 from rra.records.fault import Fault
 from rra.records.manifest import Manifest
 from rra.records.plan import Task

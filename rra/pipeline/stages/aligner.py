@@ -1,12 +1,13 @@
 """Aligner: the paper's stated settings against those in effect, by rules and by reading."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rra.base.files import digest
 from rra.base.record import Record
 from rra.codebase.revision import Revision
-from rra.pipeline.context import Study
-from rra.pipeline.stage import Role
+from rra.pipeline.stage import Outcome, Stage
+from rra.pipeline.stage_results import Planned
 from rra.pipeline.stages.reviewer import Review, misplaced
 from rra.records.ledger import Maker
 from rra.records.paper import Paper
@@ -14,96 +15,98 @@ from rra.records.plan import Experiment
 from rra.records.results import Finding
 
 
-class Aligner(Role[Review]):
+class RuleAligner(Stage[Planned, Review, Planned]):
     """By rules, for the plan's commands."""
 
     name = "aligner-rules"
-    stage = "Comparing the code with the paper"
-    output = Review
+    title = "Comparing the code with the paper"
+    proposal_type = Review
 
-    def __init__(self, study: Study, paper: Paper) -> None:
-        super().__init__(study)
-        self._paper = paper
+    def key(self) -> object:
+        given = self.given
+        return [given.plan.sha256, digest(given.code.tree), digest(given.paper), self.ctx.version]
 
-    def inputs(self) -> object:
-        study = self.study
-        return [study.plan.sha256, digest(study.code.tree), digest(self._paper), study.version]
-
-    def by_rules(self) -> Iterator[Review]:
-        found = (f for each in self.study.plan.experiment for f in self._findings(each))
+    def propose(self, refused: object) -> Iterator[Review]:
+        paper, experiments = self.given.paper, self.given.plan.experiment
+        found = (f for each in experiments for f in self._findings(paper, each)) if paper else ()
         yield Review(findings=tuple(dict.fromkeys(found)))
 
-    def _findings(self, experiment: Experiment) -> Iterator[Finding]:
+    def check(self, proposal: Review) -> list[str]:
+        return misplaced(proposal, self.given.code)
+
+    def apply(self, proposal: Review, maker: Maker, refused: object) -> Outcome[Planned]:
+        found = [_with_code_line(each, self.given.code) for each in proposal.findings]
+        planned = self.given.with_findings(self.name, found)
+        if planned.lineage and planned.paper:
+            from rra.references import hints
+
+            said = hints(self.ctx.layout, planned.lineage, found, planned.paper)
+            planned = planned.with_findings("lineage", said)
+        return Outcome(planned)
+
+    def _findings(self, paper: Paper, experiment: Experiment) -> Iterator[Finding]:
         """No finding is an error here: the plan has taken a side, and the guide says which."""
         from rra.checks.alignment import align
         from rra.checks.alignment.siding import CODE_VARIANT, about
 
-        code, labels = self.study.code, about(self.study.plan.tasks_of(experiment))
-        standing = align(self._paper, code, experiment, about=labels)
+        code, labels = self.given.code, about(self.given.plan.tasks_of(experiment))
+        standing = align(paper, code, experiment, about=labels)
         for each in standing:
             is_note = each.finding.severity == "note"
             yield each.finding.model_copy(update={"severity": "note" if is_note else "warning"})
         for variant in (v for v in experiment.variants if v.id == CODE_VARIANT and v.command):
             unaligned = experiment.model_copy(update={"command": variant.command})
-            for each in align(self._paper, code, unaligned, about=labels):
+            for each in align(paper, code, unaligned, about=labels):
                 if each.command and each.setting not in {other.setting for other in standing}:
                     message = f"{each.finding.message} The scored runs follow the paper."
                     yield each.finding.model_copy(
                         update={"severity": "warning", "message": message}
                     )
 
-    def gate(self, proposal: Review, maker: Maker) -> list[str]:
-        refusals = misplaced(proposal, self.study.code)
-        if not refusals:
-            code = self.study.code
-            self.study.findings[self.name] = [_quoting(each, code) for each in proposal.findings]
-        return refusals
 
-
-def _quoting(finding: Finding, code: Revision) -> Finding:
+def _with_code_line(finding: Finding, code: Revision) -> Finding:
     """A later change can move the line, so its text is kept with it."""
     text = code.line(finding.path, finding.line) if finding.path and finding.line else None
     return finding.model_copy(update={"code_line": text or None})
 
 
-def with_sides(study: Study) -> list[Finding]:
-    """What an agent found by reading, each conflict with the side that the plan has taken."""
-    sides = {
-        study.conflicts[a.id]: a.follows for a in study.plan.ambiguity if a.id in study.conflicts
-    }
-    return [
+def with_sides(planned: Planned) -> Planned:
+    """Each conflict that an agent found, with the side that the plan has taken."""
+    conflicts, ambiguities = planned.conflicts, planned.plan.ambiguity
+    sides = {conflicts[each.id]: each.follows for each in ambiguities if each.id in conflicts}
+    found = (
         each.model_copy(update={"message": f"{each.message} The scored runs follow the {side}."})
         if (side := sides.get(each))
         else each
-        for each in study.findings.get(ReadingAligner.name, ())
-    ]
+        for each in planned.findings.get(Aligner.name, ())
+    )
+    return planned.with_findings(Aligner.name, found)
 
 
 class Conflicts(Record):
     findings: dict[str, Finding] = {}  # by the id that the Planner answers each under
 
 
-class ReadingAligner(Role[Conflicts]):
-    """What only reading finds. It is about the authors' code, so a new plan does not undo it."""
+class Aligner(Stage[Planned, Conflicts, Planned]):
+    """What only an agent finds. It is about the authors' code, so a new plan does not undo it."""
 
     name = "aligner"
-    stage = "Reading the code against the paper"
-    output = Conflicts
+    title = "Reading the code against the paper"
+    proposal_type = Conflicts
 
-    def inputs(self) -> object:
-        study = self.study
-        return [digest(study.paper), digest(study.pinned.source.files), sorted(study.printed)]
+    def key(self) -> object:
+        given = self.given
+        return [digest(given.paper), digest(given.pinned.source.files), sorted(given.printed)]
 
-    def by_rules(self) -> Iterator[Conflicts]:
+    def propose(self, refused: object) -> Iterator[Conflicts]:
         yield Conflicts()
 
-    def gate(self, proposal: Conflicts, maker: Maker) -> list[str]:
-        code = self.study.raw_code()
-        if refusals := misplaced(Review(findings=tuple(proposal.findings.values())), code):
-            return refusals
-        found = {name: _quoting(each, code) for name, each in proposal.findings.items()}
-        self.study.conflicts = {
-            name: each for name, each in found.items() if each.code != "paper-silent"
-        }
-        self.study.findings[self.name] = list(found.values())
-        return []
+    def check(self, proposal: Conflicts) -> list[str]:
+        return misplaced(Review(findings=tuple(proposal.findings.values())), self.given.raw_code())
+
+    def apply(self, proposal: Conflicts, maker: Maker, refused: object) -> Outcome[Planned]:
+        code = self.given.raw_code()
+        found = {name: _with_code_line(each, code) for name, each in proposal.findings.items()}
+        conflicts = {name: each for name, each in found.items() if each.code != "paper-silent"}
+        planned = replace(self.given, conflicts=conflicts)
+        return Outcome(planned.with_findings(self.name, found.values()))

@@ -5,29 +5,34 @@ from collections.abc import Iterator
 from rra.base.errors import RraError
 from rra.base.files import to_json, write_file
 from rra.base.saved import read_saved
-from rra.pipeline.context import Study
-from rra.pipeline.stages.freeze import Amended
+from rra.pipeline.context import BuildContext
+from rra.pipeline.plan_store import PlanVersion
+from rra.pipeline.stage_results import Planned
 from rra.records.plan import Plan, Variant
 from rra.records.planchecks import suggestion
 
 
-def amended(study: Study, plan: Plan) -> Iterator[Amended]:
-    # A drafted plan has these decisions in its text, where a person may have reversed them.
-    if study.paper and not study.is_drafted and not study.options.handoff:
+def amendments(ctx: BuildContext, given: Planned, *, follow_paper: bool) -> Iterator[PlanVersion]:
+    plan = given.plan
+    if given.paper and follow_paper:
         from rra.checks.alignment.siding import following_paper
 
-        followed = following_paper(study.paper, study.code, plan)
+        followed = following_paper(given.paper, given.code, plan)
         if followed.sha256 != plan.sha256:
-            yield Amended(plan := followed, "rule", "The scored runs follow the paper's settings")
-    if (varied := _with_commits(study, plan)).sha256 != plan.sha256:
-        yield Amended(varied, "person", study.options.reason or "--variant asks for another commit")
+            yield PlanVersion(
+                plan := followed, "rule", "The scored runs follow the paper's settings"
+            )
+    if (varied := _with_commits(ctx, given, plan)).sha256 != plan.sha256:
+        yield PlanVersion(
+            varied, "person", ctx.options.reason or "--variant asks for another commit"
+        )
 
 
-def _with_commits(study: Study, plan: Plan) -> Plan:
+def _with_commits(ctx: BuildContext, given: Planned, plan: Plan) -> Plan:
     """They are remembered, so that a later build cannot drop an attempt from the guide."""
-    store, repository = study.layout.record / "variants.json", study.pinned.repository
+    store, repository = ctx.layout.record / "variants.json", given.pinned.repository
     asked = read_saved(store, dict[str, dict[str, bool]]) or {}
-    for text in study.options.variants:
+    for text in ctx.options.variants:
         name, _, ref = text.rpartition("=")
         if name and name not in plan.experiments:
             advice = suggestion(name, plan.experiments)
@@ -37,7 +42,7 @@ def _with_commits(study: Study, plan: Plan) -> Plan:
                 f"--variant: there is no commit {ref!r}.", hint="CODE must be a git repository."
             )
         for each in [name] if name else plan.experiments:
-            runs = (run for run in study.ledger.runs.values() if run.experiment == each)
+            runs = (run for run in ctx.ledger.runs.values() if run.experiment == each)
             asked.setdefault(each, {}).setdefault(commit, any(run.exit == 0 for run in runs))
     if not asked:
         return plan

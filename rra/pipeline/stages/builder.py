@@ -1,7 +1,8 @@
 """Builder: an environment that rebuilds from its lock, and in which the experiments start."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rra.artifact import scripts
 from rra.environment.data import fetch_data
@@ -12,8 +13,9 @@ from rra.environment.recipe_fixes import blames_environment
 from rra.environment.search import IN_A_RUN, RecipeSearch, identity
 from rra.execution.interpreter import own_interpreter
 from rra.execution.machine import platform_tag
-from rra.pipeline.context import Study
-from rra.pipeline.stage import Role, Tried
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage import Outcome, Refused, Stage
+from rra.pipeline.stage_results import Built, Measured, Planned, fields_of
 from rra.records.fault import Fault
 from rra.records.ledger import Maker
 from rra.records.manifest import Attempt, Recipe
@@ -27,149 +29,139 @@ exit 1
 """
 
 
-class Builder(Role[Recipe]):
+Refusals = Sequence[Refused[Recipe, Built]]
+
+
+class Builder(Stage[Planned, Recipe, Built]):
     name = "builder"
-    stage = "Building the environment"
-    output = Recipe
+    title = "Building the environment"
+    proposal_type = Recipe
 
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
-        self._environments = Environments(study.engine, study.writer, study.plan, study.survey)
-        self._failures: list[Failed] = []
-        self._is_last_resort = False
+    def __init__(self, ctx: BuildContext, given: Planned) -> None:
+        super().__init__(ctx, given)
+        self._environments = Environments(ctx.engine, ctx.writer, given.plan, given.survey)
 
-    def inputs(self) -> object:
-        survey = self.study.survey
+    def key(self) -> object:
+        survey, plan = self.given.survey, self.given.plan
         return {
             "declared": [repr(each) for each in survey.declared],
             "imports": [[each.module, each.always] for each in survey.needed],
             "other": [survey.python, survey.python_bounds, survey.tools, survey.r_packages],
             "date": str(survey.date),
-            "overrides": self.study.plan.environment,
-            "gpus": any(each.resources.gpus for each in self.study.plan.experiment),
+            "overrides": plan.environment,
+            "gpus": any(each.resources.gpus for each in plan.experiment),
             "platform": platform_tag(),
         }
 
-    def carried(self, earlier: Recipe) -> Recipe | None:
+    def carry_over(self, earlier: Recipe) -> Recipe | None:
         """An agent's, unless the plan now has something to say."""
-        is_open = self.study.plan.environment == Overrides()
+        is_open = self.given.plan.environment == Overrides()
         return earlier if earlier.rung == BY_AGENT and is_open else None
 
-    def has_python(self, version: str) -> bool:
-        return bool(self._environments.interpreters.find(version, download=True))
-
-    def _error_of(self, recipe: Recipe) -> str | None:
-        same = (t for t in reversed(self.refused) if identity(t.proposal) == identity(recipe))
-        return next((tried.refusals[0] for tried in same), None)
-
-    def by_rules(self) -> Iterator[Recipe]:
-        study, environments = self.study, self._environments
-        if (handoff := study.options.handoff) and handoff.recipe:
-            environments.take(handoff.recipe, handoff.locks)
-            if self._error_of(handoff.recipe) is None:
-                yield handoff.recipe
-        climb = RecipeSearch(
-            study.survey,
-            study.plan.environment,
+    def propose(self, refused: Refusals) -> Iterator[Recipe]:
+        given, environments = self.given, self._environments
+        if given.recipe:
+            environments.take(given.recipe, dict(given.locks))
+            if _error_of(refused, given.recipe) is None:
+                yield given.recipe
+        search = RecipeSearch(
+            given.survey,
+            given.plan.environment,
             environments.interpreters,
-            self._error_of,
+            lambda recipe: _error_of(refused, recipe),
             environments.with_cpu_torch,
         )
+        recipes = iter(search)
         # An index that is down must not push the build on to other versions.
-        for recipe in () if self.outage else climb:
-            yield recipe
-            if self.outage:
-                break
+        while not any(each.outcome.is_outage for each in refused) and (one := next(recipes, None)):
+            yield one
         # Nothing got every experiment going. The best choice stands, so that the others can run.
-        self._is_last_resort = True
         unchecked = [each.model_copy(update={"imports": ()}) for each in environments.installable]
-        yield from [*climb.dead_ends, *unchecked][:1]
+        yield from [*search.dead_ends, *unchecked][:1]
 
-    def gate(self, proposal: Recipe, maker: Maker) -> list[str]:
-        study = self.study
-        study.engine.progress.event(proposal.summary)
+    def apply(self, proposal: Recipe, maker: Maker, refused: Refusals) -> Outcome[Built]:
+        ctx, plan = self.ctx, self.given.plan
+        ctx.progress.event(proposal.summary)
         try:
-            study.environment, study.installed = self._environments.make(proposal)
+            environment, installed = self._environments.make(proposal)
         except Failed as failure:
-            self._failures.append(failure)
-            self.outage |= failure.outage
-            study.engine.progress.event(f"  failed: {failure}")
-            return [study.engine.scrub(str(failure))]
-        self._is_last_resort |= maker != "rule"  # the ladder has been climbed already
-        self._conclude()
-        study.obstacles = fetch_data(study.engine, study.plan, study.hasher, study.plan.experiment)
-        return []
+            ctx.progress.event(f"  failed: {failure}")
+            return Outcome(self._blocked(failure), [ctx.engine.scrub(str(failure))], failure.outage)
+        built = Built(
+            **fields_of(self.given, Planned),
+            environment=environment,
+            installed=installed,
+            obstacles=fetch_data(ctx.engine, plan, ctx.hasher, plan.experiment),
+        )
+        return Outcome(self._with_attempts(built, refused))
 
-    def objection(self) -> str | None:
-        """After the runs: why the accepted environment has not won after all."""
-        study = self.study
-        if not study.environment or self._is_last_resort:
-            return None
-        recipe = study.environment.recipe
-        for series in study.scored.values():
-            if series.fault and series.fault.line and series.runs:
-                if any(self._is_not_theirs(path) for path, _ in series.fault.frames[-1:]):
-                    continue  # an agent's slip is no reason to try other versions
-                error = IN_A_RUN + study.engine.scrub(series.fault.line)
-                if error == self._error_of(recipe):  # an earlier build settled for this
-                    return None
-                if blames_environment(recipe, error):
-                    return error
-        return None
-
-    def _is_not_theirs(self, path: str) -> bool:
-        changes = (change for change in self.study.code.changes if change.maker == "model")
-        added = {file.path for change in changes for file in change.files if not file.before}
-        source = self.study.pinned.source
-        added |= set(source.files if source.kind == "written" else ())
-        return path == "<string>" or any(f"/{path}".endswith(f"/{name}") for name in added)
-
-    def settle(self) -> Tried[Recipe] | None:
-        study = self.study
-        study.environment = study.installed = None
-        files = scripts.skeleton(study.layout, own_interpreter().minor) | scripts.tools(study.plan)
+    def give_up(self, refused: Refusals) -> Built:
+        ctx, plan = self.ctx, self.given.plan
+        files = scripts.skeleton(ctx.layout, own_interpreter().minor) | scripts.tools(plan)
         files["setup/01_environment.sh"] = _NO_ENVIRONMENT
-        study.writer.put("setup", files | scripts.data_script(study.plan))
-        failures = self._failures or [Failed(self.refused[0].refusals[0])]
-        failure = next((each for each in failures if each.outage), failures[0])
-        mend = (
-            "That is no fault of the code. Build again when it has passed."
-            if self.outage
-            else "Set python, date or packages under [environment] in the plan."
+        ctx.writer.put("setup", files | scripts.data_script(plan))
+        outages_first = sorted(refused, key=lambda each: not each.outcome.is_outage)
+        built = next(filter(None, (each.outcome.result for each in outages_first)), None)
+        return self._with_attempts(
+            built or self._blocked(Failed(refused[0].outcome.refusals[0])), refused
         )
-        line = study.engine.scrub(str(failure))
-        log = str(failure.log.relative_to(study.layout.root)) if failure.log else None
-        fault = Fault(
-            "no-environment", f"No environment could be built: {line} — {mend}", line, log
-        )
-        study.obstacles = {experiment.id: fault for experiment in study.plan.experiment}
-        self._conclude()
-        return None
 
-    def _conclude(self) -> None:
-        study = self.study
-        won = study.environment.recipe if study.environment else None
-        study.attempts = [
-            Attempt(recipe=tried.proposal, error=tried.refusals[0].removeprefix(IN_A_RUN))
-            for tried in self.refused
-            if not won or identity(tried.proposal) != identity(won)
+    def _blocked(self, failure: Failed) -> Built:
+        fix = "Set python, date or packages under [environment] in the plan."
+        if failure.outage:
+            fix = "That is no fault of the code. Build again when it has passed."
+        line = self.ctx.engine.scrub(str(failure))
+        log = str(failure.log.relative_to(self.ctx.layout.root)) if failure.log else None
+        fault = Fault("no-environment", f"No environment could be built: {line} — {fix}", line, log)
+        obstacles = dict.fromkeys(self.given.plan.experiments, fault)
+        return Built(**fields_of(self.given, Planned), obstacles=obstacles)
+
+    def _with_attempts(self, built: Built, refused: Refusals) -> Built:
+        won = built.environment.recipe if built.environment else None
+        attempts = [
+            Attempt(recipe=each.proposal, error=each.outcome.refusals[0].removeprefix(IN_A_RUN))
+            for each in refused
+            if not won or identity(each.proposal) != identity(won)
         ]
-        python = won.python if won else own_interpreter().minor
-        findings = list(
-            dependency_findings(
-                study.survey, study.plan.environment, python, won.rung if won else ""
-            )
-        )
-        first = study.attempts[0].recipe if study.attempts else won
-        mends = (
-            [mend for mend in won.mends if not re.search(" added|is built with", mend)]
-            if won
-            else []
-        )
-        if first and won and ((first.rung, first.date) != (won.rung, won.date) or mends):
+        python, kind = (won.python, won.rung) if won else (own_interpreter().minor, "")
+        findings = list(dependency_findings(built.survey, built.plan.environment, python, kind))
+        if won and _has_other_versions(won, attempts[0].recipe if attempts else won):
             message = (
                 f"The environment is not quite the one that the code asks for, and other versions "
                 f"can move results. It is {won.summary}."
             )
             findings.append(Finding(code="other-versions", severity="warning", message=message))
-        study.findings[self.name] = findings
+        return replace(built, attempts=attempts).with_findings(self.name, findings)
+
+
+def _has_other_versions(won: Recipe, first: Recipe) -> bool:
+    mends = [mend for mend in won.mends if not re.search(" added|is built with", mend)]
+    return (first.rung, first.date) != (won.rung, won.date) or bool(mends)
+
+
+def _error_of(refused: Refusals, recipe: Recipe) -> str | None:
+    same = (each for each in reversed(refused) if identity(each.proposal) == identity(recipe))
+    return next((each.outcome.refusals[0] for each in same), None)
+
+
+def objection_to_environment(ctx: BuildContext, ran: Measured, refused: Refusals) -> str | None:
+    """After the runs: an error that another environment might not have."""
+    if not ran.environment:
+        return None
+    for series in ran.scored.values():
+        if series.fault and series.fault.line and series.runs:
+            if any(_is_by_an_agent(ran, path) for path, _ in series.fault.frames[-1:]):
+                continue  # an agent's mistake is no reason to try other versions
+            error = IN_A_RUN + ctx.engine.scrub(series.fault.line)
+            if error == _error_of(refused, ran.environment.recipe):  # no other one was better
+                return None
+            if blames_environment(ran.environment.recipe, error):
+                return error
+    return None
+
+
+def _is_by_an_agent(ran: Measured, path: str) -> bool:
+    changes = (change for change in ran.code.changes if change.maker == "model")
+    added = {file.path for change in changes for file in change.files if not file.before}
+    added |= set(ran.pinned.source.files if ran.pinned.source.kind == "written" else ())
+    return path == "<string>" or any(f"/{path}".endswith(f"/{name}") for name in added)

@@ -6,7 +6,8 @@ from rra.artifact.scripts import Files
 from rra.base.files import remove, sha256_bytes, to_json
 from rra.base.tree import is_litter, walk
 from rra.codebase.copying import reason_to_leave
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import Planned
 from rra.records.plan import Experiment, Variant
 from rra.records.results import Finding
 
@@ -18,22 +19,24 @@ class OtherCommits:
     findings: list[Finding] = field(default_factory=list)
 
 
-def other_commits(study: Study) -> OtherCommits:
+def other_commits(ctx: BuildContext, given: Planned) -> OtherCommits:
     found = OtherCommits()
-    for experiment in study.plan.experiment:
+    for experiment in given.plan.experiment:
         for variant in experiment.variants:
             if variant.ref:
-                _add(study, experiment, variant, found)
+                _add(ctx, given, experiment, variant, found)
     return found
 
 
-def _add(study: Study, experiment: Experiment, variant: Variant, found: OtherCommits) -> None:
-    repository, source = study.pinned.repository, study.pinned.source
+def _add(
+    ctx: BuildContext, given: Planned, experiment: Experiment, variant: Variant, found: OtherCommits
+) -> None:
+    repository, source = given.pinned.repository, given.pinned.source
     commit = repository.find(variant.ref or "") if repository else None
     if not (repository and commit and source.commit):
-        raise AssertionError("the Planner's gate lets no unknown ref pass")
+        raise AssertionError("the Planner refuses an unknown ref")
     ours, theirs = repository.blobs(source.commit), repository.blobs(commit)
-    staging = study.layout.temporary / "commit"
+    staging = ctx.layout.temporary / "commit"
     repository.export(commit, staging, lambda path: source.dirty or ours.get(path) != theirs[path])
     contents = {
         path: (staging / path).read_bytes()
@@ -49,7 +52,7 @@ def _add(study: Study, experiment: Experiment, variant: Variant, found: OtherCom
     found.files[f"{folder}/commit.txt"] = f"{commit}\n".encode()
     found.files |= {f"{folder}/files/{path}": contents[path] for path in differing}
     overlaid = found.overlaid[experiment.id, variant.id] = dict.fromkeys(removed) | differing
-    for path in sorted(overlaid.keys() & study.code.altered.keys()):
+    for path in sorted(overlaid.keys() & given.code.altered.keys()):
         message = (
             f"The variant {variant.id} of {experiment.id} runs this file as {variant.ref} has it, "
             "without the changes made to src/."

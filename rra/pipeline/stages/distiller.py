@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from rra.base.record import Record
-from rra.pipeline.stage import Role
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage import Outcome, Stage
+from rra.pipeline.stage_results import Explained, Measured, fields_of
 from rra.records.ledger import Maker
 from rra.records.manifest import Note, Pitfall
 from rra.records.plan import Ambiguity
@@ -25,31 +27,32 @@ class Lessons(Record):
     notes: tuple[Note, ...] = ()
 
 
-class Distiller(Role[Lessons]):
+def symptoms(ctx: BuildContext, given: Measured) -> dict[str, str]:
+    """The error lines in the record, by the name that a pitfall cites."""
+    sources = {f"attempt:{n}": attempt.error for n, attempt in enumerate(given.attempts, 1)}
+    sources |= {f"change:{change.id}": change.trigger for change in given.code.changes}
+    for name, series in given.scored.items():
+        if series.fault and series.fault.line:
+            sources[f"experiment:{name}"] = ctx.engine.scrub(series.fault.line)
+    return sources
+
+
+class Distiller(Stage[Measured, Lessons, Explained]):
     name = "distiller"
-    stage = "Writing the guide"
-    output = Lessons
+    title = "Writing the guide"
+    proposal_type = Lessons
 
-    def symptoms(self) -> dict[str, str]:
-        """The error lines in the record, by the name that a pitfall cites."""
-        study = self.study
-        sources = {f"attempt:{n}": attempt.error for n, attempt in enumerate(study.attempts, 1)}
-        sources |= {f"change:{change.id}": change.trigger for change in study.code.changes}
-        for name, series in study.scored.items():
-            if series.fault and series.fault.line:
-                sources[f"experiment:{name}"] = study.engine.scrub(series.fault.line)
-        return sources
+    def key(self) -> object:
+        given = self.given
+        values = [[task.id, task.status, task.values] for task in given.tasks]
+        return [symptoms(self.ctx, given), next(self.propose(())), values, given.code.changes]
 
-    def inputs(self) -> object:
-        values = [[task.id, task.status, task.values] for task in self.study.tasks]
-        return [self.symptoms(), next(self.by_rules()), values, self.study.code.changes]
-
-    def by_rules(self) -> Iterator[Lessons]:
+    def propose(self, refused: object) -> Iterator[Lessons]:
         ambiguities = (*self._decisions(), *self._seed_choice())
         yield Lessons(pitfalls=tuple(self._pitfalls()), ambiguities=ambiguities)
 
-    def gate(self, proposal: Lessons, maker: Maker) -> list[str]:
-        sources, tasks = self.symptoms(), {task.id for task in self.study.plan.task}
+    def check(self, proposal: Lessons) -> list[str]:
+        sources, tasks = symptoms(self.ctx, self.given), set(self.given.plan.tasks)
         refusals = [
             f"The symptom {pitfall.symptom!r} is not in the record at {pitfall.source!r}."
             for pitfall in proposal.pitfalls
@@ -65,14 +68,14 @@ class Distiller(Role[Lessons]):
             for ambiguity in proposal.ambiguities
             if not tasks.issuperset(ambiguity.tasks)
         ]
-        if not refusals:
-            self.study.pitfalls, self.study.ambiguities = proposal.pitfalls, proposal.ambiguities
-            self.study.notes = proposal.notes
         return refusals
+
+    def apply(self, proposal: Lessons, maker: Maker, refused: object) -> Outcome[Explained]:
+        return Outcome(Explained(**fields_of(self.given, Measured), **dict(proposal)))
 
     def _decisions(self) -> list[Ambiguity]:
         """The choices of those who wrote the code, and the plan's, which may replace one."""
-        plan, made = self.study.plan, self.study.implementation
+        plan, made = self.given.plan, self.given.implementation
         ids, decided = {task.id for task in plan.task}, {each.id for each in plan.ambiguity}
         choices = (
             each.model_copy(update={"tasks": tuple(name for name in each.tasks if name in ids)})
@@ -81,36 +84,36 @@ class Distiller(Role[Lessons]):
         return [*(each for each in choices if each.id not in decided), *plan.ambiguity]
 
     def _pitfalls(self) -> Iterator[Pitfall]:
-        study, sources = self.study, self.symptoms()
+        given, sources = self.given, symptoms(self.ctx, self.given)
         fix = _NO_FIX
-        if study.environment:
-            won = study.environment.recipe.summary
+        if given.environment:
+            won = given.environment.recipe.summary
             fix = f"Run setup/01_environment.sh, which installs {won}."
-        # One for each rung and mend: other interpreters mostly fail in the same way.
-        rungs = {
+        # One for each kind of recipe and fix: other interpreters mostly fail in the same way.
+        kinds = {
             (a.recipe.rung, a.recipe.mends): (n, a)
-            for n, a in reversed(list(enumerate(study.attempts, 1)))
+            for n, a in reversed(list(enumerate(given.attempts, 1)))
         }
-        for number, attempt in sorted(rungs.values(), key=lambda pair: pair[0]):
+        for number, attempt in sorted(kinds.values(), key=lambda pair: pair[0]):
             cause = f"Using {attempt.recipe.summary}."
             yield Pitfall(symptom=attempt.error, cause=cause, fix=fix, source=f"attempt:{number}")
-        said = {attempt.error for attempt in study.attempts}
-        for change in study.code.changes:
+        said = {attempt.error for attempt in given.attempts}
+        for change in given.code.changes:
             is_error = "Error" in change.trigger or change.trigger.startswith("make")
             if is_error:
                 fix = f"Already made in src/: see {change.id} in change_log.md."
                 source = f"change:{change.id}"
                 yield Pitfall(symptom=change.trigger, cause=change.reason, fix=fix, source=source)
-        for name in study.scored:
+        for name in given.scored:
             if (line := sources.get(source := f"experiment:{name}")) and line not in said:
                 said.add(line)
-                fault = study.scored[name].fault
+                fault = given.scored[name].fault
                 cause, fix = _KNOWN.get(fault.code if fault else "", ("Not established", _NO_FIX))
                 cause = f"{cause}. It ends the experiment {name}."
                 yield Pitfall(symptom=line, cause=cause, fix=fix, source=source)
 
     def _seed_choice(self) -> Iterator[Ambiguity]:
-        plan = self.study.plan
+        plan = self.given.plan
         ours = [each for each in plan.experiment if each.takes_seed and not each.seeds]
         tasks = [task.id for each in ours for task in plan.tasks_of(each) if task.reported]
         if tasks and "seeds" not in {ambiguity.id for ambiguity in self._decisions()}:

@@ -1,37 +1,30 @@
 """Enter a plan in the ledger, and with an amendment what it changed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from rra.base.files import to_json, write_file
 from rra.base.saved import read_saved
 from rra.execution.ledger import now
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
+from rra.pipeline.plan_store import PlanVersion
 from rra.records.ledger import Maker, PlanEntry
 from rra.records.plan import Plan
 
 
-@dataclass(frozen=True)
-class Amended:
-    plan: Plan
-    maker: Maker
-    why: str | None
-
-
-def freeze_all(study: Study, steps: Sequence[Amended]) -> None:
+def freeze_all(ctx: BuildContext, steps: Sequence[PlanVersion]) -> None:
     """A plan and its amendments. Those that the ledger already ends in are not entered again."""
-    entries = study.ledger.plans
-    # A rule's later amendment of these, such as a mended command, does not undo them.
+    entries = ctx.ledger.plans
+    # A rule's later amendment of these, such as a fixed command, does not undo them.
     start = max((n for n, entry in enumerate(entries) if entry.maker != "rule"), default=0)
     in_force = {entry.plan_sha256 for entry in entries[start:]}
     done = max((n for n, step in enumerate(steps, 1) if step.plan.sha256 in in_force), default=0)
     for step in steps[done:]:
-        freeze(study, step.plan, step.maker, step.why)
+        freeze(ctx, step.plan, step.maker, step.why)
 
 
-def freeze(study: Study, plan: Plan, maker: Maker, why: str | None) -> None:
-    ledger, plans = study.ledger, study.layout.record / "plans"
+def freeze(ctx: BuildContext, plan: Plan, maker: Maker, why: str | None) -> None:
+    ledger, plans = ctx.ledger, ctx.layout.record / "plans"
     last = ledger.plans[-1].plan_sha256 if ledger.plans else None
     if last == plan.sha256:
         return
@@ -42,7 +35,7 @@ def freeze(study: Study, plan: Plan, maker: Maker, why: str | None) -> None:
         changes = _changes(read_saved(plans / f"{last}.json", dict[str, Any]) or {}, stated)
         why = (why or "No reason was given").rstrip(".")
         reason = f"{why}. Changed: {'; '.join(changes) or 'the order of entries'}."
-    seen = study.has_results
+    seen = ctx.has_results
     ledger.append(
         PlanEntry(
             started=now(), plan_sha256=plan.sha256, maker=maker, reason=reason, after_results=seen

@@ -12,7 +12,8 @@ from rra.codebase.filenames import CODE_SUFFIXES
 from rra.codebase.git import Repository
 from rra.paper.discovery import papers_in
 from rra.paper.reader import read_paper
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import Measured
 from rra.records.results import Finding
 
 _MOST_VERSIONS = 20  # of a PDF, each of which has to be read
@@ -21,21 +22,24 @@ _PROSE = (".tex", ".md", ".rst", ".Rmd")
 _IDLE = (*_PROSE, ".pdf", ".png", ".jpg", ".svg", ".gif", ".bib", ".bbl", ".cff", ".sty", ".cls")
 
 
-def earlier_commits(study: Study) -> Iterator[Finding]:
-    repository, head = study.pinned.repository, study.pinned.source.commit
-    missed = [task for task in study.tasks if task.status == "mismatch"][:_MOST_TASKS]
+def earlier_commits(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    repository, head = given.pinned.repository, given.pinned.source.commit
+    missed = [task for task in given.tasks if task.status == "mismatch"][:_MOST_TASKS]
     if not (repository and head and missed):
         return
-    search, planned = _Search(study, repository, head), {task.id: task for task in study.plan.task}
+    search, planned = (
+        _Search(ctx, given, repository, head),
+        {task.id: task for task in given.plan.task},
+    )
     groups: dict[tuple[str, str, str], list[str]] = {}
     for task in missed:
         number = re.search(r"\d[\d,]*(?:\.\d+)?", task.printed or "")
         if number and (found := search.first(number[0])):
-            groups.setdefault((study.plan.experiment_id(planned[task.id]), *found), []).append(
+            groups.setdefault((given.plan.experiment_id(planned[task.id]), *found), []).append(
                 task.id
             )
     for (name, commit, path), tasks in groups.items():
-        variants = study.plan.experiments[name].variants
+        variants = given.plan.experiments[name].variants
         if any(repository.find(variant.ref) == commit for variant in variants if variant.ref):
             continue
         said = f"The value for {listed(tasks)} first appeared in {path} at commit {commit[:7]}"
@@ -46,7 +50,7 @@ def earlier_commits(study: Study) -> Iterator[Finding]:
             if then.get(p) != now.get(p) and not p.endswith(_IDLE)
         ]
         if any(path.endswith(CODE_SUFFIXES) for path in then) and (
-            changed or study.pinned.source.dirty
+            changed or given.pinned.source.dirty
         ):
             yield Finding(
                 code="paper-commit",
@@ -61,12 +65,14 @@ def earlier_commits(study: Study) -> Iterator[Finding]:
 
 
 class _Search:
-    def __init__(self, study: Study, repository: Repository, head: str) -> None:
-        self._study, self._repository, self._head = study, repository, head
-        self._papers = papers_in(study.layout.raw, study.pinned.source.files)
-        if study.paper:
+    def __init__(
+        self, ctx: BuildContext, given: Measured, repository: Repository, head: str
+    ) -> None:
+        self._temporary, self._repository, self._head = ctx.layout.temporary, repository, head
+        self._papers = papers_in(ctx.layout.raw, given.pinned.source.files)
+        if given.paper:
             self._papers.sort(
-                key=lambda name: not study.paper or not name.endswith(study.paper.name)
+                key=lambda name: not given.paper or not name.endswith(given.paper.name)
             )
         self._texts: dict[tuple[str, str], str] = {}
 
@@ -91,7 +97,7 @@ class _Search:
 
     def _pdf(self, commit: str, path: str) -> str:
         if (commit, path) not in self._texts:
-            folder, text = self._study.layout.temporary / "paper-version", ""
+            folder, text = self._temporary / "paper-version", ""
             self._repository.export(commit, folder, lambda name: name == path)
             with suppress(RraError):
                 paper = read_paper(path, root=folder)

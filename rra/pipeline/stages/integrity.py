@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST
 from rra.base.words import names_metric
 from rra.measure.series import Series
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import Measured, Targets
 from rra.records.edits import Edit
 from rra.records.fault import Fault
 from rra.records.results import Finding, Printed, TaskResult
@@ -61,20 +62,20 @@ def _is_planted(token: str, line: str, printed: Printed) -> bool:
     return _is_given_out(token, line) and is_reported(token, printed, roughly=True)
 
 
-def planted(study: Study, new: str, old: str = "") -> Iterator[str]:
+def planted(given: Targets, new: str, old: str = "") -> Iterator[str]:
     """Why this text may not be added to the code or to a command. `old` is what it replaces."""
     known = set(_NUMBER.findall(old))
     added = [line for line in new.split("\n") if line not in old.split("\n")]
     for line in (line for line in added if not line.lstrip().startswith("#")):
         for token in (each for each in _NUMBER.findall(line) if each not in known):
             if tasks := [
-                t for t, value in study.printed.items() if _is_planted(token, line, value)
+                t for t, value in given.printed.items() if _is_planted(token, line, value)
             ]:
                 yield (
                     f"It brings in {token}, which would pass for the paper's value of {tasks[0]}. "
                     "A value must be computed by the code, never written in."
                 )
-        if name := next((name for name in _answer_files(study) if name in line), None):
+        if name := next((name for name in _answer_files(given) if name in line), None):
             yield f"It names {name}, which holds the paper's values. A run may not read those."
     guarded = (
         "\n".join([line[guard.end() :], *added[number + 1 : number + _FALLBACK_LINES]])
@@ -94,38 +95,40 @@ def computing(command: str) -> str | None:
     return found[1] if found else None
 
 
-def planted_in(study: Study, edits: Iterable[Edit]) -> Iterator[str]:
+def planted_in(given: Targets, edits: Iterable[Edit]) -> Iterator[str]:
     for each in (each for edit in edits for each in edit.replacements):
-        if each.path == "rra.toml" or (study.paper and each.path == study.paper.name):
+        if each.path == "rra.toml" or (given.paper and each.path == given.paper.name):
             yield f"{each.path} is not code: the paper and the user's plan are not edited."
-        yield from (f"{each.path}: {why}" for why in planted(study, each.replace, each.find))
+        yield from (f"{each.path}: {why}" for why in planted(given, each.replace, each.find))
 
 
-def _answer_files(study: Study) -> list[str]:
-    paper = [study.paper.name.rpartition("/")[2]] if study.paper else []
+def _answer_files(given: Targets) -> list[str]:
+    paper = [given.paper.name.rpartition("/")[2]] if given.paper else []
     return [MANIFEST, GUIDE, CHANGE_LOG, "rra.toml", "plan.toml", *paper]
 
 
-def shipped_with(study: Study, task: TaskResult) -> list[str]:
+def shipped_with(ctx: BuildContext, given: Measured, task: TaskResult) -> list[str]:
     """The shipped files, read by the run, that hold the very line that the value is from."""
     found = []
     for cited in task.evidence[:1] if task.value is not None else ():
-        run = study.ledger.runs[cited.run]
-        code = study.reaches[run.experiment].files
+        run = ctx.ledger.runs[cited.run]
+        code = given.reaches[run.experiment].files
         read = (path for path in run.shipped_reads if path not in code and not path.endswith(".py"))
         found += [
-            p for p in read if cited.quote != cited.token and cited.quote in study.code.text(p)
+            p for p in read if cited.quote != cited.token and cited.quote in given.code.text(p)
         ]
     return found
 
 
-def not_the_code(study: Study, series: Series, task: TaskResult) -> Fault | None:
+def not_the_code(
+    ctx: BuildContext, given: Measured, series: Series, task: TaskResult
+) -> Fault | None:
     """After an agent's work, the traced reads must show the authors' code, and no answers."""
-    makers = {each.maker for each in study.ledger.plans} | {c.maker for c in study.code.changes}
-    if "model" in makers and (shipped := shipped_with(study, task)):
+    makers = {each.maker for each in ctx.ledger.plans} | {c.maker for c in given.code.changes}
+    if "model" in makers and (shipped := shipped_with(ctx, given, task)):
         reason = f"Its line stands in {shipped[0]}, which the run read, so it is no measurement."
         return Fault("not-the-code", reason)
-    answers = {"rra.toml", *([study.paper.name] if study.paper else [])}
+    answers = {"rra.toml", *([given.paper.name] if given.paper else [])}
     for run in (run for run in series.completed if run.traced != "none" and "model" in makers):
         read = set(run.shipped_reads)
         if looked := sorted(
@@ -133,7 +136,7 @@ def not_the_code(study: Study, series: Series, task: TaskResult) -> Fault | None
         ):
             said = f"read {looked[0]}, which holds the paper's values"
         elif run.is_fully_traced or run.command.startswith("python"):
-            if run.inputs.keys() - {f"src/{p}" for p in read - study.pinned.source.files.keys()}:
+            if run.inputs.keys() - {f"src/{p}" for p in read - given.pinned.source.files.keys()}:
                 continue
             said = "read none of the authors' files"
         else:
@@ -143,9 +146,9 @@ def not_the_code(study: Study, series: Series, task: TaskResult) -> Fault | None
     return None
 
 
-def touchy_changes(study: Study) -> Iterator[Finding]:
+def sensitive_changes(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
     """Some repairs must touch the metric or the data. A reader should look at those first."""
-    for change in (change for change in study.code.changes if change.maker == "model"):
+    for change in (change for change in given.code.changes if change.maker == "model"):
         for file in change.files:
             diff = (file.diff or "").split("\n")[2:]
             added = "\n".join(line[1:] for line in diff if line.startswith("+"))

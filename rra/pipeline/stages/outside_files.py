@@ -10,7 +10,8 @@ from rra.base.units import listed
 from rra.codebase.copying import OUTER_LINK, may_hold_a_key
 from rra.execution.reads import Reads
 from rra.measure.series import Series
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import Measured
 from rra.records.fault import Fault
 from rra.records.results import Finding
 
@@ -23,11 +24,11 @@ _QUOTED = re.compile(r"""["']([^"'\n]{1,200})["']""")
 _IMPORTED = re.compile(r"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)
 
 
-def _names_in(study: Study, series: Series) -> set[str]:
+def _names_in(given: Measured, series: Series) -> set[str]:
     """Whatever could be a path in the experiment's command and code."""
     names = set(series.experiment.line.split())
-    for path in study.reaches[series.experiment.id].files:
-        text = study.code.text(path)
+    for path in given.reaches[series.experiment.id].files:
+        text = given.code.text(path)
         names.update(_QUOTED.findall(text), text.split() if path.endswith(".sh") else ())
         names.update(f"{name.replace('.', '/')}.py" for name in _IMPORTED.findall(text))
     return {re.sub(r"^(?:\.*/)+", "", posixpath.normpath(name)) for name in names} - {"", ".", "*"}
@@ -38,21 +39,21 @@ def _is_named(path: str, names: set[str], patterns: list[str]) -> bool:
     return any(end in names or any(fnmatch.fnmatchcase(end, p) for p in patterns) for end in ends)
 
 
-def name_what_was_left_out(study: Study) -> list[Finding]:
+def name_what_was_left_out(ctx: BuildContext, given: Measured) -> list[Finding]:
     """Explains a failure for lack of such a file, and blocks a value made without a folder."""
-    reasons = {path: _IGNORED for path in study.pinned.ignored if not may_hold_a_key(path)}
-    left_out = study.pinned.source.left_out.items()
+    reasons = {path: _IGNORED for path in given.pinned.ignored if not may_hold_a_key(path)}
+    left_out = given.pinned.source.left_out.items()
     reasons |= {
         path: "it is a link that leaves the code" for path, why in left_out if why == OUTER_LINK
     }
     findings = []
-    for series in (each for each in study.scored.values() if reasons and each.runs):
+    for series in (each for each in given.scored.values() if reasons and each.runs):
         runs = series.runs.values()
-        missing = {p for run in runs for p in Reads.of(study.layout.root / run.folder).missing}
+        missing = {p for run in runs for p in Reads.of(ctx.layout.root / run.folder).missing}
         made = {p[len("files/") :] for run in runs for p in run.outputs if p.startswith("files/")}
-        had = [*made, *study.code.tree, *(data.path for data in study.plan.data)]
+        had = [*made, *given.code.tree, *(data.path for data in given.plan.data)]
         # A folder counts as tried, named or present if something in it is.
-        tried, there, names = map(_with_folders, (missing, had, _names_in(study, series)))
+        tried, there, names = map(_with_folders, (missing, had, _names_in(given, series)))
         patterns = [name for name in names if re.fullmatch(r"[\w./*-]*\*[\w./*-]*", name)]
         patterns = [each for each in patterns if re.search(r"\w", each)]
         wanted = [
@@ -71,7 +72,7 @@ def name_what_was_left_out(study: Study) -> list[Finding]:
                     reason = f"{cause} It may need {said} — {_ADD}"
                     series.faults[index] = replace(fault, reason=reason)
             # A single ignored file may be optional, as local settings are.
-            is_data = (p in tried and study.pinned.ignored.get(p, True) for p in paths)
+            is_data = (p in tried and given.pinned.ignored.get(p, True) for p in paths)
             if any(is_data) and not series.fault:
                 series.blocked = Fault("file-needed", f"It went on without {said} — {_ADD}")
     return findings
@@ -81,10 +82,10 @@ def _with_folders(paths: Iterable[str]) -> set[str]:
     return {path[: found.start()] for path in paths for found in re.finditer("/|$", path)}
 
 
-def outside_reads(study: Study) -> Iterator[Finding]:
+def outside_reads(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
     """Only by its name, since the path is one of this machine."""
-    for name, series in study.scored.items():
-        folders = (study.layout.root / run.folder for run in series.completed)
+    for name, series in given.scored.items():
+        folders = (ctx.layout.root / run.folder for run in series.completed)
         if paths := sorted({path for folder in folders for path in Reads.of(folder).outside}):
             message = (
                 f"{name} read {listed([posixpath.basename(path) for path in paths], 5)} from "

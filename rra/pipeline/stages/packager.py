@@ -1,126 +1,111 @@
 """Packager: the finished artifact, validated, and verified from a clean shell in another folder."""
 
 import json
-from collections.abc import Iterator
-from importlib.metadata import version
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from rra.artifact.documents import MANIFEST, documents
 from rra.artifact.leaks import leaks_in
 from rra.artifact.scripts import launcher_options, task_list
 from rra.artifact.validate import validate_folder
 from rra.auditor.final import final_results
 from rra.auditor.stored_build import StoredBuild
-from rra.base.files import digest, json_bytes
-from rra.base.record import NEWEST_RULE
+from rra.base.files import digest
 from rra.execution.request import VALUES_DIFFER, Request
 from rra.extract import last_lines
 from rra.measure.outcome import NETWORK_REFUSED
 from rra.measure.series import Series
-from rra.pipeline.stage import Role, Tried
+from rra.pipeline.final_results import results_of
+from rra.pipeline.stage import Outcome, Refused, Stage, last_result
+from rra.pipeline.stage_results import Explained, Measured, Packaged, fields_of
+from rra.pipeline.stages.manifest import write_documents
 from rra.records.ledger import Maker
-from rra.records.manifest import Amendment, Expectation, Manifest, PaperSource, Verification
+from rra.records.manifest import Expectation, Verification
 from rra.records.results import Finding
-from rra.records.turns import turns_in
 from rra.verdict.judge import Judge
 from rra.verdict.recheck import recheck
 
 _WORTH_A_SMOKE_RUN = 60.0  # seconds; a shorter real run is the better check
 
 
-class Packager(Role[Verification]):
+class Packager(Stage[Explained, Verification, Packaged]):
     name = "packager"
-    stage = "Verifying the artifact"
-    output = Verification
+    title = "Verifying the artifact"
+    proposal_type = Verification
 
-    _differing: frozenset[str] = frozenset()
-
-    def inputs(self) -> object:
+    def key(self) -> object:
         return {"draft": self._draft(), "scored": [s.result().runs for s in self._usable()]}
 
-    def by_rules(self) -> Iterator[Verification]:
+    def propose(self, refused: Sequence[Refused[Verification, Packaged]]) -> Iterator[Verification]:
         draft = self._draft()
         yield draft
-        if self._differing:  # a time, say, or unseeded noise: it cannot be required to repeat
+        # A time, say, or unseeded noise: it cannot be required to repeat.
+        if (last := last_result(refused)) and last.unrepeated:
             expect = [
-                each.model_copy(update={"accept": None}) if each.task in self._differing else each
+                each.model_copy(update={"accept": None}) if each.task in last.unrepeated else each
                 for each in draft.expect
             ]
             yield draft.model_copy(update={"expect": tuple(expect)})
 
+    def check(self, proposal: Verification) -> list[str]:
+        usable: list[str | None] = [series.experiment.id for series in self._usable()]
+        if proposal.experiment not in (usable or [None]):
+            return ["verify.sh must run an experiment that completed."]
+        return []
+
+    def apply(self, proposal: Verification, maker: Maker, refused: object) -> Outcome[Packaged]:
+        """Even if it is refused, the artifact stays, and its findings say what is wrong."""
+        ctx, findings = self.ctx, list(self._unrepeatable(proposal))
+        packaged = Packaged(**fields_of(self.given, Explained), audited=self.given.tasks)
+        for finder in (self.name, "audit", "validation", "keys"):
+            packaged = packaged.with_findings(finder, findings if finder == self.name else ())
+        write_documents(ctx, packaged, proposal)
+        packaged = self._audited(packaged, proposal)
+        failure, unrepeated = self._verify(proposal)
+        if failure:
+            findings.append(Finding(code="verify-failed", severity="error", message=failure))
+        packaged = replace(packaged, unrepeated=unrepeated)
+        packaged = packaged.with_findings(self.name, [*findings, *ctx.writer.findings])
+        write_documents(ctx, packaged, proposal)
+        manifest, faults = validate_folder(ctx.layout.artifact, ctx.hasher, quick=True)
+        faults += recheck(manifest) if manifest else []
+        # Kept out of the manifest: a fault may quote the very path that must not be in it.
+        packaged = packaged.with_findings("validation", faults)
+        if manifest:  # no other proposal would take a key out, so these refuse nothing
+            leaks = leaks_in(ctx.layout.artifact, manifest, ctx.hasher, ctx.layout.searched)
+            packaged = packaged.with_findings("keys", leaks)
+        errors = [f"{each.place}: {each.message}" for each in faults if each.severity == "error"]
+        return Outcome(packaged, [failure, *errors] if failure else errors)
+
     def _usable(self) -> list[Series]:
-        return [series for series in self.study.scored.values() if not series.fault]
+        return [series for series in self.given.scored.values() if not series.fault]
 
     def _draft(self) -> Verification:
-        study, plan = self.study, self.study.plan
-        judged = {task.id for task in study.tasks if task.value is not None}
+        given, plan = self.given, self.given.plan
+        judged = {task.id for task in given.tasks if task.value is not None}
 
         def cost(series: Series) -> tuple[bool, float]:
             names = [series.experiment.id, *plan.ancestors(series.experiment)]
             has_value = any(task.id in judged for task in plan.tasks_of(series.experiment))
-            return not has_value, sum(study.scored[name].runs[0].seconds for name in names)
+            return not has_value, sum(given.scored[name].runs[0].seconds for name in names)
 
         cheapest = min(self._usable(), key=cost, default=None)
         if cheapest is None:
             return Verification(experiment=None)
-        smoke = study.smoke.get(cheapest.experiment.id)
+        smoke = given.smoke.get(cheapest.experiment.id)
         use_smoke = bool(smoke and not smoke.fault and cost(cheapest)[1] > _WORTH_A_SMOKE_RUN)
-        return self.check_of(smoke if smoke and use_smoke else cheapest, smoke=use_smoke)
+        return verification_by(given, smoke if smoke and use_smoke else cheapest, smoke=use_smoke)
 
-    def check_of(self, series: Series, *, smoke: bool) -> Verification:
-        """What a run must give comes from the record, whoever chose that run."""
-        study, expect = self.study, []
-        judged = {task.id: task for task in study.tasks if task.value is not None}
-        for task in study.plan.tasks_of(series.experiment):
-            seen, fault = series.read(task)
-            if task.id in judged and not fault:
-                runs = {"values": [e.value for e in seen], "evidence": [e.evidence for e in seen]}
-                accept = Judge().rerun_range(task, judged[task.id].model_copy(update=runs))
-                expect.append(Expectation(task=task.id, recorded=seen[0].value, accept=accept))
-        return Verification(experiment=series.experiment.id, smoke=smoke, expect=tuple(expect))
-
-    def gate(self, proposal: Verification, maker: Maker) -> list[str]:
-        study = self.study
-        usable: list[str | None] = [series.experiment.id for series in self._usable()]
-        if proposal.experiment not in (usable or [None]):
-            return ["verify.sh must run an experiment that completed."]
-        findings = study.findings[self.name] = list(self._unrepeatable(proposal))
-        study.tasks = study.judged
-        study.findings.pop("audit", None)
-        self._write(proposal)
-        self._audit(proposal)
-        failure = self._verify(proposal)
-        if failure:
-            findings.append(Finding(code="verify-failed", severity="error", message=failure))
-        findings += study.writer.findings
-        self._write(proposal)
-        manifest, faults = validate_folder(study.layout.artifact, study.hasher, quick=True)
-        faults += recheck(manifest) if manifest else []
-        # Kept out of the manifest: a fault may quote the very path that must not be in it.
-        study.findings["validation"] = faults
-        if manifest:  # no other proposal would take a key out, so these refuse nothing
-            layout = study.layout
-            study.findings["keys"] = leaks_in(
-                layout.artifact, manifest, study.hasher, layout.searched
-            )
-        errors = [
-            f"{fault.place}: {fault.message}" for fault in faults if fault.severity == "error"
-        ]
-        return [failure, *errors] if failure else errors
-
-    def _audit(self, verification: Verification) -> None:
+    def _audited(self, packaged: Packaged, verification: Verification) -> Packaged:
         """From here on, the guide and the results say what the audit's rules say."""
-        study = self.study
-        final = final_results(StoredBuild(study.layout.root, study.hasher, study.results()))
-        if final.tasks != list(study.results().tasks) or final.findings:
-            study.tasks, study.findings["audit"] = final.tasks, final.findings
-            self._write(verification)
-
-    def settle(self) -> Tried[Verification] | None:
-        """The artifact stays, and its error findings say what is wrong with it."""
-        return None
+        ctx, results = self.ctx, results_of(self.ctx, packaged, packaged.tasks)
+        final = final_results(StoredBuild(ctx.layout.root, ctx.hasher, results))
+        if final.tasks != list(results.tasks) or final.findings:
+            packaged = replace(packaged, audited=final.tasks).with_findings("audit", final.findings)
+            write_documents(ctx, packaged, verification)
+        return packaged
 
     def _unrepeatable(self, proposal: Verification) -> Iterator[Finding]:
-        probed = {task.id for task in self.study.judged if task.repeats is False and task.n > 1}
+        probed = {task.id for task in self.given.tasks if task.repeats is False and task.n > 1}
         for each in proposal.expect:
             if each.accept is None and each.task not in probed:
                 message = (
@@ -129,82 +114,47 @@ class Packager(Role[Verification]):
                 )
                 yield Finding(code="nondeterministic", severity="warning", message=message)
 
-    def _verify(self, proposal: Verification) -> str | None:
-        study, runner = self.study, self.study.runner
+    def _verify(self, proposal: Verification) -> tuple[str | None, frozenset[str]]:
+        """Why verify.sh fails, and the tasks for which it got another value."""
+        ctx, given, runner, differing = self.ctx, self.given, self.given.runner, frozenset[str]()
         if not (runner and proposal.experiment):
-            return None
-        experiment = study.plan.experiments[proposal.experiment]
-        involved = [study.plan.experiments[name] for name in study.plan.ancestors(experiment)]
-        options = [[*launcher_options(study.plan, each)] for each in (*involved, experiment)]
+            return None, differing
+        experiment = given.plan.experiments[proposal.experiment]
+        involved = [given.plan.experiments[name] for name in given.plan.ancestors(experiment)]
+        options = [[*launcher_options(given.plan, each)] for each in (*involved, experiment)]
         # What is accepted is left out: the same run can be held against another range.
-        checked = [task_list(study.plan, experiment), [each.task for each in proposal.expect]]
+        checked = [task_list(given.plan, experiment), [each.task for each in proposal.expect]]
         request = Request(
             "verify", experiment, smoke=proposal.smoke, depends_on=digest([options, checked])
         )
         run = runner.finished(request)
-        if not run and runner.needs_network(request) and not study.engine.allows_network:
-            return f"verify.sh was not run. {NETWORK_REFUSED.reason}"
+        if not run and runner.needs_network(request) and not ctx.engine.allows_network:
+            return f"verify.sh was not run. {NETWORK_REFUSED.reason}", differing
         run = run or runner.make(request)
-        folder = study.layout.root / run.folder
-        self._differing = frozenset()
+        folder = ctx.layout.root / run.folder
         if run.exit in (0, VALUES_DIFFER):
             values = json.loads((folder / "metrics.json").read_bytes())
-            self._differing = frozenset(
+            differing = frozenset(
                 each.task
                 for each in proposal.expect
                 if each.accept and not each.accept[0] <= values[each.task] <= each.accept[1]
             )
-        if run.exit in (0, VALUES_DIFFER) and not self._differing:
-            return None
+        if run.exit in (0, VALUES_DIFFER) and not differing:
+            return None, differing
         said = last_lines(folder / "launcher.log")
         line = "it ran past its limit" if run.exit is None else said[-1] if said else ""
-        return study.engine.scrub(f"verify.sh fails: {line} (see {run.folder}/launcher.log)")
+        return ctx.engine.scrub(
+            f"verify.sh fails: {line} (see {run.folder}/launcher.log)"
+        ), differing
 
-    def _write(self, verification: Verification) -> None:
-        study, paper = self.study, self.study.paper
-        study.findings.pop("validation", None)
-        study.findings.pop("keys", None)
-        results = study.results()
-        scored = [run for series in study.scored.values() for run in series.runs.values()]
-        fields = set(Amendment.model_fields)
-        manifest = Manifest(
-            format=1,
-            verdict_rule=NEWEST_RULE,
-            generator=f"rra {version('rra')}",
-            source=study.pinned.source,
-            paper=PaperSource(name=paper.name, title=paper.title, drafted=study.is_drafted)
-            if paper
-            else None,
-            implementation=study.implementation,
-            lineage=study.lineage,
-            plan=study.plan,
-            plan_sha256=study.plan.sha256,
-            amendments=tuple(
-                Amendment(**e.model_dump(include=fields)) for e in study.ledger.plans[1:]
-            ),
-            printed=study.printed,
-            environment=study.environment,
-            attempts=tuple(study.attempts),
-            machine=max(
-                (run.machine or study.machine for run in scored),
-                key=lambda each: len(each.gpus),
-                default=study.machine,
-            ),
-            sandboxes=tuple(sorted({run.sandbox for run in scored})),
-            changes=tuple(study.code.changes),
-            ambiguities=study.ambiguities,
-            pitfalls=study.pitfalls,
-            notes=study.notes,
-            turns=tuple(turns_in(study.layout.transcripts)),
-            observations=results,
-            ledger_head=study.ledger.head,
-            verification=verification,
-            files={},
-        )
-        study.writer.put("documents", documents(manifest))
-        files = study.writer.files | {f"src/{path}": sha for path, sha in study.code.tree.items()}
-        files.pop(MANIFEST, None)
-        manifest = manifest.model_copy(
-            update={"files": {path: files[path] for path in sorted(files)}}
-        )
-        study.writer.put("manifest", {MANIFEST: json_bytes(manifest)})
+
+def verification_by(given: Measured, series: Series, *, smoke: bool) -> Verification:
+    """What a run must give comes from the record, whoever chose that run."""
+    expect, judged = [], {task.id: task for task in given.tasks if task.value is not None}
+    for task in given.plan.tasks_of(series.experiment):
+        seen, fault = series.read(task)
+        if task.id in judged and not fault:
+            runs = {"values": [e.value for e in seen], "evidence": [e.evidence for e in seen]}
+            accept = Judge().rerun_range(task, judged[task.id].model_copy(update=runs))
+            expect.append(Expectation(task=task.id, recorded=seen[0].value, accept=accept))
+    return Verification(experiment=series.experiment.id, smoke=smoke, expect=tuple(expect))

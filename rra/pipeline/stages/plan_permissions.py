@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Iterator
 
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import Planned
 from rra.pipeline.stages.integrity import computing, planted
 from rra.records.blueprint import DRY_FLAG
 from rra.records.plan import Plan, Task
@@ -12,29 +13,29 @@ from rra.records.plan import Plan, Task
 _UNITS = (60, 3600, 1 / 60, 1 / 3600)
 
 
-def overreach(study: Study, base: Plan, plan: Plan) -> Iterator[str]:
+def forbidden_changes(ctx: BuildContext, given: Planned, base: Plan, plan: Plan) -> Iterator[str]:
     """What the revised plan does that only the user may."""
     asked = {task.id: task for task in base.task}
     for task in plan.task:
         faults = _task_faults(asked.get(task.id, Task(id=task.id, blocked="new")), task, plan)
         yield from (f"task {task.id!r}: {fault}" for fault in faults)
-        if not task.blocked and task.id in study.lacking_data():
+        if not task.blocked and task.id in given.lacking_data():
             yield f"task {task.id!r}: its data is missing, so it stays blocked."
     for experiment in plan.experiment:
         old = base.experiments.get(experiment.id)
         if experiment == old:
             continue
         place = f"experiment {experiment.id!r}"
-        if experiment.network and not (study.options.allow_network or (old and old.network)):
+        if experiment.network and not (ctx.options.allow_network or (old and old.network)):
             yield (
                 f"{place}: only the user can open the network (--allow-network). If the code "
                 "cannot run without it, block the task, and say what it downloads."
             )
-        if study.implementation and DRY_FLAG in experiment.line:
+        if given.implementation and DRY_FLAG in experiment.line:
             yield f"{place}: a dry run is never a result. It can be the experiment's smoke."
         texts = [experiment.line, *(f"{name} = {value}" for name, value in experiment.env.items())]
         was = "\n".join([old.line, *old.env.values()]) if old else ""
-        yield from (f"{place}: {why}" for why in planted(study, "\n".join(texts), was))
+        yield from (f"{place}: {why}" for why in planted(given, "\n".join(texts), was))
         if (program := computing(experiment.line)) and not (old and old.line == experiment.line):
             yield (
                 f"{place}: a scored command only starts programs, and this has {program}. The "
@@ -42,10 +43,10 @@ def overreach(study: Study, base: Plan, plan: Plan) -> Iterator[str]:
                 "that it has an entry in the change record."
             )
         for variant in experiment.variants:
-            if study.has_results and not variant.post_hoc and not (old and variant in old.variants):
+            if ctx.has_results and not variant.post_hoc and not (old and variant in old.variants):
                 yield f"{place}: results exist, so variant {variant.id!r} needs post_hoc = true."
     for data in (each for each in plan.data if each.url and each not in base.data):
-        if not study.options.allow_network:
+        if not ctx.options.allow_network:
             yield (
                 f"data {data.path!r}: only the user can allow a download (--allow-network). Leave "
                 "out url, and put the address in note: the user can then supply the file."

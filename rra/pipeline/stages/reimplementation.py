@@ -7,7 +7,7 @@ from rra.base.units import listed
 from rra.extract import NoValue
 from rra.extract.lines import read_lines
 from rra.measure.series import Series
-from rra.pipeline.context import Study
+from rra.pipeline.stage_results import Measured, Planned
 from rra.records.blueprint import DRY_MARK
 from rra.records.fault import Fault
 from rra.records.plan import Experiment
@@ -21,21 +21,21 @@ def is_dry(folder: Path) -> bool:
     return False
 
 
-def awaits_data(study: Study, experiment: Experiment) -> Fault | None:
-    made = study.implementation
-    if not made or experiment.id not in made.waiting or study.plan.tasks_of(experiment):
+def awaits_data(given: Planned, experiment: Experiment) -> Fault | None:
+    made = given.implementation
+    if not made or experiment.id not in made.waiting or given.plan.tasks_of(experiment):
         return None
     return Fault("data-unavailable", f"Its data is missing: {listed(made.missing)}.")
 
 
-def no_measurement(study: Study, series: Series, task: str) -> Fault | None:
-    if not (made := study.implementation):
+def no_measurement(given: Measured, series: Series, task: str) -> Fault | None:
+    if not (made := given.implementation):
         return None
     for run in series.completed:
-        if is_dry(study.layout.root / run.folder):
+        if is_dry(series.root / run.folder):
             return Fault("dry-run", f"Run {run.index} was a dry run, which is never a result.")
-    names = [series.experiment.id, *study.plan.ancestors(series.experiment)]
-    runs = [run for name in names for run in study.scored[name].completed]
+    names = [series.experiment.id, *given.plan.ancestors(series.experiment)]
+    runs = [run for name in names for run in given.scored[name].completed]
     if any(run.traced == "none" for run in runs):
         return None
     read = [f"{path}/" for run in runs for path in run.inputs]

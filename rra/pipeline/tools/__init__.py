@@ -14,6 +14,6 @@ __all__ = ["Workbench", "tools_for"]
 
 def tools_for(bench: Workbench, names: Iterable[str]) -> list[Tool[Any]]:
     """Those with these names. A tool that has nothing to work on, such as no paper, is left out."""
-    every = [*paper_tools(bench.study.paper), *code_tools(bench.code)]
+    every = [*paper_tools(bench.given.paper), *code_tools(bench.code)]
     every += [tool for each in (guide, edit, run_command, outputs) for tool in each.tools(bench)]
     return [tool for tool in every if tool.name in names]

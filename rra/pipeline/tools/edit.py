@@ -1,4 +1,4 @@
-"""Tools that change the code. An edit waits on the workbench, with its reason, for the gate."""
+"""Tools that change the code. An edit waits on the workbench, with its reason, for `submit`."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -71,12 +71,12 @@ def _difference(path: str, before: str, after: str) -> Replacement:
 def _stage(bench: Workbench, entry: _Entry, replacements: Sequence[Replacement]) -> None:
     edit = Edit(
         section=entry.kind,
-        reason=bench.study.engine.scrub(entry.reason),
-        trigger=bench.study.engine.scrub(entry.trigger),
+        reason=bench.ctx.engine.scrub(entry.reason),
+        trigger=bench.ctx.engine.scrub(entry.trigger),
         maker="model",
         replacements=tuple(replacements),
     )
-    if refusals := list(dict.fromkeys(planted_in(bench.study, [edit]))):
+    if refusals := list(dict.fromkeys(planted_in(bench.given, [edit]))):
         raise ToolError("\n".join(["The edit is refused.", *refusals]))
     code = bench.staged()
     try:
@@ -120,7 +120,7 @@ def edit_file(bench: Workbench, asked: EditFile) -> str:
 
 def replace_file(bench: Workbench, asked: WriteFile) -> str:
     path, text = asked.path, asked.text.removesuffix("\n") + "\n"
-    if path in bench.study.pinned.source.files:
+    if path in bench.given.pinned.source.files:
         raise ToolError(
             f"{path} is the authors' file. Change as little of it as you can, with edit."
         )
@@ -142,7 +142,7 @@ def _record(bench: Workbench, asked: RecordEdits) -> str:
         raise ToolError(f"The files that you have changed directly: {listed([*direct]) or 'none'}.")
     replacements = []
     for path in paths:
-        content = bench.study.worktree.blob(direct[path])
+        content = bench.ctx.worktree.blob(direct[path])
         if content is None or b"\0" in content:
             raise ToolError(f"{path}: a removal, a link or a binary file is not taken. Call undo.")
         replacements.append(_difference(path, decode(code.read(path) or b""), decode(content)))

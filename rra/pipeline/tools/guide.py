@@ -20,9 +20,8 @@ class ReadGuide(Record):
 
 
 def _read(bench: Workbench, asked: ReadGuide) -> str:
-    name, study = GUIDE if asked.page == "guide" else CHANGE_LOG, bench.study
-    handoff = study.options.handoff
-    page = handoff.pages[name] if handoff else read_text(study.layout.artifact / name)
+    name = GUIDE if asked.page == "guide" else CHANGE_LOG
+    page = bench.given.pages.get(name) or read_text(bench.ctx.layout.artifact / name)
     return numbered(page, asked.start)
 
 

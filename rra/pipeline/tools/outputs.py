@@ -16,7 +16,7 @@ from rra.base.record import Record, Text
 from rra.base.units import listed
 from rra.extract import NoValue, read_task
 from rra.extract.lines import read_lines
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
 from rra.pipeline.tools.workbench import Workbench
 from rra.records.ledger import RunEntry
 from rra.records.plan import Extract
@@ -52,29 +52,29 @@ def excerpt(path: Path, head: int, tail: int, start: int = 1, find: str | None =
         raise ToolError(f"{path.name}: {error}.") from None
     skipped = last[-1][0] - min(tail, len(last)) if last else 0
     ending = [line for _, line in last] if tail else []
-    return "\n".join([*first, *[f"[{skipped} lines left out.]"] * bool(skipped), *ending])
+    return "\n".join([*first, *([f"[{skipped} lines left out.]"] if skipped else []), *ending])
 
 
 def written(run: RunEntry) -> list[str]:
     return [path for path in run.outputs if path.startswith("files/")]
 
 
-def telling_runs(study: Study, most: int = 8) -> list[RunEntry]:
+def telling_runs(ctx: BuildContext, most: int = 8) -> list[RunEntry]:
     """For a brief: of each command the latest run, or the latest that worked."""
-    runs = [run for run in study.ledger.runs.values() if run.kind != "verify" and not run.hidden]
+    runs = [run for run in ctx.ledger.runs.values() if run.kind != "verify" and not run.hidden]
     by_command = {run.command: run for run in runs} | {r.command: r for r in runs if r.exit == 0}
     return [*by_command.values()][-most:]
 
 
 def _run(bench: Workbench, name: str) -> RunEntry:
-    runs = bench.study.ledger.runs
+    runs = bench.ctx.ledger.runs
     if name not in runs:
         raise ToolError(f"There is no run {name!r}. The latest: {listed([*runs][::-1]) or 'none'}.")
     return runs[name]
 
 
 def _read(bench: Workbench, asked: ReadOutput) -> str:
-    layout = bench.study.layout
+    layout = bench.ctx.layout
     if asked.run == SET_UP:
         folder, run = layout.record / SET_UP, None
         known = sorted(path.name for path in folder.glob("*.log"))
@@ -90,12 +90,12 @@ def _read(bench: Workbench, asked: ReadOutput) -> str:
     head, tail = (_LINES, 0) if asked.start else (_LINES // 3, _LINES - _LINES // 3)
     text = excerpt(folder / name, head, tail, asked.start or 1, asked.find)
     text = text or ("No such line." if asked.find or asked.start else f"{name} is empty.")
-    return bench.shown(text, command=run.command) if run else bench.study.engine.scrub(text)
+    return bench.shown(text, command=run.command) if run else bench.ctx.engine.scrub(text)
 
 
 def _try(bench: Workbench, asked: TryExtract) -> str:
     run = _run(bench, asked.run)
-    folder, selector = bench.study.layout.root / run.folder, asked.extract.model_dump()
+    folder, selector = bench.ctx.layout.root / run.folder, asked.extract.model_dump()
     if (
         not (folder / "files" / asked.workdir / (asked.extract.file or ""))
         .resolve()

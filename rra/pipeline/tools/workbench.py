@@ -8,9 +8,9 @@ from pathlib import Path
 
 from rra.base.files import to_json, write_file
 from rra.codebase.revision import EditError, Revision
-from rra.pipeline.context import Study
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import Targets
 from rra.pipeline.stages.integrity import is_reported
-from rra.pipeline.stages.reproducer import Reproducer, Running
 from rra.records.turns import TURN_FILE, TurnState
 
 _VALUE = re.compile(r"(?<![\w.])(?:\d*\.\d+(?!\.?\d| ?(?:m?s|sec|min|it/s)\b)|\d+(?= ?%))")
@@ -20,13 +20,12 @@ _MOST_FILES = 400
 
 @dataclass
 class Workbench:
-    study: Study
+    ctx: BuildContext
+    given: Targets
     folder: Path
     state: TurnState
     base: Revision  # that the edits go on top of
     is_blind: bool  # measured values are hidden
-    running: Running
-    repairing: Reproducer | None = None  # whose environment and repairs a diagnostic run has
     # An outside agent's own edits of src/, as blobs. None for a model, which can make none.
     direct: dict[str, str | None] | None = None
 
@@ -43,16 +42,16 @@ class Workbench:
     def staged(self) -> Revision:
         code = self.base.copy()
         for edit in self.state.edits:
-            with suppress(EditError):  # the gate says so, if the code has changed under one
+            with suppress(EditError):  # submit says so, if the code has changed under one
                 code.apply_edit(edit, "model")
         return code
 
     def code(self) -> Revision:
-        return self.study.worktree.with_own_edits(self.staged())
+        return self.ctx.worktree.with_own_edits(self.staged())
 
     def shown(self, text: str, *, command: str = "") -> str:
         """A run's text. For a blind role a value keeps its shape, from which its unit is plain."""
-        text = self.study.engine.scrub(text)
+        text = self.ctx.engine.scrub(text)
         if not self.is_blind:
             return text
         given = set(_VALUE.findall(command))
@@ -68,7 +67,7 @@ class Workbench:
     @cached_property
     def _settings(self) -> set[str]:
         """A number that the code spells out may be a label, as in `noise 0.25`."""
-        raw, printed = self.study.raw_code(), self.study.printed.values()
+        raw, printed = self.given.raw_code(), self.given.printed.values()
         paths = [path for path in raw.tree if path.endswith(_SETTINGS)][:_MOST_FILES]
         found = {token for path in paths for token in _VALUE.findall(raw.text(path))}
         short = (token for token in found if len(token.strip("0.")) < 4)

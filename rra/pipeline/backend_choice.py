@@ -1,6 +1,7 @@
-"""Who plays the roles: nobody, a model, an agent that rra starts, or one that drives."""
+"""Who takes the roles: nobody, a model, an agent that rra starts, or one that drives."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
@@ -13,10 +14,26 @@ from rra.base.layout import Layout
 from rra.base.progress import Progress
 from rra.base.tree import Hasher
 from rra.execution.sandboxes.choice import Isolation
-from rra.pipeline.agent_config import AgentConfig
 from rra.pipeline.invocation import Agents, Invocation
 from rra.pipeline.review_feedback import RoleName
 from rra.records.turns import open_turn
+
+
+@dataclass
+class AgentConfig:
+    """The back end of one call of rra, and what is kept of it from one turn to the next."""
+
+    backend: AgentBackend
+    rounds: int  # in which one sender's findings go back
+    retries: bool  # a role that was given up is asked once more
+    guard: TamperGuard | None = None  # for an outside agent, which can reach the record
+    has_open_turn: bool = False
+    is_one_call: bool = False  # rra ends with the turn that it was called for
+    direct: dict[str, str | None] = field(default_factory=dict)  # edits found in src/ on opening
+    asked: list[str] = field(default_factory=list)  # the stage of each turn so far
+
+    def plays(self, role: str) -> bool:
+        return self.backend.name(role) is not None
 
 
 def backend_for(
@@ -36,18 +53,18 @@ def backend_for(
     return ModelBackend(settings, roles, progress)
 
 
-def cast_for(
-    player: AgentBackend | None,
+def agent_config(
+    backend: AgentBackend | None,
     asked: Invocation,
     layout: Layout,
     hasher: Hasher,
     keeper: Keeper,
     isolation: Isolation,
     *,
-    is_visit: bool,
+    is_agents_call: bool,
 ) -> AgentConfig | None:
     """First checks what an outside agent has left behind."""
-    seal, agents = TamperGuard(layout, hasher, keeper, asked.files), asked.agents
+    guard, agents = TamperGuard(layout, hasher, keeper, asked.files), asked.agents
     if agents.models and asked.venue.sandbox != "none" and not isolation.host_sandbox.isolates:
         lack = "none works here"
         if isolation.run_sandbox.isolates:
@@ -56,16 +73,12 @@ def cast_for(
             f"A model's commands and packages need a sandbox, and {lack}.",
             hint="`rra doctor` says how to get one. --sandbox none accepts the risk.",
         )
-    if not player or agents.models:
-        seal.discard()
-        return (
-            AgentConfig(player, agents.review_rounds, retries=asked.options.retry)
-            if player
-            else None
-        )
-    is_resumed = bool(open_turn(layout.transcripts)) or seal.is_closed
-    seal.check(is_users=not is_visit)
-    is_one_call = isinstance(player, ExternalAgent) and player.call is not None
+    if not backend or agents.models:
+        guard.discard()
+        return AgentConfig(backend, agents.review_rounds, asked.options.retry) if backend else None
+    has_open_turn = bool(open_turn(layout.transcripts)) or guard.is_closed
+    guard.check(is_users=not is_agents_call)
+    is_one_call = isinstance(backend, ExternalAgent) and backend.call is not None
     return AgentConfig(
-        player, agents.review_rounds, seal, is_resumed, is_one_call, retries=asked.options.retry
+        backend, agents.review_rounds, asked.options.retry, guard, has_open_turn, is_one_call
     )

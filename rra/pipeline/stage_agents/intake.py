@@ -12,20 +12,17 @@ from rra.agents.tools import ToolError
 from rra.base.errors import RraError
 from rra.base.record import Name, Record, Text
 from rra.base.units import counted
-from rra.codebase.revision import Revision
-from rra.drafting.tasks import with_protocol
-from rra.pipeline.plan_store import DRAFTED
-from rra.pipeline.stage import Role
-from rra.pipeline.stages.intake import Targets
-from rra.pipeline.tasks.part import Answer, Part, refuse
+from rra.pipeline.stage_agents.base import Answer, StageAgent, refuse
+from rra.pipeline.stage_results import Targets
+from rra.pipeline.stages.intake import Intake, TaskChanges
 from rra.pipeline.tools import Workbench
+from rra.records.blocked import OPENINGS
 from rra.records.paper import Paper
 from rra.records.plan import Statistic, Task
 from rra.records.planchecks import matching
 from rra.records.printed import parse_printed
 from rra.records.results import Printed
 
-UNPLANNED = "Intake chose this number, and no Planner has given it a route."
 _NUMBER = re.compile(r"(?<![\w.])\d[\d,]*(?:\.\d+)?(?:\s*(?:[eE]|[·⋅×x]\s*10\^?)\{?[-−+]?\d+\}?)?")
 
 
@@ -56,23 +53,19 @@ class Tasks(Answer):
     data: str = Field(default="", description="For the Planner: the data needed, and where it is.")
 
 
-class IntakePart(Part[Targets, Tasks]):
-    name = "intake"
-    answer = Tasks
+class IntakeAgent(StageAgent[Targets, TaskChanges, Tasks]):
+    role = "intake"
+    stage_type = Intake
+    answer_type = Tasks
     tools = ("read_paper", "search_paper", "list_files")
 
-    def __init__(self, role: Role[Targets], standing: Targets, *, is_chosen: bool) -> None:
-        """`is_chosen`: the user named the tables or rows."""
-        super().__init__(role)
-        self.standing, self.is_chosen = standing, is_chosen
-
     def open_work(self) -> list[str]:
-        study, tasks = self.study, self.study.asked.task
-        if study.planbook.chosen.name != DRAFTED or study.options.handoff:
+        given, tasks = self.given, self.given.asked.task
+        if not given.is_unedited_draft:
             return []
-        if study.options.requirements:
+        if self.ctx.options.requirements:
             return ["The user has said what is wanted, and rules cannot read that."]
-        if self.is_chosen or not study.paper:
+        if given.user_chose_tasks or not given.paper:
             return []
         if not any(task.reported for task in tasks):
             return ["Rules found no number to reproduce."]
@@ -80,19 +73,19 @@ class IntakePart(Part[Targets, Tasks]):
         said = f"Rules chose {counted(len(tasks), 'task')}, and could not link {blocked}."
         return [f"{said} Their choice may be wrong."] if blocked else []
 
-    def code(self) -> Revision:
-        return self.study.raw_code()
-
     def facts(self) -> dict[str, Any]:
-        left_out = (f.message for f in self.study.findings.get("drafter", ()))
+        left_out = (f.message for f in self.given.findings.get("drafter", ()))
         return {
-            "tasks": [with_protocol(self.study, t) for t in self.study.asked.task],
+            "tasks": [self.given.with_protocol(t) for t in self.given.asked.task],
             "left_out": list(left_out),
         }
 
-    def proposal(self, answer: Tasks, bench: Workbench) -> Targets:
-        study, standing = self.study, self.standing
-        asked = {task.id: task for task in study.asked.task}
+    def proposal(self, answer: Tasks, bench: Workbench) -> TaskChanges:
+        given, standing = (
+            self.given,
+            self.cache.standing.proposal if self.cache.standing else TaskChanges(),
+        )
+        asked = {task.id: task for task in given.asked.task}
         try:
             dropped = {n: each.reason for each in answer.drop for n in matching(each.tasks, asked)}
         except RraError as error:
@@ -104,33 +97,32 @@ class IntakePart(Part[Targets, Tasks]):
         ]
         if len({each.id for each in answer.tasks}) < len(answer.tasks):
             refusals.append("Two tasks have the same id.")
-        is_users = self.is_chosen or study.planbook.chosen.name != DRAFTED
-        if dropped and (is_users or study.has_results):
+        is_users = given.user_chose_tasks or not given.is_unedited_draft
+        if dropped and (is_users or self.ctx.has_results):
             why = "The user chose these tasks" if is_users else "Scored runs have been made"
             refusals.append(f"{why}, so none can be dropped. One that cannot run stays, blocked.")
-        planned = {task.id: task for task in study.planbook.plan.task}
-        for each in answer.tasks if study.planbook.chosen.name != DRAFTED else ():
-            refusals += [f"task {each.id!r} is the user's, and stays as it is."] * (
-                each.id in planned
-            )
+        planned = {task.id: task for task in given.plans.plan.task}
+        if not given.is_unedited_draft:
+            own = (each.id for each in answer.tasks if each.id in planned)
+            refusals += [f"task {name!r} is the user's, and stays as it is." for name in own]
         refuse(refusals)
         settled = {task.id: task for task in standing.settled if task.id not in dropped}
         settled |= {each.id: _task(each, asked.get(each.id)) for each in answer.tasks}
         dropped = {n: why for n, why in (standing.dropped | dropped).items() if n not in settled}
-        return Targets(
+        return TaskChanges(
             settled=tuple(settled.values()),
             dropped={name: why for name, why in dropped.items() if name in planned},
             data=answer.data or standing.data,
         )
 
     def _faults(self, wanted: Wanted) -> Iterator[str]:
-        paper = self.study.paper
+        paper = self.given.paper
         try:
             printed = parse_printed(wanted.reported)
         except ValueError as error:
             yield f"{error}."
             return
-        said = " ".join((self.study.options.requirements or "").split())
+        said = " ".join((self.ctx.options.requirements or "").split())
         if wanted.quote and wanted.quote in said and _holds(wanted.quote, printed):
             return  # the user's own value, as a plan of theirs would give it
         if not paper or not (wanted.table or wanted.quote):
@@ -176,4 +168,4 @@ def _task(wanted: Wanted, drafted: Task | None) -> Task:
     same = (wanted.reported, wanted.statistic, None)
     if drafted and (drafted.reported, drafted.statistic, drafted.blocked) == same:
         return drafted.model_copy(update=keys)
-    return Task(**keys, blocked=UNPLANNED)
+    return Task(**keys, blocked=OPENINGS["not-planned"])

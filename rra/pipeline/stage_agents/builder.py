@@ -1,4 +1,4 @@
-"""The Builder for an agent: an environment, where the ladder of rules has found none."""
+"""The Builder for an agent: an environment, where the rules have found none."""
 
 import datetime
 import re
@@ -8,13 +8,16 @@ from packaging.requirements import InvalidRequirement, Requirement
 from pydantic import Field, StringConstraints
 
 from rra.base.record import Text
-from rra.codebase.revision import Revision
+from rra.environment.installer import Installer
 from rra.environment.recipe_fixes import blames_environment
 from rra.environment.search import IN_A_RUN
 from rra.environment.wants import python_spec
+from rra.pipeline.review_feedback import ReviewFeedback
+from rra.pipeline.stage import Outcome
+from rra.pipeline.stage_agents.base import READING, Answer, StageAgent, refuse
+from rra.pipeline.stage_cache import StageCache
+from rra.pipeline.stage_results import Measured
 from rra.pipeline.stages.builder import BY_AGENT, Builder
-from rra.pipeline.stages.reproducer import Reproducer
-from rra.pipeline.tasks.part import READING, Answer, Part, refuse
 from rra.pipeline.tools import Workbench
 from rra.pipeline.tools.outputs import SET_UP, excerpt
 from rra.records.manifest import Recipe
@@ -34,43 +37,44 @@ class Environment(Answer):
     )
 
 
-class BuilderPart(Part[Recipe, Environment]):
-    name = "builder"
-    answer = Environment
+class BuilderAgent(StageAgent[Measured, Recipe, Environment]):
+    role = "builder"
+    stage_type = Builder
+    answer_type = Environment
     tools = (*READING, "run", "read_output")
 
-    def __init__(self, role: Builder, repairing: Reproducer) -> None:
-        super().__init__(role)
-        self._builder, self.repairing, study = role, repairing, role.study
-        tried = [each.proposal for each in role.refused]
-        self._last = study.environment.recipe if study.environment else tried[0]
+    def __init__(
+        self, cache: StageCache[Recipe, Any], given: Measured, feedback: ReviewFeedback
+    ) -> None:
+        super().__init__(cache, given, feedback)
+        tried = [each.proposal for each in cache.refused]
+        self._last = given.environment.recipe if given.environment else tried[0]
         self._imports = [*tried, self._last][0].imports
 
     def open_work(self) -> list[str]:
-        study = self.study
-        if self._builder.outage:
+        given = self.given
+        if self.cache.had_outage:
             return []
-        if not study.environment:
+        if not given.environment:
             return ["No environment could be built."]
-        faults = ((name, series.fault) for name, series in study.scored.items() if series.runs)
+        faults = ((name, series.fault) for name, series in given.scored.items() if series.runs)
         return [
-            study.engine.scrub(f"In the best environment so far, {name} fails: {fault.line}")
+            self.ctx.engine.scrub(f"In the best environment so far, {name} fails: {fault.line}")
             for name, fault in faults
             if fault and fault.line
             if fault.code in ("missing-module", "source-missing")
             or blames_environment(self._last, IN_A_RUN + fault.line)
         ]
 
-    def code(self) -> Revision:
-        return self.study.code
-
     def facts(self) -> dict[str, Any]:
-        study = self.study
-        logs = sorted((study.layout.record / SET_UP).glob("*.log"), key=lambda p: p.stat().st_mtime)
+        given = self.given
+        logs = sorted(
+            (self.ctx.layout.record / SET_UP).glob("*.log"), key=lambda p: p.stat().st_mtime
+        )
         return {
             "recipe": self._last,
             "imports": self._imports,
-            "survey": study.survey,
+            "survey": given.survey,
             "logs": [log.name for log in logs[-6:]],
         }
 
@@ -85,15 +89,16 @@ class BuilderPart(Part[Recipe, Environment]):
             for spec in answer.conda
             if not _CONDA.fullmatch(spec)
         ]
-        overrides = self.study.plan.environment
+        overrides = self.given.plan.environment
         if overrides.python and not f"{overrides.python}.".startswith(f"{answer.python}."):
             refusals.append(f"The plan asks for Python {overrides.python}.")
         refuse(refusals)
         conda = [spec for spec in answer.conda if not re.match(r"python(?![\w-])", spec)]
         is_python = any(not spec.startswith("r-") for spec in conda)
-        if is_python or not self._builder.has_python(answer.python):
+        interpreters = Installer(self.ctx.engine).interpreters
+        if is_python or not interpreters.find(answer.python, download=True):
             conda.insert(0, python_spec(answer.python))
-        needed = [*answer.requirements, *overrides.packages, *self.study.survey.tools]
+        needed = [*answer.requirements, *overrides.packages, *self.given.survey.tools]
         return Recipe(
             rung=BY_AGENT,
             python=answer.python,
@@ -104,10 +109,10 @@ class BuilderPart(Part[Recipe, Environment]):
             mends=(answer.summary,),
         )
 
-    def explained(self, refusals: list[str]) -> list[str]:
-        logs = (self.study.layout.record / SET_UP).glob("*.log")
+    def details(self, refused: Outcome[Any]) -> list[str]:
+        logs = (self.ctx.layout.record / SET_UP).glob("*.log")
         log = max(logs, key=lambda path: path.stat().st_mtime, default=None)
-        return [*refusals, *([f"The end of {log.name}:\n{excerpt(log, 0, 25)}"] if log else [])]
+        return [f"The end of {log.name}:\n{excerpt(log, 0, 25)}"] if log else []
 
 
 def _is_plain(line: str) -> bool:

@@ -1,6 +1,7 @@
 """The Planner for an agent: a route or a reason for every task, and a side in every conflict."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from pydantic import Field
@@ -10,15 +11,15 @@ from rra.base.errors import RraError
 from rra.base.record import Record, Text
 from rra.base.units import counted, listed
 from rra.codebase.revision import Revision
-from rra.drafting.tasks import BY_RULES, with_protocol
-from rra.pipeline.stages.plan_permissions import overreach
+from rra.pipeline.stage_agents.base import EDITING, READING, Answer, StageAgent, refuse
+from rra.pipeline.stage_results import Planned
+from rra.pipeline.stages.plan_permissions import forbidden_changes
 from rra.pipeline.stages.plan_revision import as_plan, revised
-from rra.pipeline.stages.planner import Planner, PlanProposal
-from rra.pipeline.tasks.intake import UNPLANNED
-from rra.pipeline.tasks.part import EDITING, READING, Answer, Part, refuse
+from rra.pipeline.stages.planner import Planner, PlanProposal, proposal_of
 from rra.pipeline.tools import Workbench
 from rra.pipeline.tools.outputs import telling_runs
 from rra.records import plantext
+from rra.records.blocked import blocked_by
 from rra.records.plan import Plan, Task
 from rra.records.planchecks import matching
 
@@ -33,32 +34,32 @@ class Changes(Answer):
     blocked: tuple[Blocked, ...] = Field(default=(), description="Tasks that can have no route.")
 
 
-class PlannerPart(Part[PlanProposal, Changes]):
-    name = "planner"
-    answer = Changes
+class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
+    role = "planner"
+    stage_type = Planner
+    answer_type = Changes
     tools = (*READING, *EDITING, "run", "read_output", "try_extract", "read_reference")
 
-    def __init__(self, role: Planner, data: str) -> None:
-        super().__init__(role)
-        self._planner, self._data, plan = role, data, role.accepted
-        self._plan = plan.altered(task=[with_protocol(self.study, task) for task in plan.task])
-        self._code = self.study.planned_code
+    @cached_property
+    def _plan(self) -> Plan:
+        plan = self.given.written_plan
+        return plan.altered(task=[self.given.with_protocol(task) for task in plan.task])
 
     def _unrouted(self, plan: Plan) -> list[Task]:
         """Blocked by a rule or by Intake, which is no reason."""
-        return [t for t in plan.task if (t.blocked or "").startswith((*BY_RULES, UNPLANNED))]
+        return [t for t in plan.task if blocked_by(t)]
 
     def _unsettled(self, plan: Plan) -> list[str]:
         settled = {each.id for each in plan.ambiguity if each.follows}
-        return [name for name in self.study.conflicts if name not in settled]
+        return [name for name in self.given.conflicts if name not in settled]
 
     def open_work(self) -> list[str]:
         work = []
-        if self.study.is_unplanned:
+        if self.given.has_no_command:
             work.append(
                 "Rules found no command to run. The experiment `unplanned` only holds its place."
             )
-        elif not self._plan.task and self.study.is_drafted:
+        elif not self._plan.task and self.given.is_drafted:
             work.append(
                 "The plan has no task. Add one, with no reported value, for each main result."
             )
@@ -69,29 +70,29 @@ class PlannerPart(Part[PlanProposal, Changes]):
         return work
 
     def basis(self) -> object:
-        return self.study.conflicts
+        return self.given.conflicts
 
     def code(self) -> Revision:
-        return self._code
+        return self.given.planned_code
 
     def facts(self) -> dict[str, Any]:
-        study, plan = self.study, self._plan
+        given, plan = self.given, self._plan
         tables = plan.model_dump(mode="json", exclude_defaults=True, exclude={"file"})
         unrouted = {task.id for task in self._unrouted(plan)}
         for task in tables.get("task", ()):
             if task["id"] in unrouted:
                 del task["blocked"]
-        hints = [study.advice.get(task.blocked or "") for task in plan.task]
+        hints = [given.draft.advice.get(task.blocked or "") for task in plan.task]
         return {
             "toml": plantext.document(tables),
-            "data": self._data,
-            "runs": telling_runs(study),
+            "data": given.about_data,
+            "runs": telling_runs(self.ctx),
             "candidates": [(t.id, hint) for t, hint in zip(plan.task, hints, strict=True) if hint],
-            "ruled": study.findings.get("aligner-rules", []),
+            "ruled": given.findings.get("aligner-rules", []),
         }
 
     def proposal(self, answer: Changes, bench: Workbench) -> PlanProposal:
-        study, base, handoff = self.study, self._plan, self.study.options.handoff
+        given, base = self.given, self._plan
         try:
             ids = [task.id for task in base.task]
             # A glob blocks only what has no route, after this answer's own routes.
@@ -104,12 +105,12 @@ class PlannerPart(Part[PlanProposal, Changes]):
                 if name in routeless or name in each.tasks
             }
             tables = revised(base, answer.toml, blocked, bench.state.edits)
-            plan = as_plan(tables, prune=study.is_drafted and not (handoff and handoff.questions))
+            plan = as_plan(tables, prune=given.is_drafted and not given.questions)
         except RraError as error:
             hint = error.hint if error.hint and "docs/" not in error.hint else ""
             raise ToolError(f"{error.message}\n{hint}".strip()) from None
-        refuse([*overreach(study, base, plan), *self._gaps(plan)])
-        return self._planner.proposal(plan)
+        refuse([*forbidden_changes(self.ctx, given, base, plan), *self._gaps(plan)])
+        return proposal_of(given, plan)
 
     def _gaps(self, plan: Plan) -> Iterator[str]:
         if tasks := self._unrouted(plan):

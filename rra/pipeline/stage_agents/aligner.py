@@ -7,8 +7,9 @@ from pydantic import Field
 from rra.agents.citations import misquoted, misread, place_of
 from rra.base.record import InnerPath, Name, Record, Text
 from rra.codebase.revision import Revision
-from rra.pipeline.stages.aligner import Conflicts
-from rra.pipeline.tasks.part import READING, Answer, Part, refuse
+from rra.pipeline.stage_agents.base import READING, Answer, StageAgent, refuse
+from rra.pipeline.stage_results import Planned
+from rra.pipeline.stages.aligner import Aligner, Conflicts
 from rra.pipeline.tools import Workbench
 from rra.records.results import Finding
 
@@ -41,25 +42,26 @@ class Differences(Answer):
     findings: tuple[Difference, ...] = Field(description="All that stand, earlier ones included.")
 
 
-class AlignerPart(Part[Conflicts, Differences]):
-    name = "aligner"
-    answer = Differences
+class AlignerAgent(StageAgent[Planned, Conflicts, Differences]):
+    role = "aligner"
+    stage_type = Aligner
+    answer_type = Differences
     tools = (*READING, "read_reference")
 
     def open_work(self) -> list[str]:
-        paper = self.study.paper
+        paper = self.given.paper
         said = "Rules compare settings only. Formulas, procedures and data have not been compared."
-        return [said] if paper and paper.states_settings and self.study.printed else []
+        return [said] if paper and paper.states_settings and self.given.printed else []
 
     def code(self) -> Revision:
-        return self.study.raw_code()
+        return self.given.raw_code()
 
     def facts(self) -> dict[str, Any]:
-        found = self.study.findings
-        return {"ruled": found.get("aligner-rules", []), "earlier": self.study.conflicts}
+        found = self.given.findings
+        return {"ruled": found.get("aligner-rules", []), "earlier": self.given.conflicts}
 
     def proposal(self, answer: Differences, bench: Workbench) -> Conflicts:
-        paper, refusals, findings = self.study.paper, [], {}
+        paper, refusals, findings = self.given.paper, [], {}
         for each in answer.findings:
             is_silent = each.kind == "paper-silent"
             place = place_of(paper, each.quote) if paper and each.quote else None
@@ -68,7 +70,8 @@ class AlignerPart(Part[Conflicts, Differences]):
             needs_line = each.kind != "missing-implementation"
             if fault := misread(self.code(), each.path, each.line, each.code, required=needs_line):
                 refusals.append(f"{each.id}: {fault}")
-            refusals += [f"{each.id}: the id is used twice."] * (each.id in findings)
+            if each.id in findings:
+                refusals.append(f"{each.id}: the id is used twice.")
             findings[each.id] = Finding(
                 code=each.kind,
                 severity="note" if is_silent else "warning",

@@ -1,4 +1,4 @@
-"""The Reviewer for an agent: located findings, which go back to the role that can mend them."""
+"""The Reviewer for an agent: located findings, which go back to the role that can fix them."""
 
 from typing import Any, Literal
 
@@ -7,8 +7,10 @@ from pydantic import Field
 from rra.agents.citations import misquoted, misread, place_of
 from rra.base.record import InnerPath, Record, Text
 from rra.pipeline.review_feedback import Feedback, ReviewFeedback
+from rra.pipeline.stage_agents.base import READING, Answer, StageAgent, refuse
+from rra.pipeline.stage_cache import StageCache
+from rra.pipeline.stage_results import Measured, Packaged, Planned
 from rra.pipeline.stages.reviewer import Review, Reviewer
-from rra.pipeline.tasks.part import READING, Answer, Part, refuse
 from rra.pipeline.tools import Workbench
 from rra.pipeline.tools.outputs import telling_runs
 from rra.records import plantext
@@ -17,7 +19,7 @@ from rra.records.results import Finding, Severity
 Responsible = Literal["intake", "aligner", "planner", "builder", "reproducer", "distiller"]
 
 # Once a value has been seen, nothing goes back to choose the tasks again.
-_MENDS: dict[str, tuple[Responsible, ...]] = {
+_CAN_FIX: dict[str, tuple[Responsible, ...]] = {
     "plan": ("intake", "aligner", "planner"),
     "execution": ("planner", "builder", "reproducer"),
     "handoff": ("distiller",),
@@ -28,8 +30,8 @@ class Remark(Record):
     severity: Severity = Field(
         description="error: a number would mislead. warning: it may. note: worth knowing."
     )
-    message: Text = Field(description="What is wrong, the evidence, and what would mend it.")
-    role: Responsible | None = Field(description="Who can mend it. null: only tell the reader.")
+    message: Text = Field(description="What is wrong, the evidence, and what would fix it.")
+    role: Responsible | None = Field(description="Who can fix it. null: only tell the reader.")
     task: str | None = Field(
         default=None, description="A task or an experiment. Give this, a path or a quote."
     )
@@ -43,55 +45,61 @@ class Remarks(Answer):
     findings: tuple[Remark, ...] = Field(description="All that stand now. None is a good answer.")
 
 
-class ReviewerPart(Part[Review, Remarks]):
-    name = "reviewer"
-    answer = Remarks
+class ReviewerAgent(StageAgent[Planned, Review, Remarks]):
+    role = "reviewer"
+    stage_type = Reviewer
+    answer_type = Remarks
 
-    def __init__(self, role: Reviewer, returns: ReviewFeedback) -> None:
-        super().__init__(role)
-        self._reviewer, self._returns, self._at = role, returns, role.checkpoint
+    def __init__(
+        self, cache: StageCache[Review, Any], given: Planned, feedback: ReviewFeedback
+    ) -> None:
+        super().__init__(cache, given, feedback)
+        assert isinstance(cache.stage, Reviewer)
+        self._reviewer, self._at = cache.stage, cache.stage.checkpoint
         self.is_blind = self._at == "plan"
-        self.tools = (
-            *READING,
-            "read_output",
-            "try_extract",
-            *["read_guide"] * (self._at == "handoff"),
-        )
+        self.tools = (*READING, "read_output", "try_extract")
+        if self._at == "handoff":
+            self.tools += ("read_guide",)
 
     def open_work(self) -> list[str]:
         return [f"The {self._at} has not been reviewed by anyone who did not make it."]
 
     def basis(self) -> object:
-        return self._returns.answered(self.role.name)
+        return self.feedback.answered(self._reviewer.name)
 
     def facts(self) -> dict[str, Any]:
-        study = self.study
-        tables = study.plan.model_dump(mode="json", exclude_defaults=True, exclude={"file"})
+        given = self.given
+        tables = given.plan.model_dump(mode="json", exclude_defaults=True, exclude={"file"})
         others = [
-            f for name, found in study.findings.items() if name != self.role.name for f in found
+            f
+            for name, found in given.findings.items()
+            if name != self._reviewer.name
+            for f in found
         ]
+        tasks = given.tasks if isinstance(given, Measured) else ()
         return {
+            "tasks": given.audited if isinstance(given, Packaged) else tasks,
             "checkpoint": self._at,
             "toml": plantext.document(tables),
-            "runs": telling_runs(study),
-            "ruled": list(dict.fromkeys([*self._reviewer.found, *others])),
-            "answered": self._returns.answered(self.role.name),
-            "mends": _MENDS[self._at],
-            "rounds_left": self._returns.rounds_left(self.role.name),
+            "runs": telling_runs(self.ctx),
+            "ruled": list(dict.fromkeys([*self._reviewer.by_rules, *others])),
+            "answered": self.feedback.answered(self._reviewer.name),
+            "can_fix": _CAN_FIX[self._at],
+            "rounds_left": self.feedback.rounds_left(self._reviewer.name),
         }
 
     def proposal(self, answer: Remarks, bench: Workbench) -> Review:
-        study, refusals, findings = self.study, [], []
-        ids = {*study.plan.experiments, *(task.id for task in study.plan.task)}
+        given, refusals, findings = self.given, [], []
+        ids = {*given.plan.experiments, *(task.id for task in given.plan.task)}
         for number, each in enumerate(answer.findings, 1):
             faults = []
-            place = place_of(study.paper, each.quote) if study.paper and each.quote else None
+            place = place_of(given.paper, each.quote) if given.paper and each.quote else None
             if each.quote and not place:
                 faults.append(misquoted(each.quote))
             if each.path:
                 required = bool(each.line)
                 faults += filter(
-                    None, [misread(study.code, each.path, each.line, each.code, required=required)]
+                    None, [misread(given.code, each.path, each.line, each.code, required=required)]
                 )
             if each.task and each.task not in ids:
                 faults.append(f"the plan has no task or experiment {each.task!r}.")
@@ -103,8 +111,10 @@ class ReviewerPart(Part[Review, Remarks]):
                 or self._at == "handoff"
             ):
                 faults.append("give its place: a task, a path, or a quote from the paper.")
-            if each.role and each.role not in _MENDS[self._at]:
-                faults.append(f"from here it can go to {', '.join(_MENDS[self._at])}, or to null.")
+            if each.role and each.role not in _CAN_FIX[self._at]:
+                faults.append(
+                    f"from here it can go to {', '.join(_CAN_FIX[self._at])}, or to null."
+                )
             refusals += [f"Finding {number}: {fault}" for fault in faults]
             findings.append(
                 Finding(
@@ -118,9 +128,9 @@ class ReviewerPart(Part[Review, Remarks]):
         refuse(refusals)
         return Review(findings=tuple(findings))
 
-    def returned(self, answer: Remarks) -> list[Feedback]:
+    def sent_back(self, answer: Remarks) -> list[Feedback]:
         return [
-            Feedback(sender=self.role.name, role=each.role, message=_said(each, placed=True))
+            Feedback(sender=self._reviewer.name, role=each.role, message=_said(each, placed=True))
             for each in answer.findings
             if each.role and each.severity != "note"
         ]

@@ -4,8 +4,9 @@ from pydantic import Field
 
 from rra.agents.tools import ToolError
 from rra.base.record import Text
-from rra.pipeline.stages.packager import Packager
-from rra.pipeline.tasks.part import READING, Answer, Part
+from rra.pipeline.stage_agents.base import READING, Answer, StageAgent
+from rra.pipeline.stage_results import Packaged
+from rra.pipeline.stages.packager import Packager, verification_by
 from rra.pipeline.tools import Workbench
 from rra.records.manifest import Verification
 
@@ -15,19 +16,16 @@ class Check(Answer):
     smoke: bool = Field(default=False, description="Run its smoke command.")
 
 
-class PackagerPart(Part[Verification, Check]):
-    name = "packager"
-    answer = Check
+class PackagerAgent(StageAgent[Packaged, Verification, Check]):
+    role = "packager"
+    stage_type = Packager
+    answer_type = Check
     tools = (*READING, "read_output", "read_guide")
     is_blind = False
 
-    def __init__(self, role: Packager) -> None:
-        super().__init__(role)
-        self._packager = role
-
     def open_work(self) -> list[str]:
-        found = self.study.findings
-        faults = [*found.get(self.name, ()), *found.get("validation", ())]
+        found = self.given.findings
+        faults = [*found.get(self.role, ()), *found.get("validation", ())]
         return [
             f"{each.place}: {each.message}".lstrip(": ")
             for each in faults
@@ -35,11 +33,11 @@ class PackagerPart(Part[Verification, Check]):
         ]
 
     def proposal(self, answer: Check, bench: Workbench) -> Verification:
-        every = self.study.smoke if answer.smoke else self.study.scored
+        every = self.given.smoke if answer.smoke else self.given.scored
         series = every.get(answer.experiment)
         if not series or series.fault:
             done = ", ".join(name for name, each in every.items() if not each.fault) or "none"
             raise ToolError(
                 f"Choose one whose {'smoke run' if answer.smoke else 'runs'} completed: {done}."
             )
-        return self._packager.check_of(series, smoke=answer.smoke)
+        return verification_by(self.given, series, smoke=answer.smoke)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from pydantic import Field
@@ -9,8 +10,10 @@ from pydantic import Field
 from rra.agents.citations import place_of
 from rra.base.record import Record, Text
 from rra.base.units import listed
-from rra.pipeline.stages.distiller import Distiller, Lessons
-from rra.pipeline.tasks.part import READING, Answer, Part, refuse
+from rra.pipeline.final_results import results_of
+from rra.pipeline.stage_agents.base import READING, Answer, StageAgent, refuse
+from rra.pipeline.stage_results import Explained
+from rra.pipeline.stages.distiller import Distiller, Lessons, symptoms
 from rra.pipeline.tools import Workbench
 from rra.records.display import show_measured, show_values
 from rra.records.manifest import Note, Pitfall
@@ -31,29 +34,30 @@ class Reasons(Answer):
     pitfalls: tuple[Cause, ...] = Field(default=(), description="Better words than the rules'.")
 
 
-class DistillerPart(Part[Lessons, Reasons]):
-    name = "distiller"
-    answer = Reasons
+class DistillerAgent(StageAgent[Explained, Lessons, Reasons]):
+    role = "distiller"
+    stage_type = Distiller
+    answer_type = Reasons
     tools = (*READING, "read_output")
     is_blind = False
 
-    def __init__(self, role: Distiller) -> None:
-        super().__init__(role)
-        self._symptoms = role.symptoms()
+    @cached_property
+    def _symptoms(self) -> dict[str, str]:
+        return symptoms(self.ctx, self.given)
 
     def open_work(self) -> list[str]:
-        study = self.study
-        missed = [task.id for task in study.tasks if task.status in ("mismatch", "inconclusive")]
-        failed = [name for name, series in study.scored.items() if series.fault and series.runs]
-        changed = [change.id for change in study.code.changes if change.maker == "model"]
+        given = self.given
+        missed = [task.id for task in given.tasks if task.status in ("mismatch", "inconclusive")]
+        failed = [name for name, series in given.scored.items() if series.fault and series.runs]
+        changed = [change.id for change in given.code.changes if change.maker == "model"]
         kinds = {"Not reproduced": missed, "Failed": failed, "Changed by an agent": changed}
         return [f"{kind}: {listed(names)}." for kind, names in kinds.items() if names]
 
     def sources(self) -> dict[str, str]:
         """All that a note may cite from the record, by name."""
-        study, found = self.study, dict(self._symptoms)
-        planned = {task.id: task for task in study.plan.task}
-        for task in study.tasks:
+        given, found = self.given, dict(self._symptoms)
+        planned = {task.id: task for task in given.plan.task}
+        for task in given.tasks:
             said = f"{task.status}; the paper has {task.printed or 'no value'}"
             said += f" ({place})" if (place := planned[task.id].location) else ""
             if task.value is not None:
@@ -69,33 +73,33 @@ class DistillerPart(Part[Lessons, Reasons]):
                 f"; variant {v.id} gave {v.value:.6g}" for v in task.variants if v.value is not None
             )
             found[f"task:{task.id}"] = f"{said}. {task.reason or ''}".strip()
-        for each in study.plan.experiment:
-            fault = study.scored[each.id].fault
+        for each in given.plan.experiment:
+            fault = given.scored[each.id].fault
             said = f"{each.line}; {len(each.run_seeds)} runs. {fault.reason if fault else ''}"
             found[f"experiment:{each.id}"] = said.strip()
-        for change in study.code.changes:
+        for change in given.code.changes:
             diffs = "\n".join(file.diff or file.path for file in change.files)
             found[f"change:{change.id}"] = f"{change.reason} Trigger: {change.trigger}\n{diffs}"
-        for open_point in study.ambiguities:
+        for open_point in given.ambiguities:
             texts = (open_point.gap, open_point.resolution, open_point.reason)
             found[f"ambiguity:{open_point.id}"] = ". ".join(filter(None, texts))
-        if study.environment:
-            versions = ", ".join(map(" ".join, study.environment.packages.items()))
-            found["environment"] = f"{study.environment.recipe.summary}: {versions}"
-        return {name: study.engine.scrub(text) for name, text in found.items()}
+        if given.environment:
+            versions = ", ".join(map(" ".join, given.environment.packages.items()))
+            found["environment"] = f"{given.environment.recipe.summary}: {versions}"
+        return {name: self.ctx.engine.scrub(text) for name, text in found.items()}
 
     def facts(self) -> dict[str, Any]:
-        shown = self.study.results().findings
+        shown = results_of(self.ctx, self.given, self.given.tasks).findings
         cautions = [each for each in shown if each.severity != "note" or each.code == "review"]
         return {"sources": self.sources(), "cautions": cautions}
 
     def _cited(self, name: str, sources: dict[str, str]) -> str | None:
         kind, _, rest = name.partition(":")
-        study = self.study
-        if kind == "paper" and study.paper:
-            return rest if place_of(study.paper, rest) else None
+        given = self.given
+        if kind == "paper" and given.paper:
+            return rest if place_of(given.paper, rest) else None
         if kind == "code" and (found := re.fullmatch(r"(.+):(\d+)(?:-(\d+))?", rest)):
-            lines = study.code.text(found[1]).split("\n")[
+            lines = given.code.text(found[1]).split("\n")[
                 int(found[2]) - 1 : int(found[3] or found[2])
             ]
             return "\n".join([name, *lines]) if any(lines) else None
@@ -115,7 +119,7 @@ class DistillerPart(Part[Lessons, Reasons]):
                 yield f"{token} is in none of its sources. Cite where it is from, or leave it out."
 
     def proposal(self, answer: Reasons, bench: Workbench) -> Lessons:
-        study, sources = self.study, self.sources()
+        given, sources = self.given, self.sources()
         refusals = [
             f"Note {number}: {fault}"
             for number, note in enumerate(answer.notes, 1)
@@ -127,10 +131,10 @@ class DistillerPart(Part[Lessons, Reasons]):
             if each.source not in self._symptoms
         ]
         refuse(refusals)
-        pitfalls = {each.source: each for each in study.pitfalls} | {
+        pitfalls = {each.source: each for each in given.pitfalls} | {
             each.source: Pitfall(symptom=self._symptoms[each.source], **each.model_dump())
             for each in answer.pitfalls
         }
         return Lessons(
-            pitfalls=tuple(pitfalls.values()), ambiguities=study.ambiguities, notes=answer.notes
+            pitfalls=tuple(pitfalls.values()), ambiguities=given.ambiguities, notes=answer.notes
         )

@@ -1,0 +1,96 @@
+"""The `Results` that a build ends with: finished, only planned, or stopped early."""
+
+from collections.abc import Iterable, Sequence
+
+from rra.base.files import json_bytes
+from rra.base.keys import mask_keys
+from rra.base.record import NEWEST_RULE, each_text
+from rra.base.secrets import secrets
+from rra.execution.engine import Engine
+from rra.measure.series import unmeasured
+from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import CodeAndPaper, Measured, Planned, Targets
+from rra.publish.report.main import keep_report
+from rra.records.fault import Fault
+from rra.records.plan import Plan
+from rra.records.results import ExperimentResult, Finding, Results, TaskResult, by_severity
+from rra.records.usage import usage_in
+
+_PROSE = ("reason", "error_line", "message", "mend", "quote", "code_line")
+
+
+def results_of(ctx: BuildContext, measured: Measured, tasks: Sequence[TaskResult]) -> Results:
+    experiments = (measured.scored[each.id].result() for each in measured.plan.experiment)
+    return _results(ctx, experiments, tasks, _findings(measured))
+
+
+def planned_results(ctx: BuildContext, planned: Planned) -> Results:
+    """What `--plan-only` gives: every task, none with a value."""
+    plan, waits = planned.plan, Fault("not-run", "It is planned, and has not been run.")
+    tasks = (
+        unmeasured(t, planned.printed.get(t.id), planned.why_blocked(t) if t.blocked else waits)
+        for t in plan.task
+    )
+    forecasts = (
+        Finding(
+            code="forecast",
+            severity="note",
+            message=f"{each.id}: {forecast.describe(len(each.run_seeds), ctx.options.jobs)}.",
+        )
+        for each in plan.experiment
+        if (forecast := ctx.budget.forecasts.get(each.line))
+    )
+    return _results(ctx, _blocked(plan, waits), tasks, [*_findings(planned), *forecasts])
+
+
+def empty_results(ctx: BuildContext, targets: Targets, why: Finding) -> Results:
+    fault = Fault(why.code, why.message)
+    tasks = (unmeasured(t, targets.printed.get(t.id), fault) for t in targets.asked.task)
+    return _results(ctx, _blocked(targets.asked, fault), tasks, [why])
+
+
+def save_results(ctx: BuildContext, results: Results, *, report: bool = True) -> Results:
+    ctx.keeper.put_noted(ctx.layout.results, json_bytes(results))
+    if report:
+        keep_report(ctx.layout.root, ctx.progress, ctx.hasher)
+    return results
+
+
+def scrubbed(engine: Engine, results: Results) -> Results:
+    """What may be published: no text in it holds a path of this machine, and no prose a key.
+
+    Ids and cited output stay exact, since verdicts are recomputed from them.
+    """
+    plain = each_text(results.model_dump(), engine.scrub, only="/")
+    variants = (variant for task in plain["tasks"] for variant in task["variants"])
+    own = secrets()
+    for record in (*plain["experiments"], *plain["tasks"], *variants, *plain["findings"]):
+        record |= {name: mask_keys(record[name], own) for name in _PROSE if record.get(name)}
+    return Results.model_validate(plain)
+
+
+def _results(
+    ctx: BuildContext,
+    experiments: Iterable[ExperimentResult],
+    tasks: Iterable[TaskResult],
+    findings: Iterable[Finding],
+) -> Results:
+    results = Results(
+        verdict_rule=NEWEST_RULE,
+        experiments=tuple(experiments),
+        tasks=tuple(tasks),
+        findings=by_severity(dict.fromkeys(findings)),
+        usage=usage_in(ctx.layout.transcripts),
+    )
+    return scrubbed(ctx.engine, results)
+
+
+def _findings(result: CodeAndPaper) -> list[Finding]:
+    return [finding for found in result.findings.values() for finding in found]
+
+
+def _blocked(plan: Plan, fault: Fault) -> list[ExperimentResult]:
+    return [
+        ExperimentResult(id=each.id, status="blocked", reason=fault.reason, reason_code=fault.code)
+        for each in plan.experiment
+    ]

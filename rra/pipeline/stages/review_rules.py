@@ -1,0 +1,176 @@
+"""What the Reviewer finds by rules, at each of its checkpoints."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal
+
+from rra.base.files import digest
+from rra.base.units import counted
+from rra.checks.code.hazards import hazards
+from rra.codebase.worktree import OWN_EDIT
+from rra.execution.ledger import Ledger
+from rra.extract import mentions_traceback
+from rra.measure.outcome import was_stopped
+from rra.pipeline.context import BuildContext
+from rra.pipeline.repairs.propose import stopping_place
+from rra.pipeline.stage_results import Measured, Planned
+from rra.pipeline.stages.history import earlier_commits
+from rra.pipeline.stages.integrity import sensitive_changes, shipped_with
+from rra.records.ledger import RunEntry
+from rra.records.results import Finding
+
+Checkpoint = Literal["plan", "execution", "handoff"]
+
+
+def _static_hazards(ctx: BuildContext, given: Planned) -> Iterator[Finding]:
+    reached = dict.fromkeys(path for reach in given.reaches.values() for path in reach.files)
+    return hazards(given.code, reached)
+
+
+def _failed_lines(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    for name, series in given.scored.items():
+        if (fault := series.fault) and fault.line:
+            path, line = stopping_place(ctx, given, series.experiment, fault) or (None, None)
+            if path or fault.code == "source-missing":
+                message = f"{name} stopped here: {fault.line}"
+                yield Finding(
+                    code=fault.code, severity="error", message=message, path=path, line=line
+                )
+
+
+def _moving_changes(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    for change in given.code.changes:
+        if change.moves_results or change.trigger == OWN_EDIT:
+            whose = "A model's" if change.maker == "model" else "The"
+            message = f"{whose} change {change.id} may move results. {change.reason}"
+            path = change.files[0].path if change.files[0].after else None
+            yield Finding(code="may-move-results", severity="warning", message=message, path=path)
+    for entry in ctx.ledger.plans[-1:]:
+        if entry.maker == "rule" and given.repairs.commands:
+            yield Finding(code="stale-command", severity="warning", message=entry.reason)
+
+
+def _survived_errors(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    for name, series in given.scored.items():
+        for run in series.completed:
+            if mentions_traceback(ctx.layout.root / run.folder):
+                message = (
+                    f"Run {run.index} of {name} printed a traceback and went on. Check in "
+                    f"{run.folder} that no part of the work was skipped."
+                )
+                yield Finding(code="error-survived", severity="warning", message=message)
+                break
+
+
+def _unmet_stops(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    for name, series in given.scored.items():
+        folders = [ctx.layout.root / run.folder for run in series.completed]
+        if series.experiment.stop and not all(map(was_stopped, folders)):
+            message = f"A run of {name} ended before its stop line, so it may have done less work."
+            yield Finding(code="stop-unmet", severity="warning", message=message)
+
+
+def _late_edits(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    """A rule cannot see the paper's value, so its repairs do not count."""
+    tree = dict(given.pinned.source.files)
+    ordered = sorted(given.code.changes, key=lambda change: change.maker == "rule")
+    blind = {digest(given.code.tree)}
+    for change in ordered:
+        blind |= {digest(tree)} if change.maker == "rule" else set()
+        changed = tree | {file.path: file.after for file in change.files}
+        tree = {path: sha256 for path, sha256 in changed.items() if sha256}
+    seen = [run for run in ctx.ledger.runs.values() if run.kind == "scored" and run.exit == 0]
+    if names := sorted({run.experiment for run in seen if run.code_sha256 not in blind}):
+        message = (
+            f"The code was changed after {', '.join(names)} had given results. The ledger has "
+            "the earlier runs."
+        )
+        yield Finding(code="code-amended", severity="warning", message=message)
+
+
+def _copied_values(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    for task in given.tasks:
+        for path in shipped_with(ctx, given, task):
+            message = (
+                f"The line that {task.id} was read from stands in this shipped file, which the "
+                "run read. If the run should make that file, list it under outputs."
+            )
+            yield Finding(code="value-shipped", severity="warning", message=message, path=path)
+
+
+def _statistics(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    for task in given.tasks:
+        if task.k_assumed and task.reported is not None and task.n > 1:
+            message = (
+                f"{task.id}: the paper's mean is assumed to be of {task.k} runs, like ours. "
+                "Set paper_runs if the paper says how many."
+            )
+            yield Finding(code="paper-runs-assumed", severity="note", message=message)
+        if task.basis == "interval" and task.statistic == "single" and task.reported is not None:
+            low, high = min(task.values), max(task.values)
+            if not low <= task.reported <= high:
+                message = (
+                    f"{task.id}: no run reached the paper's {task.printed}; they lie from {low:g} "
+                    f"to {high:g}. It counts as reproduced only since one more run might."
+                )
+                yield Finding(code="beyond-every-run", severity="warning", message=message)
+        if task.status == "mismatch" and task.value and task.reported:
+            power = math.log10(abs(task.reported / task.value))
+            if abs(power) > 1.9 and abs(power - round(power)) < 0.05:
+                message = (
+                    f"{task.id}: the paper's value is about {10.0 ** round(power):g} times the "
+                    "measured one. If their units differ, set scale."
+                )
+                yield Finding(code="scale-suspect", severity="warning", message=message)
+
+
+def _history(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    """Whatever a reader needs in order to judge whether a result was chosen."""
+    for entry in ctx.ledger.plans[1:]:
+        if entry.after_results and entry.maker != "rule":
+            message = f"The plan was amended after results had been seen. {entry.reason}"
+            yield Finding(code="plan-amended", severity="warning", message=message)
+        elif entry.maker == "model":
+            message = f"A model amended the plan, before any result. {entry.reason}"
+            yield Finding(code="plan-amended", severity="warning", message=message)
+    scored = [run for series in given.scored.values() for run in series.runs.values()]
+    yield from about_runs(ctx.ledger, scored)
+
+
+def about_runs(ledger: Ledger, scored: Sequence[RunEntry]) -> Iterator[Finding]:
+    repeated = Counter(run.experiment for run in scored if len(ledger.attempts(run.key)) > 1)
+    for name, count in repeated.items():
+        message = (
+            f"{counted(count, 'run')} of {name} had to be made again, after a failure, a time-out "
+            "or an edit to the recorded output. The last attempt counts; the ledger has all."
+        )
+        yield Finding(code="run-repeated", severity="warning", message=message)
+    if any(run.sandbox == "none" for run in scored):
+        message = (
+            "The runs had no sandbox: the code could reach the building machine's files and the "
+            "network, so it may depend on something that this artifact lacks."
+        )
+        yield Finding(code="no-sandbox", severity="warning", message=message)
+    if any(not run.is_fully_traced for run in scored if not run.exit):
+        message = (
+            "Only the files that Python itself opened are known: the runs could not be traced."
+        )
+        yield Finding(code="reads-untraced", severity="note", message=message)
+
+
+CHECKS: dict[Checkpoint, tuple[Callable[[BuildContext, Any], Iterator[Finding]], ...]] = {
+    "plan": (_static_hazards,),
+    "execution": (
+        _static_hazards,
+        _failed_lines,
+        _moving_changes,
+        sensitive_changes,
+        _survived_errors,
+        _unmet_stops,
+        _copied_values,
+        _statistics,
+        earlier_commits,
+    ),
+    "handoff": (_history, _late_edits),
+}
