@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import Iterator
+from typing import Any, Iterator, Mapping
 
 from .lines import joined
 from .numbers import NON_FINITE, NUMBER, Candidate, cuts_a_number
+from .source import Source
 
 _QUOTE_REACH = 120
 
@@ -20,21 +21,12 @@ def _first_word(pattern: str) -> str:
     return head.group(1).strip() if head else ""
 
 
-def needed_word(pattern: str) -> str:
-    """A line without it is of no use to the pattern. Empty if there is no such word."""
-    return "" if _spans_lines(pattern) else _first_word(pattern)
-
-
-def by_pattern(
-    lines: Iterator[tuple[int, str]], pattern: str, *, counting: bool
-) -> Iterator[Candidate]:
-    """`counting`: a match is picked by its position, so one that is missed would shift it."""
-    if _spans_lines(pattern):
-        first, text = joined(lines)
-        lines = iter([(first, text)])
+def by_pattern(source: Source, spec: Mapping[str, Any]) -> Iterator[Candidate]:
+    pattern, word = spec["pattern"], _first_word(spec["pattern"])
+    counting = spec.get("pick") is not None  # so a match that is missed would shift the position
+    lines = [joined(source.lines())] if _spans_lines(pattern) else source.lines(word)
     compiled = re.compile(pattern, re.MULTILINE)
     any_value = _with_any_value(pattern)
-    word = _first_word(pattern)
     for number, text in lines:
         if word not in text:  # a quick test, for very long logs
             continue

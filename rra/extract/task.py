@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, Iterator, Mapping, NamedTuple
 
 from .bars import is_in_a_bar
-from .documents import by_column, by_key
+from .formats import kind_of, selector_for
 from .lines import read_lines
 from .numbers import LARGEST_VALUE, Candidate, NoValue, parse_number
-from .patterns import by_pattern, needed_word
+from .source import Source
 
 
 class Reading(NamedTuple):
@@ -96,32 +96,10 @@ def _refuses_bars(run: Path) -> bool:
 def _candidates(
     paths: list[Path], spec: Mapping[str, Any], stop: str | None
 ) -> Iterator[tuple[Path, Candidate]]:
-    is_stream = not spec.get("file")
-    is_cut = (stop and is_stream) or spec.get("after")
-    word = "" if is_cut else needed_word(spec.get("pattern") or "")
     for path in paths:
-        lines = read_lines(path, is_stream=is_stream, word=word)
-        if stop and is_stream:
-            lines = _until(lines, stop)
-        if spec.get("after"):
-            lines = _after(lines, spec["after"])
-        if spec.get("pattern"):
-            found = by_pattern(lines, spec["pattern"], counting=spec.get("pick") is not None)
-        elif spec.get("key"):
-            found = by_key(lines, spec["key"])
-        else:
-            found = by_column(lines, spec["column"], spec["where"])
-        for candidate in found:
+        source = Source(path, not spec.get("file"), stop, spec.get("after"))
+        for candidate in selector_for(path, spec)(source, spec):
             yield path, candidate
-
-
-def _until(lines: Iterator[tuple[int, str]], stop: str) -> Iterator[tuple[int, str]]:
-    """What a loop prints between its stop line and its end depends on the clock, so it is cut."""
-    compiled = re.compile(stop)
-    for number, line in lines:
-        yield number, line
-        if compiled.search(line):
-            return
 
 
 def _refuse_overrun(run: Path, source: Path, stop: str) -> None:
@@ -137,22 +115,6 @@ def _refuse_overrun(run: Path, source: Path, stop: str) -> None:
                 )
 
 
-def _after(lines: Iterator[tuple[int, str]], anchor: str) -> Iterator[tuple[int, str]]:
-    """From the anchor's first occurrence on. The anchor is plain text or a pattern."""
-    literal = re.compile(re.escape(anchor))
-    try:
-        pattern = re.compile(anchor)
-    except (re.error, OverflowError, RecursionError):
-        pattern = literal
-    for number, line in lines:
-        found = literal.search(line) or pattern.search(line)
-        if found:
-            yield number, line[found.start() :]
-            yield from lines
-            return
-    raise NoValue("no-match", f"the anchor {anchor!r} does not occur")
-
-
 def _pick(
     candidates: Iterator[tuple[Path, Candidate]], spec: Mapping[str, Any]
 ) -> tuple[Path, Candidate]:
@@ -163,7 +125,7 @@ def _pick(
             return last
         if count <= 3:
             shown.append(f"{last[0].name} {last[1].locator}: {last[1].token}")
-    what = next(f"{kind} '{spec[kind]}'" for kind in ("pattern", "key", "column") if spec.get(kind))
+    what = f"{kind_of(spec)} '{spec[kind_of(spec)]}'"
     source = spec.get("file") or spec.get("stream") or "stdout"
     if last is None:
         raise NoValue("no-match", f"the {what} matches nothing in {source}")

@@ -1,0 +1,90 @@
+"""Candidates at a key in JSON."""
+
+from __future__ import annotations
+
+import json
+import re
+from functools import cached_property, lru_cache
+from typing import Any, Iterator, Mapping
+
+from .lines import joined
+from .numbers import Candidate
+from .source import Source
+
+_LARGEST_KEPT = 2**18  # characters of a text that stays parsed for the next task
+_BROKEN = object()
+
+
+class _Object(list):  # type: ignore[type-arg]
+    """A JSON object as its pairs, so that a key given twice is two matches."""
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for place, (name, _) in enumerate(self):
+            found.setdefault(name, []).append(place)
+        return found
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_Object, parse_float=str, parse_int=str, parse_constant=str
+)
+
+
+def by_key(source: Source, spec: Mapping[str, Any]) -> Iterator[Candidate]:
+    """Values at a dotted key, in each JSON document that starts a line."""
+    first, text = joined(source.lines())
+    for offset, document in _kept(text) if len(text) <= _LARGEST_KEPT else _documents(text):
+        number = first + offset
+        if document is _BROKEN:
+            yield Candidate("", f"line {number}", "", "the JSON is broken or cut short")
+            continue
+        for path, value in _descend(document, spec["key"], ""):
+            token = value if isinstance(value, str) else json.dumps(value)[:80]
+            scalar = not isinstance(value, list)
+            fault = "" if scalar else "the key holds an object or a list, not a number"
+            yield Candidate(token, f"line {number}, key {path}", f"{path}: {token}", fault)
+
+
+@lru_cache(maxsize=16)
+def _kept(text: str) -> list[tuple[int, Any]]:
+    return list(_documents(text))
+
+
+def _documents(text: str) -> Iterator[tuple[int, Any]]:
+    """Each with the number of lines above it."""
+    number = position = 0
+    for opening in re.finditer(r"^[ \t]*([{\[])", text, re.MULTILINE):
+        start = opening.start(1)
+        if start < position:
+            continue
+        number += text.count("\n", position, start)
+        try:
+            document, position = _DECODER.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            # What was read before the error is skipped: its inner objects are not documents.
+            position = max(start + 1, getattr(error, "pos", len(text)))
+            if re.match(r'\{\s*"', text[start : start + 200]):
+                yield number, _BROKEN
+        else:
+            yield number, document
+        number += text.count("\n", start, position)
+
+
+def _descend(node: Any, rest: str | None, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(node, _Object) and rest is not None:
+        # A name may itself hold dots.
+        names = [rest, *(rest[: dot.start()] for dot in re.finditer(r"\.", rest))]
+        for place in sorted(place for name in names for place in node.places.get(name, ())):
+            name, child = node[place]
+            deeper = None if rest == name else rest[len(name) + 1 :]
+            yield from _descend(child, deeper, f"{path}{name}.")
+    elif isinstance(node, list) and not isinstance(node, _Object):
+        head, dot, tail = (rest or "").partition(".")
+        if not re.fullmatch(r"-?[0-9]+", head):
+            for index, child in enumerate(node):
+                yield from _descend(child, rest, f"{path}{index}.")
+        elif -len(node) <= int(head) < len(node):
+            yield from _descend(node[int(head)], tail if dot else None, f"{path}{head}.")
+    elif rest is None:
+        yield path[:-1], node
