@@ -86,6 +86,26 @@ def is_shell(text: str) -> bool:
     return not _parse(text).has_error
 
 
+def quoted_in(text: str) -> list[str]:
+    """Its strings and here-documents, in which a command can be handed to another program."""
+    kinds = ("string", "raw_string", "heredoc_body")
+    nodes = (node for node in _descendants(_parse(text)) if node.type in kinds)
+    return [
+        re.sub(r"""(?s)^(["'])(.*)\1$""", r"\2", text[n.start_byte : n.end_byte]) for n in nodes
+    ]
+
+
+def only_code(text: str) -> str:
+    """Without comments and here-documents. Every line keeps its number."""
+    pieces, done = [], 0
+    for node in _descendants(_parse(text)):
+        if node.type in ("comment", "heredoc_body") and node.start_byte >= done:
+            breaks = text.count("\n", node.start_byte, node.end_byte)
+            pieces += [text[done : node.start_byte], "\n" * breaks]
+            done = node.end_byte
+    return "".join([*pieces, text[done:]])
+
+
 def _parse(text: str) -> Node:
     """One byte stands for each character, so that the tree's positions are those of the text."""
     source = text.encode("ascii", "replace").replace(b"\\\r\n", b" \\\n").replace(b"\r", b" ")

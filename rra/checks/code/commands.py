@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import islice
 
-from rra.checks.code.context import CheckContext, Invocation, lines_of
+from rra.checks.code.context import CheckContext, Invocation
 from rra.codebase.filenames import join
 from rra.codebase.parameters import Interface
 from rra.codebase.python.module import Module
@@ -149,7 +149,7 @@ def _absent_configs(
 def absent_modules(subject: CheckContext) -> Iterator[Finding]:
     """`python -m own.module`. Where `own` is not the code's, it may be an installed package."""
     for path in (*subject.readmes, *subject.scripts):
-        for number, line in lines_of(subject.code.text(path)):
+        for number, line in subject.lines(path):
             named = re.search(r"\bpython[\d.]* +-m +(\w+)((?:\.\w+)+)(?=[\s`]|$)", line)
             if not named or f"{named[1]}/__init__.py" not in subject.code.tree:
                 continue

@@ -14,6 +14,7 @@ from rra.codebase.filenames import PYTHON_SUFFIXES
 from rra.codebase.python.imports import ImportGraph, Reach
 from rra.codebase.python.module import Module, read_module
 from rra.codebase.python.nodes import spelt
+from rra.codebase.shell import SHELL_SUFFIXES, only_code
 from rra.codebase.viewing import View
 from rra.records.plan import Experiment, Plan
 
@@ -30,7 +31,8 @@ _TESTING = re.compile(r"(?m)^(?:import|from) (?:pytest|unittest|nose)\b|^def tes
 # These read no command line and seed nothing, unless the code tells them to.
 _PASSIVE = {"numpy", "scipy", "sklearn", "pandas", "matplotlib", "torch", "torchvision", "tqdm"}
 _PASSIVE |= {"yaml", *sys.stdlib_module_names} - {"subprocess", "importlib", "runpy", "unittest"}
-_SHELL = (".sh", ".bash", ".slurm", ".sbatch", ".pbs")
+_SHELL = (*SHELL_SUFFIXES, ".pbs")
+_COMMENT = re.compile(r"""(?m)("[^"\n]*"|'[^'\n]*')|(?:^|[ \t])#.*""")  # in a config or a README
 
 
 @dataclass(frozen=True)
@@ -209,15 +211,12 @@ class CheckContext:
         """Whether the READMEs or the scripts have it."""
         return bool(re.search(pattern, self.prose) or re.search(pattern, self.shell))
 
-
-def lines_of(text: str) -> Iterator[tuple[int, str]]:
-    """Of a script or a config: numbered, without comments, and with continued lines joined."""
-    held, start = "", 0
-    for number, raw in enumerate(text.split("\n"), 1):
-        line = re.sub(r"""("[^"]*"|'[^']*')|(?:^|\s)#.*""", r"\1", raw).rstrip()
-        start = start if held else number
-        held += line.removesuffix("\\") + " " * line.endswith("\\")
-        if not line.endswith("\\"):
-            if held.strip():
-                yield start, held
-            held = ""
+    def lines(self, path: str) -> Iterator[tuple[int, str]]:
+        """Numbered, without comments, and with continued lines joined."""
+        text = self.code.text(path)
+        text = only_code(text) if path.endswith(_SHELL) else _COMMENT.sub(r"\1", text)
+        number = 1
+        for line in re.split(r"(?<!\\)\n", re.sub(r"(?m)(?<![ \t])[ \t]+$", "", text)):
+            if line.strip():
+                yield number, line.replace("\\\n", " ")
+            number += line.count("\n") + 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from rra.base.units import counted
-from rra.checks.code.context import CheckContext, lines_of
+from rra.checks.code.context import CheckContext
 from rra.codebase.python.module import Module
 from rra.codebase.python.nodes import argument, callee, spelt, string
 from rra.records.checked import finding
@@ -95,7 +95,7 @@ def gpus_in_commands(subject: CheckContext) -> Iterator[Finding]:
     """A README's command is easily edited as it is pasted, so there it is only a note."""
     for path in [*subject.scripts, *subject.readmes, "rra.toml"]:
         severity: Severity = "note" if path in subject.readmes else "warning"
-        for number, line in lines_of(subject.code.text(path)):
+        for number, line in subject.lines(path):
             count, visible = _COUNT.search(line), _VISIBLE.search(line)
             if count and int(count[1]) > 1:
                 message = (

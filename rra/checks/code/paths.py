@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from rra.checks.code.context import CheckContext, lines_of
+from rra.checks.code.context import CheckContext
 from rra.codebase.filenames import R_SUFFIXES
 from rra.codebase.python.access import accesses, is_checked
 from rra.codebase.python.module import Module
@@ -102,7 +102,7 @@ def paths_in_scripts(subject: CheckContext) -> Iterator[Finding]:
         text, seen = subject.code.text(path), set()
         if re.search(r"(?m)^(?:dependencies|services):", text):  # conda's prefix; a container's own
             continue
-        for number, line in lines_of(text) if re.search(_MACHINE, text) else ():
+        for number, line in subject.lines(path) if re.search(_MACHINE, text) else ():
             found = re.search(rf"""(?:^|[\s=(,\[])["']?({_MACHINE}[^\s"',)\]]*)""", line)
             is_idle = re.match(r"\s*(?:echo|printf)\b|.*\b(?:docker|singularity|apptainer)\b", line)
             if found and not is_idle and not _EXCUSED.search(found[1]) and found[1] not in seen:

@@ -7,14 +7,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from rra.codebase.commands.programs import started_by
 from rra.codebase.dependencies.packaging_files import console_scripts
-from rra.codebase.filenames import MAKEFILES, PYTHON_SUFFIXES, R_SUFFIXES, join
+from rra.codebase.filenames import MAKEFILES, PYTHON_SUFFIXES, join
+from rra.codebase.languages import language_of
 from rra.codebase.python.nodes import blocks
 from rra.codebase.python.syntax import UNPARSED, shared_tree
 from rra.codebase.revision import Revision
+from rra.codebase.shell import SHELL_SUFFIXES
 from rra.records.plan import Experiment
 
-_SCRIPTS = (".sh", ".bash", ".sbatch", ".slurm", ".mk", "Makefile", "makefile", *R_SUFFIXES)
+_SCRIPTS = (*SHELL_SUFFIXES, ".mk", *MAKEFILES)
 
 
 @dataclass(frozen=True)
@@ -79,19 +82,6 @@ def _by_lines(text: str, path: str) -> Iterator[Import]:
                 yield Import(name, path, number, always=always)
 
 
-def _makefile(code: Revision, script: str, workdir: str) -> str | None:
-    """The makefile that a command or a shell script would use, if it calls make."""
-    script = re.sub(r"(?m)(^|\s)#.*", "", script)
-    call = re.search(r"(?:^|[\s;&|(])g?make(?=$|[\s;&|)])([^;&|\n]*)", script)
-    if not call:
-        return None
-    folders = re.findall(r"\bcd\s+([^\s;&|]+)", script[: call.start()])
-    folders += re.findall(r"\s(?:-C\s*|--directory=)(\S+)", call[1])
-    named = re.findall(r"\s(?:-f\s*|--file=)(\S+)", call[1])
-    paths = (join(workdir, *folders, name) for name in named or MAKEFILES)
-    return next((path for path in paths if path in code.tree), None)
-
-
 class ImportGraph:
     def __init__(self, code: Revision) -> None:
         self._code = code
@@ -149,39 +139,41 @@ class ImportGraph:
         """Python files and modules that the command names, directly or in the scripts it calls."""
         entries: dict[str, None] = {}
         modules: list[Import] = []
-        pending = [commands]
+        workdir, pending = experiment.workdir, [(commands, "")]
         if experiment.notebook:
-            pending.append(f"'{posixpath.relpath(experiment.notebook_path, experiment.workdir)}'")
+            pending.append((f"'{posixpath.relpath(experiment.notebook_path, workdir)}'", ""))
         while pending:
-            text = pending.pop()
-            if not reach.makefile and (found := _makefile(self._code, text, experiment.workdir)):
+            text, source = pending.pop()
+            started = started_by(text, source)
+            makefiles = (join(workdir, path) for path in started.makefiles)
+            found = next((path for path in makefiles if path in self._code.tree), None)
+            if found and not reach.makefile:
                 reach.makefile = found
                 reach.files.append(found)
-                pending.append(self._code.text(found))
-            moves = re.findall(r"\bcd\s+([\w./-]+)", text)
-            folders = [experiment.workdir, *(join(experiment.workdir, move) for move in moves)]
+                pending.append((self._code.text(found), found))
+            folders = [workdir, *(join(workdir, folder) for folder in started.folders)]
             folders += [posixpath.dirname(script) for script in reach.files]
+            # A file counts wherever it is named: in a variable, a loop or a string of R.
             names = re.findall(r"[\w./+-]+", text) + re.findall(r"""["']([^"'\n]+)["']""", text)
             paths = [join(folder, name.lstrip("/")) for name in names for folder in folders]
             for glob in re.findall(r"[\w./\[\]?-]*[*\[][\w./*?\[\]-]*\.(?:py|sh|R)\b", text):
-                paths += fnmatch.filter(self._code.tree, join(experiment.workdir, glob))
+                paths += fnmatch.filter(self._code.tree, join(workdir, glob))
             for path in paths:
                 if path not in self._code.tree or path in reach.files:
                     continue
                 first = "" if "." in posixpath.basename(path) else self._code.text(path)[:80]
                 if path.endswith(PYTHON_SUFFIXES) or re.match("#!.*python", first):
                     entries[path] = None
-                elif path.endswith(_SCRIPTS) or first.startswith("#!"):
+                elif path.endswith(_SCRIPTS) or language_of(path) or first.startswith("#!"):
                     reach.files.append(path)
-                    pending.append(self._code.text(path))
-            for name in re.findall(r"\bpython[\d.]*\s(?:-\w+\s+)*-m\s*([\w.]+)", text):
-                modules.append(Import(name, "", 0, ("__main__",)))
+                    pending.append((self._code.text(path), path))
+            modules += [Import(name, "", 0, ("__main__",)) for name in started.modules if name]
             for name, target in self._programs.items():
-                if re.search(rf"(?m)(?:^|[;&|(])\s*{re.escape(name)}(?=\s|$)", text):
+                if name in started.programs:
                     reach.programs[name] = target
                     modules.append(Import(target.partition(":")[0], "", 0))
-            for _, inline in re.findall(r"""\bpython[\d.]*\s+-c\s*(["'])(.*?)\1""", text, re.S):
-                modules += imports_in(inline, "")
+            for snippet in started.snippets:
+                modules += imports_in(snippet, "")
         return list(entries), modules
 
     def _follow(self, imported: Import, starts: list[str], reach: Reach) -> list[str]:
