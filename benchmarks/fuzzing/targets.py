@@ -12,7 +12,7 @@ from rra.base.errors import RraError
 from rra.base.files import decode, to_json
 from rra.codebase.commands import find_commands
 from rra.codebase.dependencies import declarations
-from rra.codebase.dependencies.packaging_files import LOCKS, PROJECTS, package_names, python_bounds
+from rra.codebase.dependencies.packaging_files import PROJECTS, package_names, python_bounds
 from rra.codebase.languages.r import r_packages
 from rra.codebase.revision import Revision
 from rra.drafting.labelled import labelled_numbers
@@ -37,7 +37,16 @@ _SELECTORS = (
     {"column": "acc", "file": "r.csv", "where": {"model": "ours"}},
 )
 _CODE_FILES = (
-    *("requirements.txt", "environment.yml", *LOCKS, *PROJECTS, "DESCRIPTION", "renv.lock"),
+    *(
+        "requirements.txt",
+        "environment.yml",
+        "uv.lock",
+        "poetry.lock",
+        "Pipfile.lock",
+        *PROJECTS,
+        "DESCRIPTION",
+        "renv.lock",
+    ),
     *("run.R", "README.md", "README.rst", "run.sh", "Makefile", "run.ipynb"),
 )
 _PDF = b"""%%PDF-1.4

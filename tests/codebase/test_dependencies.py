@@ -79,8 +79,14 @@ def asked(survey, python="3.9"):
         ),
         (
             {"pyproject.toml": '[tool.poetry.dependencies]\nnumpy = "^1.20"\nsix = "~1.2.3"'},
-            "numpy==1.*,>=1.20 six==1.2.*,>=1.2.3",
+            "numpy<2.0,>=1.20 six<1.3.0,>=1.2.3",
         ),
+        (
+            {"pyproject.toml": '[tool.poetry.dependencies]\nnumpy="^1.2 || ^2.0"\nsix=">=1 <2"'},
+            "numpy<3.0,>=2.0 six<2,>=1",
+        ),
+        ({"env.yml": "dependencies:\n- numpy 1.21.2 py39_0"}, "numpy==1.21.2"),
+        ({"env.yml": "dependencies:\n- main/linux-64::numpy[version='>=1.2']"}, "numpy>=1.2"),
         (
             {"poetry.lock": '[[package]]\nname = "numpy"\nversion = "1.20.1"'},
             "numpy==1.20.1",

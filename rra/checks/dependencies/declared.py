@@ -11,13 +11,8 @@ from packaging.version import InvalidVersion, Version
 from rra.base.requirements import name_of
 from rra.checks.code.context import CheckContext
 from rra.codebase.dependencies import declarations, packaging_files
-from rra.codebase.dependencies.entries import (
-    also_named,
-    installed_by,
-    is_conda_yaml,
-    is_pip_list,
-    line_of,
-)
+from rra.codebase.dependencies.entries import is_conda_yaml, is_pip_list
+from rra.codebase.dependencies.mentions import also_named, installed_by, line_of
 from rra.codebase.dependencies.prose import is_readme
 from rra.environment.names import meant
 from rra.environment.wants import wants

@@ -11,8 +11,9 @@ from rra.base.requirements import name_of
 from rra.base.units import listed
 from rra.checks.code.sources import needed_by
 from rra.checks.dependencies.declared import Declared
-from rra.codebase.dependencies.entries import Entry, Unreadable, entries, line_of
-from rra.codebase.dependencies.lists import included, listing_row
+from rra.codebase.dependencies.entries import Entry, Unreadable, entries, included
+from rra.codebase.dependencies.lists import listing_row
+from rra.codebase.dependencies.mentions import line_of
 from rra.environment.facts import named, table
 from rra.environment.names import curated, is_standard
 from rra.environment.wants import candidates
@@ -96,7 +97,7 @@ def _project(declared: Declared, path: str, lines: list[str]) -> Iterator[Findin
 
 def _pip_line(declared: Declared, entry: Entry) -> Iterator[Finding]:
     line = entry.text
-    if other := included(entry.path, line):
+    if other := included(entry):
         if re.search(r"\bfile:(?!//)", line):
             mend = f"Write {line.replace('file:', '')}."
             yield _invalid(entry, "pip no longer takes `file:` before a relative path.", mend)
@@ -167,8 +168,9 @@ def _of_one_system(path: str, found: list[Entry]) -> Iterator[Finding]:
     bound = list(filter(_is_bound, found))
     built = [each for each in found if each.for_conda and _BUILD.fullmatch(each.text)]
     if first := min((*bound, *built), key=lambda each: each.line, default=None):
-        faults = [f"{len(built)} of its pins name a build"] * bool(built)
-        faults += [f"it asks for {listed([name_of(each.text) for each in bound], 6)}"] * bool(bound)
+        faults = [f"{len(built)} of its pins name a build"] if built else []
+        if bound:
+            faults.append(f"it asks for {listed([name_of(each.text) for each in bound], 6)}")
         yield finding(
             "platform-bound",
             "note" if re.search(_NAMES_A_SYSTEM, path) else "warning",

@@ -1,13 +1,11 @@
 """Lists of packages: pip's and conda's, told apart by content and not by name."""
 
-import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from rra.codebase.filenames import join
+from rra.codebase.dependencies.entries import entries, included
 from rra.codebase.revision import Revision
 from rra.records.survey import Declaration
 
@@ -51,24 +49,19 @@ def listing_row(line: str) -> re.Match[str] | None:
     return _CONDA_PIN.fullmatch(line) or _COLUMNS.fullmatch(line) or _CONDA_FILE.fullmatch(line)
 
 
-def bare(line: str) -> str:
-    """Without its comment and hashes."""
-    return re.sub(r"(^|\s)#.*|\s--hash[= ]\S+", "", line).replace("\xa0", " ").strip()
-
-
-def included(path: str, line: str) -> str | None:
-    """The file that a line of the list at `path` includes."""
-    found = re.fullmatch(r"(?:-r|--requirement)[\s=]*(?:file:)?(.+)", line)
-    return join(posixpath.dirname(path), found[1]) if found else None
-
-
 def read_list(code: Revision, path: str) -> Declaration:
-    text = code.text(path)
-    if re.search(r"^dependencies:", text, re.MULTILINE):
-        return _conda_yaml(code, path)
-    if path.endswith((".yml", ".yaml")):
+    is_yaml = bool(re.search(r"(?m)^dependencies:", code.text(path)))
+    if not is_yaml and path.endswith((".yml", ".yaml")):
         return Declaration(path)
-    lines = list(_expand(code, path, text.replace("\\\n", " ").split("\n"), (path,)))
+    listed = entries(code, path, is_yaml=is_yaml)
+    lines = [
+        each.text
+        for each in listed
+        if not each.for_conda and included(each) not in code.tree
+        if not _HEADING.fullmatch(each.text) and not _OWN_CODE.fullmatch(each.text)
+    ]
+    if is_yaml:
+        return declare(path, lines, (_conda_spec(each.text) for each in listed if each.for_conda))
     rows = [listing_row(line) for line in lines]
     from_conda = any(row and row[3] for row in rows)  # only conda has build strings
     pip, conda = [], []
@@ -85,34 +78,18 @@ def read_list(code: Revision, path: str) -> Declaration:
     return found if is_list else Declaration(path)
 
 
-def _expand(
-    code: Revision, path: str, lines: Iterable[Any], seen: tuple[str, ...]
-) -> Iterator[str]:
-    """Without comments and hashes, and with included files in their place."""
-    for raw in lines:
-        line = bare(str(raw))
-        if other := included(path, line):
-            if other not in code.tree:
-                yield line
-            elif other not in seen:
-                more = code.text(other).replace("\\\n", " ").split("\n")
-                yield from _expand(code, other, more, (*seen, other))
-        elif line and not _HEADING.fullmatch(line) and not _OWN_CODE.fullmatch(line):
-            yield line
-
-
-def _conda_yaml(code: Revision, path: str) -> Declaration:
-    import yaml
+def _conda_spec(line: str) -> str:
+    """Without its channel and build, which are those of the authors' machine."""
+    from rattler import MatchSpec  # slow to load
+    from rattler.exceptions import InvalidMatchSpecError
 
     try:
-        items = list(yaml.safe_load(code.text(path))["dependencies"] or ())
-    except (yaml.YAMLError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        return Declaration(path, unusable=("(the whole file)",))
-    parts = (item.get("pip") for item in items if isinstance(item, dict))
-    pip = [line for part in parts if isinstance(part, list) for line in part]
-    conda = [
-        f"{pin[1]}={pin[2]}" if (pin := _CONDA_PIN.fullmatch(line)) else line.rpartition("::")[2]
-        for line in (item.replace("==", "=").strip() for item in items if isinstance(item, str))
-    ]
-    scalars = (line for line in pip if isinstance(line, str))
-    return declare(path, _expand(code, path, scalars, (path,)), conda)
+        spec = MatchSpec(line)
+    except InvalidMatchSpecError:
+        return line
+    version = spec.version or "*"
+    if pin := re.fullmatch(r"(?:==)?(\d[^,|*]*?)(?:\.\*)?", version):
+        version = f"={pin[1]}"
+    elif version[0].isdigit():
+        version = f" {version}"
+    return f"{spec.name.normalized}{'' if version == '*' else version}"

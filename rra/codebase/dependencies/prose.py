@@ -31,9 +31,8 @@ def readme(code: Revision, path: str) -> Declaration:
             is_bound = _ONLY_A_BOUND.match(after) or re.search("(?i)at least|minimum", line)
             # "At least Python 2.7" was written when nobody meant 3 by it.
             if not is_bound or (name.lower() == "python" and version.startswith("2.")):
-                pins.setdefault(
-                    name.lower(), f"{name.lower()}=={version}{'.*' * (version.count('.') < 2)}"
-                )
+                version += ".*" if version.count(".") < 2 else ""
+                pins.setdefault(name.lower(), f"{name.lower()}=={version}")
     found = declare(path, pins.values())
     # A name that the authors tell readers to install is theirs, and no guess of ours.
     told = declare(path, _installed(re.findall(r"\bpip\d? install ([^`\n]+)", code.text(path))))
