@@ -1,4 +1,4 @@
-"""The rungs: where requirements come from, from the authors' pins down to today's versions."""
+"""Where requirements come from, from the authors' pins down to today's versions."""
 
 import datetime
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from rra.records.manifest import Recipe
 from rra.records.plan import Overrides
 from rra.records.survey import Declaration, Survey
 
-_PYTHONS_PER_RUNG = 3
+_MOST_PYTHONS = 3
 _IMPORTS = Declaration("the code's imports")
 
 
@@ -25,7 +25,7 @@ class Candidate:
     keeps_pins: bool = True
 
 
-def rungs(survey: Survey, overrides: Overrides) -> Iterator[Candidate]:
+def candidates_in_order(survey: Survey, overrides: Overrides) -> Iterator[Candidate]:
     date = overrides.date or survey.date
     sources = [d for d in survey.declared if _is_a_source(d, survey, overrides)]
     for declared in sources:
@@ -51,15 +51,15 @@ def _is_a_source(declared: Declaration, survey: Survey, overrides: Overrides) ->
 
 
 def recipes(
-    rung: Candidate, survey: Survey, overrides: Overrides, interpreters: Interpreters
+    candidate: Candidate, survey: Survey, overrides: Overrides, interpreters: Interpreters
 ) -> Iterator[Recipe]:
     """One for each Python worth trying, best first."""
-    ordered = suited_versions(survey, rung.date, rung.declared.python)
-    for python in [overrides.python] if overrides.python else ordered[:_PYTHONS_PER_RUNG]:
-        wanted = wants(rung.declared, survey, overrides, python)
+    ordered = suited_versions(survey, candidate.date, candidate.declared.python)
+    for python in [overrides.python] if overrides.python else ordered[:_MOST_PYTHONS]:
+        wanted = wants(candidate.declared, survey, overrides, python)
         kept = set(map(name_of, overrides.packages))
         requirements = [
-            line if rung.keeps_pins or name in kept else unpinned(line)
+            line if candidate.keeps_pins or name in kept else unpinned(line)
             for name, lines in wanted.requirements.items()
             for line in lines.split("\n")
         ]
@@ -71,11 +71,11 @@ def recipes(
         if not interpreters.find(python, download=True):
             conda.insert(0, python_spec(python))
         yield Recipe(
-            rung=rung.name,
+            rung=candidate.name,
             python=python,
-            date=rung.date,
+            date=candidate.date,
             requirements=tuple(requirements),
             imports=tuple(wanted.imports),
-            constraints=tuple(constraints if rung.keeps_pins else ()),
+            constraints=tuple(constraints if candidate.keeps_pins else ()),
             conda=tuple(dict.fromkeys(conda)),
         )

@@ -5,6 +5,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 from rra.base.layout import user_cache
+from rra.environment.errors import CONDA_CONFLICT
 from rra.execution.indexes.settings import conda_channel
 from rra.records.manifest import Recipe
 
@@ -58,7 +59,7 @@ async def _solve(recipe: Recipe) -> str:
             as_of = f"builds up to {day}" if day else "the newest builds"
             lines = sorted(f"{r.url}#{(r.sha256 or r.md5 or b'').hex()}\n" for r in records)
             return f"# With {as_of}; {size} bytes.\n@EXPLICIT\n{''.join(lines)}"
-    raise Unsolved(f"conda-forge cannot give {', '.join(recipe.conda)}: {reason}"[:400])
+    raise Unsolved(f"{CONDA_CONFLICT} {', '.join(recipe.conda)}: {reason}"[:400])
 
 
 def conda_packages(lock: str) -> dict[str, str]:

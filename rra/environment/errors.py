@@ -1,10 +1,15 @@
-"""The one sentence of a set-up log that says why the step failed."""
+"""Why a recipe failed: the one sentence of a log that says so, and the kind of failure."""
 
 import re
+from typing import Literal
 
-from rra.environment.search import UNDATED_INDEX
 from rra.execution.engine import KILLED
 from rra.execution.setup import INDEX_ERROR
+
+# A build stores each error as one string, so these starts are part of its format. Do not reword.
+IN_A_RUN = "A run failed: "
+UNDATED_INDEX = "The package index gives no upload dates"
+CONDA_CONFLICT = "conda-forge cannot give"
 
 _UNREACHABLE = re.compile(
     r"error sending request|dns error|Request failed after|network was disabled|urlopen error"
@@ -21,6 +26,14 @@ _RAISED = re.compile(
 )
 
 
+def error_kind(stored: str) -> Literal["run", "undated-index", "conda-conflict", "setup"]:
+    if stored.startswith(IN_A_RUN):
+        return "run"
+    if stored.startswith(UNDATED_INDEX):
+        return "undated-index"
+    return "conda-conflict" if stored.startswith(CONDA_CONFLICT) else "setup"
+
+
 def decisive_error(log: str) -> tuple[str, bool]:
     """The sentence, and whether the fault is the machine's own and not the recipe's."""
     text = log[-200_000:]
@@ -35,8 +48,9 @@ def decisive_error(log: str) -> tuple[str, bool]:
         if "is missing an upload date" in text:
             return f"{UNDATED_INDEX}, so no release counts as old enough.", False
         # Otherwise "there is no version of x" would read as if x did not exist.
-        too_new = " (It was released after the date.)" * ("filtered by `exclude-newer" in flowed)
-        return because[0][:600] + too_new, False
+        if "filtered by `exclude-newer" in flowed:
+            return f"{because[0][:600]} (It was released after the date.)", False
+        return because[0][:600], False
     if absent := re.search(r"No matching distribution found for \S+", text):
         return absent[0], False
     built = re.search(r"Failed to (?:download and )?build `[^`]+`", flowed)

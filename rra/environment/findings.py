@@ -24,9 +24,9 @@ def _finding(code: str, severity: Severity, path: str, message: str, line: int =
 
 
 def dependency_findings(
-    survey: Survey, overrides: Overrides, python: str, rung: str
+    survey: Survey, overrides: Overrides, python: str, source: str
 ) -> Iterator[Finding]:
-    """`rung` is the one in use. What is amiss in a file that is not used is of no consequence."""
+    """`source` is where the requirements in use came from. Faults in other files do not matter."""
     bare = Survey(own_packages=survey.own_packages)
     stated = {each.path: wants(each, bare, Overrides(), python) for each in survey.declared}
     names = {*wants(Declaration(""), bare, overrides, python).requirements}
@@ -35,7 +35,7 @@ def dependency_findings(
         found = stated[each.path]
         pins[each.path] = found.constraints | found.requirements
         names |= {*pins[each.path], *(spec.split("=")[0] for spec in each.conda)}
-        if not rung.startswith(each.path) and each is not survey.declared[0]:
+        if not source.startswith(each.path) and each is not survey.declared[0]:
             continue
         for line in each.unusable:
             message = (
@@ -58,12 +58,12 @@ def dependency_findings(
     for needed in third_party(survey, python):
         known = providers(needed.module)
         if names.isdisjoint(candidates(needed.module)) and (known or not needed.has_namesake):
-            mend = (
+            fix = (
                 f"{known[0]} was added to the environment."
                 if known
                 else "Nothing is installed on a guess."
             )
-            message = f"{needed.module} is imported but not declared. {mend}"
+            message = f"{needed.module} is imported but not declared. {fix}"
             severity: Severity = "note" if known or not needed.always else "warning"
             yield _finding("undeclared-dependency", severity, needed.path, message, needed.line)
 

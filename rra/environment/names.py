@@ -41,7 +41,8 @@ def providers(module: str) -> list[str]:
     """Canonical names of the packages known to give a module, the preferred one first."""
     name = canonicalize_name(module)
     is_same = name in curated("same") or module in _known()["standard_from"]
-    return [canonicalize_name(each) for each in _known()["other"].get(module, [name] * is_same)]
+    names = _known()["other"].get(module, [name] if is_same else [])
+    return [canonicalize_name(each) for each in names]
 
 
 def is_known(package: str) -> bool:

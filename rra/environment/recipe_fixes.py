@@ -8,10 +8,11 @@ from typing import Any
 from packaging.requirements import Requirement
 
 from rra.base.requirements import name_of
+from rra.environment.errors import error_kind
 from rra.environment.names import curated, from_conda, is_standard, on_conda, providers
 from rra.environment.removals import last_worked
 from rra.environment.wants import candidates, python_spec, unpinned
-from rra.records.manifest import Recipe
+from rra.records.manifest import FixKind, Recipe
 
 _STEP = datetime.timedelta(days=180)
 _MOST_LATER = 4 * _STEP
@@ -39,8 +40,27 @@ _OF_PYTHON = re.compile(
 )
 
 
-def _with(recipe: Recipe, why: str, **changes: Any) -> Recipe:
-    return recipe.model_copy(update={**changes, "mends": (*recipe.mends, why)})
+def with_fix(recipe: Recipe, kind: FixKind, why: str, **changes: Any) -> Recipe:
+    return _with_fixes(recipe, [*_fixes(recipe), (kind, why)], **changes)
+
+
+def _with_fixes(recipe: Recipe, fixes: list[tuple[FixKind, str]], **changes: Any) -> Recipe:
+    kinds, texts = zip(*fixes, strict=True)
+    return recipe.model_copy(update={**changes, "fix_kinds": kinds, "mends": texts})
+
+
+def _fixes(recipe: Recipe) -> list[tuple[FixKind, str]]:
+    if len(recipe.fix_kinds) == len(recipe.mends):
+        return list(zip(recipe.fix_kinds, recipe.mends, strict=True))
+    return [  # the first release stored only the words
+        ("added" if re.search(" added|is built with", text) else "replaced", text)
+        for text in recipe.mends
+    ]
+
+
+def version_fixes(recipe: Recipe) -> list[str]:
+    """In words, those of its fixes that change a version or a build, and so can move results."""
+    return [text for kind, text in _fixes(recipe) if kind != "added"]
 
 
 def _has(recipe: Recipe, name: str) -> bool:
@@ -53,17 +73,16 @@ def _add_missing(recipe: Recipe, error: str) -> Recipe | None:
     if not found or _BUILD.search(error):
         return None
     module = found[1] or found[2]
-    vouched = [name for name in candidates(module) if name in map(name_of, recipe.constraints)]
-    names = vouched or providers(module)
+    declared = [name for name in candidates(module) if name in map(name_of, recipe.constraints)]
+    names = declared or providers(module)
     if module == "pkg_resources" and "setuptools<80" not in recipe.requirements:
         more = "setuptools<80"  # the last to ship it
     elif names and not any(_has(recipe, name) for name in names):
         more = names[0]
     else:
         return None
-    return _with(
-        recipe, f"{more} added, which a run needs", requirements=(*recipe.requirements, more)
-    )
+    why = f"{more} added, which a run needs"
+    return with_fix(recipe, "added", why, requirements=(*recipe.requirements, more))
 
 
 def _add_from_conda(recipe: Recipe, error: str) -> Recipe | None:
@@ -73,7 +92,8 @@ def _add_from_conda(recipe: Recipe, error: str) -> Recipe | None:
         names += [name for name in curated("programs") if re.search(rf"\b{name}\b", error)]
     if not names or _has(recipe, names[0]):
         return None
-    return _with(recipe, f"{names[0]} added from conda-forge", conda=(*recipe.conda, names[0]))
+    why = f"{names[0]} added from conda-forge"
+    return with_fix(recipe, "added", why, conda=(*recipe.conda, names[0]))
 
 
 def _other_opencv(recipe: Recipe, error: str) -> Recipe | None:
@@ -86,7 +106,8 @@ def _other_opencv(recipe: Recipe, error: str) -> Recipe | None:
     if new == old:
         return None
     requirements = tuple(new if line == old else line for line in recipe.requirements)
-    return _with(recipe, f"{name_of(new)} in place of {name_of(old)}", requirements=requirements)
+    why = f"{name_of(new)} in place of {name_of(old)}"
+    return with_fix(recipe, "replaced", why, requirements=requirements)
 
 
 def _help_a_build(recipe: Recipe, error: str) -> Recipe | None:
@@ -103,7 +124,7 @@ def _help_a_build(recipe: Recipe, error: str) -> Recipe | None:
     if not need or need in recipe.build_needs.get(name, ()):
         return None
     needs = recipe.build_needs | {name: (*recipe.build_needs.get(name, ()), need)}
-    return _with(recipe, f"{name} is built with {need}", build_needs=needs)
+    return with_fix(recipe, "added", f"{name} is built with {need}", build_needs=needs)
 
 
 def _later_release(recipe: Recipe, error: str) -> Recipe | None:
@@ -114,11 +135,11 @@ def _later_release(recipe: Recipe, error: str) -> Recipe | None:
     until = recipe.later.get(name, recipe.date) + _STEP
     if until > recipe.date + _MOST_LATER:
         return None
-    mends = tuple(mend for mend in recipe.mends if not mend.startswith(f"{name} may be"))
-    why = f"{name} may be as new as {until}, to get one that installs"
-    return _with(
-        recipe.model_copy(update={"mends": mends}), why, later=recipe.later | {name: until}
-    )
+    later = recipe.later | {name: until}
+    fixes = [fix for fix in _fixes(recipe) if fix[0] != "later"]
+    for package, day in later.items():
+        fixes.append(("later", f"{package} may be as new as {day}, to get one that installs"))
+    return _with_fixes(recipe, fixes, later=later)
 
 
 def _is_pinned(recipe: Recipe, name: str) -> bool:
@@ -132,7 +153,7 @@ def take_from_conda(recipe: Recipe, versions: dict[str, str], why: str) -> Recip
     specs = [on_conda(name) + version for name, version in versions.items()]
     requirements = tuple(line for line in recipe.requirements if name_of(line) not in versions)
     conda = tuple(dict.fromkeys([python_spec(recipe.python), *recipe.conda, *specs]))
-    return _with(recipe, why, requirements=requirements, conda=conda)
+    return with_fix(recipe, "replaced", why, requirements=requirements, conda=conda)
 
 
 def _conda_has_it(recipe: Recipe, error: str) -> Recipe | None:
@@ -151,14 +172,15 @@ def _conda_has_it(recipe: Recipe, error: str) -> Recipe | None:
 
 def _loosen_conda(recipe: Recipe, error: str) -> Recipe | None:
     """The channel has few old builds. First the packages' versions go, then R's."""
-    if not error.startswith("conda-forge cannot") or any("CPU" in mend for mend in recipe.mends):
+    if error_kind(error) != "conda-conflict":
         return None
     for kept, what in (({"python", "r-base"}, "packages"), ({"python"}, "R")):
         conda = tuple(
             spec if name_of(spec) in kept else re.split("[=<>! ]", spec)[0] for spec in recipe.conda
         )
         if conda != recipe.conda:
-            return _with(recipe, f"conda-forge lacks the declared versions of {what}", conda=conda)
+            why = f"conda-forge lacks the declared versions of {what}"
+            return with_fix(recipe, "relaxed", why, conda=conda)
     return None
 
 
@@ -173,15 +195,16 @@ def _relax_a_pin(recipe: Recipe, error: str) -> Recipe | None:
     if not named:
         return None
     name = (below or named)[0]
-    return _with(
+    return with_fix(
         recipe,
+        "relaxed",
         f"{pins[name]} relaxed",
         requirements=tuple(unpinned(r) if name_of(r) == name else r for r in recipe.requirements),
         constraints=tuple(line for line in recipe.constraints if name_of(line) != name),
     )
 
 
-_MENDS: tuple[Callable[[Recipe, str], Recipe | None], ...] = (
+_FIXES: tuple[Callable[[Recipe, str], Recipe | None], ...] = (
     _loosen_conda,
     _other_opencv,
     _add_from_conda,
@@ -192,8 +215,9 @@ _MENDS: tuple[Callable[[Recipe, str], Recipe | None], ...] = (
 )
 
 
-def mend(recipe: Recipe, error: str, *, relax: bool = False) -> Recipe | None:
-    steps = (*_MENDS, _relax_a_pin) if relax else _MENDS
+def fixed(recipe: Recipe, error: str, *, relax: bool = False) -> Recipe | None:
+    """The recipe with the first fix that answers this error."""
+    steps = (*_FIXES, _relax_a_pin) if relax else _FIXES
     return next(filter(None, (step(recipe, error) for step in steps)), None)
 
 
@@ -205,11 +229,11 @@ def blames_python(error: str) -> bool:
 
 def blames_environment(recipe: Recipe, error: str) -> bool:
     """Whether another environment might get a failed run further."""
-    if blames_python(error) or mend(recipe, error) or LACKS_A_LIBRARY.search(error):
+    if blames_python(error) or fixed(recipe, error) or LACKS_A_LIBRARY.search(error):
         return True
     if (when := last_worked(error)) and when < (recipe.date or datetime.date.max):
         return True
     missing = _NO_MODULE.search(error)
     if missing and not any(_has(recipe, name) for name in candidates(missing[1])):
-        return False  # no rung installs a name that nobody vouches for
+        return False  # no recipe installs a name that is neither declared nor known
     return bool(_OF_VERSIONS.search(error) and (recipe.requirements or recipe.conda))

@@ -62,8 +62,8 @@ def wants(declared: Declaration, survey: Survey, overrides: Overrides, python: s
     for needed in third_party(survey, python):
         names = candidates(needed.module)
         if found.requirements.keys().isdisjoint(names):
-            vouched = [name for name in names if name in found.constraints]
-            if chosen := vouched[:1] or providers(needed.module)[:1]:
+            named = [name for name in names if name in found.constraints]
+            if chosen := named[:1] or providers(needed.module)[:1]:
                 found.requirements[chosen[0]] = chosen[0]
             elif spec := next((unknown.pop(name) for name in names if name in unknown), None):
                 found.conda += (
@@ -115,7 +115,9 @@ def _translate_conda(declared: Declaration, found: Wants) -> dict[str, str]:
         name = meant(name_of(spec)) if name_of(spec) != "yaml" else "yaml"  # conda's is a C library
         version = re.sub(r"^[\w.-]+\s*", "", spec).split(" ")[0]
         if version.startswith("="):  # conda's 1.2 means any 1.2.x
-            version = "=" + version.rstrip(".*") + ".*" * (version.rstrip(".*").count(".") < 2)
+            version = "=" + version.rstrip(".*")
+            if version.count(".") < 2:
+                version += ".*"
         try:
             line = str(Requirement(name + version))
         except InvalidRequirement:

@@ -68,6 +68,9 @@ class Change(Record):
     files: tuple[FileChange, ...] = Field(description="The differences that belong to it.")
 
 
+FixKind = Literal["added", "replaced", "relaxed", "later", "date", "agent"]
+
+
 class Recipe(Record):
     """One way to make the environment."""
 
@@ -87,6 +90,9 @@ class Recipe(Record):
         default={}, description="What a source package needs to build, and does not declare."
     )
     mends: tuple[str, ...] = Field(default=(), description="How it departs from its rung, and why.")
+    fix_kinds: tuple[FixKind, ...] = Field(
+        default=(), exclude_if=lambda kinds: not kinds, description="The kind of each of `mends`."
+    )
 
     @property
     def summary(self) -> str:

@@ -5,9 +5,10 @@ import itertools
 
 import pytest
 
+from rra.environment.errors import IN_A_RUN
 from rra.environment.interpreters import Interpreters
-from rra.environment.recipe_fixes import mend
-from rra.environment.search import IN_A_RUN, RecipeSearch, identity
+from rra.environment.recipe_fixes import fixed, version_fixes, with_fix
+from rra.environment.search import RecipeSearch, identity
 from rra.records.manifest import Recipe
 from rra.records.plan import Overrides
 from rra.records.survey import Needed, Survey
@@ -37,7 +38,7 @@ def test_a_package_that_only_a_run_asks_for_is_added(project, index):
     assert project.ledger() == ledger
 
 
-def test_a_rung_wins_only_when_the_experiment_starts(project, index):
+def test_a_recipe_wins_only_when_the_experiment_starts(project, index):
     index.publish("six", "1.0", "2020-01-01")
     index.publish("six", "2.0", "2024-01-01", body=WORK)
     project.commit(RUN, date="2023-11-01")
@@ -46,7 +47,7 @@ def test_a_rung_wins_only_when_the_experiment_starts(project, index):
     assert attempts(project) == ["AttributeError: module 'six' has no attribute 'work'"]
 
 
-def test_when_no_rung_helps_the_first_stands_and_is_not_tried_again(project, index):
+def test_when_no_recipe_helps_the_first_is_kept_and_is_not_tried_again(project, index):
     index.publish("six", "1.0", "2020-01-01")
     index.publish("six", "2.0", "2024-01-01")
     project.commit(RUN, date="2023-11-01")
@@ -128,13 +129,29 @@ def test_a_missing_system_library_leads_to_the_headless_build(project, index):
         ("Error in library(x) : there is no package called ‘VGAM’", "conda", "r-vgam"),
     ],
 )
-def test_mends(error, field, added):
+def test_fixes(error, field, added):
     date = datetime.date(2020, 1, 1)
     recipe = Recipe(
         rung="r", python="3.8", date=date, requirements=("opencv-python", "rdkit"), imports=()
     )
-    assert added in getattr(mend(recipe, error), field)
-    assert mend(recipe, "ModuleNotFoundError: No module named 'clip'") is None
+    assert added in getattr(fixed(recipe, error), field)
+    assert fixed(recipe, "ModuleNotFoundError: No module named 'clip'") is None
+
+
+def test_which_fixes_change_versions_rests_on_their_kind():
+    date = datetime.date(2020, 1, 1)
+    recipe = Recipe(rung="r", python="3.8", date=date, requirements=("six",), imports=())
+    recipe = fixed(recipe, "No module named 'xlrd'")
+    for _ in range(2):
+        recipe = fixed(recipe, "six has no usable wheels")
+    later = "six may be as new as 2020-12-26, to get one that installs"
+    assert version_fixes(recipe) == [later]
+    assert version_fixes(with_fix(recipe, "agent", "numpy 1 added")) == [later, "numpy 1 added"]
+
+    stored = recipe.model_dump(exclude={"fix_kinds"})  # by the first release
+    old = Recipe(**stored)
+    assert (version_fixes(old), identity(old)) == ([later], identity(recipe))
+    assert old.model_dump() == stored
 
 
 def test_an_assumed_gpu_is_repaired_and_flagged(project):
@@ -164,7 +181,7 @@ def test_an_assumed_gpu_is_repaired_and_flagged(project):
 )
 def test_the_large_build_is_fetched_only_if_the_lean_one_is_at_fault(error, tried):
     failed = {}
-    climb = RecipeSearch(
+    search = RecipeSearch(
         Survey(
             needed=(Needed("torch", "run.py", 1, True, False),), date=datetime.date(2023, 11, 1)
         ),
@@ -174,7 +191,7 @@ def test_the_large_build_is_fetched_only_if_the_lean_one_is_at_fault(error, trie
         lambda recipe: recipe.model_copy(update={"conda": ("pytorch-cpu",)}),
     )
     seen = []
-    for recipe in itertools.islice(climb, 2):
+    for recipe in itertools.islice(search, 2):
         failed[identity(recipe)] = IN_A_RUN + error
         seen.append("cpu" if "pytorch-cpu" in recipe.conda else "cuda")
     assert seen == tried

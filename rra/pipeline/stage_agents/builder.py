@@ -8,9 +8,9 @@ from packaging.requirements import InvalidRequirement, Requirement
 from pydantic import Field, StringConstraints
 
 from rra.base.record import Text
+from rra.environment.errors import IN_A_RUN
 from rra.environment.installer import Installer
 from rra.environment.recipe_fixes import blames_environment
-from rra.environment.search import IN_A_RUN
 from rra.environment.wants import python_spec
 from rra.pipeline.review_feedback import ReviewFeedback
 from rra.pipeline.stage import Outcome
@@ -107,6 +107,7 @@ class BuilderAgent(StageAgent[Measured, Recipe, Environment]):
             imports=tuple(name for name in self._imports if name not in answer.unneeded_imports),
             conda=tuple(conda),
             mends=(answer.summary,),
+            fix_kinds=("agent",),
         )
 
     def details(self, refused: Outcome[Any]) -> list[str]:

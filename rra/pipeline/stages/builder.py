@@ -1,16 +1,16 @@
 """Builder: an environment that rebuilds from its lock, and in which the experiments start."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rra.artifact import scripts
 from rra.environment.data import fetch_data
 from rra.environment.environments import Environments
+from rra.environment.errors import IN_A_RUN
 from rra.environment.findings import dependency_findings
 from rra.environment.installer import Failed
-from rra.environment.recipe_fixes import blames_environment
-from rra.environment.search import IN_A_RUN, RecipeSearch, identity
+from rra.environment.recipe_fixes import blames_environment, version_fixes
+from rra.environment.search import RecipeSearch, identity
 from rra.execution.interpreter import own_interpreter
 from rra.execution.machine import platform_tag
 from rra.pipeline.context import BuildContext
@@ -135,8 +135,7 @@ class Builder(Stage[Planned, Recipe, Built]):
 
 
 def _has_other_versions(won: Recipe, first: Recipe) -> bool:
-    mends = [mend for mend in won.mends if not re.search(" added|is built with", mend)]
-    return (first.rung, first.date) != (won.rung, won.date) or bool(mends)
+    return (first.rung, first.date) != (won.rung, won.date) or bool(version_fixes(won))
 
 
 def _error_of(refused: Refusals, recipe: Recipe) -> str | None:
