@@ -43,6 +43,9 @@ def decisive_error(log: str) -> tuple[str, bool]:
     if failed := re.search(f"^{INDEX_ERROR}(.+)\\s*\\Z", text, re.MULTILINE):
         return f"Packages could not be fetched: {failed[1]}", True
     if outage := _UNREACHABLE.search(text):
+        if python := re.search(r"Failed to install cpython-(\d+\.\d+)", text):
+            advice = "With Docker, give --base-image an image that has it."
+            return f"Python {python[1]} could not be fetched: {outage[0]}. {advice}", True
         return f"Packages could not be fetched: {outage[0]}", True
     if because := re.search(r"Because .*?unsatisfiable\.", flowed):
         if "is missing an upload date" in text:

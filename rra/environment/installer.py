@@ -14,8 +14,10 @@ from rra.environment.errors import decisive_error
 from rra.environment.interpreters import Interpreters
 from rra.environment.search import identity
 from rra.execution.engine import Engine, note_if_killed
+from rra.execution.indexes.settings import conda_channel
 from rra.execution.installed import CHECKED, is_intact, note_files
 from rra.execution.interpreter import Interpreter, own_interpreter
+from rra.execution.network import without_password
 from rra.execution.sandboxes.job import Job, Mount
 from rra.execution.sandboxes.sandbox import Installation
 from rra.execution.setup import SETUP_LIMIT, set_up
@@ -114,7 +116,10 @@ class Installer:
         installation = Installation(
             run_script=lambda: self._run_script(recipe, python),
             files=files,
-            arguments={"UV_DEFAULT_INDEX": engine.index.for_images},
+            arguments={
+                "UV_DEFAULT_INDEX": engine.index.for_images,
+                "RRA_CONDA_CHANNEL": without_password(conda_channel()),
+            },
             log=log,
             show=engine.progress.activity,
         )

@@ -112,8 +112,10 @@ def test_pips_extra_index_is_merged_and_gets_no_login_of_another(home, index, pr
 def test_the_cut_off_holds_inside_a_project(home, index, project, sandbox, monkeypatch):
     monkeypatch.setenv("UV_DEFAULT_INDEX", index.url)
     write(project.root, {"pyproject.toml": "[project]\nname = 'mine'\nversion = '1'\n[tool.uv]\n"})
-    project.commit(USES_TINY, date="2023-06-01")
+    project.commit(USES_TINY, date="2023-12-01")  # which asks for the Python of the test image
     assert project.build(sandbox=sandbox).tasks[0].value == 1
+    if sandbox == "docker":  # whose image has no uv yet
+        assert "uv" in index.asked
 
 
 def test_a_lock_with_a_late_release_is_not_used(home, index, project, monkeypatch):

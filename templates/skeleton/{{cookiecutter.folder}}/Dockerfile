@@ -17,6 +17,7 @@ ENV ENV_ROOT=/environment
 COPY --chown=study experiments/paths.sh experiments/
 COPY --chown=study setup/ setup/
 ARG UV_DEFAULT_INDEX
+ARG RRA_CONDA_CHANNEL
 RUN CACHE_ROOT=/tmp/setup UV_NO_CACHE=1 PIP_NO_CACHE_DIR=1 bash setup/01_environment.sh \
  && rm -rf /tmp/setup
 

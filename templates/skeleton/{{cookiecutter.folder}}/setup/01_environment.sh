@@ -27,6 +27,8 @@ need_uv() {
   done
   echo "Installing uv $UV_VERSION in $own" >&2
   UV="$own/bin/uv"
+  # pip does not read uv's settings, and uv's index may be the only one that can be reached.
+  local -x PIP_EXTRA_INDEX_URL="${PIP_EXTRA_INDEX_URL:-${UV_DEFAULT_INDEX:-}}"
   for installer in python3 /usr/bin/python3; do
     if "$installer" -m pip install --quiet --upgrade --target "$own" "uv==$UV_VERSION" 2>/dev/null ||
       { "$installer" -m venv --clear "$own" >/dev/null 2>&1 &&
@@ -106,9 +108,12 @@ fi
 ln -s conda/bin "$ENV_ROOT/bin"
 python="$ENV_ROOT/conda/bin/python"
 {%- else -%}
-if ! base="$(find_python)" && need_uv && ! base="$(python_from_uv "$PYTHON_VERSION")"; then
-  conda_install "$ENV_ROOT/base" --python "$PYTHON_VERSION" ||
+if ! base="$(find_python)" && need_uv && ! base="$(python_from_uv "$PYTHON_VERSION" 2>uv.log)"; then
+  # uv's error is shown only if it is final. Otherwise it would be blamed for any later failure.
+  if ! conda_install "$ENV_ROOT/base" --python "$PYTHON_VERSION"; then
+    cat uv.log >&2
     fail "Python $PYTHON_VERSION was not found. Install it, or set RRA_PYTHON to its path."
+  fi
   base="$ENV_ROOT/base/bin/python"
 fi
 "$base" -m venv --without-pip "$ENV_ROOT"
