@@ -49,7 +49,7 @@ def _is_there(engine: Engine, hasher: Hasher, data: Data) -> bool:
 
 
 def _fetch(engine: Engine, entries: Sequence[Data]) -> str:
-    """With the script that we ship. A stranger's copy of it must not write to the user's data."""
+    """With the script that we ship. An artifact's own copy must not write to the user's data."""
     tools = Mount("runtime", shipped.templates() / "runtime")
     root = Mount("data", engine.data, writable=True)
     cache = Mount("cache", engine.layout.work / "caches" / "data", writable=True)

@@ -156,7 +156,7 @@ class Engine:
 
 
 def note_if_killed(log: Path, status: int | None) -> None:
-    """A step of setting up that is killed leaves no word of it, and would be blamed."""
+    """A killed set-up step writes no error, so its packages would be blamed."""
     if status == 128 + signal.SIGKILL:
         with log.open("a") as file:
             file.write(f"\n{KILLED}\n")

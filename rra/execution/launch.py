@@ -109,8 +109,8 @@ def _job(
         Mount("tools", shipped.templates() / "tools"),
         Mount("trace", folder / "traces", writable=True),
     ]
-    if verifying and not engine.run_sandbox.remaps:
-        named[0] = Mount(named[0].name, _moved(launch.artifact, folder / named[0].name))
+    if verifying and not engine.run_sandbox.remaps:  # it must work in another folder too
+        named[0] = Mount(named[0].name, copy_artifact(launch.artifact, folder / named[0].name))
     artifact, *_ = named
     mounts = {mount.name: mount for mount in named} | {"artifact": artifact}
     for path in (*(mount.host for mount in named), temporary):
@@ -128,7 +128,7 @@ def _job(
     if not engine.run_sandbox.isolates:  # the launchers of format 1 would link a user's large files
         env["RRA_COPY_LIMIT"] = str(2**62)
     overlay = None
-    if verifying:  # as a stranger would run it, with no help from us
+    if verifying:  # as a reader would run it, with no help from us
         argv = ["bash", f"{inside(artifact)}/verify.sh"]
     else:
         argv = ["bash", f"{inside(artifact)}/experiments/run_{experiment.id}.sh"]
@@ -156,8 +156,8 @@ def _job(
     return job, mounts | {mount.name: mount for mount in needs}
 
 
-def _moved(origin: Path, target: Path) -> Path:
-    """A copy, so that verify.sh shows that the artifact works in another folder."""
+def copy_artifact(origin: Path, target: Path) -> Path:
+    """Without what using it has left there."""
 
     def made_by_use(folder: str, _: list[str]) -> tuple[str, ...]:
         return MADE_BY_USE if folder == str(origin) else ()

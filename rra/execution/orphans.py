@@ -13,14 +13,14 @@ def end_marked(mark: str) -> None:
     import psutil
 
     for _ in range(10):  # one may fork while the others are being found
-        doomed: list[psutil.Process] = []
+        marked: list[psutil.Process] = []
         for pid in psutil.pids():
             with suppress(psutil.Error, OSError):
                 if (process := psutil.Process(pid)).environ().get(VARIABLE) == mark:
-                    doomed += [process, *process.children(recursive=True)]
-        if not doomed:
+                    marked += [process, *process.children(recursive=True)]
+        if not marked:
             return
-        for process in doomed:
+        for process in marked:
             with suppress(psutil.Error):
                 process.kill()
 

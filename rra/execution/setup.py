@@ -1,4 +1,4 @@
-"""Jobs that resolve or install packages. They have the network, and run strangers' code."""
+"""Jobs that resolve or install packages. They have the network, and run untrusted code."""
 
 import os
 from collections.abc import Mapping, Sequence

@@ -22,7 +22,7 @@ _MOST_PAGES = 2
 
 
 @dataclass(frozen=True)
-class Entry:
+class ArxivEntry:
     id: str  # with its version
     title: str
     abstract: str
@@ -39,7 +39,7 @@ class Arxiv:
         base = os.environ.get("RRA_ARXIV_API_URL", "").rstrip("/") or _API
         self._service = Service("The arXiv API", base, arxiv_turn, _limit, {})
 
-    def resolve(self, reference: Reference) -> Entry | None:
+    def resolve(self, reference: Reference) -> ArxivEntry | None:
         """By its id, else by its title. A paper that is only like it is not taken."""
         title = title_of(reference)
         if identifier := arxiv_id(reference.arxiv or ""):
@@ -61,10 +61,10 @@ class Arxiv:
                 return found
         return None
 
-    def _entries(self, query: dict[str, object]) -> list[Entry]:
-        return self._service.remembered(query, list[Entry], lambda: self._ask(query))
+    def _entries(self, query: dict[str, object]) -> list[ArxivEntry]:
+        return self._service.remembered(query, list[ArxivEntry], lambda: self._ask(query))
 
-    def _ask(self, query: dict[str, object]) -> list[Entry]:
+    def _ask(self, query: dict[str, object]) -> list[ArxivEntry]:
         reply = self._service.get(f"{self._service.base}?{urlencode(query)}")
         feed = _feed(reply.body)
         if feed is None or reply.status not in (200, 400):
@@ -78,7 +78,7 @@ class Arxiv:
                 authors = tuple(_text(one, "name") for one in each.iterfind("author", _SPACES))
                 texts = (_text(each, name) for name in ("title", "summary", "arxiv:comment"))
                 title, abstract, comment = texts
-                entries.append(Entry(identifier, title, abstract, comment, authors))
+                entries.append(ArxivEntry(identifier, title, abstract, comment, authors))
         total, start = _text(feed, "search:totalResults"), query.get("start")
         if not entries and isinstance(start, int) and total.isdecimal() and int(total) > start:
             raise self._service.failure("gave an empty page of a search that has results")
@@ -104,18 +104,18 @@ def _text(element: ElementTree.Element, name: str) -> str:
     return " ".join(element.findtext(name, "", _SPACES).split())
 
 
-def _shares_author(entry: Entry, reference: Reference) -> bool:
+def _shares_author(entry: ArxivEntry, reference: Reference) -> bool:
     cited = set(words(reference.text)) - set(words(entry.title))
     return any(surname in cited for each in entry.authors for surname in words(each)[-1:])
 
 
-def _is(entry: Entry, reference: Reference) -> bool:
+def _is(entry: ArxivEntry, reference: Reference) -> bool:
     """Two papers can have one title, so an author must be shared where the entry names any."""
     is_unsigned = letters(reference.text).startswith(letters(entry.title))
     return has_title(reference, entry.title) and (is_unsigned or _shares_author(entry, reference))
 
 
-def _may_be(entry: Entry, reference: Reference) -> bool:
+def _may_be(entry: ArxivEntry, reference: Reference) -> bool:
     """A paper may be renamed between versions, but an id may also be mistyped."""
     own = {word for word in words(re.sub(r"\$.*?\$", "", entry.title)) if len(word) > 3}
     shared = len(own & set(words(reference.text))) / max(len(own), 1)

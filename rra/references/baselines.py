@@ -1,4 +1,4 @@
-"""The cited works that stand as rows or columns in a paper's tables of results."""
+"""The cited works that are rows or columns in a paper's tables of results."""
 
 import re
 from collections import Counter
@@ -23,14 +23,14 @@ _SMALL_WORDS = frozenset(["a", "an", "the", "of", "for", "with", "and", "in", "o
 
 
 @dataclass(frozen=True)
-class Row:
+class TableMention:
     """A cited work's place in a table."""
 
     key: str
     label: str
     table: Table
     is_data: bool  # it is what the methods were tried on
-    is_rival: bool  # it stands beside the paper's own method
+    is_baseline: bool  # it is listed beside the paper's own method
 
     @property
     def is_main(self) -> bool:
@@ -38,7 +38,7 @@ class Row:
         return not self.table.appendix and any(c.value is not None for c in self.table.cells)
 
 
-def rows(paper: Paper, citations: Citations) -> Iterator[Row]:
+def rows(paper: Paper, citations: Citations) -> Iterator[TableMention]:
     texts = [flat(passage.text) for _, passage in paper.passages() if not passage.listing]
     texts += [flat(table.caption) for table in paper.tables]
     names = _Names(paper, [(text, marks) for text in texts if (marks := citations.marks(text))])
@@ -50,14 +50,14 @@ def rows(paper: Paper, citations: Citations) -> Iterator[Row]:
         is_stub_data = len(table.stub) == 1 and bool(_OF_DATA.search(table.stub[0]))
         for labels, others in ((down, across), (across, down)):
             # Methods run along the side that has "ours", so the other side has the data.
-            is_rival = any(map(names.is_own, labels))
+            is_baseline = any(map(names.is_own, labels))
             is_data = any(map(names.is_own, others)) or (is_stub_data and labels is down)
             for label in labels:
                 marks = citations.marks(label)
                 name = label[: marks[0].start].strip(" (,") or label if marks else label
                 keys = [key for mark in marks for key in mark.keys]
                 for key in keys or (() if names.is_own(label) else names.keys(label)):
-                    yield Row(key, name, table, is_data and not is_rival, is_rival)
+                    yield TableMention(key, name, table, is_data and not is_baseline, is_baseline)
 
 
 class _Names:
@@ -116,7 +116,7 @@ class _Names:
 
 
 def _is_title_of(name: str, title: str) -> bool:
-    """Whether the name is what stands before the title's colon, or the initials of that."""
+    """Whether the name is what comes before the title's colon, or the initials of that."""
     head = title.partition(":")[0]
     initials = "".join(word[0] for word in words(head) if word not in _SMALL_WORDS)
     return letters(name) == letters(head) or (

@@ -77,7 +77,7 @@ class Citations:
                 yield Mark(found.start(), found.end(), tuple(keys))
 
     def _listed(self, inside: str) -> list[str]:
-        """An empty key stands for what is none."""
+        """An item that is no key gives an empty string."""
         names: list[str] = []
         for part in re.split(r" ?[,;] ?", inside.strip()):
             if span := re.fullmatch(r"(\d{1,3}) ?[–-]+ ?(\d{1,3})", part):
@@ -92,7 +92,7 @@ class Citations:
     def _named(self, text: str) -> Iterator[Mark]:
         at = 0
         while found := _AUTHORS.search(text, at):
-            years = re.findall(_YEAR, found["years"] or "") or [""] * bool(found["many"])
+            years = re.findall(_YEAR, found["years"] or "") or ([""] if found["many"] else [])
             keys = [key for year in years if (key := self._meant(found, year))]
             at = found.end() if keys else found.end("first")
             if keys:

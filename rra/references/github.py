@@ -10,7 +10,7 @@ from urllib.parse import urlencode, urlsplit
 from pydantic import BaseModel, ValidationError
 
 from rra.base.rate_limit import RequestTurn, turn
-from rra.references.arxiv import Entry
+from rra.references.arxiv import ArxivEntry
 from rra.references.entries import letters, words
 from rra.references.links import is_named
 from rra.references.web import Reply, Service
@@ -82,7 +82,7 @@ class GitHub:
 
         return next(iter(self._core.remembered(name.lower(), list[Listing], ask)), None)
 
-    def search(self, entry: Entry) -> Listing | None:
+    def search(self, entry: ArxivEntry) -> Listing | None:
         """Among those that mention the paper, one that is plainly its authors'."""
         phrase = " ".join(words(entry.title))[:240]  # a query has at most 256 characters
 
@@ -134,7 +134,7 @@ def _limit(reply: Reply) -> tuple[bool, float]:
     return is_refused, max(rests, default=_SECONDARY_REST if is_refused else 0)
 
 
-def _is_authors(listing: Listing, entry: Entry) -> bool:
+def _is_authors(listing: Listing, entry: ArxivEntry) -> bool:
     """It must be about this paper alone, and be an author's or call itself official."""
     about = f"{listing.description or ''} {listing.homepage or ''}"
     if listing.fork or listing.private or _NOT_AUTHORS.search(about):

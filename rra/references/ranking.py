@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from rra.base.units import counted, listed
 from rra.records.paper import Paper, PaperSection, Reference
-from rra.references.baselines import Row, rows
+from rra.references.baselines import TableMention, rows
 from rra.references.citations import Citations, Mark, flat
 from rra.references.entries import letters, title_of
 
@@ -36,8 +36,8 @@ _KNOWN_TOOLS = (
     r"|hugging ?face|openai gym|mujoco|python|matlab|cuda"
 )
 _OPTIMISERS = r"adamw?|adagrad|adadelta|rmsprop|sgd|l-bfgs(?:-b)?|optimi[sz]ers?"
-# For each kind of aid: its sign in a title, just before a citation, and just after one.
-_AIDS = {
+# For each kind of utility: its sign in a title, just before a citation, and just after one.
+_UTILITIES = {
     "a dataset": (rf"\b(?:{_DATA})\b", rf"(?<!this )(?<!same )\b(?:{_DATA})", _DATA),
     "a tool": (
         rf"\b(?:{_TOOL}|{_KNOWN_TOOLS})\b|language and environment",
@@ -63,38 +63,39 @@ class _Evidence:
     reference: Reference
     score: float = 0
     parts: Counter[str] = field(default_factory=Counter)
-    aids: Counter[str] = field(default_factory=Counter)
-    rows: list[Row] = field(default_factory=list)
+    utilities: Counter[str] = field(default_factory=Counter)
+    rows: list[TableMention] = field(default_factory=list)
     is_subject: bool = False  # the paper's title holds its title, as a replication's does
 
-    def aid(self) -> str | None:
+    def utility(self) -> str | None:
         """What it is, if it is a thing that the paper uses and not a method like its own."""
         title = title_of(self.reference) or ""
-        signs = [kind for kind, (sign, _, _) in _AIDS.items() if re.search(sign, title, re.I)]
-        signs += [kind for kind, count in self.aids.items() if 3 * count >= self.parts.total()]
-        if self.is_subject or any(row.is_rival for row in self.rows):
+        signs = [kind for kind, (sign, _, _) in _UTILITIES.items() if re.search(sign, title, re.I)]
+        signs += [kind for kind, count in self.utilities.items() if 3 * count >= self.parts.total()]
+        if self.is_subject or any(row.is_baseline for row in self.rows):
             return None
         if self.rows:  # an optimiser that is compared is a baseline
             signs = [kind for kind in signs if kind != "an optimiser"]
-            signs += ["a dataset"] * all(row.is_data for row in self.rows)
+            if all(row.is_data for row in self.rows):
+                signs.append("a dataset")
         return signs[0] if signs else None
 
     def order(self) -> tuple[int, float]:
         if self.is_subject:
             return 0, 0
-        if self.aid():
+        if self.utility():
             return 4, -self.score
         tables = {row.table.number for row in self.rows if row.is_main}
         tier = 1 if tables else 2 if self.rows or self.parts else 3
-        return tier, -self.score - 3 * len(tables) - 6 * bool(self.rows)
+        return tier, -self.score - 3 * len(tables) - (6 if self.rows else 0)
 
     def why(self) -> str:
-        said = ["The paper's title names it"] * self.is_subject
-        if aid := self.aid():
-            said.append(f"It seems to be {aid}")
+        said = ["The paper's title names it"] if self.is_subject else []
+        if utility := self.utility():
+            said.append(f"It seems to be {utility}")
         elif self.rows:
             numbers = list(dict.fromkeys(row.table.number for row in self.rows))
-            tables = f"Table{'s' * (len(numbers) > 1)} {listed(numbers, 4)}"
+            tables = f"Table{'s' if len(numbers) > 1 else ''} {listed(numbers, 4)}"
             said.append(f"Compared in {tables}, as “{self.rows[0].label}”")
         if self.parts:
             counts = (f"{counted(n, 'time')} in {_WORDED[p]}" for p, n in self.parts.most_common())
@@ -114,7 +115,7 @@ def rank(paper: Paper) -> list[Ranked]:
             for key in mark.keys:
                 found[key].score += weight / len(mark.keys)
                 found[key].parts[part] += 1
-                found[key].aids.update(_aids_at(text, mark, section))
+                found[key].utilities.update(_utilities_at(text, mark, section))
     for row in rows(paper, citations):
         found[row.key].rows.append(row)
     own = letters(paper.title or "")
@@ -133,11 +134,11 @@ def _part(section: PaperSection) -> str:
     return "method"
 
 
-def _aids_at(text: str, mark: Mark, section: PaperSection) -> set[str]:
+def _utilities_at(text: str, mark: Mark, section: PaperSection) -> set[str]:
     before, after = text[max(mark.start - 60, 0) : mark.start], text[mark.end : mark.end + 30]
     kinds = {
         kind
-        for kind, (_, first, then) in _AIDS.items()
+        for kind, (_, first, then) in _UTILITIES.items()
         if re.search(rf"(?:{first})(?: \([^()]*\)| of| from)?,? ?[(\[]?$", before, re.I)
         or re.match(rf"[)\]]? (?:{then})\b", after, re.I)
     }

@@ -22,18 +22,18 @@ class Material:
     texts: Mapping[str, str] = field(default_factory=dict)
 
 
-class Outcome(Record):
+class Lookup(Record):
     """What came of looking for one reference."""
 
     key: str = Field(description="The reference's key.")
-    work: CitedWork | None = Field(default=None, description="What was had of it.")
+    work: CitedWork | None = Field(default=None, description="What was fetched of it.")
     notes: tuple[str, ...] = Field(default=(), description="What was not, and why.")
     outage: bool = Field(default=False, description="Whether trying again might give more.")
 
 
 class Gathered(Record):
     lineage: Lineage = Field(description="The result.")
-    outcomes: tuple[Outcome, ...] = Field(description="For each reference that was looked for.")
+    outcomes: tuple[Lookup, ...] = Field(description="For each reference that was looked for.")
 
 
 class Shelf:
@@ -69,7 +69,7 @@ class Shelf:
         return file.read_text("utf-8", "replace") if file.is_file() else ""
 
     def _folder(self, work: CitedWork) -> Path:
-        """By its content: a key is a stranger's text, and no name for a folder."""
+        """By its content: a key is untrusted text, and not safe as a folder's name."""
         return self._top / digest(work.model_dump(exclude={"why"}))[:16]
 
     def _file(self, work: CitedWork, path: str) -> Path:

@@ -15,8 +15,8 @@ _MOST_SETTINGS = 20
 def summary_of(paper: Paper | None, abstract: str = "") -> str:
     opening = shortened(abstract or (_abstract(paper) if paper else ""), _LONGEST_ABSTRACT)
     lines = dict.fromkeys(f"- {statement(each)}" for each in (own_settings(paper) if paper else ()))
-    settings = "\n".join(["Settings that it states:", *list(lines)[:_MOST_SETTINGS]])
-    return "\n\n".join(filter(None, [opening, settings * bool(lines)]))
+    settings = ["Settings that it states:", *list(lines)[:_MOST_SETTINGS]] if lines else []
+    return "\n\n".join(filter(None, [opening, "\n".join(settings)]))
 
 
 def summary_of_readme(text: str, name: str) -> tuple[str | None, str]:

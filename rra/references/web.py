@@ -44,7 +44,7 @@ class Service:
     name: str
     base: str
     turn: Callable[[str], AbstractContextManager[RequestTurn]]
-    # Whether a reply is a refusal for the rate's sake, and the seconds to rest after it.
+    # Whether a reply refuses because of a rate limit, and the seconds to wait after it.
     limit: Callable[[Reply], tuple[bool, float]]
     headers: Mapping[str, str]
     _outage: OutageError | None = None

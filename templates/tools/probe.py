@@ -47,7 +47,8 @@ def leaves(value: Any, depth: int = 0) -> Iterator[Any]:
         value = value.tolist() if hasattr(value, "tolist") else value
     parts = None if isinstance(value, (str, numbers.Number)) else _parts("", value)
     if parts is None or depth > 8:
-        yield from [value] * (value is not None and not isinstance(value, (tuple, list, Mapping)))
+        if value is not None and not isinstance(value, (tuple, list, Mapping)):
+            yield value
         return
     for _, each in parts[:2000]:
         yield from leaves(each, depth + 1)

@@ -1,4 +1,4 @@
-"""How the ladder answers each kind of failure: real uv, against an index of our own."""
+"""How the search answers each kind of failure: real uv, against an index of our own."""
 
 import datetime
 import itertools

@@ -36,6 +36,13 @@ def test_each_in_the_table_is_complete(name):
     assert kind.title and kind.how_to_get()
 
 
+def test_a_new_sandbox_needs_only_its_line_in_the_table(project, isolated, monkeypatch):
+    monkeypatch.setitem(globals(), "New", type("New", (sandbox_class(isolated),), {"name": "new"}))
+    monkeypatch.setitem(SANDBOXES, "new", f"{__name__}:New")
+    assert project.standard().build(sandbox="new").tasks[0].status == "reproduced"
+    assert {run["sandbox"] for run in project.ledger("scored")} == {"new"}
+
+
 def test_input_is_closed_and_the_environment_cleared(project, sandbox, monkeypatch):
     monkeypatch.setenv("SECRET_TOKEN", "hunter2")
     command = 'test -z "$(cat)$SECRET_TOKEN"; echo value: $SIZE'
@@ -219,7 +226,7 @@ def test_the_network_is_off_unless_the_plan_asks(online, isolating, is_asked):
         assert (task.value, "`network = true`" in task.reason) == (None, True)
 
 
-def test_a_strangers_plan_does_not_open_the_network(online, isolated):
+def test_an_untrusted_plan_does_not_open_the_network(online, isolated):
     project = online(True)
     [task] = project.build().tasks
     assert (task.reason_code, "--allow-network" in task.reason) == ("network-refused", True)

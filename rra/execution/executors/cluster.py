@@ -253,7 +253,7 @@ class Cluster(Executor):
             squeue.cancel(ids=[job.id for job in jobs if job and not job.has_ended])
 
     def _stop_array(self, name: str, error: RraError) -> RraError:
-        """The array's other jobs would fare alike, and the next call may have other options."""
+        """The array's other jobs would fail too, and the next call may have other options."""
         self._stopped[name] = error
         submitted = self._tickets.submitted().items()
         self._cancel([t for t, each in submitted if each.name == name and not t.has_ended])

@@ -17,7 +17,7 @@ from rra.base.tree import Hasher
 from rra.base.units import counted
 from rra.execution.engine import Cancelled, Engine
 from rra.execution.executors import squeue
-from rra.execution.executors.tickets import Report, Ticket
+from rra.execution.executors.tickets import NodeReport, Ticket
 from rra.execution.indexes.settings import files_with_passwords
 from rra.execution.launch import perform
 from rra.execution.machine import describe_machine, visible_gpus
@@ -51,7 +51,7 @@ def environment_stamp(launch: Launch) -> str:
 
 
 def work(order: Order) -> None:
-    """Each attempt has a new folder, and only one that was left in peace writes a report."""
+    """Each attempt has a new folder, and only one that was not interrupted writes a report."""
     ticket, ending = order.ticket, threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR2):
         signal.signal(number, lambda *_: ending.set())
@@ -72,7 +72,7 @@ def work(order: Order) -> None:
         sys.exit(1)
 
 
-def _attempt(order: Order, folder: Path, ending: threading.Event) -> Report:
+def _attempt(order: Order, folder: Path, ending: threading.Event) -> NodeReport:
     launch, machine, sandbox = order.launch, describe_machine(), _sandbox(order, folder)
     engine = Engine(order.layout, sandbox, sandbox, Progress(), order.data, cancelled=ending)
     engine.traces = sandbox.can_trace(folder / "trace-probe")
@@ -95,7 +95,9 @@ def _attempt(order: Order, folder: Path, ending: threading.Event) -> Report:
         raise Cancelled
     machine = machine.model_copy(update={"gpus": machine.gpus[: len(gpus)]})
     earlier = len(list(order.ticket.folder.glob("attempt-*"))) - 1
-    return Report(outcome, folder.name, str(launch.artifact), outputs, machine, _job_id(), earlier)
+    return NodeReport(
+        outcome, folder.name, str(launch.artifact), outputs, machine, _job_id(), earlier
+    )
 
 
 def _sandbox(order: Order, folder: Path) -> Sandbox:

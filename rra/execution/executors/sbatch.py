@@ -100,7 +100,7 @@ def submit(
         use_srun=False,
         stderr_to_stdout=True,
         array_parallelism=at_once,
-        setup=["unset SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID"] * (len(orders) == 1),
+        setup=["unset SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID"] if len(orders) == 1 else [],
         additional_parameters=given,
     )
     try:

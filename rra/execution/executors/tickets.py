@@ -1,7 +1,6 @@
 """What a cluster's runs leave on the shared disk, so that any later process can collect them."""
 
 import json
-import shutil
 import tempfile
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -12,6 +11,7 @@ from rra.base.layout import MADE_BY_USE, Layout
 from rra.base.progress import Progress
 from rra.base.tree import Tree, walk
 from rra.base.units import counted
+from rra.execution.launch import copy_artifact
 from rra.execution.request import Outcome
 from rra.records.machine import Machine
 
@@ -28,8 +28,8 @@ class Submission:
 
 
 @dataclass(frozen=True)
-class Report:
-    """A node's word that an attempt reached its end undisturbed."""
+class NodeReport:
+    """Written by a node when an attempt has ended without interruption."""
 
     outcome: Outcome
     attempt: str
@@ -62,12 +62,12 @@ class Ticket:
     def has_ended(self) -> bool:
         return (self.folder / "report.json").exists()
 
-    def read(self) -> Report:
+    def read(self) -> NodeReport:
         found = json.loads((self.folder / "report.json").read_bytes())
         parts = {"outcome": Outcome(**found["outcome"]), "machine": Machine(**found["machine"])}
-        return Report(**(found | parts))
+        return NodeReport(**(found | parts))
 
-    def end(self, report: Report) -> None:
+    def end(self, report: NodeReport) -> None:
         write_file(self.folder / "report.json", to_json(asdict(report)))
 
     def note(self, job: str, kind: str) -> Path:
@@ -112,13 +112,7 @@ class Tickets:
             self._prune()
             self._copies.mkdir(parents=True, exist_ok=True)
             copy = Path(tempfile.mkdtemp(dir=self._copies)) / "artifact"
-            shutil.copytree(
-                artifact,
-                copy,
-                symlinks=True,
-                ignore=lambda folder, _: MADE_BY_USE if Path(folder) == artifact else (),
-            )
-            self._latest = stamp, copy
+            self._latest = stamp, copy_artifact(artifact, copy)
         return self._latest[1]
 
     def _prune(self) -> None:

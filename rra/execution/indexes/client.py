@@ -12,7 +12,7 @@ from urllib.request import url2pathname
 from rra.base import http
 from rra.base.files import digest, read_text, write_file
 from rra.execution.indexes.pages import JSON_PAGE, File, name_and_version, parse_page
-from rra.execution.indexes.settings import Index, Settings
+from rra.execution.indexes.settings import Index, IndexSettings
 from rra.execution.network import without_password
 
 
@@ -30,7 +30,7 @@ def local_file(url: str) -> Path | None:
 class IndexClient:
     """Its methods raise Unreachable. Pages are kept in `cache` for as long as the index allows."""
 
-    def __init__(self, settings: Settings, default: str, cache: Path, timeout: float) -> None:
+    def __init__(self, settings: IndexSettings, default: str, cache: Path, timeout: float) -> None:
         self._settings, self._cache, self._timeout = settings, cache, timeout
         self.indexes = [replace(each, url=each.url or default) for each in settings.indexes]
         self.session = http.Client(netrc=True)
@@ -65,7 +65,7 @@ class IndexClient:
         return response
 
     def files(self, name: str) -> list[File]:
-        """One list for all the indexes. Of two files with one name, the one with a date stands."""
+        """One list for all the indexes. Of two files with one name, the one with a date is kept."""
         found: dict[str, File] = {}
         is_settled = False
         for index in self.indexes:

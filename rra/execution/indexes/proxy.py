@@ -1,6 +1,6 @@
 """The one index that set-up jobs see, on loopback, for as long as a command lasts.
 
-A package's build script is a stranger's code. So it gets no password, and cannot write the cache
+A package's build script is untrusted code. So it gets no password, and cannot write the cache
 that builds share: only this server does, and it checks each file's hash whenever it hands it out.
 """
 
@@ -45,7 +45,7 @@ class IndexProxy(ThreadingHTTPServer):
         self.token = secrets.token_hex(16)  # other users of the machine can reach the port
         self.address = f"http://127.0.0.1:{self.server_port}/{self.token}"
         self.offered: dict[str, File] = {}  # nothing else is ever fetched with a login
-        self.failures: dict[str, str] = {}  # by path, those that no later try has cured
+        self.failures: dict[str, str] = {}  # by path, those that no later try has fixed
         self.is_dated = False
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -150,7 +150,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(200, as_html(files), Content_Type="text/html")
 
     def _send_conda_package(self, url: str, sha256: str) -> None:
-        """A stranger's lock can name any address, and the job may fetch that for itself."""
+        """An untrusted lock can name any address, and the job may fetch that for itself."""
         from rattler import Channel
 
         channel = index_at(Channel(conda_channel()).base_url)

@@ -27,7 +27,7 @@ class Index:
 
 
 @dataclass(frozen=True)
-class Settings:
+class IndexSettings:
     indexes: tuple[Index, ...]  # in order of priority
     merges: bool  # as pip does. uv takes a package from the first index that has it
     certificates: str | None = None
@@ -164,7 +164,7 @@ def _of_uv(layers: list[tuple[dict[str, Any], Path]]) -> list[Index]:
     return [*extra, *(defaults or [Index("")])[:1], *flat] if extra or defaults or flat else []
 
 
-def read_settings() -> Settings:
+def read_settings() -> IndexSettings:
     """One tool's indexes are taken: uv's if it names any, but PIP_INDEX_URL before uv's files."""
     layers, pip = _uv_layers(), _pip_options()
 
@@ -180,7 +180,7 @@ def read_settings() -> Settings:
 
         bundles.append(ssl.get_default_verify_paths().cafile)
     hosts = [*(uv("allow-insecure-host") or ()), *pip.get("trusted-host", "").split()]
-    return Settings(
+    return IndexSettings(
         indexes=tuple(indexes or _of_pip(pip)),
         merges=not indexes or str(uv("index-strategy")).startswith("unsafe"),
         certificates=next((each for each in bundles if each and os.path.exists(each)), None),

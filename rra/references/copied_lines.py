@@ -70,7 +70,7 @@ def _finding(
     work: CitedWork, path: str, span: tuple[int, int], source: tuple[str, int], more: int
 ) -> Finding:
     terms = f"Its licence is {work.licence}" if work.licence else "No licence was found for it"
-    also = f", and {more} more of this file's passages repeat that code" * bool(more)
+    also = f", and {more} more of this file's passages repeat that code" if more else ""
     return Finding(
         code="reference-copied",
         severity="warning",
@@ -78,7 +78,7 @@ def _finding(
         f"({work.repository}){also}. {terms}.",
         path=path,
         line=span[0],
-        mend="Write it anew, or credit it and meet its licence."
+        mend="Write it yourself, or credit it and meet its licence."
         if work.licence
-        else "Write it anew, or ask its authors for leave.",
+        else "Write it yourself, or ask its authors for permission.",
     )

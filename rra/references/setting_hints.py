@@ -11,7 +11,6 @@ from rra.records.results import Finding
 from rra.references.shelf import Shelf
 from rra.references.summary import own_settings, shortened, value_of
 
-_SILENT = re.compile(r"The code (?:sets|uses) (.+?)(?: to | \(|, which the paper)")
 # Other names under which a paper states the same setting.
 _ALSO = {"early stopping": "patience", "epochs": "iterations"}
 
@@ -50,8 +49,10 @@ def hints(
 
 
 def _settings(finding: Finding, known: set[str]) -> set[str]:
-    """The rules name the setting in one form of words. A model may use any."""
-    if (found := _SILENT.match(finding.message)) and found[1] in known:
-        return {found[1]}
-    text = finding.message.lower().replace("iz", "is")
-    return {name for name in known - {"runs"} if re.search(rf"\b{re.escape(name)}\b", text)}
+    """The names that its message has, whoever wrote it. A part of a longer one does not count."""
+    names = sorted(known - {"runs"}, key=len, reverse=True)
+    spelt = {name.replace("iz", "is"): name for name in names}
+    pattern = rf"\b(?:{'|'.join(map(re.escape, spelt))})\b"
+    return {
+        spelt[each] for each in re.findall(pattern, finding.message.lower().replace("iz", "is"))
+    }

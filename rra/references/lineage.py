@@ -9,10 +9,10 @@ from rra.base.units import counted
 from rra.records.lineage import Lineage
 from rra.records.paper import Paper
 from rra.references.entries import has_title, title_of
-from rra.references.fetching import Fetcher
+from rra.references.fetcher import Fetcher
 from rra.references.local import keyed, read_local
 from rra.references.ranking import Ranked, rank
-from rra.references.shelf import Gathered, Material, Outcome, Shelf
+from rra.references.shelf import Gathered, Lookup, Material, Shelf
 
 _SPARE = 4  # references that may be tried beyond twice the number wanted
 
@@ -79,10 +79,10 @@ def _outcomes(
     ranked: Sequence[Ranked],
     count: int,
     given: set[str],
-    earlier: Mapping[str, Outcome],
+    earlier: Mapping[str, Lookup],
     shelf: Shelf,
     progress: Progress,
-) -> Iterator[Outcome]:
+) -> Iterator[Lookup]:
     """A work that an outage left out keeps its place, so that a lesser one does not take it."""
     fetcher, places, seen = Fetcher(shelf), count, set()
     for each in ranked[: 2 * count + _SPARE]:
@@ -98,7 +98,7 @@ def _outcomes(
             if before and before.work and not outcome.work:
                 outcome = before
         if outcome.work and outcome.work.arxiv in seen:  # cited as a preprint and as published
-            outcome = Outcome(key=outcome.key)
+            outcome = Lookup(key=outcome.key)
         seen.add(outcome.work.arxiv if outcome.work else "")
         places -= bool(outcome.work or outcome.outage)
         yield outcome

@@ -1,4 +1,4 @@
-"""Get one cited work from arXiv and GitHub: as much of it as can be had."""
+"""Get one cited work from arXiv and GitHub: as much of it as is available."""
 
 import re
 from collections.abc import Iterator
@@ -11,14 +11,14 @@ from rra.paper.reader import read_paper
 from rra.paper.remote import UnreachableError, arxiv_source
 from rra.records.lineage import CitedWork
 from rra.records.paper import Paper
-from rra.references.arxiv import Arxiv, Entry, RefusedError
-from rra.references.cloning import cloned
+from rra.references.arxiv import Arxiv, ArxivEntry, RefusedError
+from rra.references.clones import cloned
 from rra.references.entries import title_of
 from rra.references.essentials import Code
 from rra.references.github import GitHub, Listing
 from rra.references.links import hidden_links, linked
 from rra.references.ranking import Ranked
-from rra.references.shelf import Material, Outcome, Shelf
+from rra.references.shelf import Lookup, Material, Shelf
 from rra.references.summary import shortened, summary_of
 from rra.references.web import OutageError
 
@@ -27,7 +27,7 @@ _LARGEST_REPOSITORY = 2**30
 
 
 class _AbsentError(Exception):
-    """A part of a work is not to be had, and trying again would not change that."""
+    """A part of a work does not exist, and trying again would not change that."""
 
 
 class Fetcher:
@@ -35,18 +35,18 @@ class Fetcher:
         self._shelf, self._arxiv, self._github = shelf, Arxiv(), GitHub()
         self._has_eprints = True
 
-    def fetch(self, ranked: Ranked) -> Outcome:
+    def fetch(self, ranked: Ranked) -> Lookup:
         """What it gets is put on the shelf. A failing service gives a note."""
         key = ranked.reference.key
         name = f"“{shortened(title_of(ranked.reference) or ranked.reference.text or key, 120)}”"
         try:
             entry = self._arxiv.resolve(ranked.reference)
         except RefusedError as error:
-            return Outcome(key=key, notes=(f"arXiv refused the search for {name}: {error}.",))
+            return Lookup(key=key, notes=(f"arXiv refused the search for {name}: {error}.",))
         except (OutageError, OSError) as error:
-            return Outcome(key=key, notes=(f"{name} was left out: {_why(error)}.",), outage=True)
+            return Lookup(key=key, notes=(f"{name} was left out: {_why(error)}.",), outage=True)
         if not entry:
-            return Outcome(key=key, notes=(f"{name} was not found on arXiv.",))
+            return Lookup(key=key, notes=(f"{name} was not found on arXiv.",))
         paper, code, why = None, None, ranked.why
         lacking: dict[str, Exception] = {}
         try:
@@ -71,14 +71,14 @@ class Fetcher:
             files=tuple(code.texts) if code else (),
         )
         self._shelf.keep(Material(work, paper, code.texts if code else {}))
-        return Outcome(
+        return Lookup(
             key=key,
             work=work,
             notes=tuple(f"{what}: {_why(error)}." for what, error in lacking.items()),
             outage=not all(isinstance(error, _AbsentError) for error in lacking.values()),
         )
 
-    def _paper(self, entry: Entry) -> Paper:
+    def _paper(self, entry: ArxivEntry) -> Paper:
         try:
             if self._has_eprints:
                 return read_paper(f"arXiv:{entry.id}")
@@ -88,7 +88,7 @@ class Fetcher:
             raise _AbsentError("arXiv has no text of it that can be read") from None
         raise OutageError("arXiv did not send the paper")
 
-    def _listing(self, entry: Entry, paper: Paper | None) -> tuple[Listing, bool]:
+    def _listing(self, entry: ArxivEntry, paper: Paper | None) -> tuple[Listing, bool]:
         """The repository, and whether the paper itself links it."""
         body = (
             [*(each.text for _, each in paper.passages()), *_hidden(entry, paper)] if paper else []
@@ -103,7 +103,7 @@ class Fetcher:
             raise _AbsentError(f"the repository that it links, {names[0]}, is gone or not public")
         raise _AbsentError("it links no GitHub repository, and a search found none of its authors")
 
-    def _code(self, listing: Listing, entry: Entry) -> Code:
+    def _code(self, listing: Listing, entry: ArxivEntry) -> Code:
         name, size = listing.full_name, listing.size * 1024
         is_public = re.fullmatch(r"https?://[\w./:~+-]+", listing.html_url)
         if not is_public or not self._github.may_clone(listing.clone_url):
@@ -117,7 +117,7 @@ class Fetcher:
         return code
 
 
-def _hidden(entry: Entry, paper: Paper) -> Iterator[str]:
+def _hidden(entry: ArxivEntry, paper: Paper) -> Iterator[str]:
     """The source is in the cache by now."""
     try:
         source = arxiv_source(entry.id) if paper.kind == "latex" else None
