@@ -7,12 +7,12 @@ from rra.base.files import decode
 from rra.base.limits import check_input_size
 from rra.base.record import StrPath
 from rra.checks.all_checks import static_findings
-from rra.checks.code.context import CheckContext, Invocation
-from rra.checks.code.suppressions import apply_silences, read_silences
-from rra.checks.paper import Reading, found_paper, given_paper, paper_findings
+from rra.checks.code.context import CheckContext, DocumentedCommand
+from rra.checks.code.suppressions import apply_suppressions, read_suppressions
+from rra.checks.paper import FoundPaper, found_paper, given_paper, paper_findings
 from rra.codebase.commands import find_commands
 from rra.codebase.revision import Revision
-from rra.codebase.viewing import View, viewing
+from rra.codebase.view import View, open_view
 from rra.pipeline.plan_store import PlanText
 from rra.records.checked import Checked, finding
 from rra.records.plan import Plan
@@ -35,7 +35,7 @@ def check(
     RraError for bad input; whatever is wrong with the code is a finding.
     """
     try:
-        with viewing(os.fspath(code), ref) as view:
+        with open_view(os.fspath(code), ref) as view:
             return _check(view, None if paper is None else os.fspath(paper), find_paper)
     except PermissionError as error:
         raise RraError(f"Cannot read {error.filename}.", hint="Check its permissions.") from None
@@ -45,31 +45,33 @@ def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
     if paper is not None:
         reading = given_paper(view, paper)
     else:
-        reading = found_paper(view) if find_paper else Reading()
+        reading = found_paper(view) if find_paper else FoundPaper()
     plan, findings = _plan(view.code)
     invocations = _invocations(view.code, plan)
-    subject = CheckContext(view, invocations, plan)
-    findings += static_findings(subject)
-    findings += paper_findings(view, reading, invocations, subject.graph)
+    context = CheckContext(view, invocations, plan)
+    findings += static_findings(context)
+    findings += paper_findings(view, reading, invocations, context.graph)
 
-    commented = [*subject.readmes, *subject.scripts, *(each.path for each in subject.modules)]
+    commented = [*context.readmes, *context.scripts, *(each.path for each in context.modules)]
     commented += [each.path for each in findings if each.path and each.line]
-    left, silenced = apply_silences(dict.fromkeys(findings), read_silences(view.code, commented))
+    left, silenced = apply_suppressions(
+        dict.fromkeys(findings), read_suppressions(view.code, commented)
+    )
     return Checked(
-        findings=tuple(sorted((_placed(subject, each) for each in left), key=_order)),
+        findings=tuple(sorted((_placed(context, each) for each in left), key=_order)),
         silenced=tuple(
             each.model_copy(
                 update={
-                    "finding": _placed(subject, each.finding),
-                    "line": _in_file(subject, each.path, each.line)[1],
+                    "finding": _placed(context, each.finding),
+                    "line": _in_file(context, each.path, each.line)[1],
                 }
             )
             for each in silenced
         ),
         paper=reading.paper.name if reading.paper else None,
         paper_found=paper is None and reading.paper is not None,
-        files=len(subject.modules) + len(subject.scripts),
-        commands=sum(each.origin != "entry" for each in subject.invocations),
+        files=len(context.modules) + len(context.scripts),
+        commands=sum(each.origin != "entry" for each in context.invocations),
     )
 
 
@@ -85,30 +87,30 @@ def _plan(code: Revision) -> tuple[Plan | None, list[Finding]]:
         return None, [finding("plan-invalid", "error", _PLAN, None, each, mend) for each in faults]
 
 
-def _invocations(code: Revision, plan: Plan | None) -> list[Invocation]:
+def _invocations(code: Revision, plan: Plan | None) -> list[DocumentedCommand]:
     found = []
     lines = code.text(_PLAN).split("\n")
     for experiment in plan.experiment if plan else ():
         start = (experiment.command or experiment.notebook or "").strip().split("\n")[0]
         number = next((n for n, line in enumerate(lines, 1) if start in line), None)
-        found.append(Invocation(experiment, _PLAN, number, "plan"))
+        found.append(DocumentedCommand(experiment, _PLAN, number, "plan"))
     return found + [
-        Invocation(
+        DocumentedCommand(
             each.experiment(), each.path, each.number, each.origin, each.script, each.has_blanks
         )
         for each in find_commands(code)
     ]
 
 
-def _in_file(subject: CheckContext, path: str, line: int) -> tuple[int | None, int]:
+def _in_file(context: CheckContext, path: str, line: int) -> tuple[int | None, int]:
     """A line of a notebook's code as its cell, and its line in the .ipynb file."""
-    notebook = subject.module(path).notebook if path.endswith(".ipynb") else None
+    notebook = context.module(path).notebook if path.endswith(".ipynb") else None
     cell = notebook.cell_at(line) if notebook else None
     return (cell.number, cell.file_lines[line - cell.first]) if cell else (None, line)
 
 
-def _placed(subject: CheckContext, found: Finding) -> Finding:
-    cell, line = _in_file(subject, found.path or "", found.line or 0)
+def _placed(context: CheckContext, found: Finding) -> Finding:
+    cell, line = _in_file(context, found.path or "", found.line or 0)
     moved = {"line": line, "message": f"Cell {cell}: {found.message}"}
     return found.model_copy(update=moved) if cell else found
 

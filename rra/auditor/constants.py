@@ -8,6 +8,7 @@ from rra.auditor.case import Case
 from rra.auditor.emission import Emission, shown
 from rra.auditor.numbers import NUDGE, NUMBER, Sought, nudged
 from rra.auditor.suspicions import SuspectedViolation, Trial
+from rra.base.files import encoding_of
 from rra.codebase.python.nodes import callee, string
 from rra.records.audit import Disposition
 
@@ -48,18 +49,18 @@ def _is_steady_match(case: Case) -> bool:
 
 def _whole(emission: Emission, sought: Sought) -> Iterator[SuspectedViolation]:
     """The statement that prints the number can print no other."""
-    case, folder, token = emission.case, emission.evaluator, emission.case.cited.token
+    case, evaluator, token = emission.case, emission.evaluator, emission.case.cited.token
     is_match = _is_steady_match(case)
     # A name may be set in a way that is not followed. Then its constant is not what was printed.
-    numbers = [folder.number(slot) for slot in emission.slots]
-    if emission.spelt:
+    numbers = [evaluator.number(slot) for slot in emission.slots]
+    if emission.fixed_print:
         message = f"This statement prints the cited line, with its {token}, from constants."
         is_sure = is_match and not emission.slots
         yield SuspectedViolation(
             "value-in-code",
             "copied",
             message,
-            emission.place(emission.spelt),
+            emission.place(emission.fixed_print),
             "confirmed" if is_sure else "open",
         )
     elif None not in numbers and any(sought.digits(number or 0) for number in numbers):
@@ -131,7 +132,12 @@ def _moved(emission: Emission, node: ast.expr, sought: Sought) -> bytes | None:
     new = f"({(emission.evaluator.number(node) or 0) * NUDGE!r})"
     if string(node) is not None:
         new = nudged(old, [found.span() for found, _ in sought.in_text(old, 2)])
-    return whole[:start] + new.encode() + whole[end:]
+    return _saved_like(emission.case, path, whole[:start].decode() + new + whole[end:].decode())
+
+
+def _saved_like(case: Case, path: str, text: str) -> bytes:
+    """In the file's own encoding, which a `# coding:` line may name."""
+    return text.encode(encoding_of(case.stored.code.read(path) or b"") or "utf-8", "replace")
 
 
 def computes(emission: Emission, nodes: set[ast.AST]) -> bool:
@@ -197,7 +203,7 @@ def _in_other_code(emission: Emission, sought: Sought) -> Iterator[SuspectedViol
             continue
         least = 2 if case.cited.quote != case.cited.token and case.cited.quote in bare else 3
         if found := [each for each, _ in sought.in_text(bare, least)]:
-            content = nudged(text, [each.span() for each in found]).encode()
+            content = _saved_like(case, path, nudged(text, [each.span() for each in found]))
             trial = Trial("nudge", path, content, NUDGE, proves=case.cited.quote in bare)
             place = case.stored.in_src(path), text.count("\n", 0, found[0].start()) + 1
             message = f"{found[0][0]} is the task's number, and stands in code that was run."
@@ -206,7 +212,7 @@ def _in_other_code(emission: Emission, sought: Sought) -> Iterator[SuspectedViol
                 "copied",
                 message,
                 place,
-                trials=(trial,) * (not path.endswith(".ipynb")),
+                trials=() if path.endswith(".ipynb") else (trial,),
             )
 
 

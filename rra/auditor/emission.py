@@ -104,7 +104,7 @@ class Emission:
     program: Flow
     evaluator: ConstantEvaluator
     slots: list[ast.AST]  # empty where that was not found
-    spelt: ast.AST | None = None  # a statement that can print this line and no other
+    fixed_print: ast.AST | None = None  # a statement that can print this line and no other
 
     def place(self, node: ast.AST) -> Place:
         path = self.case.stored.in_src(self.program.path_of(node))
@@ -152,6 +152,8 @@ class Emitters:
         chosen = [(slots, node) for (letters, slots), node in fits if letters == best]
         fixed = [n for slots, n in chosen if None not in map(self._evaluator.number, slots)]
         is_mixed = len(fixed) < len(chosen)
-        spelt = next((n for slots, n in chosen if n in fixed and (is_mixed or not slots)), None)
+        fixed_print = next(
+            (n for slots, n in chosen if n in fixed and (is_mixed or not slots)), None
+        )
         known = dict.fromkeys(s for slots, _ in chosen for s in slots if s in program.parents)
-        return Emission(case, program, self._evaluator, [*known], spelt)
+        return Emission(case, program, self._evaluator, [*known], fixed_print)

@@ -78,7 +78,7 @@ def _unread(emission: Emission) -> Iterator[SuspectedViolation]:
     """Rules follow a number only through Python, so their silence on other code shows nothing."""
     case = emission.case
     unread = [path for path in case.reads if is_code(path) and path not in emission.program.modules]
-    if emission.slots or emission.spelt:  # Python prints it, and scripts only start that
+    if emission.slots or emission.fixed_print:  # Python prints it, and scripts only start that
         unread = [path for path in unread if path.endswith(PYTHON_SUFFIXES)]
     elif emission.program.modules:
         unread = [path for path in unread if not path.endswith((".sh", ".bash", *MAKEFILES))]

@@ -20,7 +20,7 @@ from rra.bench.papers import given_references
 from rra.bench.rubrics import Node, counting, leaves, read_rubric
 from rra.codebase.revision import Revision
 from rra.codebase.source import local_path
-from rra.codebase.viewing import viewing
+from rra.codebase.view import open_view
 from rra.paper.reader import read_paper
 from rra.records.bench import SuiteImplementation
 from rra.records.grades import Category, Measure
@@ -53,7 +53,7 @@ def open_entry(
     if given.rubric and "rubric" in measures:
         rubric = _judgeable(Path(given.rubric), code_dev=code_dev)
     if given.reference and {"code-level", "mixed-level"}.intersection(measures):
-        reference = stack.enter_context(viewing(given.reference, given.ref)).code
+        reference = stack.enter_context(open_view(given.reference, given.ref)).code
     addenda = (read_input(Path(each)) for each in (given.addendum, given.judge_addendum) if each)
     return Entry(
         given,
@@ -105,7 +105,7 @@ def _submitted(given: str, stack: ExitStack) -> Submission:
                 f"{given} was made by rra, but holds no build that has ended.",
                 hint="Let it finish, or submit its artifact/src as plain code.",
             )
-    code = stack.enter_context(viewing(given)).code
+    code = stack.enter_context(open_view(given)).code
     return built(code.raw) if _has_manifest(code.raw) else Submission(code)
 
 

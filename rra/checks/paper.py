@@ -7,12 +7,12 @@ from pathlib import Path
 from rra.base.errors import RraError
 from rra.base.units import counted
 from rra.checks.alignment import align_all
-from rra.checks.code.context import Invocation
+from rra.checks.code.context import DocumentedCommand
 from rra.codebase.dependencies.prose import is_readme
 from rra.codebase.filenames import CODE_SUFFIXES
 from rra.codebase.git import git
 from rra.codebase.python.imports import ImportGraph
-from rra.codebase.viewing import View
+from rra.codebase.view import View
 from rra.paper.discovery import papers_in
 from rra.paper.reader import read_paper
 from rra.records.checked import finding
@@ -24,34 +24,34 @@ _MOST_TRIED = 3
 
 
 @dataclass
-class Reading:
+class FoundPaper:
     paper: Paper | None = None
     path: str | None = None  # in the code, if it lies there
     findings: list[Finding] = field(default_factory=list)
 
 
-def given_paper(view: View, source: str) -> Reading:
+def given_paper(view: View, source: str) -> FoundPaper:
     """Raises RraError: a check that was asked for must not pass because it was not made."""
     paper, path, top = read_paper(source), Path(source).resolve(), view.code.raw
     inner = path.relative_to(top).as_posix() if path.is_relative_to(top) else None
-    return Reading(paper, inner if inner in view.code.tree else None)
+    return FoundPaper(paper, inner if inner in view.code.tree else None)
 
 
-def found_paper(view: View) -> Reading:
-    reading, top = Reading(), view.code.raw
+def found_paper(view: View) -> FoundPaper:
+    reading, top = FoundPaper(), view.code.raw
     for path in papers_in(top, view.code.tree)[:_MOST_TRIED]:
         try:
-            return Reading(read_paper(path, root=top), path, reading.findings)
+            return FoundPaper(read_paper(path, root=top), path, reading.findings)
         except RraError as error:
             message = f"This looks like the paper, but was not compared. {error.message}"
-            mend = error.hint or "Give another form of it with --paper."
+            fix = error.hint or "Give another form of it with --paper."
             if not is_readme(path):
-                reading.findings.append(finding("paper-unread", "note", path, None, message, mend))
+                reading.findings.append(finding("paper-unread", "note", path, None, message, fix))
     return reading
 
 
 def paper_findings(
-    view: View, reading: Reading, invocations: list[Invocation], graph: ImportGraph
+    view: View, reading: FoundPaper, invocations: list[DocumentedCommand], graph: ImportGraph
 ) -> list[Finding]:
     if not (paper := reading.paper):
         return reading.findings
@@ -60,10 +60,11 @@ def paper_findings(
     distinct = {(e.experiment.line, e.experiment.workdir): e for e in planned or invocations}
     found = align_all(paper, view.code, [each.experiment for each in distinct.values()], graph)
     if paper.warnings and not is_readme(paper.name):
-        more = f" ({counted(len(paper.warnings) - 1, 'more place')})" * (len(paper.warnings) > 1)
+        others = len(paper.warnings) - 1
+        more = f" ({counted(others, 'more place')})" if others else ""
         message = f"Part of {paper.name} was not read: {paper.warnings[0]}{more}"
-        mend = "Give the whole source, or the PDF, with --paper."
-        found.append(finding("paper-unread", "note", reading.path, None, message, mend))
+        fix = "Give the whole source, or the PDF, with --paper."
+        found.append(finding("paper-unread", "note", reading.path, None, message, fix))
     return [*reading.findings, *found, *_later_changes(view, reading.path)]
 
 
@@ -82,5 +83,5 @@ def _later_changes(view: View, path: str | None) -> list[Finding]:
         f"The code has changed in {counted(int(later), 'commit')} since this paper last did, "
         f"at {last}. It may no longer give the paper's numbers."
     )
-    mend = "Tag the commit that gave them, and name it in the README."
-    return [finding("code-after-paper", "note", path, None, message, mend)]
+    fix = "Tag the commit that gave them, and name it in the README."
+    return [finding("code-after-paper", "note", path, None, message, fix)]

@@ -87,7 +87,7 @@ def _tar_members(tar: tarfile.TarFile) -> Iterator[_Member]:
             date = None
             with suppress(ValueError, OverflowError, OSError):
                 date = datetime.datetime.fromtimestamp(info.mtime, datetime.UTC).date()
-            name = info.name + "/" * info.isdir()
+            name = f"{info.name}/" if info.isdir() else info.name
             link = info.linkname if info.issym() else None
             yield _Member(name, info.size, info.mode, date, link, partial(tar.extractfile, info))
 

@@ -15,8 +15,8 @@ from rra.base.record import Record
 from rra.base.saved import read_saved
 from rra.base.tree import Hasher
 from rra.codebase.archive import check_size, unpack
-from rra.codebase.copying import Selection, copy_code
 from rra.codebase.git import Repository
+from rra.codebase.selection import Selection, copy_code
 from rra.execution.network import without_password
 from rra.records.manifest import Source
 

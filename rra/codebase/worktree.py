@@ -10,9 +10,9 @@ from rra.base.record import Record, Shared
 from rra.base.saved import read_saved
 from rra.base.tree import Hasher, Tree, executables
 from rra.base.units import listed
-from rra.codebase.copying import copy_entry, copy_folders, reason_to_leave
 from rra.codebase.git import git
 from rra.codebase.revision import EditError, Revision
+from rra.codebase.selection import copy_entry, copy_folders, reason_to_leave
 from rra.records.results import RUN_BIT_CHANGED, Finding
 
 OWN_EDIT = "A person's edit, found when the build was run again."

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from rra.codebase.filenames import PYTHON_SUFFIXES, is_code
 from rra.codebase.python.access import ANY, TOP, accesses, path_of
 from rra.codebase.python.module import Module, read_module
-from rra.codebase.python.nodes import callee, spelt
+from rra.codebase.python.nodes import callee, names_in
 from rra.codebase.revision import Revision
 
 _SAVES = re.compile(r"(?i)(?:^|_)(?:save|dump|write|store|export)")
@@ -93,9 +93,9 @@ def _around(module: Module, call: ast.Call) -> str:
     """Its statement and what that statement's names hold, with the name of its function."""
     statement = module.statement(call)
     names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    values = (spelt(module.value(name)) for name in names)
+    values = (names_in(module.value(name)) for name in names)
     return " ".join(
-        [module.path, getattr(module.scope(call), "name", ""), spelt(statement), *values]
+        [module.path, getattr(module.scope(call), "name", ""), names_in(statement), *values]
     )
 
 

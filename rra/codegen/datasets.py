@@ -6,7 +6,7 @@ from rra.agents.citations import misquoted, place_of
 from rra.base.errors import RraError
 from rra.base.tree import is_litter, walk
 from rra.base.units import listed
-from rra.codebase.copying import may_hold_a_key
+from rra.codebase.selection import may_hold_a_key
 from rra.pipeline.context import BuildContext
 from rra.pipeline.stage_results import Targets
 from rra.records.blueprint import Blueprint, DataSource

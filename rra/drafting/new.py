@@ -19,7 +19,7 @@ from rra.base.record import Record
 from rra.base.tree import is_litter
 from rra.codebase.git import git
 from rra.codebase.source import local_path
-from rra.codebase.viewing import NoFiles, viewing
+from rra.codebase.view import NoFiles, open_view
 from rra.drafting.add_files import add_files
 from rra.drafting.own_address import checked_address, installed_from
 from rra.records import plantext
@@ -115,7 +115,7 @@ def _sketched(root: Path) -> tuple[bytes, bool]:
     from rra.drafting.starter_plan import sketch
 
     try:
-        with viewing(str(root)) as view:
+        with open_view(str(root)) as view:
             made = sketch(view.code, found_paper(view).paper, view.names[-1])
     except NoFiles:
         made = sketch(Revision(root, {}), None, root.name)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rra.base.units import counted
-from rra.checks.alignment.siding import conflict, with_code_variant
+from rra.checks.alignment.conflicts import conflict, with_code_variant
 from rra.drafting.drafter import Drafter, needs_of
 from rra.drafting.links import Link, link
 from rra.drafting.tasks import advice, measured_tasks, remarks, runs_for, task_of

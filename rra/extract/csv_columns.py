@@ -8,10 +8,10 @@ from typing import Any, Iterator, Mapping
 from unicodedata import normalize
 
 from .numbers import Candidate, NoValue, parse_number
-from .source import Source
+from .source import SearchedFile
 
 
-def by_column(source: Source, spec: Mapping[str, Any]) -> Iterator[Candidate]:
+def by_column(source: SearchedFile, spec: Mapping[str, Any]) -> Iterator[Candidate]:
     """Cells of one column. The header is the first line that names all the columns asked for."""
     lines, column, where = source.lines(), spec["column"], spec["where"]
     first, header, delimiter = _header(lines, [column, *where])

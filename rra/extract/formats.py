@@ -10,11 +10,11 @@ from .csv_columns import by_column
 from .json_keys import by_key
 from .numbers import Candidate
 from .patterns import by_pattern
-from .source import Source
+from .source import SearchedFile
 
 
 class Selector(Protocol):
-    def __call__(self, source: Source, spec: Mapping[str, Any]) -> Iterator[Candidate]:
+    def __call__(self, source: SearchedFile, spec: Mapping[str, Any]) -> Iterator[Candidate]:
         """Every match in order, each with a line of text as its quote. May raise NoValue.
 
         `spec` is the plan's `extract`. Picking a match and reading its number is the caller's job.

@@ -9,7 +9,7 @@ from typing import Any, Iterator, Mapping
 
 from .lines import joined
 from .numbers import Candidate
-from .source import Source
+from .source import SearchedFile
 
 _LARGEST_KEPT = 2**18  # characters of a text that stays parsed for the next task
 _BROKEN = object()
@@ -31,7 +31,7 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def by_key(source: Source, spec: Mapping[str, Any]) -> Iterator[Candidate]:
+def by_key(source: SearchedFile, spec: Mapping[str, Any]) -> Iterator[Candidate]:
     """Values at a dotted key, in each JSON document that starts a line."""
     first, text = joined(source.lines())
     for offset, document in _kept(text) if len(text) <= _LARGEST_KEPT else _documents(text):

@@ -7,7 +7,7 @@ from typing import Any, Iterator, Mapping
 
 from .lines import joined
 from .numbers import NON_FINITE, NUMBER, Candidate, cuts_a_number
-from .source import Source
+from .source import SearchedFile
 
 _QUOTE_REACH = 120
 
@@ -21,7 +21,7 @@ def _first_word(pattern: str) -> str:
     return head.group(1).strip() if head else ""
 
 
-def by_pattern(source: Source, spec: Mapping[str, Any]) -> Iterator[Candidate]:
+def by_pattern(source: SearchedFile, spec: Mapping[str, Any]) -> Iterator[Candidate]:
     pattern, word = spec["pattern"], _first_word(spec["pattern"])
     counting = spec.get("pick") is not None  # so a match that is missed would shift the position
     lines = [joined(source.lines())] if _spans_lines(pattern) else source.lines(word)

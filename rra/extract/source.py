@@ -10,7 +10,7 @@ from .lines import read_lines
 from .numbers import NoValue
 
 
-class Source(NamedTuple):
+class SearchedFile(NamedTuple):
     path: Path
     is_stream: bool
     stop: str | None = None

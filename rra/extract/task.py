@@ -14,7 +14,7 @@ from .bars import is_in_a_bar
 from .formats import kind_of, selector_for
 from .lines import read_lines
 from .numbers import LARGEST_VALUE, Candidate, NoValue, parse_number
-from .source import Source
+from .source import SearchedFile
 
 
 class Reading(NamedTuple):
@@ -97,7 +97,7 @@ def _candidates(
     paths: list[Path], spec: Mapping[str, Any], stop: str | None
 ) -> Iterator[tuple[Path, Candidate]]:
     for path in paths:
-        source = Source(path, not spec.get("file"), stop, spec.get("after"))
+        source = SearchedFile(path, not spec.get("file"), stop, spec.get("after"))
         for candidate in selector_for(path, spec)(source, spec):
             yield path, candidate
 

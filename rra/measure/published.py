@@ -10,8 +10,8 @@ from rra.base.layout import Layout
 from rra.base.tree import Hasher
 from rra.base.units import counted
 from rra.codebase.archive import unpack
-from rra.codebase.copying import copy_entry, copy_folders
 from rra.codebase.git import Repository
+from rra.codebase.selection import copy_entry, copy_folders
 from rra.codebase.source import local_path
 from rra.execution.network import without_password
 from rra.records.manifest import Manifest

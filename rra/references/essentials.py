@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from rra.codebase.copying import reason_to_leave
 from rra.codebase.filenames import CODE_SUFFIXES
 from rra.codebase.python.imports import imports_in
 from rra.codebase.revision import Revision
+from rra.codebase.selection import reason_to_leave
 from rra.references.entries import words
 from rra.references.licences import LICENCE_FILE
 

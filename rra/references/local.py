@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rra.base.errors import RraError
 from rra.codebase.source import code_name
-from rra.codebase.viewing import viewing
+from rra.codebase.view import open_view
 from rra.paper.reader import read_paper
 from rra.records.lineage import CitedWork
 from rra.records.paper import Paper, Reference
@@ -107,7 +107,7 @@ def _paper(path: Path, *, is_alone: bool) -> Paper:
 def _code(folder: Path, title: str) -> Code | None:
     if not folder.is_dir():
         return None
-    with viewing(str(folder)) as view:
+    with open_view(str(folder)) as view:
         if not has_code(view.code):
             return None
         repository = view.repository

@@ -29,7 +29,7 @@ def summary_of_readme(text: str, name: str) -> tuple[str | None, str]:
 def own_settings(paper: Paper) -> list[Stated]:
     """Those of its main experiments; first, what the authors say of themselves in general."""
     stated = [each for each in stated_settings(paper) if each.is_own]
-    return sorted(stated, key=lambda each: (not each.is_avowed, bool(each.groups)))
+    return sorted(stated, key=lambda each: (not each.is_first_person, bool(each.groups)))
 
 
 def value_of(stated: Stated) -> str:

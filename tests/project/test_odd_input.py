@@ -11,10 +11,10 @@ import pytest
 import rra
 from rra.base.tree import Hasher
 from rra.codebase.archive import unpack
-from rra.codebase.copying import Selection, copy_code
 from rra.codebase.dependencies import declarations
 from rra.codebase.dependencies.packaging_files import console_scripts
 from rra.codebase.revision import Revision
+from rra.codebase.selection import Selection, copy_code
 from rra.drafting.labelled import labelled_numbers
 from rra.environment.interpreters import Interpreters
 from rra.extract import NoValue, read_task

@@ -10,8 +10,8 @@ from rra.auditor.stored_build import StoredBuild
 from rra.base.files import remove, sha256_bytes
 from rra.base.tree import Hasher, Tree
 from rra.bench.judge.runs import Ran, intact_files
-from rra.codebase.copying import reason_to_leave
 from rra.codebase.revision import Revision
+from rra.codebase.selection import reason_to_leave
 
 SUBMISSION, LAUNCHERS, REFERENCE, RUNS = "submission/", "launchers/", "reference/", "runs/"
 CODE = (SUBMISSION, LAUNCHERS)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from rra.checks.alignment.alignment import Alignment
-from rra.checks.alignment.contradictions import Run, contradictions
+from rra.checks.alignment.contradictions import ScriptRun, contradictions
 from rra.checks.alignment.elsewhere import Elsewhere
 from rra.checks.alignment.scope import CommandScope
 from rra.checks.alignment.settings import stated_settings
@@ -66,13 +66,13 @@ def _aligned(
 ) -> list[Alignment]:
     interfaces = [each for one in experiments for each in interfaces_of(code, one, graph)]
     runs = [
-        Run(Values(each, each.program), CommandScope(each, about, paper.title or ""))
+        ScriptRun(Values(each, each.program), CommandScope(each, about, paper.title or ""))
         for each in interfaces
         if each.program
     ]
     if not runs:
         return []
-    stated = stated_settings(paper, labels={label for run in runs for label in run.subject.labels})
+    stated = stated_settings(paper, labels={label for run in runs for label in run.scope.labels})
     reached = {path for run in runs for path in run.values.program.modules}
     reached |= {parameter.path for each in interfaces for parameter in each.parameters}
     reached |= {p for p in code.tree if p.endswith(".sh") and any(p in e.line for e in experiments)}

@@ -1,6 +1,6 @@
 """A stated number against the one number that the code has under the same name.
 
-A build follows the paper where a flag settles a contradiction, so any doubt means silence.
+A build follows the paper where a flag settles a contradiction, so nothing is reported in doubt.
 """
 
 import math
@@ -20,48 +20,48 @@ _ONLY_USES = re.compile(r"(?i)(?!.*train)(?:eval|test|infer|predict|demo|plot|vi
 _SHARED_OUT = re.compile(r"(?i)\b(?:[GT]PUs?|devices?|nodes|workers|total|global|accumulat\w+)\b")
 
 
-class Run(NamedTuple):
+class ScriptRun(NamedTuple):
     """One script under one command."""
 
     values: Values
-    subject: CommandScope
+    scope: CommandScope
 
 
 def contradictions(
-    stated: Sequence[Stated], runs: Sequence[Run], elsewhere: Elsewhere, *, is_chosen: bool
+    stated: Sequence[Stated], runs: Sequence[ScriptRun], elsewhere: Elsewhere, *, is_chosen: bool
 ) -> Iterator[Alignment]:
     """`is_chosen`: the commands are known to be the paper's, not merely found in the code."""
     runs = [r for r in runs if not _ONLY_USES.match(posixpath.basename(r.values.program.script))]
     for setting in IDENTIFIERS:
         said = [s for s in stated if s.name == setting and s.value is not True and not s.search]
         having = [run for run in runs if said and run.values.sites(setting)]
-        bound: dict[Stated, list[Run]] = {}
+        bound: dict[Stated, list[ScriptRun]] = {}
         for run in having:
             if target := _binding(said, run):
                 bound.setdefault(target, []).append(run)
         for target, held in bound.items():
-            if any(run.subject.fits(target) and _has(run, target) for run in having):
+            if any(run.scope.fits(target) and _has(run, target) for run in having):
                 continue
-            sites = [_at_odds(target, run, is_chosen) for run in held]
+            sites = [_differing_site(target, run, is_chosen) for run in held]
             site = sites[0]
             if not site or any(not each or each.value != site.value for each in sites):
                 continue
             # With other experiments about, only a sentence that names this one is surely of it.
             others = elsewhere.values(setting)
-            is_named = held[0].subject.names(target)
+            is_named = held[0].scope.names(target)
             if not any(_same(target.value, v) for v in others) and (is_named or not others):
                 yield _contradiction(target, site, held[0].values)
 
 
-def _binding(said: Sequence[Stated], run: Run) -> Stated | None:
+def _binding(said: Sequence[Stated], run: ScriptRun) -> Stated | None:
     """The statement that holds for this command, if the paper leaves no choice."""
-    subject = run.subject
-    fitting = [each for each in said if each.is_own and subject.fits(each)]
-    target = max(fitting, key=subject.names, default=None)
+    scope = run.scope
+    fitting = [each for each in said if each.is_own and scope.fits(each)]
+    target = max(fitting, key=scope.names, default=None)
     if not target or target.bound or len(target.values) > 1:
         return None
-    named = subject.names(target)
-    rivals = [each for each in said if subject.names(each) >= named]
+    named = scope.names(target)
+    rivals = [each for each in said if scope.names(each) >= named]
     if any(each.values != target.values for each in rivals if each.is_own):
         return None
     if target.name == "batch size" and _SHARED_OUT.search(f"{target.quote} {target.table}"):
@@ -70,13 +70,13 @@ def _binding(said: Sequence[Stated], run: Run) -> Stated | None:
     return None if any(_has(run, each) for each in rivals) else target
 
 
-def _has(run: Run, stated: Stated) -> bool:
+def _has(run: ScriptRun, stated: Stated) -> bool:
     return any(
         _same(v, site.value) for site in run.values.sites(stated.name) for v in stated.values
     )
 
 
-def _at_odds(stated: Stated, run: Run, is_chosen: bool) -> Site | None:
+def _differing_site(stated: Stated, run: ScriptRun, is_chosen: bool) -> Site | None:
     if not (site := run.values.certain(stated.name)):
         return None
     if not is_chosen and site.parameter and _same(stated.value, site.parameter.default):
@@ -106,7 +106,7 @@ def _contradiction(stated: Stated, site: Site, values: Values) -> Alignment:
         "error",
         setting,
         f"The paper gives {title} as {paper_value}{where}, but {has}.",
-        mend=f"{fix}, or correct the paper.",
+        fix=f"{fix}, or correct the paper.",
         path=site.path,
         line=site.line,
         stated=stated,
@@ -118,7 +118,7 @@ def _contradiction(stated: Stated, site: Site, values: Values) -> Alignment:
 def _following(stated: Stated, site: Site, values: Values) -> str | None:
     """The command with the paper's value, if one flag is all that sets it and will take it."""
     parameter, interface = site.parameter, values.interface
-    sites = [each for each in values.sites(stated.name) if not each.is_aside]
+    sites = [each for each in values.sites(stated.name) if not each.is_unrelated]
     if not parameter or any(each.parameter != parameter for each in sites):
         return None
     refuses = parameter.choices and stated.value not in parameter.choices

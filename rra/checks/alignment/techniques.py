@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rra.checks.alignment.alignment import Alignment, finding, shown
-from rra.checks.alignment.contradictions import Run
+from rra.checks.alignment.contradictions import ScriptRun
 from rra.checks.alignment.elsewhere import Elsewhere
 from rra.checks.alignment.settings import Stated
 from rra.checks.alignment.settings.techniques import TECHNIQUES, Technique
@@ -24,14 +24,14 @@ _KEY_SETTINGS = {
 
 
 def missing(
-    stated: Sequence[Stated], runs: Sequence[Run], elsewhere: Elsewhere
+    stated: Sequence[Stated], runs: Sequence[ScriptRun], elsewhere: Elsewhere
 ) -> Iterator[Alignment]:
     """Only code that fits something can lack one, and a script that no command runs may have it."""
     fitting = [run for run in runs if _FITS.search(run.values.program.source)]
     for technique in TECHNIQUES:
         said = [s for s in stated if s.name == technique.name and s.is_own]
-        claims = [(s, run) for s in said for run in fitting if run.subject.fits(s)]
-        claims = [(s, run) for s, run in claims if s.is_avowed or run.values.is_small]
+        claims = [(s, run) for s in said for run in fitting if run.scope.fits(s)]
+        claims = [(s, run) for s, run in claims if s.is_first_person or run.values.is_small]
         if not claims or not all(each.value for each in said):
             continue
         words = elsewhere.words.union(*(_words(run.values) for run in runs))
@@ -64,7 +64,7 @@ def _missing(technique: Technique, stated: Stated, values: Values) -> Alignment:
         "warning",
         technique.name,
         f"The paper uses {technique.name}, but {has}.",
-        mend="Add the code that does it, or correct the paper.",
+        fix="Add the code that does it, or correct the paper.",
         path=path,
         line=line,
         stated=stated,
@@ -90,5 +90,5 @@ def silent(text: str, values: Values) -> Iterator[Alignment]:
             does = f"sets {name} to {value}" if value else f"uses {name}"
             message = f"The code {does}, which the paper never mentions."
             fix = "State it in the paper."
-            found = finding("paper-silent", "note", name, message, mend=fix, path=path, line=line)
+            found = finding("paper-silent", "note", name, message, fix=fix, path=path, line=line)
             yield Alignment(found, name, None, value or "used")

@@ -33,7 +33,7 @@ class Site:
     path: str
     line: int
     parameter: Parameter | None = None
-    is_aside: bool = False  # it may be of something else, as the batch size of the test data is
+    is_unrelated: bool = False  # it may be of something else, as the batch size of the test data is
 
 
 class Values:
@@ -65,7 +65,7 @@ class Values:
 
     def certain(self, setting: str) -> Site | None:
         """Where it is set, if the code has one number for it and uses that as it is."""
-        sites = [each for each in self.sites(setting) if not each.is_aside]
+        sites = [each for each in self.sites(setting) if not each.is_unrelated]
         if not sites or self._is_changed(setting):
             return None
         site = min(sites, key=lambda each: each.parameter is None)
@@ -76,18 +76,18 @@ class Values:
 
     def _sites(self, setting: str, name: str) -> Iterator[Site]:
         is_plain = is_name_of(setting, name)
-        is_aside = not is_plain and bool(
+        is_unrelated = not is_plain and bool(
             _ANOTHER_USE.search(snake(name).replace("weight_decay", ""))
         )
         reads = self.program.reads(name)
-        is_aside |= bool(reads and all(map(self._is_shown, reads)))
+        is_unrelated |= bool(reads and all(map(self._is_shown, reads)))
         found = [*self._parameters(name), *self._written(setting, name)]
         if name not in self.interface.by_leaf:  # another call may leave a function's default
             defaults = self.program.defaults.get(name, ())
-            found += [Site(literal(each), "", 0, is_aside=True) for each in defaults]
+            found += [Site(literal(each), "", 0, is_unrelated=True) for each in defaults]
         for site in found:
-            yield replace(site, is_aside=True) if is_aside else site
-        if not is_plain and not is_aside and any(each.value is not None for each in found):
+            yield replace(site, is_unrelated=True) if is_unrelated else site
+        if not is_plain and not is_unrelated and any(each.value is not None for each in found):
             yield Site(UNKNOWN, "", 0)  # with `disc_lr` beside `lr`, the paper may mean either
 
     def _parameters(self, name: str) -> Iterator[Site]:
@@ -95,9 +95,9 @@ class Values:
         for each in interface.by_leaf.get(name, ()):
             source, value = interface.source(each), interface.value(each)
             value = typed(value) if isinstance(value, str) else value
-            is_aside = not each.used or bool(_ANOTHER_USE.search(each.name.removesuffix(name)))
+            is_unrelated = not each.used or bool(_ANOTHER_USE.search(each.name.removesuffix(name)))
             value = UNKNOWN if each.overwritten else value
-            yield Site(value, source.path, source.line, source, is_aside)
+            yield Site(value, source.path, source.line, source, is_unrelated)
 
     def _written(self, setting: str, name: str) -> Iterator[Site]:
         """Assignments, arguments and entries of dicts, but for those that only pass it on."""
@@ -108,9 +108,9 @@ class Values:
             if not is_stored(inner) and is_name_of(setting, key_of(inner) or ""):
                 continue
             labels = " ".join(map(_label, program.above(node)))
-            is_aside = self._is_shown(node) or bool(_ANOTHER_USE.search(labels))
+            is_unrelated = self._is_shown(node) or bool(_ANOTHER_USE.search(labels))
             value = UNKNOWN if program.is_under_if(node) else literal(inner)
-            yield Site(value, program.path_of(node), node.lineno, is_aside=is_aside)
+            yield Site(value, program.path_of(node), node.lineno, is_unrelated=is_unrelated)
 
     def _is_shown(self, node: ast.AST) -> bool:
         return any(

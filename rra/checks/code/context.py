@@ -13,15 +13,15 @@ from rra.codebase.dependencies.prose import is_readme
 from rra.codebase.filenames import PYTHON_SUFFIXES
 from rra.codebase.python.imports import ImportGraph, Reach
 from rra.codebase.python.module import Module, read_module
-from rra.codebase.python.nodes import spelt
+from rra.codebase.python.nodes import names_in
 from rra.codebase.shell import SHELL_SUFFIXES, only_code
-from rra.codebase.viewing import View
+from rra.codebase.view import View
 from rra.records.plan import Experiment, Plan
 
 if TYPE_CHECKING:  # every build loads this file, and few ask for parameters
     from rra.codebase.parameters import Interface
 
-_ASIDE = re.compile(
+_EXCLUDED = re.compile(
     r"(?i)(?:^|/)(?:\.[^/]+|tests|testing|unit_?tests?|docs?|third[-_]?party|3rd[-_]?party|_?vendor"
     r"|vendored|externals?|extern|site-packages|node_modules|renv|build/lib[^/]*|[^/]+\.egg-info"
     r"|deprecated|archived?|wandb)/"
@@ -36,7 +36,7 @@ _COMMENT = re.compile(r"""(?m)("[^"\n]*"|'[^'\n]*')|(?:^|[ \t])#.*""")  # in a c
 
 
 @dataclass(frozen=True)
-class Invocation:
+class DocumentedCommand:
     """A command as the authors wrote it down."""
 
     experiment: Experiment
@@ -47,19 +47,21 @@ class Invocation:
     has_blanks: bool = False
 
     @property
-    def is_told(self) -> bool:
+    def is_documented(self) -> bool:
         """Whether a reader is told to run it, and so will."""
         return self.origin in ("plan", "readme")
 
 
 class CheckContext:
-    def __init__(self, view: View, invocations: list[Invocation], plan: Plan | None = None) -> None:
+    def __init__(
+        self, view: View, invocations: list[DocumentedCommand], plan: Plan | None = None
+    ) -> None:
         self.view, self.code, self.plan = view, view.code, plan
         # A loop over numbers gives hundreds of commands that no check can tell apart.
         alike = {
             (each.path, each.line, re.sub(r"\d+", "", each.experiment.line)): each
             for each in reversed(invocations)
-            if not self.is_aside(each.path)
+            if not self.is_excluded(each.path)
         }
         kept = set(map(id, alike.values()))
         self.invocations = [each for each in invocations if id(each) in kept]
@@ -68,9 +70,9 @@ class CheckContext:
         self._interfaces: dict[tuple[str, str], list[Interface]] = {}
         self._modules: dict[str, Module] = {}
 
-    def is_aside(self, path: str) -> bool:
+    def is_excluded(self, path: str) -> bool:
         """Tests, documentation and other people's code, on which no result rests."""
-        if _ASIDE.search(path):
+        if _EXCLUDED.search(path):
             return True
         # In research code, `test` as often names the evaluation.
         is_test = _TEST.search(path) and _TESTING.search(self.code.text(path))
@@ -86,11 +88,11 @@ class CheckContext:
     @cached_property
     def paths(self) -> list[str]:
         """The authors' own files. One that a reader is told to run counts wherever it lies."""
-        told = {each.script for each in self.invocations if each.is_told}
+        told = {each.script for each in self.invocations if each.is_documented}
         return [
             path
             for path in self.code.tree
-            if not self.is_aside(path)
+            if not self.is_excluded(path)
             or (path in told and not _TESTING.search(self.code.text(path)))
         ]
 
@@ -133,7 +135,7 @@ class CheckContext:
         planned = (each.experiment.line for each in self.invocations if each.origin == "plan")
         return "\n".join([*texts, *planned])
 
-    def reach(self, invocation: Invocation) -> Reach:
+    def reach(self, invocation: DocumentedCommand) -> Reach:
         """Shared by the commands of one script, of which a sweep has hundreds."""
         experiment = invocation.experiment
         key = invocation.script or experiment.line, experiment.workdir
@@ -141,17 +143,17 @@ class CheckContext:
             self._reaches[key] = self.graph.reach(experiment)
         return self._reaches[key]
 
-    def loaded(self, invocation: Invocation) -> list[Module]:
+    def loaded(self, invocation: DocumentedCommand) -> list[Module]:
         paths = self.reach(invocation).files
         return [self.module(path) for path in paths if path.endswith(PYTHON_SUFFIXES)]
 
-    def is_plain(self, invocation: Invocation) -> bool:
+    def is_plain(self, invocation: DocumentedCommand) -> bool:
         """Whether all that a command does with its arguments is to be seen in the code."""
         outside = {each.top for each in self.reach(invocation).outside}
         is_whole = not any(module.faults for module in self.loaded(invocation))
         return is_whole and outside <= _PASSIVE
 
-    def interfaces(self, invocation: Invocation) -> "list[Interface]":
+    def interfaces(self, invocation: DocumentedCommand) -> "list[Interface]":
         from rra.codebase.parameters import interfaces_of
 
         key = invocation.experiment.line, invocation.experiment.workdir
@@ -162,18 +164,18 @@ class CheckContext:
     @cached_property
     def reached(self) -> set[str]:
         """The files that the documented commands load. With no such command, all may be."""
-        reaches = [self.reach(each) for each in self.invocations if each.is_told]
+        reaches = [self.reach(each) for each in self.invocations if each.is_documented]
         found = {path for reach in reaches for path in reach.files}
         return found if any(path.endswith(".py") for path in found) else set(self.paths)
 
-    def is_idle(self, path: str, line: int) -> bool:
+    def is_unreached(self, path: str, line: int) -> bool:
         """Whether no documented command gets to this line of a .py file."""
         if not path.endswith(".py") or path == "setup.py" or path not in self.code.tree:
             return False
-        if path not in self.reached or not any(each.is_told for each in self.invocations):
+        if path not in self.reached or not any(each.is_documented for each in self.invocations):
             return path not in self.reached
         blocks = (node for node in self.module(path).tree.body if isinstance(node, ast.If))
-        guards = [node for node in blocks if "__main__" in spelt(node.test)]
+        guards = [node for node in blocks if "__main__" in names_in(node.test)]
         is_guarded = any(node.lineno <= line <= (node.end_lineno or 0) for node in guards)
         stem = posixpath.basename(path).removesuffix(".py")
         is_started = stem == "__main__" or self.says(

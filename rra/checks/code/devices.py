@@ -1,4 +1,4 @@
-"""Code that takes the authors' GPUs for granted."""
+"""Code that assumes the authors' GPUs."""
 
 import ast
 import re
@@ -8,27 +8,27 @@ from itertools import chain
 from rra.base.units import counted
 from rra.checks.code.context import CheckContext
 from rra.codebase.python.module import Module
-from rra.codebase.python.nodes import argument, callee, spelt, string
+from rra.codebase.python.nodes import argument, callee, names_in, string
 from rra.records.checked import finding
 from rra.records.results import Finding, Severity
 
 _ASKS = re.compile(r"(?i)cuda|gpu|device|cpu|distributed|world_size|dist_|ddp")
 _COUNT = re.compile(r"--(?:nproc[-_]per[-_]node|num[-_]gpus|num[-_]processes)[= ]+(\d+)")
 _VISIBLE = re.compile(r"""\bCUDA_VISIBLE_DEVICES=["']?(\d+(?:,\d+)*)""")
-_MEND = "Take the devices from a flag or from the caller's CUDA_VISIBLE_DEVICES."
+_FIX = "Take the devices from a flag or from the caller's CUDA_VISIBLE_DEVICES."
 
 
 def _is_guarded(module: Module, node: ast.AST) -> bool:
     for branch in module.conditions(node):
         test = branch if isinstance(branch, ast.BoolOp) else getattr(branch, "test", None)
-        if isinstance(branch, ast.Try | ast.ExceptHandler) or _ASKS.search(spelt(test)):
+        if isinstance(branch, ast.Try | ast.ExceptHandler) or _ASKS.search(names_in(test)):
             return True
     home = module.scope(node)
     if not isinstance(home, ast.FunctionDef):
         return False
     # `def cuda(self)` runs only when it is asked to, and `if not cuda: return` guards what follows.
     leaves = (n for n in home.body if isinstance(n, ast.If) and isinstance(n.body[-1], ast.Return))
-    return bool(_ASKS.search(home.name)) or any(_ASKS.search(spelt(n.test)) for n in leaves)
+    return bool(_ASKS.search(home.name)) or any(_ASKS.search(names_in(n.test)) for n in leaves)
 
 
 def _names_a_device(module: Module, node: ast.expr) -> bool:
@@ -36,12 +36,12 @@ def _names_a_device(module: Module, node: ast.expr) -> bool:
     if isinstance(parent, ast.keyword):
         return parent.arg in ("device", "map_location")
     if isinstance(parent, ast.Assign):
-        targets = [each for each in parent.targets if "device" in spelt(each).lower()]
+        targets = [each for each in parent.targets if "device" in names_in(each).lower()]
         return any(module.value(each) is node for each in targets)
     return callee(parent) in ("to", "device")
 
 
-def _demands(module: Module) -> list[ast.expr]:
+def _gpu_uses(module: Module) -> list[ast.expr]:
     named = [
         node
         for node in module.all(ast.Constant)
@@ -51,61 +51,62 @@ def _demands(module: Module) -> list[ast.expr]:
     return sorted([*named, *moved], key=lambda node: node.lineno)
 
 
-def assumed_gpus(subject: CheckContext) -> Iterator[Finding]:
+def assumed_gpus(context: CheckContext) -> Iterator[Finding]:
     """Once for each file. Where the README speaks of a GPU, once for all."""
-    if subject.plan and any(each.resources.gpus for each in subject.plan.experiment):
+    if context.plan and any(each.resources.gpus for each in context.plan.experiment):
         return
-    is_said = re.search(r"(?i)\bgpus?\b|\bcuda|nvidia|\b[avh]100\b|\b[rg]tx\b", subject.prose)
-    modules = sorted(subject.modules, key=lambda module: module.path not in subject.reached)
-    demands = [[(m, node) for node in _demands(m) if not _is_guarded(m, node)] for m in modules]
-    for places in filter(None, [list(chain(*demands))] if is_said else demands):
+    is_said = re.search(r"(?i)\bgpus?\b|\bcuda|nvidia|\b[avh]100\b|\b[rg]tx\b", context.prose)
+    modules = sorted(context.modules, key=lambda module: module.path not in context.reached)
+    gpu_uses = [[(m, node) for node in _gpu_uses(m) if not _is_guarded(m, node)] for m in modules]
+    for places in filter(None, [list(chain(*gpu_uses))] if is_said else gpu_uses):
         module, first = places[0]
         more = f", here and at {counted(len(places) - 1, 'more place')}" if places[1:] else ""
         message = f"This fails on a machine with no NVIDIA GPU{more}."
-        mend = "Choose the device by torch.cuda.is_available()"
-        mend += "." if is_said else ", or say in the README that a GPU is needed."
-        yield module.finding(first, "gpu-assumed", "note" if is_said else "warning", message, mend)
+        fix = "Choose the device by torch.cuda.is_available()"
+        fix += "." if is_said else ", or say in the README that a GPU is needed."
+        yield module.finding(first, "gpu-assumed", "note" if is_said else "warning", message, fix)
 
 
-def _beyond_the_first(module: Module) -> Iterator[tuple[ast.expr, str]]:
+def _other_gpus(module: Module) -> Iterator[tuple[ast.expr, str]]:
     for node in module.all(ast.Constant):
         text, parent = string(node) or "", module.parent(node)
         is_choice = isinstance(parent, ast.Compare | ast.List | ast.Tuple)
         if re.fullmatch(r"cuda:[1-9]\d*|/(?i:(?:device:)?gpu):[1-9]", text) and not is_choice:
             yield node, text
         elif isinstance(parent, ast.Assign) and re.fullmatch(r"[1-9](?:[, ]+[1-9])*", text):
-            names = spelt(parent.targets[0])
-            yield from [(node, f"GPU {text}")] * ("CUDA_VISIBLE_DEVICES" in names)
+            variable = names_in(parent.targets[0])
+            if "CUDA_VISIBLE_DEVICES" in variable:
+                yield node, f"GPU {text}"
     for call in module.calls(r".*\.cuda|torch\.cuda\.set_device|.*DataParallel"):
-        given = argument(call, "Parallel" in callee(call), "device", "device_ids")
+        given = argument(call, 1 if "Parallel" in callee(call) else 0, "device", "device_ids")
         for item in given.elts if isinstance(given, ast.List | ast.Tuple) else [given]:
             if isinstance(item, ast.Constant) and isinstance(item.value, int) and item.value:
                 yield call, f"GPU {item.value}"
 
 
 def fixed_gpus(module: Module) -> Iterator[Finding]:
-    for node, what in sorted(_beyond_the_first(module), key=lambda each: each[0].lineno):
+    for node, what in sorted(_other_gpus(module), key=lambda each: each[0].lineno):
         if "device_count" not in module.guards(node):
             message = f"{what} is fixed in the code, and a machine with one GPU does not have it."
-            yield module.finding(node, "gpu-fixed", "warning", message, _MEND)
+            yield module.finding(node, "gpu-fixed", "warning", message, _FIX)
             return
 
 
-def gpus_in_commands(subject: CheckContext) -> Iterator[Finding]:
+def gpus_in_commands(context: CheckContext) -> Iterator[Finding]:
     """A README's command is easily edited as it is pasted, so there it is only a note."""
-    for path in [*subject.scripts, *subject.readmes, "rra.toml"]:
-        severity: Severity = "note" if path in subject.readmes else "warning"
-        for number, line in subject.lines(path):
+    for path in [*context.scripts, *context.readmes, "rra.toml"]:
+        severity: Severity = "note" if path in context.readmes else "warning"
+        for number, line in context.lines(path):
             count, visible = _COUNT.search(line), _VISIBLE.search(line)
             if count and int(count[1]) > 1:
                 message = (
                     f"This starts {count[1]} processes, one for each GPU. With fewer GPUs it "
                     "fails, and with fewer processes the effective batch is smaller."
                 )
-                mend = "Make the count a parameter, and state the total batch size."
-                yield finding("gpu-fixed", severity, path, number, message, mend)
+                fix = "Make the count a parameter, and state the total batch size."
+                yield finding("gpu-fixed", severity, path, number, message, fix)
                 break
             if visible and "0" not in visible[1].split(","):
                 message = f"{visible[0]} hides the GPU of a machine that has only one."
-                yield finding("gpu-fixed", severity, path, number, message, _MEND)
+                yield finding("gpu-fixed", severity, path, number, message, _FIX)
                 break

@@ -11,22 +11,22 @@ from rra.checks.code.context import CheckContext
 from rra.records.checked import finding
 from rra.records.results import Finding, Severity
 
-_FOR_THE_EYE = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|mp4|pdf|pptx|key)$")
+_PICTURE = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|mp4|pdf|pptx|key)$")
 _DATA = re.compile(r"\.(?:csv|tsv|zip|gz|tgz|tar|bz2|np[yz]|pth?|ckpt|pkl|h5|mat|parquet|bin)$")
 _POINTER_SIZES = range(20, 400)
 _LARGEST_PAGE = 2**20
 
 
-def false_files(subject: CheckContext) -> Iterator[Finding]:
+def placeholder_files(context: CheckContext) -> Iterator[Finding]:
     """Only the first bytes of small files are read."""
-    root = subject.code.raw
-    for path in subject.paths:
+    root = context.code.raw
+    for path in context.paths:
         full = root / path
         status = full.lstat()
         if stat.S_ISLNK(status.st_mode):
             yield from _link(root, path)
         elif status.st_size in _POINTER_SIZES and is_lfs_pointer(full):
-            is_picture = _FOR_THE_EYE.search(path) and not re.search("(?i)data", path)
+            is_picture = _PICTURE.search(path) and not re.search("(?i)data", path)
             severity: Severity = "warning" if is_picture else "error"
             yield finding(
                 "lfs-pointer",
@@ -52,8 +52,8 @@ def _link(root: Path, path: str) -> Iterator[Finding]:
     leads_to = os.path.normpath(os.path.join(os.path.dirname(path), target))
     if os.path.isabs(target) or leads_to.split("/")[0] == "..":
         message = f"This link leads to {target}, which is outside the code, so no reader has it."
-        mend = "Put the real thing here, or say in the README how to make the link."
-        yield finding("outer-link", "warning", path, None, message, mend)
+        fix = "Put the real thing here, or say in the README how to make the link."
+        yield finding("outer-link", "warning", path, None, message, fix)
     elif not os.path.exists(root / path):
         message = f"This link leads to {target}, which does not exist or leads back here."
-        yield finding("broken-link", "warning", path, None, message, "Mend it, or remove it.")
+        yield finding("broken-link", "warning", path, None, message, "Fix it, or remove it.")

@@ -22,18 +22,18 @@ _ASKS = r".*\.(?:exists|isfile|is_file)"
 _RESULTS = re.compile(r"(?i)result|metric|score|acc|eval|\.log$|log\.txt$")
 
 
-def relative_paths(subject: CheckContext) -> Iterator[Finding]:
-    return _Paths(subject).findings()
+def relative_paths(context: CheckContext) -> Iterator[Finding]:
+    return _Paths(context).findings()
 
 
 class _Paths:
-    def __init__(self, subject: CheckContext) -> None:
-        self._subject = subject
-        self._all = [(module, each) for module in subject.modules for each in accesses(module)]
+    def __init__(self, context: CheckContext) -> None:
+        self._subject = context
+        self._all = [(module, each) for module in context.modules for each in accesses(module)]
         self._written = {posixpath.basename(each.path) for _, each in self._all if each.writes}
         self._starts: dict[str, set[str]] = {}  # a file → the folders that commands run it in
-        for each in subject.invocations:
-            for path in subject.reach(each).files if each.is_told else ():
+        for each in context.invocations:
+            for path in context.reach(each).files if each.is_documented else ():
                 self._starts.setdefault(path, set()).add(each.experiment.folder)
 
     def findings(self) -> Iterator[Finding]:
@@ -58,12 +58,12 @@ class _Paths:
         return {folder: join(folder, path) for folder in folders}
 
     def _read(self, module: Module, access: Access) -> Finding | None:
-        subject, path = self._subject, access.path
+        context, path = self._subject, access.path
         if is_checked(module, access.call):
             return None
         known = posixpath.dirname(path.partition(ANY)[0]) if ANY in path else path
         places = self._places(module, known)
-        right = [folder for folder, place in places.items() if subject.exists(place)]
+        right = [folder for folder, place in places.items() if context.exists(place)]
         if not known or (right and (path.startswith(TOP) or module.notebook)):
             return None
         if not right:
@@ -84,8 +84,8 @@ class _Paths:
         elif "." in right or not access.path.startswith("..") or not self._is_script(module):
             return None  # anyone would try the script's own folder
         message = f"{shown(access.path)} is found only from {_name(right[0])}, and {how}."
-        mend = f"Build the path from __file__, or put `cd {right[0]}` before the command."
-        return module.finding(access.call, "working-folder", severity, message, mend)
+        fix = f"Build the path from __file__, or put `cd {right[0]}` before the command."
+        return module.finding(access.call, "working-folder", severity, message, fix)
 
     def _is_script(self, module: Module) -> bool:
         stem = re.escape(posixpath.basename(module.path).removesuffix(".py"))
@@ -110,7 +110,7 @@ class _Paths:
 
     def _is_accounted_for(self, path: str) -> bool:
         """Whether it may be made, downloaded or explained somewhere."""
-        subject = self._subject
+        context = self._subject
         *folders, name = [part for part in path.split("/") if part.strip(".")] or [""]
         patterns = (each.replace(ANY, "*") for each in self._written if each.strip(ANY))
         return (
@@ -118,9 +118,9 @@ class _Paths:
             or self._downloads
             or any(fnmatchcase(name, each) or name.startswith(f"{each}.") for each in patterns)
             or self._named[name] > self._used[name, False]
-            or subject.says(re.escape(name))
-            or any(subject.says(rf"\b{p}[/`]|[/`]{p}\b") for p in map(re.escape, folders))
-            or any(each.endswith(f"/{name}") for each in subject.code.tree)
+            or context.says(re.escape(name))
+            or any(context.says(rf"\b{p}[/`]|[/`]{p}\b") for p in map(re.escape, folders))
+            or any(each.endswith(f"/{name}") for each in context.code.tree)
         )
 
     def _absent(self, module: Module, access: Access, places: list[str]) -> Finding | None:
@@ -130,14 +130,14 @@ class _Paths:
         is_ignored = any(f"{place}/".startswith(f"{each}/") for place in places for each in ignored)
         why = "git ignores it" if is_ignored else "it is not in the repository"
         message = f"This reads {path}, but {why}, and no README says where it comes from."
-        mend = "Commit it, or say how to get or make it."
-        return module.finding(access.call, "missing-file", "warning", message, mend)
+        fix = "Commit it, or say how to get or make it."
+        return module.finding(access.call, "missing-file", "warning", message, fix)
 
     def _write(self, module: Module, access: Access) -> Finding | None:
-        subject = self._subject
+        context = self._subject
         folder = posixpath.dirname(access.path.partition(ANY)[0])
         places = self._places(module, folder).values()
-        if any(map(subject.exists, places)) or not any(map(is_inner, places)):
+        if any(map(context.exists, places)) or not any(map(is_inner, places)):
             return self._shipped(module, access)
         if self._may_be_made(module, posixpath.basename(folder)) or is_checked(module, access.call):
             return None
@@ -175,18 +175,16 @@ class _Paths:
                     f"{shipped} is shipped, and the code does not compute it while it exists. A "
                     "changed method would give the old result."
                 )
-                mend = (
-                    "Remove the file from the repository, or name it after the settings and code."
-                )
-                return module.finding(call, "stale-output", "warning", message, mend)
+                fix = "Remove the file from the repository, or name it after the settings and code."
+                return module.finding(call, "stale-output", "warning", message, fix)
         is_result = shipped and _RESULTS.search(posixpath.basename(shipped))
         if not is_result or callee(access.call) == "savefig":
             return None
         appends = (string(argument(access.call, 1, "mode")) or "").startswith("a")
         how = "adds to it, so old rows mix with new" if appends else "that fails leaves it there"
         message = f"The result file {shipped} is shipped. A run {how}."
-        mend = "Keep the authors' results apart from where a run writes."
-        return module.finding(access.call, "stale-output", "note", message, mend)
+        fix = "Keep the authors' results apart from where a run writes."
+        return module.finding(access.call, "stale-output", "note", message, fix)
 
     def _skips(self, module: Module, asked: ast.Call, write: Access) -> bool:
         """Whether the file's presence decides if it is written, or leads to its being loaded."""
@@ -206,8 +204,8 @@ class _Paths:
                 message = (
                     f"{task.id} is read from this file, which is shipped and can pass for fresh."
                 )
-                mend = "Remove it from the repository. `rra build` removes it before each run."
-                yield finding("stale-output", "note", path, None, message, mend)
+                fix = "Remove it from the repository. `rra build` removes it before each run."
+                yield finding("stale-output", "note", path, None, message, fix)
 
 
 def _operand(module: Module, call: ast.Call) -> str:

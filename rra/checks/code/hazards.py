@@ -1,4 +1,4 @@
-"""Lines of code that can stall a run, or move its result without a sound."""
+"""Lines of code that can stall a run, or change its result with no error."""
 
 from collections.abc import Iterable, Iterator
 

@@ -10,7 +10,7 @@ from rra.checks.code.context import CheckContext
 from rra.checks.code.switches import Switches
 from rra.codebase.python.access import ANY, Access, accesses, shown
 from rra.codebase.python.module import Module
-from rra.codebase.python.nodes import dotted, is_stored, spelt, string, walk
+from rra.codebase.python.nodes import dotted, is_stored, names_in, string, walk
 from rra.records.results import Finding
 
 _SAVES = re.compile(r"""(?:\bsave\w*|\bdump|\.to_\w+|\bwrite\w*)\(|\bopen\(.*["'][wax]b?["']""")
@@ -19,12 +19,12 @@ _RESULT = re.compile(
 )
 
 
-def loaded_results(subject: CheckContext) -> Iterator[Finding]:
-    switches, seen = Switches(subject), set()
-    known = [(m, each) for m in subject.modules for each in accesses(m) if _name(each)]
+def loaded_results(context: CheckContext) -> Iterator[Finding]:
+    switches, seen = Switches(context), set()
+    known = [(m, each) for m in context.modules for each in accesses(m) if _name(each)]
     writes = [(module, each) for module, each in known if each.writes]
     for module, read in known:
-        if read.writes or (module.path, read.path) in seen or not (file := _shipped(subject, read)):
+        if read.writes or (module.path, read.path) in seen or not (file := _shipped(context, read)):
             continue
         name = posixpath.basename(file)
         writers = [(home, each) for home, each in writes if fnmatchcase(name, _name(each))]
@@ -53,11 +53,11 @@ def _name(access: Access) -> str:
     return name if is_known else ""
 
 
-def _shipped(subject: CheckContext, read: Access) -> str | None:
+def _shipped(context: CheckContext, read: Access) -> str | None:
     tail = re.sub(r"^(?:\.\.?/|\*/)+", "", shown(read.path))
-    if ANY not in read.path and tail in subject.code.tree:
+    if ANY not in read.path and tail in context.code.tree:
         return tail
-    return next((path for path in subject.code.tree if fnmatchcase(f"/{path}", f"*/{tail}")), None)
+    return next((path for path in context.code.tree if fnmatchcase(f"/{path}", f"*/{tail}")), None)
 
 
 def _why_unwritten(switches: Switches, home: Module, write: Access, read: Access) -> str | None:
@@ -91,7 +91,7 @@ def _commented_out(module: Module, read: Access) -> str | None:
 def _other_branch(switches: Switches, module: Module, read: Access) -> str | None:
     """Where nothing saves it, only a name can tell a result from data that has a stand-in."""
     for branch in module.conditions(read.call):
-        if isinstance(branch, ast.If) and _RESULT.search(f"{read.path} {spelt(branch.test)}"):
+        if isinstance(branch, ast.If) and _RESULT.search(f"{read.path} {names_in(branch.test)}"):
             is_first = any(read.call in walk(each) for each in branch.body)
             own, other = (branch.body, branch.orelse) if is_first else (branch.orelse, branch.body)
             loads = any(each.call in walk(s) for each in accesses(module) for s in other)

@@ -89,8 +89,8 @@ def _order(module: Module, notebook: Notebook) -> Iterator[Finding]:
         ):
             where = f"not defined until cell {defined.number}" if defined else "defined in no cell"
             message = f"{node.id} is {where}, so a run from top to bottom stops here."
-            mend = "Restart the kernel, run all cells, and mend what fails."
-            yield module.finding(node, "cell-order", "error", message, mend)
+            fix = "Restart the kernel, run all cells, and fix what fails."
+            yield module.finding(node, "cell-order", "error", message, fix)
             return
 
 
@@ -107,8 +107,8 @@ def _parameters(module: Module, notebook: Notebook) -> Iterator[Finding]:
             homes[name] = cell.number
         elif name in homes and is_fixed and "injected-parameters" not in cell.tags:
             message = f"This sets the parameter {name} again, so a value that is passed is ignored."
-            mend = f"Set {name} only in cell {homes[name]}, which is tagged `parameters`."
-            yield module.finding(node, "parameter-overridden", "error", message, mend)
+            fix = f"Set {name} only in cell {homes[name]}, which is tagged `parameters`."
+            yield module.finding(node, "parameter-overridden", "error", message, fix)
 
 
 def _own_lines(module: Module, notebook: Notebook) -> Iterator[tuple[int, str]]:
@@ -124,16 +124,16 @@ def _magics(module: Module, notebook: Notebook) -> Iterator[Finding]:
     for number, line in () if _ADDS_MAGICS.search(module.text) else _own_lines(module, notebook):
         if (magic := re.match(r"\s*%%?([A-Za-z]\w*)", line)) and magic[1] not in _MAGICS.split():
             message = f"IPython has no magic %{magic[1]}, and no cell loads an extension."
-            mend = "Correct it, or add the %load_ext line and declare its package."
-            yield finding("unknown-magic", "error", module.path, number, message, mend)
+            fix = "Correct it, or add the %load_ext line and declare its package."
+            yield finding("unknown-magic", "error", module.path, number, message, fix)
 
 
 def _shell_lines(module: Module, notebook: Notebook) -> Iterator[Finding]:
     working = [number for number, line in _own_lines(module, notebook) if _DOES_WORK.match(line)]
     if working and "_exit_code" not in module.text:
         message = "If this command fails, the notebook goes on and ends as a success."
-        mend = "Use subprocess.run(..., check=True), or a %%bash cell with `set -e`."
-        yield finding("failure-hidden", "warning", module.path, working[0], message, mend)
+        fix = "Use subprocess.run(..., check=True), or a %%bash cell with `set -e`."
+        yield finding("failure-hidden", "warning", module.path, working[0], message, fix)
 
 
 def _exits(module: Module, notebook: Notebook) -> Iterator[Finding]:
@@ -157,11 +157,11 @@ def _argv(module: Module, notebook: Notebook) -> Iterator[Finding]:
 
 
 def _outputs(module: Module, notebook: Notebook) -> Iterator[Finding]:
-    mend = "Restart the kernel and run all cells before saving, or clear the outputs."
+    fix = "Restart the kernel and run all cells before saving, or clear the outputs."
     ran = [cell for cell in notebook.cells if cell.count]
     if failed := next((cell for cell in notebook.cells if cell.error), None):
         message = f"It was saved with a {failed.error}, so its outputs are not of a whole run."
-        yield finding("notebook-outputs", "note", module.path, failed.first, message, mend)
+        yield finding("notebook-outputs", "note", module.path, failed.first, message, fix)
         return
     for before, cell in pairwise(ran):
         if (cell.count or 0) < (before.count or 0) and any(each.has_output for each in ran):
@@ -169,19 +169,19 @@ def _outputs(module: Module, notebook: Notebook) -> Iterator[Finding]:
                 f"This cell was last run before cell {before.number}, so the stored outputs are "
                 "not those of a run from top to bottom."
             )
-            yield finding("notebook-outputs", "note", module.path, cell.first, message, mend)
+            yield finding("notebook-outputs", "note", module.path, cell.first, message, fix)
             return
 
 
-def colab_ties(module: Module) -> Iterator[Finding]:
-    imports = (each for each in needed_by(module) if is_colabs(each) and not each.optional)
+def colab_imports(module: Module) -> Iterator[Finding]:
+    imports = (each for each in needed_by(module) if is_from_colab(each) and not each.optional)
     for each in islice(imports, 1):
         # One that is named for Colab has said where it runs.
         severity: Severity = "error" if each.always and "colab" not in each.path.lower() else "note"
         message = "google.colab exists only on Google Colab, so this fails anywhere else."
-        mend = "Put it in `try: … except ImportError`, and read local files otherwise."
-        yield finding("colab-only", severity, each.path, each.line, message, mend)
+        fix = "Put it in `try: … except ImportError`, and read local files otherwise."
+        yield finding("colab-only", severity, each.path, each.line, message, fix)
 
 
-def is_colabs(imported: Import) -> bool:
+def is_from_colab(imported: Import) -> bool:
     return f"{imported.module}.{''.join(imported.names)}".startswith("google.colab")

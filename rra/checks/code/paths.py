@@ -31,16 +31,16 @@ _MACHINE = (
 _EXCUSED = re.compile(r"(?i)path[/_-]to|your|/xxx|\.\.\.|<\w|^/opt/(?:conda|ml|homebrew|local)")
 _ON_ALL = re.compile(r"/(?:tmp|dev|proc|sys|etc|usr|bin|var|run|lib\w*)(?:/|$)|~/\.")
 _DATA_FILE = re.compile(r"(?:/[\w.-]+){3,}\.(?:csv|tsv|np[yz]|pkl|pth?|ckpt|h5|mat|parquet)")
-_MEND = "Use a path relative to the code, or take it from a flag or an environment variable."
+_FIX = "Use a path relative to the code, or take it from a flag or an environment variable."
 _STRING_METHODS = ("startswith", "endswith", "replace", "split", "strip", "lstrip", "print")
 
 
-def authors_paths(subject: CheckContext) -> Iterator[Finding]:
+def authors_paths(context: CheckContext) -> Iterator[Finding]:
     """A folder that the documented container has is on every reader's machine."""
     pattern = r"(?m)^(?:WORKDIR|VOLUME|COPY +\S+) +\W*?(/\w+)|(?:-v|--volume)[ =]\S+?:(/\w+)"
-    tops = re.findall(pattern, f"{subject.shell}\n{subject.prose}")
+    tops = re.findall(pattern, f"{context.shell}\n{context.prose}")
     mounted = tuple(f"{''.join(top)}/" for top in tops)
-    return (each for module in subject.modules for each in absolute_paths(module, mounted))
+    return (each for module in context.modules for each in absolute_paths(module, mounted))
 
 
 def absolute_paths(module: Module, mounted: tuple[str, ...] = ()) -> Iterator[Finding]:
@@ -62,7 +62,7 @@ def absolute_paths(module: Module, mounted: tuple[str, ...] = ()) -> Iterator[Fi
             continue
         seen.add(text)
         severity: Severity = "error" if any(module.surely_runs(u.call) for u in uses) else "warning"
-        yield module.finding(node, "absolute-path", severity, _message(text), _MEND)
+        yield module.finding(node, "absolute-path", severity, _message(text), _FIX)
 
 
 def _message(path: str) -> str:
@@ -90,39 +90,39 @@ def _starts_a_path(module: Module, node: ast.expr) -> bool:
     return not isinstance(parent, ast.Expr | ast.Compare | ast.AugAssign | ast.Subscript)
 
 
-def paths_in_scripts(subject: CheckContext) -> Iterator[Finding]:
+def paths_in_scripts(context: CheckContext) -> Iterator[Finding]:
     """In shell and R scripts, and in configs."""
     configs = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".gin", *R_SUFFIXES)
     paths = [
         path
-        for path in subject.paths
+        for path in context.paths
         if path.endswith(configs) or re.search(r"(?i)(?:conf|setting|option|param).*\.json$", path)
     ]
-    for path in [*subject.scripts, *paths]:
-        text, seen = subject.code.text(path), set()
+    for path in [*context.scripts, *paths]:
+        text, seen = context.code.text(path), set()
         if re.search(r"(?m)^(?:dependencies|services):", text):  # conda's prefix; a container's own
             continue
-        for number, line in subject.lines(path) if re.search(_MACHINE, text) else ():
+        for number, line in context.lines(path) if re.search(_MACHINE, text) else ():
             found = re.search(rf"""(?:^|[\s=(,\[])["']?({_MACHINE}[^\s"',)\]]*)""", line)
             is_idle = re.match(r"\s*(?:echo|printf)\b|.*\b(?:docker|singularity|apptainer)\b", line)
             if found and not is_idle and not _EXCUSED.search(found[1]) and found[1] not in seen:
                 seen.add(found[1])
-                yield finding("absolute-path", "warning", path, number, _message(found[1]), _MEND)
+                yield finding("absolute-path", "warning", path, number, _message(found[1]), _FIX)
 
 
-def own_urls(subject: CheckContext) -> Iterator[Finding]:
-    for module in subject.modules:
+def own_urls(context: CheckContext) -> Iterator[Finding]:
+    for module in context.modules:
         for node in module.all(ast.Constant) if "://" in module.text else ():
             url = re.fullmatch(OWN_URL, f'"{string(node)}"')
             if not url or re.search("/[0-9a-f]{40}/", url[0]):
                 continue
             path, is_ours = (
                 unquote(url["path"]),
-                (url["a"] or url["b"]).lower() in subject.view.names,
+                (url["a"] or url["b"]).lower() in context.view.names,
             )
             # A copy may lie in a folder of any name, so what the README calls it counts too.
             named = re.escape(url[0].split("/")[3] + "/" + (url["a"] or url["b"]))
-            if path in subject.code.tree and (is_ours or subject.says(named)):
+            if path in context.code.tree and (is_ours or context.says(named)):
                 yield module.finding(
                     node,
                     "own-url",

@@ -34,8 +34,8 @@ def prompts(module: Module) -> Iterator[Finding]:
         if not is_variable and not argument(call, None, "key", "anonymous"):
             severity: Severity = "warning" if module.surely_runs(call) else "note"
             message = f"{callee(call)}() waits for a person. A run with closed input fails here."
-            mend = "Take the answer from a flag or an environment variable."
-            yield module.finding(call, "interactive-prompt", severity, message, mend)
+            fix = "Take the answer from a flag or an environment variable."
+            yield module.finding(call, "interactive-prompt", severity, message, fix)
 
 
 def forced_backends(module: Module) -> Iterator[Finding]:
@@ -51,16 +51,16 @@ def forced_backends(module: Module) -> Iterator[Finding]:
             )
 
 
-def plot_windows(subject: CheckContext) -> Iterator[Finding]:
+def plot_windows(context: CheckContext) -> Iterator[Finding]:
     """Once for each script. Behind a condition, a window is taken to be asked for."""
-    chosen = (string(argument(call, 0)) or "" for _, call in subject.calls(_BACKENDS))
-    if subject.says("MPLBACKEND") or any(name.lower() in ("agg", "pdf", "svg") for name in chosen):
+    chosen = (string(argument(call, 0)) or "" for _, call in context.calls(_BACKENDS))
+    if context.says("MPLBACKEND") or any(name.lower() in ("agg", "pdf", "svg") for name in chosen):
         return
-    for module in subject.modules:
+    for module in context.modules:
         if module.notebook or "MPLBACKEND" in module.text or module.calls(r".*\.ion"):
             continue
         has_all = re.search(r"from \S*(?:pylab|pyplot) import \*", module.text)
-        shows = [call for call in module.calls(_SHOWS + "|show" * bool(has_all)) if _blocks(call)]
+        shows = filter(_blocks, module.calls(f"{_SHOWS}|show" if has_all else _SHOWS))
         for call in [call for call in shows if module.surely_runs(call)][:1]:
             prints_later = any(
                 each.lineno > call.lineno and module.scope(each) is module.scope(call)
@@ -79,11 +79,11 @@ def _blocks(call: ast.Call) -> bool:
     return (block := argument(call, 0, "block")) is None or is_true(block)
 
 
-def tracker_logins(subject: CheckContext) -> Iterator[Finding]:
+def tracker_logins(context: CheckContext) -> Iterator[Finding]:
     switches = r"WANDB_(?:MODE|DISABLED)|wandb (?:offline|disabled|off)\b"
-    strings = (string(node) or "" for m in subject.modules for node in m.all(ast.Constant))
-    calls = list(subject.calls(_TRACKERS))
-    if not calls or subject.says(switches) or any(re.match(switches, text) for text in strings):
+    strings = (string(node) or "" for m in context.modules for node in m.all(ast.Constant))
+    calls = list(context.calls(_TRACKERS))
+    if not calls or context.says(switches) or any(re.match(switches, text) for text in strings):
         return
     for module, call in calls:
         mode = argument(call, None, "mode", "offline", "disabled", "anonymous")
@@ -97,7 +97,7 @@ def tracker_logins(subject: CheckContext) -> Iterator[Finding]:
                 call,
                 "tracker-login",
                 "warning"
-                if module.surely_runs(call) or not subject.says("(?i)wandb|biases")
+                if module.surely_runs(call) or not context.says("(?i)wandb|biases")
                 else "note",
                 f"{module.name(call.func)}() needs an account. Without one it prompts, or fails.",
                 'Make it optional, or default to mode="offline".',

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rra.codebase.identifiers import words
 from rra.codebase.python.module import Module
-from rra.codebase.python.nodes import argument, callee, dotted, is_stored, is_true, spelt, string
+from rra.codebase.python.nodes import argument, callee, dotted, is_stored, is_true, names_in, string
 from rra.records.results import Finding
 
 _TEST = {"test", "testing", "tst", "testset", "testloader", "testdata"}
@@ -17,7 +17,7 @@ _SCORES = re.compile(
     r"|results?|[mr]+[sa]e|psnr|bleu|ppl|perf|map|m?iou"
 )
 _PREDICTIONS = {"pred", "preds", "predicted", "prediction", "predictions", "label", "labels"}
-_MEND = "Pick the epoch on a validation set, or say in the paper that the test set picked it."
+_FIX = "Pick the epoch on a validation set, or say in the paper that the test set picked it."
 
 
 def _sources(module: Module, node: ast.expr, depth: int = 2) -> set[str]:
@@ -27,7 +27,7 @@ def _sources(module: Module, node: ast.expr, depth: int = 2) -> set[str]:
     found: set[str] = set()
     for binding in map(module.statement, stores):
         if isinstance(binding, ast.Assign):
-            found |= words(spelt(binding.value))
+            found |= words(names_in(binding.value))
             is_copy = isinstance(binding.value, ast.Name | ast.Subscript)
             found |= _sources(module, binding.value, depth - 1) if is_copy and depth else set()
     return found
@@ -36,20 +36,22 @@ def _sources(module: Module, node: ast.expr, depth: int = 2) -> set[str]:
 def _is_test_score(module: Module, node: ast.expr) -> bool:
     if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
         return False
-    said = words(spelt(node))
+    said = words(names_in(node))
     if not any(map(_SCORES.fullmatch, said)) or said & (_VALIDATION | {"train"}):
         return False
     # Many call a validation set "test": one that they load as such, or split off while fitting.
     sources, home = _sources(module, node), module.scope(node)
     if getattr(home, "name", "") == "test":  # its score is summed in a loop over some loader
-        sources |= words(" ".join(spelt(n.iter) for n in ast.walk(home) if isinstance(n, ast.For)))
+        sources |= words(
+            " ".join(names_in(n.iter) for n in ast.walk(home) if isinstance(n, ast.For))
+        )
     is_validation = bool(sources & {"val", "valid", "validation", "dev", "valloader", "valset"})
     if not said & _TEST:
         is_loaded = sources & (_TEST - {"test"}) or {"test", "loader"} <= sources
         return (
             bool(is_loaded) and not is_validation and isinstance(module.parent(node), ast.Compare)
         )
-    is_split_off = re.match("fit|train", getattr(home, "name", "")) and "_split" in spelt(home)
+    is_split_off = re.match("fit|train", getattr(home, "name", "")) and "_split" in names_in(home)
     return not is_split_off and not is_validation
 
 
@@ -65,23 +67,23 @@ def best_of_test(module: Module) -> Iterator[Finding]:
         has_axis = argument(call, None, "axis", "dim") or any(
             isinstance(a, ast.Constant) for a in call.args
         )
-        if operands and not has_axis and _is_best(callee(call), spelt(operands[0])):
+        if operands and not has_axis and _is_best(callee(call), names_in(operands[0])):
             is_other = _is_only_a_range(module, call) or _is_a_prediction(module, call)
             found += [] if is_other else [call]
     for node in module.all(ast.Compare):
         sides = [node.left, *node.comparators]
         is_ordering = isinstance(node.ops[0], ast.Gt | ast.GtE | ast.Lt | ast.LtE)
         for score, best in (sides, sides[::-1]) if len(sides) == 2 and is_ordering else ():
-            is_record = words(spelt(best)) & {"best", "max", "min"}
+            is_record = words(names_in(best)) & {"best", "max", "min"}
             if (
                 is_record
                 and _is_test_score(module, score)
-                and not words(spelt(score)) & {"best", "max", "min"}
+                and not words(names_in(score)) & {"best", "max", "min"}
             ):
                 found += [node] if isinstance(module.statement(node), ast.If | ast.Assign) else []
     for place in sorted(found, key=lambda each: each.lineno)[:1]:
         message = "The best score is picked on the test set, which makes it optimistic."
-        yield module.finding(place, "test-selection", "warning", message, _MEND)
+        yield module.finding(place, "test-selection", "warning", message, _FIX)
 
 
 def _is_best(function: str, operand: str) -> bool:
@@ -91,7 +93,7 @@ def _is_best(function: str, operand: str) -> bool:
 
 def _is_only_a_range(module: Module, call: ast.Call) -> bool:
     """As in scaling scores to 0..1, or setting a plot's limits."""
-    statement = spelt(module.statement(call))
+    statement = names_in(module.statement(call))
     both = re.search(r"\bmax\b", statement) and re.search(r"\bmin\b", statement)
     return bool(both or re.search(r"[xy]lim\b", statement))
 
@@ -99,7 +101,7 @@ def _is_only_a_range(module: Module, call: ast.Call) -> bool:
 def _is_a_prediction(module: Module, call: ast.Call) -> bool:
     """A model's outputs are called scores too, and an ensemble may predict by the largest."""
     statement = module.statement(call)
-    said = words(spelt(statement.targets[0])) if isinstance(statement, ast.Assign) else set()
+    said = words(names_in(statement.targets[0])) if isinstance(statement, ast.Assign) else set()
     return bool(said & _PREDICTIONS) and not said & {"acc", "accuracy", "auc", "best"}
 
 
@@ -120,15 +122,15 @@ def dropped_rows(module: Module) -> Iterator[Finding]:
 
 def _asks_for_test(test: ast.expr) -> bool:
     is_equal = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq)
-    return is_equal and bool(words(spelt(test)) & _HELD_OUT)
+    return is_equal and bool(words(names_in(test)) & _HELD_OUT)
 
 
 def _is_held_out(module: Module, call: ast.Call) -> bool:
     """By what the loader is called, else by what it loads, else by the function that makes it."""
     parent = module.parent(call)
-    target = spelt(parent.targets[0]) if isinstance(parent, ast.Assign) else ""
+    target = names_in(parent.targets[0]) if isinstance(parent, ast.Assign) else ""
     source = argument(call, 0, "dataset") if "batch" not in callee(call) else call.func
-    for clue in (target, spelt(source), getattr(module.scope(call), "name", "")):
+    for clue in (target, names_in(source), getattr(module.scope(call), "name", "")):
         if said := words(clue) & (_HELD_OUT | {"train", "training", "trainset", "trainloader"}):
             return said <= _HELD_OUT
     return False

@@ -8,7 +8,7 @@ from itertools import pairwise
 from rra.checks.code.context import CheckContext
 from rra.codebase.parameters import Parameter
 from rra.codebase.python.module import Module
-from rra.codebase.python.nodes import argument, callee, dotted, is_true, spelt, string
+from rra.codebase.python.nodes import argument, callee, dotted, is_true, names_in, string
 from rra.records.checked import finding
 from rra.records.results import Finding
 
@@ -22,23 +22,23 @@ _DRAWS = (
     r"|torch\.(?:rand|randn|randint|randperm|bernoulli|multinomial)|sklearn\..*\.train_test_split"
 )
 _SHOWS = re.compile(r"print|info|debug|warning|write|log|format|str|join")
-_MEND = "Pass it to every generator: random.seed, np.random.seed, torch.manual_seed, random_state."
+_FIX = "Pass it to every generator: random.seed, np.random.seed, torch.manual_seed, random_state."
 
 
-def ignored_seeds(subject: CheckContext) -> Iterator[Finding]:
+def ignored_seeds(context: CheckContext) -> Iterator[Finding]:
     """Scripts often share a parser. A seed that one of them uses counts only where it is given."""
     verdicts: dict[tuple[str, int], dict[str | None, Finding | None]] = {}
     given = set()
-    for each in subject.invocations:
-        for interface in subject.interfaces(each):
+    for each in context.invocations:
+        for interface in context.interfaces(each):
             for seed in interface.parameters:
                 if seed.kind == "constant" or not _SEED.fullmatch(seed.leaf):
                     continue
                 by_script = verdicts.setdefault((seed.path, seed.line), {})
                 if interface.script not in by_script:
-                    modules = subject.loaded(each)
+                    modules = context.loaded(each)
                     found = _ignored(seed, modules)
-                    if not found and seed.flags and subject.is_plain(each):
+                    if not found and seed.flags and context.is_plain(each):
                         found = _unreached(seed, modules)
                     by_script[interface.script] = found
                 if interface.given(seed) or interface.script == seed.path:
@@ -69,7 +69,7 @@ def _ignored(seed: Parameter, modules: list[Module]) -> Finding | None:
         message += f". The seed is fixed in {fixed[0].path}, so runs that seem to differ are one."
     else:
         message += ", so it makes no run repeatable."
-    return finding("seed-ignored", "warning", seed.path, seed.line, message, _MEND)
+    return finding("seed-ignored", "warning", seed.path, seed.line, message, _FIX)
 
 
 def _unreached(seed: Parameter, modules: list[Module]) -> Finding | None:
@@ -81,7 +81,7 @@ def _unreached(seed: Parameter, modules: list[Module]) -> Finding | None:
     if not any(module.calls(_DRAWS) for module in modules):
         return None
     message = f"{seed.spelling} is read, but no random generator is seeded with it."
-    return finding("seed-ignored", "warning", seed.path, seed.line, message, _MEND)
+    return finding("seed-ignored", "warning", seed.path, seed.line, message, _FIX)
 
 
 def _is_overwritten(module: Module, node: ast.Attribute) -> bool:
@@ -109,7 +109,7 @@ def _is_shown(module: Module, node: ast.expr) -> bool:
     )
     # Text may be hashed into a seed, or be the command line of another process.
     is_hashed = any(re.search("(?i)seed|random|rng|hash", callee(up)) for up in module.above(node))
-    is_passed = re.search(r"--\w|PYTHONHASHSEED", spelt(module.statement(node)))
+    is_passed = re.search(r"--\w|PYTHONHASHSEED", names_in(module.statement(node)))
     return bool(is_text) and not is_hashed and not is_passed
 
 
@@ -120,7 +120,7 @@ def _seeded_again(module: Module, name: str) -> Finding | None:
         is_next = (
             module.name(before.func) == module.name(call.func) and call.lineno - before.lineno < 10
         )
-        is_undone = name in spelt(variable) and isinstance(value, ast.Constant)
+        is_undone = name in names_in(variable) and isinstance(value, ast.Constant)
         if (
             is_next
             and is_undone
@@ -142,26 +142,26 @@ def _seedings(module: Module) -> list[tuple[ast.Call, ast.expr]]:
     return [(call, seed) for call, seed in found if seed and getattr(seed, "value", 0) is not None]
 
 
-def unseeded(subject: CheckContext) -> Iterator[Finding]:
+def unseeded(context: CheckContext) -> Iterator[Finding]:
     """Once for the whole code, and only if it seeds nothing anywhere."""
-    seeds = [(module, call, seed) for module in subject.modules for call, seed in _seedings(module)]
+    seeds = [(module, call, seed) for module in context.modules for call, seed in _seedings(module)]
     for module, call, seed in seeds:
-        if re.search(r"\btime time\b", spelt(seed)):
+        if re.search(r"\btime time\b", names_in(seed)):
             message = "The seed comes from the clock and is not kept, so no run can be repeated."
             yield module.finding(call, "unseeded", "note", message, "Take it from a --seed flag.")
-    draws = [each for each in subject.calls(_DRAWS) if each[0].path in subject.reached]
+    draws = [each for each in context.calls(_DRAWS) if each[0].path in context.reached]
     for module, call in [] if seeds else draws[:1]:
         message = "This draws random numbers, and nothing in the code sets a seed."
-        mend = "Add a --seed flag, and publish the seeds behind the paper's numbers."
-        yield module.finding(call, "unseeded", "note", message, mend)
+        fix = "Add a --seed flag, and publish the seeds behind the paper's numbers."
+        yield module.finding(call, "unseeded", "note", message, fix)
 
 
-def unsteady_kernels(module: Module) -> Iterator[Finding]:
+def nondeterministic_kernels(module: Module) -> Iterator[Finding]:
     for node in module.all(ast.Assign):
         is_on = is_true(node.value) and dotted(node.targets[0]).endswith("cudnn.benchmark")
         if is_on and not module.conditions(node) and _seedings(module):
             message = (
                 "cudnn.benchmark picks algorithms by timing, so one seed gives several values."
             )
-            mend = "Set it to False for reported runs, or report a spread."
-            yield module.finding(node, "nondeterministic", "note", message, mend)
+            fix = "Set it to False for reported runs, or report a spread."
+            yield module.finding(node, "nondeterministic", "note", message, fix)

@@ -13,11 +13,11 @@ _CANNOT_FAIL = {"echo", "printf", "cat", "date", "env", "git", "pip"}
 _MINDS_JOBS = {"wait", "kill", "trap", "disown", "pkill"}
 
 
-def shell_faults(subject: CheckContext) -> Iterator[Finding]:
+def shell_faults(context: CheckContext) -> Iterator[Finding]:
     """Once of each kind for each script."""
-    makefiles = [path for path in subject.paths if path.rpartition("/")[2].lower() == "makefile"]
-    for path in [*subject.scripts, *makefiles]:
-        text = subject.code.text(path)
+    makefiles = [path for path in context.paths if path.rpartition("/")[2].lower() == "makefile"]
+    for path in [*context.scripts, *makefiles]:
+        text = context.code.text(path)
         scripts = [each.script for each in recipes_of(text)] if path in makefiles else [text]
         steps = [step for script in scripts for step in steps_of(script)]
         piped = [s.number for s in steps if s.feeds == "tee" and s.program not in _CANNOT_FAIL]

@@ -1,4 +1,4 @@
-"""Findings that the authors have answered: by a comment at the line, or in `.rra-ignore`."""
+"""Findings that the authors have turned off: by a comment at the line, or in `.rra-ignore`."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,7 @@ _FENCE = re.compile(r"\s*(?:```|~~~)")
 
 
 @dataclass(frozen=True)
-class Silence:
+class Suppression:
     path: str
     line: int
     codes: tuple[str, ...]
@@ -39,7 +39,7 @@ class Silence:
         return path == pattern or any(fnmatchcase(path, p) for p in (pattern, f"{pattern}/*"))
 
 
-def read_silences(code: Revision, paths: Iterable[str]) -> list[Silence]:
+def read_suppressions(code: Revision, paths: Iterable[str]) -> list[Suppression]:
     found = list(_in_ignore_file(code.text(IGNORE_FILE)))
     for path in sorted(set(paths) - {IGNORE_FILE}):
         if "rra:" in (text := code.text(path)):
@@ -47,36 +47,40 @@ def read_silences(code: Revision, paths: Iterable[str]) -> list[Silence]:
     return found
 
 
-def _silence(
+def _suppression(
     path: str,
     number: int,
     form: re.Match[str],
     *,
     lines: range | None = None,
     pattern: str | None = None,
-) -> Silence:
+) -> Suppression:
     codes = tuple(filter(None, re.split(r"[\s,]+", form["codes"] or "")))
     reason = " ".join(form["reason"].partition("-->")[0].split()).strip(" :-#")
-    return Silence(path, number, codes, reason if re.search(r"\w", reason) else "", lines, pattern)
+    return Suppression(
+        path, number, codes, reason if re.search(r"\w", reason) else "", lines, pattern
+    )
 
 
-def _in_ignore_file(text: str) -> Iterator[Silence]:
+def _in_ignore_file(text: str) -> Iterator[Suppression]:
     for number, raw in enumerate(text.split("\n"), 1):
         line = raw.strip()
         if form := re.fullmatch(rf"(?P<pattern>[^#].*?):?\s+(?:rra: *)?{_FORM}", line):
-            yield _silence(IGNORE_FILE, number, form, pattern=form["pattern"].replace("\\", "/"))
+            yield _suppression(
+                IGNORE_FILE, number, form, pattern=form["pattern"].replace("\\", "/")
+            )
         elif line and not line.startswith("#"):
-            yield Silence(IGNORE_FILE, number, (), "", pattern=line)
+            yield Suppression(IGNORE_FILE, number, (), "", pattern=line)
 
 
-def _in_comments(text: str, path: str) -> Iterator[Silence]:
+def _in_comments(text: str, path: str) -> Iterator[Suppression]:
     if path.endswith(PYTHON_SUFFIXES):  # a string that looks like a comment is none
         text = STRING_OR_COMMENT.sub(lambda m: m["comment"] or re.sub(".", "_", m[0]), text)
     lines = text.split("\n")
     for index, line in enumerate(lines):
         if form := _COMMENT.search(line):
             covered = None if form["whole"] else _covered(lines, index, line[: form.start()])
-            yield _silence(path, index + 1, form, lines=covered)
+            yield _suppression(path, index + 1, form, lines=covered)
 
 
 def _covered(lines: list[str], index: int, before: str) -> range:
@@ -101,30 +105,34 @@ def _covered(lines: list[str], index: int, before: str) -> range:
     return range(first + 1, last + 2)
 
 
-def apply_silences(
-    findings: Iterable[Finding], silences: list[Silence]
+def apply_suppressions(
+    findings: Iterable[Finding], suppressions: list[Suppression]
 ) -> tuple[list[Finding], list[Silenced]]:
-    """What is left, with the faults of the silences themselves; and what they cover."""
+    """What is left, with the faults of the suppressions themselves; and what they cover."""
     left, silenced = [], []
     for found in findings:
-        if by := next((each for each in silences if each.covers(found)), None):
+        if by := next((each for each in suppressions if each.covers(found)), None):
             silenced.append(Silenced(finding=found, reason=by.reason, path=by.path, line=by.line))
         else:
             left.append(found)
-    return [*left, *(fault for each in silences for fault in _faults(each))], silenced
+    return [*left, *(fault for each in suppressions for fault in _faults(each))], silenced
 
 
-def _faults(silence: Silence) -> Iterator[Finding]:
-    def fault(message: str, mend: str) -> Finding:
-        return finding("silence-invalid", "warning", silence.path, silence.line, message, mend)
+def _faults(suppression: Suppression) -> Iterator[Finding]:
+    def fault(message: str, fix: str) -> Finding:
+        return finding(
+            "silence-invalid", "warning", suppression.path, suppression.line, message, fix
+        )
 
-    form = f"Write `{'PATH ' if silence.pattern else 'rra: '}ignore[code] why it does not matter`."
-    if not silence.codes:
-        yield fault("This silence names no code, so it has no effect.", form)
-    elif not silence.reason:
-        yield fault("This silence gives no reason, so it has no effect.", form)
-    for name in silence.codes:
+    form = (
+        f"Write `{'PATH ' if suppression.pattern else 'rra: '}ignore[code] why it does not matter`."
+    )
+    if not suppression.codes:
+        yield fault("This suppression names no code, so it has no effect.", form)
+    elif not suppression.reason:
+        yield fault("This suppression gives no reason, so it has no effect.", form)
+    for name in suppression.codes:
         if name not in code_table()["check"]:
             near = get_close_matches(name, code_table()["check"], 1)
-            mend = f"Did you mean {near[0]}?" if near else "docs/check.md lists the codes."
-            yield fault(f"{name} is not a code of `rra check`.", mend)
+            fix = f"Did you mean {near[0]}?" if near else "docs/check.md lists the codes."
+            yield fault(f"{name} is not a code of `rra check`.", fix)

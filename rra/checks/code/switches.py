@@ -4,7 +4,7 @@ import ast
 import re
 import shlex
 
-from rra.checks.code.context import CheckContext, Invocation
+from rra.checks.code.context import CheckContext, DocumentedCommand
 from rra.codebase.parameters import UNKNOWN, Interface
 from rra.codebase.python.literals import literal
 from rra.codebase.python.module import Module
@@ -14,7 +14,7 @@ from rra.codebase.python.nodes import (
     defaults_of,
     is_stored,
     key_of,
-    spelt,
+    names_in,
     string,
 )
 from rra.records.plan import Experiment
@@ -23,8 +23,8 @@ _DEEPEST = 4
 
 
 class Switches:
-    def __init__(self, subject: CheckContext) -> None:
-        self._subject = subject
+    def __init__(self, context: CheckContext) -> None:
+        self._subject = context
         self._started: dict[Module, list[Interface | None]] = {}
 
     def why_off(self, module: Module, node: ast.AST, depth: int = _DEEPEST) -> str | None:
@@ -76,7 +76,7 @@ class Switches:
 
     def _truth(self, module: Module, test: ast.expr) -> bool | None:
         """None unless it is the same for every documented command."""
-        if "__name__" in spelt(test):
+        if "__name__" in names_in(test):
             return None
         if module not in self._started:
             self._started[module] = self._interfaces(module)
@@ -85,14 +85,14 @@ class Switches:
         return truths.pop() if len(truths) == 1 else None
 
     def _interfaces(self, module: Module) -> list[Interface | None]:
-        subject = self._subject
-        started = [e for e in subject.invocations if module.path in subject.reach(e).files]
+        context = self._subject
+        started = [e for e in context.invocations if module.path in context.reach(e).files]
         if not started and not module.notebook:
             bare = Experiment(id="bare", command="true").model_copy(
                 update={"command": f"python {shlex.quote(module.path)}"}
             )
-            started = [Invocation(bare, module.path, None, "script")]
-        found = [interface for each in started for interface in subject.interfaces(each)]
+            started = [DocumentedCommand(bare, module.path, None, "script")]
+        found = [interface for each in started for interface in context.interfaces(each)]
         return [e for e in found if e.program and module.path in e.program.modules] or [None]
 
     def _value(

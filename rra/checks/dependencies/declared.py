@@ -27,12 +27,12 @@ _SET_UP = re.compile(
 )
 
 
-class Declared:
-    def __init__(self, subject: CheckContext) -> None:
-        self.subject, self.code = subject, subject.code
-        own = set(subject.paths)
+class DeclaredPackages:
+    def __init__(self, context: CheckContext) -> None:
+        self.context, self.code = context, context.code
+        own = set(context.paths)
         folders = sorted({posixpath.dirname(path) or "." for path in own} | {"."})
-        notebooks = [module.path for module in subject.modules if module.notebook]
+        notebooks = [module.path for module in context.modules if module.notebook]
         self.all = [
             each
             for each in declarations(self.code, folders, notebooks)
@@ -40,22 +40,22 @@ class Declared:
             if not each.path.endswith((".txt", ".in")) or self.is_list(each)
         ]
         self.files = [e for e in self.all if not (is_readme(e.path) or e.path.endswith(".ipynb"))]
-        self.lists = [p for p in subject.paths if is_pip_list(p) or is_conda_yaml(self.code, p)]
+        self.lists = [p for p in context.paths if is_pip_list(p) or is_conda_yaml(self.code, p)]
 
     def is_list(self, each: Declaration) -> bool:
         pinned = any("=" in line for line in (*each.requirements, *each.conda))
         return pinned or is_pip_list(each.path) or is_readme(each.path)
 
     def finding(
-        self, path: str, package: str, code: str, severity: Severity, message: str, mend: str
+        self, path: str, package: str, code: str, severity: Severity, message: str, fix: str
     ) -> Finding:
-        return finding(code, severity, path, line_of(self.code, path, package), message, mend)
+        return finding(code, severity, path, line_of(self.code, path, package), message, fix)
 
     @cached_property
     def python(self) -> str | None:
         """The version that the authors name, in a file that a tool obeys or else in words."""
         texts = [self.code.text(path) for path in (".python-version", "runtime.txt")]
-        texts += re.findall(r"(?im)^FROM\s+\S*python:(\S+)", self.subject.shell)
+        texts += re.findall(r"(?im)^FROM\s+\S*python:(\S+)", self.context.shell)
         texts += [each.python or "" for each in self.all]
         return next(
             (found[0] for text in texts if (found := re.search(r"\b[23]\.\d+", text))), None
@@ -70,10 +70,10 @@ class Declared:
     @cached_property
     def in_files(self) -> set[str]:
         lines = [line for e in self.all for line in (*e.requirements, *e.constraints, *e.conda)]
-        for path in self.subject.paths:
+        for path in self.context.paths:
             if posixpath.basename(path) in packaging_files.PROJECTS:
                 lines += also_named(self.code, path)
-        overrides = self.subject.plan.environment.packages if self.subject.plan else ()
+        overrides = self.context.plan.environment.packages if self.context.plan else ()
         names = {name_of(line) for line in (*lines, *overrides)}
         # A line that cannot be locked, such as a git address, still names its package.
         odd = [line for each in self.all for line in each.unusable]
@@ -85,8 +85,8 @@ class Declared:
     @cached_property
     def names(self) -> set[str]:
         """With whatever an install command names."""
-        told = set(map(name_of, installed_by(f"{self.subject.prose}\n{self.subject.shell}")))
-        images = re.findall(r"(?im)^FROM\s+\S*?(pytorch|tensorflow)", self.subject.shell)
+        told = set(map(name_of, installed_by(f"{self.context.prose}\n{self.context.shell}")))
+        images = re.findall(r"(?im)^FROM\s+\S*?(pytorch|tensorflow)", self.context.shell)
         told |= {*images, *(["torchvision"] if "pytorch" in images else [])}
         return self.in_files | told | set(map(meant, told))
 
@@ -94,7 +94,7 @@ class Declared:
     def in_words(self) -> set[str]:
         """The words of those parts of a README that say what is needed."""
         found, heading, in_code = set(), "", False
-        lines = self.subject.prose.split("\n")
+        lines = self.context.prose.split("\n")
         for line, following in zip(lines, [*lines[1:], ""], strict=True):
             in_code ^= line.lstrip().startswith("```")
             is_title = re.match(r"#+\s*\w|\*\*.*\*\*:?\s*$|<h\d", line) or re.fullmatch(

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from rra.base.requirements import name_of
 from rra.base.units import listed
 from rra.checks.code.context import CheckContext
-from rra.checks.code.notebooks import is_colabs
+from rra.checks.code.notebooks import is_from_colab
 from rra.checks.code.sources import is_ignored, missing, missing_sources, needed_by
-from rra.checks.dependencies.declared import Declared
+from rra.checks.dependencies.declared import DeclaredPackages
 from rra.codebase.dependencies.packaging_files import package_names
 from rra.codebase.python.imports import Import
 from rra.environment.facts import brought_by, named, table
@@ -18,7 +18,7 @@ from rra.environment.wants import candidates
 from rra.records.checked import finding
 from rra.records.results import Finding, Severity
 
-# An unknown name is lost source or an undeclared package. How it is spelt tells which is likelier.
+# An unknown name is lost source or an undeclared package. Its words tell which is likelier.
 _HOMEMADE = re.compile(
     r"(?i)(?:^|_)(?:utils?|utilities|helpers?|models?|data|datasets?|(?:data)?loaders?|configs?"
     r"|common|lib|src|my|train\w*|layers|loss\w*|networks?|nets?|modules|tools|core|functions"
@@ -45,39 +45,39 @@ def _is_given(imported: Import) -> bool:
     """By Python, by a notebook's kernel, or by Colab, which has a check of its own."""
     is_kernels = imported.top == "IPython" and imported.path.endswith(".ipynb")
     is_pythons = is_standard(imported.top) or imported.top in named("given")
-    return is_pythons or is_kernels or is_colabs(imported)
+    return is_pythons or is_kernels or is_from_colab(imported)
 
 
-def _own_names(subject: CheckContext) -> set[str]:
+def _own_names(context: CheckContext) -> set[str]:
     """What the code may give besides its .py files: folders, links, and what it compiles."""
-    code = subject.code
-    names = {_COMPILED.sub("", posixpath.basename(path)) for path in (*code.tree, *subject.folders)}
+    code = context.code
+    names = {_COMPILED.sub("", posixpath.basename(path)) for path in (*code.tree, *context.folders)}
     for path in (path for path in code.tree if path.endswith(("setup.py", "CMakeLists.txt"))):
         names.update(_EXTENSION.findall(code.text(path)))
     projects = (
-        *subject.view.names,
+        *context.view.names,
         *package_names(code),
-        *map(posixpath.basename, subject.submodules),
+        *map(posixpath.basename, context.submodules),
     )
     return names | {name.lower().replace("-", "_") for name in projects}
 
 
-def _outside(subject: CheckContext) -> list[Import]:
+def _outside(context: CheckContext) -> list[Import]:
     """For each module that the code does not hold, the import that is surest to run."""
-    own = _own_names(subject)
+    own = _own_names(context)
 
     def is_own(each: Import) -> bool:
-        homes = subject.graph.homes(each.top)
+        homes = context.graph.homes(each.top)
         if not _is_package(each.top):  # code can put any folder on sys.path
             return bool(homes) or not own.isdisjoint((each.top, each.top.lower()))
-        is_vendored = any(f"{home}/setup.py" in subject.code.tree for home in homes)
+        is_vendored = any(f"{home}/setup.py" in context.code.tree for home in homes)
         return is_vendored or any(h in (".", "src") or each.path.startswith(f"{h}/") for h in homes)
 
     def doubt(each: Import) -> tuple[bool, ...]:
-        is_idle = each.path not in subject.reached
+        is_idle = each.path not in context.reached
         return each.optional, is_idle, not each.always, each.path.endswith(".ipynb")
 
-    modules = (each for each in subject.modules if posixpath.basename(each.path) != "setup.py")
+    modules = (each for each in context.modules if posixpath.basename(each.path) != "setup.py")
     found: dict[str, Import] = {}
     for each in sorted((each for module in modules for each in needed_by(module)), key=doubt):
         if each.top and each.top not in found and not _is_given(each) and not is_own(each):
@@ -94,20 +94,20 @@ def _is_named(module: str, names: set[str]) -> bool:
     return is_loose and any(plain in name.replace("-", "") for name in names)
 
 
-def unmet_imports(declared: Declared) -> Iterator[Finding]:
-    subject = declared.subject
+def unmet_imports(declared: DeclaredPackages) -> Iterator[Finding]:
+    context = declared.context
 
     def may_be_installed(top: str) -> bool:
         return _is_package(top) or is_standard(top) or name_of(top) in declared.in_files
 
-    yield from missing_sources(subject, may_be_installed)
-    outside = _outside(subject)
+    yield from missing_sources(context, may_be_installed)
+    outside = _outside(context)
     unmet = [each for each in outside if not _is_named(each.top, declared.names)]
     said = [e for e in unmet if _is_named(e.top, declared.in_words) and not _is_homemade(e.top)]
     brought = brought_by(declared.names | {name for each in said for name in candidates(each.top)})
     for each in unmet:
-        if is_ignored(subject, each.top) and not _is_package(each.top):
-            yield missing(subject, each, each.top)
+        if is_ignored(context, each.top) and not _is_package(each.top):
+            yield missing(context, each, each.top)
         elif each in said:
             continue
         elif _is_package(each.top) or (_PUBLISHED.search(each.top) and not _is_homemade(each.top)):
@@ -117,22 +117,22 @@ def unmet_imports(declared: Declared) -> Iterator[Finding]:
     if said:
         names = listed(sorted(each.top for each in said))
         message = f"Only the README's words ask for {names}, and no installer reads those."
-        mend = "List each in a dependency file, with the version that gave the paper's numbers."
-        yield finding("undeclared-dependency", "note", said[0].path, said[0].line, message, mend)
+        fix = "List each in a dependency file, with the version that gave the paper's numbers."
+        yield finding("undeclared-dependency", "note", said[0].path, said[0].line, message, fix)
 
 
-def _unknown(declared: Declared, each: Import, imported: list[str]) -> Iterator[Finding]:
-    subject, top = declared.subject, each.top
+def _unknown(declared: DeclaredPackages, each: Import, imported: list[str]) -> Iterator[Finding]:
+    context, top = declared.context, each.top
     is_linked = re.search(
-        rf"(?i)git(?:hub|lab)\.com/[\w.-]+/[\w.-]*{re.escape(top)}", subject.prose
+        rf"(?i)git(?:hub|lab)\.com/[\w.-]+/[\w.-]*{re.escape(top)}", context.prose
     )
-    if subject.submodules or (is_linked and not _is_homemade(top)):
+    if context.submodules or (is_linked and not _is_homemade(top)):
         return
     # A declared package that no import accounts for may give a module of any name.
     rare = (name for name in declared.in_files if not is_known(name))
     has_spare = any(not any(_is_named(module, {name}) for module in imported) for name in rare)
     severity: Severity = "note" if has_spare or each.optional else "warning"
-    cache = subject.code.raw / posixpath.dirname(each.path) / "__pycache__"
+    cache = context.code.raw / posixpath.dirname(each.path) / "__pycache__"
     is_lost = _is_homemade(top) or any(cache.glob(f"{top}.*pyc"))
     if is_lost:
         severity = "error" if each.always else "warning"
@@ -141,11 +141,11 @@ def _unknown(declared: Declared, each: Import, imported: list[str]) -> Iterator[
     is_lost |= is_likely and top.islower() and not any(map(_is_package, top.split("_")))
     code = "source-missing" if is_lost else "undeclared-dependency"
     message = f"{top} is imported, but it is not in the repository, and nothing declares it."
-    mend = f"If it is yours, commit {top}.py. If it is a package, declare it."
-    yield finding(code, severity, each.path, each.line, message, mend)
+    fix = f"If it is yours, commit {top}.py. If it is a package, declare it."
+    yield finding(code, severity, each.path, each.line, message, fix)
 
 
-def _undeclared(declared: Declared, each: Import, brought: dict[str, str]) -> Finding:
+def _undeclared(declared: DeclaredPackages, each: Import, brought: dict[str, str]) -> Finding:
     known = providers(each.top)
     origin = next((brought[name] for name in candidates(each.top) if name in brought), None)
     file = next(iter([*(each.path for each in declared.files), *declared.lists]), None)
@@ -158,14 +158,14 @@ def _undeclared(declared: Declared, each: Import, brought: dict[str, str]) -> Fi
         message = f"{each.top} is imported, but not declared."
         is_sure = each.always and file and known and not _may_come_along(declared, known)
         severity = "error" if is_sure else "warning"
-    mend = "Declare the package that gives it, with its version or its address."
+    fix = "Declare the package that gives it, with its version or its address."
     if known:
         package = known[0].removesuffix("-headless")
-        mend = f"Add {package} to {file or 'a requirements.txt'}, with its version."
-    return finding("undeclared-dependency", severity, each.path, each.line, message, mend)
+        fix = f"Add {package} to {file or 'a requirements.txt'}, with its version."
+    return finding("undeclared-dependency", severity, each.path, each.line, message, fix)
 
 
-def _may_come_along(declared: Declared, packages: list[str]) -> bool:
+def _may_come_along(declared: DeclaredPackages, packages: list[str]) -> bool:
     """A package of which nothing is known may bring any of those that packages often bring."""
     brings = table("brings")
     lines = (line for file in declared.files for line in (*file.requirements, *file.conda))

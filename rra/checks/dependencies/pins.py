@@ -12,7 +12,7 @@ from packaging.version import Version
 
 from rra.base.requirements import name_of
 from rra.base.units import listed
-from rra.checks.dependencies.declared import Declared, exact
+from rra.checks.dependencies.declared import DeclaredPackages, exact
 from rra.codebase.dependencies.entries import Unreadable, entries
 from rra.codebase.dependencies.packaging_files import python_bounds
 from rra.environment.facts import last_python, oldest_numpy, table, torch_of
@@ -30,7 +30,7 @@ _OLD_CUDA = re.compile(
 )
 
 
-def disagreements(declared: Declared) -> Iterator[Finding]:
+def disagreements(declared: DeclaredPackages) -> Iterator[Finding]:
     """Among the files of one folder, unless their names say that they are alternatives."""
     paths = [e.path for e in declared.files if not _ALTERNATIVE.search(posixpath.basename(e.path))]
     for first, second in combinations(paths[:40], 2):
@@ -39,18 +39,18 @@ def disagreements(declared: Declared) -> Iterator[Finding]:
         is_beside = posixpath.dirname(first) == posixpath.dirname(second)
         if is_pair and is_beside and (odd := clashes(declared.pins[first], declared.pins[second])):
             message = f"It disagrees with {second}: {listed(list(odd.values()), 4)}."
-            mend = "Keep one file, with the versions that gave the paper's numbers."
+            fix = "Keep one file, with the versions that gave the paper's numbers."
             name = next(iter(odd))
-            yield declared.finding(first, name, "declarations-disagree", "warning", message, mend)
+            yield declared.finding(first, name, "declarations-disagree", "warning", message, fix)
 
 
-def conflicts(declared: Declared) -> Iterator[Finding]:
+def conflicts(declared: DeclaredPackages) -> Iterator[Finding]:
     for each in declared.files:
         pins = declared.pins[each.path]
         for name, other, need in islice(_unmet_needs(pins), 1):
             message = f"{pins[name]} needs {need}, but {pins[other]} is pinned."
-            mend = "Pin a set that installs together."
-            yield declared.finding(each.path, other, "pins-conflict", "error", message, mend)
+            fix = "Pin a set that installs together."
+            yield declared.finding(each.path, other, "pins-conflict", "error", message, fix)
     for path in declared.lists:
         with suppress(Unreadable):
             yield from _pinned_twice(declared, path)
@@ -68,7 +68,7 @@ def _unmet_needs(pins: dict[str, str]) -> Iterator[tuple[str, str, str]]:
             yield name, "torch", f"torch {series}"
 
 
-def _pinned_twice(declared: Declared, path: str) -> Iterator[Finding]:
+def _pinned_twice(declared: DeclaredPackages, path: str) -> Iterator[Finding]:
     seen: dict[str, str] = {}
     for entry in entries(declared.code, path):
         with suppress(InvalidRequirement):
@@ -82,9 +82,9 @@ def _pinned_twice(declared: Declared, path: str) -> Iterator[Finding]:
                 )
 
 
-def wheelless(declared: Declared) -> Iterator[Finding]:
+def missing_wheels(declared: DeclaredPackages) -> Iterator[Finding]:
     """For pip's pins only: conda chooses a Python that fits."""
-    is_hinted = "<" in python_bounds(declared.code) or declared.subject.says(_A_PYTHON)
+    is_hinted = "<" in python_bounds(declared.code) or declared.context.says(_A_PYTHON)
     for each in declared.files:
         pins = [(name_of(line), line, exact(line)) for line in each.requirements]
         lasts = [(last_python(n.removesuffix("-gpu"), v), n, line) for n, line, v in pins if v]
@@ -102,20 +102,20 @@ def wheelless(declared: Declared) -> Iterator[Finding]:
             severity = "warning" if last < _OLDEST_IN_USE else "note"
         else:
             continue
-        mend = "State the Python that gave the paper's numbers, in .python-version and the README."
-        yield declared.finding(each.path, name, "python-version", severity, message, mend)
+        fix = "State the Python that gave the paper's numbers, in .python-version and the README."
+        yield declared.finding(each.path, name, "python-version", severity, message, fix)
 
 
-def old_cuda(declared: Declared) -> Iterator[Finding]:
+def old_cuda(declared: DeclaredPackages) -> Iterator[Finding]:
     for path in declared.lists:
         if found := _OLD_CUDA.search(text := declared.code.text(path)):
             line = text.count("\n", 0, found.end()) + 1
             message = f"{found[1]} has no kernels for GPUs from 2020 on (A100, RTX 30 and later)."
-            mend = "Name the GPU that was used, and a CUDA 11 or later build that also works."
-            yield finding("old-cuda", "warning", path, line, message, mend)
+            fix = "Name the GPU that was used, and a CUDA 11 or later build that also works."
+            yield finding("old-cuda", "warning", path, line, message, fix)
 
 
-def removed_names(declared: Declared) -> Iterator[Finding]:
+def removed_names(declared: DeclaredPackages) -> Iterator[Finding]:
     """Where NumPy is declared, and neither a pin nor an old Python holds it back."""
     pins = [pin for of_file in declared.pins.values() for pin in of_file.items()]
     lines = [line for name, line in pins if name == "numpy"]
@@ -128,13 +128,13 @@ def removed_names(declared: Declared) -> Iterator[Finding]:
         for name, version in table("gone_from_numpy").items()
         if all(_allows(line, version) for line in lines)
     }
-    for module in (each for each in declared.subject.modules if not each.faults):
+    for module in (each for each in declared.context.modules if not each.faults):
         uses = [node for node in module.all(ast.Attribute) if isinstance(node.ctx, ast.Load)]
         for node in [n for n in uses if module.name(n) in gone and not module.conditions(n)][:1]:
             name = module.name(node)
             message = f"{name} was removed in NumPy {gone[name]}, and no pin keeps an older one."
-            mend = "Pin the NumPy that gave the paper's numbers, or use the name that replaced it."
-            yield module.finding(node, "removed-api", "warning", message, mend)
+            fix = "Pin the NumPy that gave the paper's numbers, or use the name that replaced it."
+            yield module.finding(node, "removed-api", "warning", message, fix)
 
 
 def _allows(line: str, version: str) -> bool:

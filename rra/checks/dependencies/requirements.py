@@ -10,8 +10,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from rra.base.requirements import name_of
 from rra.base.units import listed
 from rra.checks.code.sources import needed_by
-from rra.checks.dependencies.declared import Declared
-from rra.codebase.dependencies.entries import Entry, Unreadable, entries, included
+from rra.checks.dependencies.declared import DeclaredPackages
+from rra.codebase.dependencies.entries import ListEntry, Unreadable, entries, included
 from rra.codebase.dependencies.lists import listing_row
 from rra.codebase.dependencies.mentions import line_of
 from rra.environment.facts import named, table
@@ -28,8 +28,8 @@ _OTHER_INDEX = re.compile(
 )
 
 
-def list_faults(declared: Declared) -> Iterator[Finding]:
-    code, done = declared.code, set[Entry]()
+def list_faults(declared: DeclaredPackages) -> Iterator[Finding]:
+    code, done = declared.code, set[ListEntry]()
     for path in declared.lists:
         if b"\0" in (code.read(path) or b"")[:8]:
             message = (
@@ -41,7 +41,7 @@ def list_faults(declared: Declared) -> Iterator[Finding]:
         except Unreadable as error:
             message = f"conda cannot read this file: {error}."
             yield finding(
-                "requirement-invalid", "error", path, error.line, message, "Mend the YAML."
+                "requirement-invalid", "error", path, error.line, message, "Fix the YAML."
             )
             continue
         done.update(found)
@@ -59,19 +59,19 @@ def list_faults(declared: Declared) -> Iterator[Finding]:
             yield from _project(declared, each.path, [*each.requirements, *written])
 
 
-def _invalid(entry: Entry, message: str, mend: str, severity: Severity = "error") -> Finding:
-    return finding("requirement-invalid", severity, entry.path, entry.line, message, mend)
+def _invalid(entry: ListEntry, message: str, fix: str, severity: Severity = "error") -> Finding:
+    return finding("requirement-invalid", severity, entry.path, entry.line, message, fix)
 
 
-def _listing(declared: Declared, path: str, rows: list[Entry]) -> Iterator[Finding]:
+def _listing(declared: DeclaredPackages, path: str, rows: list[ListEntry]) -> Iterator[Finding]:
     name = re.escape(posixpath.basename(path))
-    is_for_conda = declared.subject.says(rf"--file[ =]\S*{name}") or "conda" in path.lower()
+    is_for_conda = declared.context.says(rf"--file[ =]\S*{name}") or "conda" in path.lower()
     if not is_for_conda:
         message = (
             f"pip refuses {rows[0].text!r}: this is how conda, or `pip list`, writes a package."
         )
-        mend = "Write name==version (`pip list --format=freeze` does), or use an environment.yml."
-        yield _invalid(rows[0], message, mend)
+        fix = "Write name==version (`pip list --format=freeze` does), or use an environment.yml."
+        yield _invalid(rows[0], message, fix)
     elif from_pip := [each for each in rows if "pypi" in each.text]:
         message = f"conda cannot install {from_pip[0].text}, which came from pip."
         yield _invalid(
@@ -79,28 +79,28 @@ def _listing(declared: Declared, path: str, rows: list[Entry]) -> Iterator[Findi
         )
 
 
-def _project(declared: Declared, path: str, lines: list[str]) -> Iterator[Finding]:
+def _project(declared: DeclaredPackages, path: str, lines: list[str]) -> Iterator[Finding]:
     if path.endswith((".toml", "Pipfile")):
         try:
             tomllib.loads(declared.code.text(path))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             at = re.search(r"line (\d+)", str(error))
             yield _invalid(
-                Entry(path, int(at[1]) if at else 1, ""),
+                ListEntry(path, int(at[1]) if at else 1, ""),
                 f"This is not valid TOML: {error}.",
-                "Mend it.",
+                "Fix it.",
             )
     for line in (line for line in lines if line[:1].isalnum()):
-        entry = Entry(path, line_of(declared.code, path, name_of(line)) or 1, line)
+        entry = ListEntry(path, line_of(declared.code, path, name_of(line)) or 1, line)
         yield from _pip_line(declared, entry)
 
 
-def _pip_line(declared: Declared, entry: Entry) -> Iterator[Finding]:
+def _pip_line(declared: DeclaredPackages, entry: ListEntry) -> Iterator[Finding]:
     line = entry.text
     if other := included(entry):
         if re.search(r"\bfile:(?!//)", line):
-            mend = f"Write {line.replace('file:', '')}."
-            yield _invalid(entry, "pip no longer takes `file:` before a relative path.", mend)
+            fix = f"Write {line.replace('file:', '')}."
+            yield _invalid(entry, "pip no longer takes `file:` before a relative path.", fix)
         elif other not in declared.code.tree and "://" not in line:
             yield _invalid(
                 entry, f"This includes {other}, which is not in the repository.", "Commit it."
@@ -119,18 +119,20 @@ def _pip_line(declared: Declared, entry: Entry) -> Iterator[Finding]:
         try:
             requirement = Requirement(re.sub(r"\s--\w.*", "", line))
         except InvalidRequirement:
-            mend = "Write name==version, and put # before any other words."
-            yield _invalid(entry, f"pip cannot parse {line[:80]!r}.", mend)
+            fix = "Write name==version, and put # before any other words."
+            yield _invalid(entry, f"pip cannot parse {line[:80]!r}.", fix)
         else:
             yield from () if requirement.url else _requirement(declared, entry, requirement)
 
 
-def _requirement(declared: Declared, entry: Entry, requirement: Requirement) -> Iterator[Finding]:
+def _requirement(
+    declared: DeclaredPackages, entry: ListEntry, requirement: Requirement
+) -> Iterator[Finding]:
     name, refused = name_of(requirement.name), table("refused")
     is_stub = name == "sklearn" and str(requirement.specifier) == "==0.0"  # that one still installs
     if name in refused and not is_stub:
-        mend = f"Write {refused[name]}." if refused[name] else "Remove the line."
-        yield _invalid(entry, f"{name} cannot be installed under that name.", mend)
+        fix = f"Write {refused[name]}." if refused[name] else "Remove the line."
+        yield _invalid(entry, f"{name} cannot be installed under that name.", fix)
     elif name == "python":
         yield _invalid(
             entry, "pip cannot install Python itself.", "State the version in .python-version."
@@ -143,18 +145,18 @@ def _requirement(declared: Declared, entry: Entry, requirement: Requirement) -> 
     elif re.search(r"==[\d.]+\+\w", str(requirement.specifier)):
         texts = [declared.code.text(path) for path in (entry.path, *declared.lists)]
         if not any(map(_OTHER_INDEX.search, texts)):
-            is_told = declared.subject.says(
+            is_documented = declared.context.says(
                 r"download\.pytorch\.org|--(?:extra-)?index-url|--find-links|whl"
             )
             yield _invalid(
                 entry,
                 f"The default index has no {requirement}: it holds no versions with a + tag.",
                 "Add the --extra-index-url that has it, or pin the version without the tag.",
-                "note" if is_told else "error",
+                "note" if is_documented else "error",
             )
 
 
-def _is_bound(entry: Entry) -> bool:
+def _is_for_one_system(entry: ListEntry) -> bool:
     name = name_of(entry.text)
     if entry.for_conda:  # conda has MKL's packages for every Intel system
         return name in _ONE_SYSTEM or (name in curated("elsewhere") and not name.startswith("mkl"))
@@ -163,9 +165,9 @@ def _is_bound(entry: Entry) -> bool:
     return is_odd and ";" not in entry.text and not name.startswith("mkl")
 
 
-def _of_one_system(path: str, found: list[Entry]) -> Iterator[Finding]:
-    """All at once: mending them one failed install at a time is what makes people give up."""
-    bound = list(filter(_is_bound, found))
+def _of_one_system(path: str, found: list[ListEntry]) -> Iterator[Finding]:
+    """All at once: fixing them one failed install at a time is what makes people give up."""
+    bound = list(filter(_is_for_one_system, found))
     built = [each for each in found if each.for_conda and _BUILD.fullmatch(each.text)]
     if first := min((*bound, *built), key=lambda each: each.line, default=None):
         faults = [f"{len(built)} of its pins name a build"] if built else []
@@ -183,12 +185,12 @@ def _of_one_system(path: str, found: list[Entry]) -> Iterator[Finding]:
         )
 
 
-def build_imports(declared: Declared) -> Iterator[Finding]:
+def build_imports(declared: DeclaredPackages) -> Iterator[Finding]:
     """pip builds in an environment of its own, which has only what pyproject.toml asks for."""
-    subject = declared.subject
-    if subject.says(r"no-build-isolation|python[\d.]* +setup\.py"):
+    context = declared.context
+    if context.says(r"no-build-isolation|python[\d.]* +setup\.py"):
         return
-    for module in (each for each in subject.modules if posixpath.basename(each.path) == "setup.py"):
+    for module in (each for each in context.modules if posixpath.basename(each.path) == "setup.py"):
         project = module.path.removesuffix("setup.py") + "pyproject.toml"
         build = re.search(r"(?ms)^\[build-system\].*?(?=^\[\w|\Z)", declared.code.text(project))
         requires = re.findall(r"""["']([\w.-]+)""", build[0] if build else "")
@@ -196,14 +198,14 @@ def build_imports(declared: Declared) -> Iterator[Finding]:
         is_capped = build and re.search(r"setuptools[^\"']*(<|==)", build[0])
         is_for_pip = module.path == "setup.py" or module.calls(r"(?:.*\.)?setup")
         for each in needed_by(module) if is_for_pip else ():
-            is_there = is_standard(each.top) or subject.graph.homes(each.top)
+            is_there = is_standard(each.top) or context.graph.homes(each.top)
             if each.top == "pkg_resources" and not is_capped:
                 message = "setup.py imports pkg_resources, which setuptools 82 no longer has."
-                mend = "Use importlib.metadata or packaging, or build with setuptools<80."
+                fix = "Use importlib.metadata or packaging, or build with setuptools<80."
             elif each.always and not is_there and has.isdisjoint(candidates(each.top)):
                 message = f"setup.py imports {each.top}, which pip's build environment lacks."
-                mend = "Add it to [build-system] requires, or tell readers --no-build-isolation."
+                fix = "Add it to [build-system] requires, or tell readers --no-build-isolation."
             else:
                 continue
-            yield finding("build-import", "warning", each.path, each.line, message, mend)
+            yield finding("build-import", "warning", each.path, each.line, message, fix)
             break

@@ -175,9 +175,9 @@ class Calls:
         if names[0].endswith("/__main__.py"):
             return None  # the module of an installed package
         # Prose often says which folder to stand in, and the command does not.
-        namesakes = [path for path in self.code.tree if path.endswith(f"/{names[0]}")]
-        if len(namesakes) == 1:
-            return command(text, namesakes[0].removesuffix(f"/{names[0]}"), namesakes[0])
+        same_name = [path for path in self.code.tree if path.endswith(f"/{names[0]}")]
+        if len(same_name) == 1:
+            return command(text, same_name[0].removesuffix(f"/{names[0]}"), same_name[0])
         is_call = not words[0].endswith(_SUFFIXES) or words[0].startswith("./")
         return command(text, here, None) if is_call else None
 

@@ -1,9 +1,10 @@
-"""A command that the authors wrote down, or that the code invites."""
+"""A command that the authors wrote down, or that starts a likely entry point."""
 
 import re
 from dataclasses import dataclass
 from typing import Literal
 
+from rra.codebase.languages import NOTEBOOK_SUFFIXES
 from rra.records.plan import Experiment
 
 Origin = Literal["readme", "script", "make", "notebook", "entry"]
@@ -38,7 +39,7 @@ class Command:
 
     @property
     def is_notebook(self) -> bool:
-        return self.line == self.script and self.line.lower().endswith((".ipynb", ".rmd"))
+        return self.line == self.script and self.line.endswith(NOTEBOOK_SUFFIXES)
 
     @property
     def has_blanks(self) -> bool:

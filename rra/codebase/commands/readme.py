@@ -47,7 +47,8 @@ def _blocks(text: str) -> Iterator[_Block]:
             if not line.strip().startswith(fence):
                 block.lines.append((number, line))
                 continue
-            yield from [block] * is_wanted
+            if is_wanted:
+                yield block
             block, fence, prose = None, "", []
             continue
         opening = _FENCE.match(line)
@@ -160,7 +161,8 @@ def _told(block: _Block, lines: list[str], reader: Calls) -> Command | None:
     for at in range(above, 0, -1):
         if len(prose) == 2 or _FENCE.match(lines[at - 1]):
             break
-        prose += [(at, lines[at - 1])] * bool(lines[at - 1].strip())
+        if lines[at - 1].strip():
+            prose.append((at, lines[at - 1]))
     named = {name: at for at, line in prose for name in _SCRIPT.findall(line)}
     calls = [call for name, at in named.items() for call in reader.read(f"python {name}", at)]
     if len(named) != 1 or not calls or not calls[0].script:

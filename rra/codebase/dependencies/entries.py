@@ -15,7 +15,7 @@ _PIP_LIST = re.compile(
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListEntry:
     path: str
     line: int
     text: str
@@ -41,13 +41,13 @@ def is_pip_list(path: str) -> bool:
     return bool(_PIP_LIST.search(path))
 
 
-def included(entry: Entry) -> str | None:
+def included(entry: ListEntry) -> str | None:
     """The file that a line such as `-r base.txt` includes."""
     found = re.fullmatch(r"(?:-r|--requirement)[\s=]*(?:file:)?(.+)", entry.text)
     return join(posixpath.dirname(entry.path), found[1]) if found else None
 
 
-def entries(code: Revision, path: str, *, is_yaml: bool = False) -> list[Entry]:
+def entries(code: Revision, path: str, *, is_yaml: bool = False) -> list[ListEntry]:
     """With those of the files that it includes, each file once. Raises Unreadable."""
     found, seen = [], {path}
     pending = list(_of_file(code, path, is_yaml))[::-1]
@@ -59,7 +59,7 @@ def entries(code: Revision, path: str, *, is_yaml: bool = False) -> list[Entry]:
     return found
 
 
-def _of_file(code: Revision, path: str, is_yaml: bool) -> Iterator[Entry]:
+def _of_file(code: Revision, path: str, is_yaml: bool) -> Iterator[ListEntry]:
     if is_yaml or is_conda_yaml(code, path):
         return _of_yaml(code, path)
     return _of_list(code.text(path), path)
@@ -70,15 +70,15 @@ def _bare(line: str) -> str:
     return re.sub(r"(^|\s)#.*|\s--hash[= ]\S+", "", line).replace("\xa0", " ").strip()
 
 
-def _of_list(text: str, path: str) -> Iterator[Entry]:
+def _of_list(text: str, path: str) -> Iterator[ListEntry]:
     number = 1
     for joined in re.split(r"(?<!\\)\n", text):
         if line := _bare(joined.replace("\\\n", " ")):
-            yield Entry(path, number, line)
+            yield ListEntry(path, number, line)
         number += joined.count("\n") + 1
 
 
-def _of_yaml(code: Revision, path: str) -> Iterator[Entry]:
+def _of_yaml(code: Revision, path: str) -> Iterator[ListEntry]:
     import yaml
 
     def items(node: Any, key: str) -> list[Any]:
@@ -95,4 +95,4 @@ def _of_yaml(code: Revision, path: str) -> Iterator[Entry]:
     for item in items(document, "dependencies"):
         for node in (item, *items(item, "pip")):
             if isinstance(node, yaml.ScalarNode) and _bare(node.value):
-                yield Entry(path, node.start_mark.line + 1, _bare(node.value), node is item)
+                yield ListEntry(path, node.start_mark.line + 1, _bare(node.value), node is item)

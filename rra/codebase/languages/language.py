@@ -9,17 +9,9 @@ from rra.records.survey import Survey
 
 
 class Language(Protocol):
-    @property
-    def interpreter(self) -> str:
-        """The program that runs a script."""
-
-    @property
-    def scripts(self) -> tuple[str, ...]:
-        """The suffixes of its scripts."""
-
-    @property
-    def notebooks(self) -> tuple[str, ...]:
-        """The suffixes of its notebooks."""
+    interpreter: str  # the program that runs a script
+    scripts: tuple[str, ...]  # suffixes
+    notebooks: tuple[str, ...]
 
     def index(self, code: Revision, path: str) -> Module | None:
         """None if its files can only be searched as text. The audit then says so."""

@@ -14,8 +14,8 @@ from rra.records.survey import Survey
 
 class Python:
     interpreter = "python"
-    scripts = (".py",)
-    notebooks = (".ipynb",)
+    scripts: tuple[str, ...] = (".py",)
+    notebooks: tuple[str, ...] = (".ipynb",)
 
     def index(self, code: Revision, path: str) -> Module:
         return read_module(code, path)

@@ -21,8 +21,8 @@ _USE = re.compile(
 
 class R:
     interpreter = "Rscript"
-    scripts = (".R", ".r")
-    notebooks = (".Rmd", ".rmd")
+    scripts: tuple[str, ...] = (".R", ".r")
+    notebooks: tuple[str, ...] = (".Rmd", ".rmd")
 
     def index(self, code: Revision, path: str) -> None:
         return None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from rra.codebase.parameters.parameter import Declared, Parameter
+from rra.codebase.parameters.parameter import Parameter, ParserFacts
 from rra.codebase.shell import Word
 
 _ABSL_OWN = r"help\w*|flagfile|undefok|v|verbosity|\w*log\w*|stderrthreshold|pdb\w*|\w*profil\w*"
@@ -33,7 +33,7 @@ def is_flag(word: Word) -> bool:
     return bool(re.match(r"-(?:-?[A-Za-z_]|-\d)[^\s=]*(?:=|$)", word.text))
 
 
-def bind(words: Sequence[Word], parameters: Sequence[Parameter], declared: Declared) -> Binding:
+def bind(words: Sequence[Word], parameters: Sequence[Parameter], declared: ParserFacts) -> Binding:
     by_flag = {flag: each for each in parameters for flag in (*each.flags, *each.negations)}
     overrides = {each.name: each for each in parameters if each.kind == "override"}
     binding, rest = Binding(), list(words)
@@ -76,7 +76,7 @@ def _tail(word: Word, skip: int) -> Word:
     return Word(word.text[skip:], word.start + skip, word.end)
 
 
-def _full(key: str, by_flag: dict[str, Parameter], declared: Declared) -> str | None:
+def _full(key: str, by_flag: dict[str, Parameter], declared: ParserFacts) -> str | None:
     if key in by_flag:
         return key
     longer = [flag for flag in by_flag if flag.startswith(key)] if declared.prefixes else []

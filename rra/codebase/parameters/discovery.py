@@ -12,10 +12,10 @@ from rra.codebase.parameters.command import Invocation, invocations
 from rra.codebase.parameters.configs import interpolated, read_config
 from rra.codebase.parameters.hydra import read_hydra
 from rra.codebase.parameters.interface import Interface, Merge
-from rra.codebase.parameters.parameter import Declared, Parameter
+from rra.codebase.parameters.parameter import Parameter, ParserFacts
 from rra.codebase.parameters.parsers import read_parsers
-from rra.codebase.parameters.reading import Usage, config_files, merge_of
 from rra.codebase.parameters.signatures import read_signatures
+from rra.codebase.parameters.usage import Usage, config_files, merge_of
 from rra.codebase.python.imports import ImportGraph
 from rra.codebase.python.literals import UNKNOWN
 from rra.codebase.python.program import Program
@@ -33,7 +33,7 @@ class _Script:
     """What holds for a script whatever its arguments."""
 
     program: Program
-    declared: Declared
+    declared: ParserFacts
     usage: Usage
     constants: tuple[Parameter, ...]
     merge: Merge | None
@@ -146,7 +146,7 @@ def _read(code: Revision, graph: ImportGraph, call: Invocation) -> _Script | Non
     reach = graph.reach(probe)
     files = [each for each in reach.files if each.endswith(".py") and each != "setup.py"]
     program = Program(code, path, files, entry)
-    declared, usage = Declared(), Usage(program)
+    declared, usage = ParserFacts(), Usage(program)
     read_parsers(program, declared)
     declared.parameters = [usage.marked(each) for each in declared.parameters]
     read_signatures(program, declared)
@@ -157,7 +157,7 @@ def _read(code: Revision, graph: ImportGraph, call: Invocation) -> _Script | Non
     declared.complete &= (
         bool(declared.libraries)
         and program.is_read
-        and not declared.deaf
+        and not declared.ignores_argv
         and not re.search(r"sys\.argv|import_module\(|__import__\(|hydra\.main", source)
         and not any(each.nargs == "..." for each in declared.parameters)
         and ("absl" not in declared.libraries or outside <= _FLAGLESS)

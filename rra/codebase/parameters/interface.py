@@ -7,7 +7,7 @@ from typing import Literal
 
 from rra.codebase.parameters.arguments import Binding, Use, bind
 from rra.codebase.parameters.command import Invocation
-from rra.codebase.parameters.parameter import Declared, Parameter
+from rra.codebase.parameters.parameter import Parameter, ParserFacts
 from rra.codebase.python.literals import UNKNOWN, typed
 from rra.codebase.python.program import Program
 from rra.codebase.shell import Word
@@ -28,7 +28,7 @@ class Interface:
     invocation: Invocation | None = None
     editable: bool = True  # False where the words stand in a shell script, not in the command
     merge: Merge | None = None
-    declared: Declared = field(default_factory=Declared, repr=False, compare=False)
+    declared: ParserFacts = field(default_factory=ParserFacts, repr=False, compare=False)
     program: Program | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -76,7 +76,7 @@ class Interface:
     def value(self, parameter: Parameter) -> object:
         """What the script has once it has parsed this command, or UNKNOWN."""
         parameter = self.source(parameter)
-        use = None if self.declared.deaf else self._use(parameter)
+        use = None if self.declared.ignores_argv else self._use(parameter)
         return _value(use) if use else parameter.default
 
     def unknown(self) -> list[str]:
@@ -84,7 +84,7 @@ class Interface:
 
     def missing(self) -> list[Parameter]:
         parsers = len(self.declared.libraries) - len(self.declared.subcommands)
-        unsure = self.declared.deaf or parsers > 1 or self._binding.unknown
+        unsure = self.declared.ignores_argv or parsers > 1 or self._binding.unknown
         if self.open_ended or (unsure and not (self.complete and parsers <= 1)):
             return []
         return [each for each in self.parameters if each.required and not self.given(each)]
@@ -101,7 +101,7 @@ class Interface:
             for use in self._binding.uses
             if use.parameter.choices and use.parameter.type in (None, "str", "int", "float")
             for word in use.values
-            if not word.varies and not self.declared.deaf and "," not in word.text
+            if not word.varies and not self.declared.ignores_argv and "," not in word.text
             if not {word.text, str(_converted(use.parameter, word))}
             & {str(choice) for choice in use.parameter.choices}
             and _converted(use.parameter, word) not in use.parameter.choices
@@ -117,7 +117,7 @@ class Interface:
         is_lost = self.merge == "over" and self.source(parameter).kind == "config"
         if is_lost and parameter.default is not None:
             return None
-        if not self.invocation or not self.editable or self.declared.deaf:
+        if not self.invocation or not self.editable or self.declared.ignores_argv:
             return None
         use, end = self._use(parameter), self.invocation.end
         if parameter.flags and self._binding.dashes:

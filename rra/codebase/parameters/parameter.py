@@ -37,7 +37,7 @@ class Parameter:
 
 
 @dataclass
-class Declared:
+class ParserFacts:
     """What the readers of parsers find in one program."""
 
     parameters: list[Parameter] = field(default_factory=list)
@@ -46,4 +46,4 @@ class Declared:
     complete: bool = True
     swallows: bool = False
     prefixes: bool = True  # whether --learn stands for --learning-rate
-    deaf: bool = False  # it parses a list of its own, not the command line
+    ignores_argv: bool = False  # it parses a list of its own, not the command line

@@ -4,7 +4,7 @@ import ast
 import re
 from dataclasses import replace
 
-from rra.codebase.parameters.parameter import Declared, Parameter
+from rra.codebase.parameters.parameter import Parameter, ParserFacts
 from rra.codebase.python.literals import UNKNOWN, typed
 from rra.codebase.python.nodes import assignments, callee, dotted, keywords
 from rra.codebase.python.program import Program
@@ -15,7 +15,7 @@ _ABSL_TYPES = {"integer": "int", "string": "str", "boolean": "bool", "enum": "st
 _GROUPS = ("add_argument_group", "add_mutually_exclusive_group", "add_option_group", "OptionGroup")
 
 
-def read_parsers(program: Program, declared: Declared) -> None:
+def read_parsers(program: Program, declared: ParserFacts) -> None:
     made = {  # the call that made each variable's value → that variable
         value: (unit.path, name)
         for unit in program.units
@@ -50,7 +50,7 @@ def read_parsers(program: Program, declared: Declared) -> None:
         elif re.fullmatch(r"parse(_known)?(_intermixed)?_args", name):
             declared.swallows |= "known" in name
             given = call.args[0] if call.args else keywords(call).get("args")
-            declared.deaf |= isinstance(program.literal(path, given), list | str)
+            declared.ignores_argv |= isinstance(program.literal(path, given), list | str)
     for path, keyword, owner in defaults:
         value = program.literal(path, keyword.value)
         declared.parameters = [
@@ -71,7 +71,7 @@ def _is_browser(program: Program, call: ast.Call) -> bool:
     return not call.keywords and "webdriver" in program.source
 
 
-def _parser(program: Program, path: str, call: ast.Call, declared: Declared) -> None:
+def _parser(program: Program, path: str, call: ast.Call, declared: ParserFacts) -> None:
     options = keywords(call)
     if program.literal(path, options.get("add_help")) is not False or not declared.libraries:
         declared.libraries.append("argparse" if callee(call) == "ArgumentParser" else "optparse")
@@ -141,7 +141,7 @@ def _argument(program: Program, path: str, call: ast.Call) -> Parameter | None:
     )
 
 
-def _define(program: Program, path: str, call: ast.Call, declared: Declared) -> None:
+def _define(program: Program, path: str, call: ast.Call, declared: ParserFacts) -> None:
     if "absl" not in declared.libraries:
         declared.libraries.append("absl")
     declared.prefixes = False

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rra.codebase.parameters.parameter import Declared, Parameter
+from rra.codebase.parameters.parameter import Parameter, ParserFacts
 from rra.codebase.python.literals import UNKNOWN
 from rra.codebase.python.nodes import callee, defaults_of, dotted, keywords
 from rra.codebase.python.program import Program
@@ -12,7 +12,7 @@ from rra.codebase.python.program import Program
 _CLICK = ("command", "group", "option", "argument", "pass_context", "pass_obj")
 
 
-def read_signatures(program: Program, declared: Declared) -> None:
+def read_signatures(program: Program, declared: ParserFacts) -> None:
     functions = [
         (unit.path, unit.statement, unit)
         for unit in program.units
@@ -55,7 +55,7 @@ def read_signatures(program: Program, declared: Declared) -> None:
 
 
 def _click(
-    program: Program, path: str, function: ast.FunctionDef, declared: Declared
+    program: Program, path: str, function: ast.FunctionDef, declared: ParserFacts
 ) -> Iterator[Parameter]:
     for call in function.decorator_list:
         if not isinstance(call, ast.Call):

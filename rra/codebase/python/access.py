@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rra.codebase.python.module import Module
-from rra.codebase.python.nodes import argument, callee, spelt, string
+from rra.codebase.python.nodes import argument, callee, names_in, string
 
 ANY = "\0"  # stands for a part of a path that only a run would tell
 TOP = "\1"  # the top of the code, in a path that was made from __file__
@@ -100,7 +100,7 @@ def is_checked(module: Module, node: ast.AST) -> bool:
     """Whether the code asks first if something exists, or catches the failure."""
     return any(
         isinstance(branch, ast.Try | ast.ExceptHandler)
-        or re.search(r"(?i)exist|is_?file|is_?dir", spelt(getattr(branch, "test", None)))
+        or re.search(r"(?i)exist|is_?file|is_?dir", names_in(getattr(branch, "test", None)))
         for branch in module.conditions(node)
     )
 

@@ -187,7 +187,7 @@ class ImportGraph:
         home = next((each for each in [*starts, ".", "src", *vendored] if each in homes), None)
         if home is None or not (files := self._files(home, dotted, imported.names)):
             reach.outside.append(imported)
-            # Code may extend sys.path, so a namesake elsewhere is followed as well.
+            # Code may extend sys.path, so a module of that name elsewhere is followed as well.
             return self._files(homes[0], dotted, imported.names) if homes else []
         # A script's own folder is on its path. A shared one must be there for every entry.
         if home in (".", "src", *vendored) and set(starts) != {home}:

@@ -12,7 +12,7 @@ from rra.codebase.python.nodes import (
     dotted,
     is_stored,
     key_of,
-    spelt,
+    names_in,
     string,
 )
 
@@ -139,7 +139,7 @@ class Index:
             for child, up in zip((node, *self.above(node)), self.above(node), strict=False)
             if isinstance(up, _BRANCHES)
             and child is not getattr(up, "test", None)
-            and not (isinstance(up, ast.If) and "__main__" in spelt(up.test))
+            and not (isinstance(up, ast.If) and "__main__" in names_in(up.test))
             and not (isinstance(up, ast.Try) and not up.handlers)
         ]
 

@@ -10,7 +10,7 @@ from rra.base.files import decode
 from rra.codebase.python.cells import Notebook, read_notebook
 from rra.codebase.python.index import Index, Unit
 from rra.codebase.python.literals import UNKNOWN, by_name, literal
-from rra.codebase.python.nodes import assignments, blocks, dotted, is_stored, spelt
+from rra.codebase.python.nodes import assignments, blocks, dotted, is_stored, names_in
 from rra.codebase.python.python2 import as_python_3
 from rra.codebase.python.syntax import REMEMBERED, parse, parse_leniently, shared_tree
 from rra.codebase.revision import Revision
@@ -179,7 +179,7 @@ class Module(Index):
 
     def guards(self, node: ast.AST) -> str:
         """The names and strings in the tests of its `conditions`."""
-        return " ".join(spelt(getattr(branch, "test", None)) for branch in self.conditions(node))
+        return " ".join(names_in(getattr(branch, "test", None)) for branch in self.conditions(node))
 
     def surely_runs(self, node: ast.AST, depth: int = 4) -> bool:
         """Whether starting this file gets there, whatever its arguments."""
@@ -192,9 +192,9 @@ class Module(Index):
         return any(self.surely_runs(call, depth - 1) for call in callers[:5])
 
     def finding(
-        self, node: ast.AST, code: str, severity: Severity, message: str, mend: str
+        self, node: ast.AST, code: str, severity: Severity, message: str, fix: str
     ) -> Finding:
-        return finding(code, severity, self.path, getattr(node, "lineno", None), message, mend)
+        return finding(code, severity, self.path, getattr(node, "lineno", None), message, fix)
 
 
 def _without_continuations(source: str) -> str:

@@ -72,7 +72,7 @@ def is_true(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Constant) and node.value is True
 
 
-def spelt(node: ast.AST | None) -> str:
+def names_in(node: ast.AST | None) -> str:
     """The names and strings in an expression. Unlike `ast.unparse`, safe at any depth."""
     parts = (
         getattr(each, "id", None) or getattr(each, "attr", None) or string(each)

@@ -1,4 +1,4 @@
-"""Python 2 respelt so that Python 3 can parse it, with every line in its place.
+"""Python 2 rewritten so that Python 3 can parse it, with every line in its place.
 
 The result is for reading, never for running. No kept library parses Python 2 into an `ast`.
 """

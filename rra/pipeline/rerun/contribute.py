@@ -11,8 +11,8 @@ from rra.base.keeper import Keeper
 from rra.base.layout import MADE_BY_USE, Layout
 from rra.base.tree import Hasher, differing, is_litter
 from rra.base.units import listed
-from rra.codebase.copying import reason_to_leave
 from rra.codebase.revision import EditError, Revision
+from rra.codebase.selection import reason_to_leave
 from rra.measure.rerun import Rerun
 from rra.measure.series import Series
 from rra.records.manifest import Manifest, Reproduction

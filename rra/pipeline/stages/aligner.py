@@ -47,7 +47,7 @@ class RuleAligner(Stage[Planned, Review, Planned]):
     def _findings(self, paper: Paper, experiment: Experiment) -> Iterator[Finding]:
         """No finding is an error here: the plan has taken a side, and the guide says which."""
         from rra.checks.alignment import align
-        from rra.checks.alignment.siding import CODE_VARIANT, about
+        from rra.checks.alignment.conflicts import CODE_VARIANT, about
 
         code, labels = self.given.code, about(self.given.plan.tasks_of(experiment))
         standing = align(paper, code, experiment, about=labels)

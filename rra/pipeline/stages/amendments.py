@@ -15,7 +15,7 @@ from rra.records.planchecks import suggestion
 def amendments(ctx: BuildContext, given: Planned, *, follow_paper: bool) -> Iterator[PlanVersion]:
     plan = given.plan
     if given.paper and follow_paper:
-        from rra.checks.alignment.siding import following_paper
+        from rra.checks.alignment.conflicts import following_paper
 
         followed = following_paper(given.paper, given.code, plan)
         if followed.sha256 != plan.sha256:

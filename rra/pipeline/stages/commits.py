@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from rra.artifact.scripts import Files
 from rra.base.files import remove, sha256_bytes, to_json
 from rra.base.tree import is_litter, walk
-from rra.codebase.copying import reason_to_leave
+from rra.codebase.selection import reason_to_leave
 from rra.pipeline.context import BuildContext
 from rra.pipeline.stage_results import Planned
 from rra.records.plan import Experiment, Variant

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from rra.base.units import listed
-from rra.codebase.copying import OUTER_LINK, may_hold_a_key
+from rra.codebase.selection import OUTER_LINK, may_hold_a_key
 from rra.execution.reads import Reads
 from rra.measure.series import Series
 from rra.pipeline.context import BuildContext

@@ -1,4 +1,4 @@
-"""A number in running text, however it is spelt, and lists of them."""
+"""A number in running text, however it is written, and lists of them."""
 
 import re
 from dataclasses import dataclass
@@ -72,7 +72,7 @@ def each_number(text: str) -> list[Numbers]:
 
 def _value(match: re.Match[str]) -> int | float:
     if match["words"]:
-        value = Decimal(_spelt(match["words"]))
+        value = Decimal(_from_words(match["words"]))
     elif match["top"]:
         value = Decimal(match["top"]) / (int(match["bottom"]) or 1)
     elif match["base"]:
@@ -89,7 +89,7 @@ def _exponent(text: str) -> int:
     return int(re.sub(r"[^-\d]", "", re.sub("[−–]", "-", text.translate(SUPERSCRIPTS))))
 
 
-def _spelt(words: str) -> int:
+def _from_words(words: str) -> int:
     total = 0
     for word in re.findall(_WORD, words.lower()):
         if word in _FACTORS:

@@ -44,7 +44,7 @@ class Stated:
         return tuple(label for group in self.groups or self.context for label in group)
 
     @property
-    def is_avowed(self) -> bool:
+    def is_first_person(self) -> bool:
         """Whether the authors say it of themselves, or list it in a table."""
         return bool(self.table or re.search(r"(?i)\b(?:we|our|is set|was set)\b", self.quote))
 

@@ -1,4 +1,4 @@
-"""The side that a plan takes where the paper and the code disagree."""
+"""Which value a plan uses where the paper and the code disagree."""
 
 import re
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ def following_paper(paper: Paper, code: Revision, plan: Plan) -> Plan:
         )
         is_decided |= any(variant.id == CODE_VARIANT for variant in experiment.variants)
         found = [] if is_decided else align(paper, code, experiment, about=about(tasks))
-        # What the command sets in so many words is its author's decision.
+        # What the command sets explicitly is its author's decision.
         given = set(re.findall(r"\S+", experiment.line))
         unset = [each for each in found if each.command and given <= set(each.command.split())]
         if command := following(code, experiment, unset):

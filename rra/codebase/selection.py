@@ -1,4 +1,4 @@
-"""Copy a tree of code, without its litter, its keys and the links that leave it."""
+"""Select and copy the code's files, without caches, keys and links that lead outside."""
 
 import os
 import re

@@ -11,9 +11,9 @@ from rra.base.errors import RraError
 from rra.base.layout import is_output
 from rra.base.tree import is_litter, walk
 from rra.codebase.archive import check_size, unpack
-from rra.codebase.copying import reason_to_leave
 from rra.codebase.git import Repository, ignored_paths
 from rra.codebase.revision import Revision
+from rra.codebase.selection import reason_to_leave
 from rra.codebase.source import (
     code_name,
     find_commit,
@@ -39,7 +39,7 @@ class View:
 
 
 @contextmanager
-def viewing(code: str, ref: str | None = None) -> Iterator[View]:
+def open_view(code: str, ref: str | None = None) -> Iterator[View]:
     path = local_path(code)
     if path and not path.exists():
         raise RraError(
