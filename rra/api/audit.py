@@ -12,10 +12,10 @@ from typing import get_args
 from rra.agents.backend import AgentBackend, Stopped
 from rra.agents.outside import EXTERNAL
 from rra.artifact.documents import MANIFEST
-from rra.auditor.ablations import rig_in
+from rra.auditor.ablations import ablation_runner
 from rra.auditor.model_review import Hearing
 from rra.auditor.opinions import AuditRole
-from rra.auditor.static_checks import Screened, outcome, screen
+from rra.auditor.static_checks import CheckedTask, check_tasks, outcome
 from rra.auditor.stored_build import StoredBuild
 from rra.auditor.suspicions import verdict_of
 from rra.base import locks
@@ -85,7 +85,7 @@ def audit(
     try:
         stored = StoredBuild(root)
         check_format(stored.read(AUDIT), str(root / AUDIT))
-        screened = screen(stored)
+        screened = check_tasks(stored)
     except OSError as error:
         raise RraError(f"Cannot read {error.filename or root}: {error.strerror}.") from None
     if stored.subject == "artifact":
@@ -105,7 +105,7 @@ def audit(
             progress.warn(f"{said} No lead is settled by experiment.")
             return outcome(stored, screened)
         is_quick = not player and not any(
-            lead.trials for e in screened.values() for lead in e.leads
+            lead.ablations for e in screened.values() for lead in e.suspicions
         )
         if rerun:
             _settle(stored, screened, own.root / "trials", where, limit, progress, allow_network)
@@ -146,23 +146,23 @@ def _claimed(own: Layout) -> Iterator[None]:
 
 def _settle(
     stored: StoredBuild,
-    screened: dict[str, Screened],
+    screened: dict[str, CheckedTask],
     folder: Path,
     where: ExecutionOptions,
     limit: float,
     progress: Progress,
     allow_network: bool,
 ) -> None:
-    with rig_in(folder, stored, where, limit, progress, allow_network) as rig:
+    with ablation_runner(folder, stored, where, limit, progress, allow_network) as rig:
         for each in screened.values():
-            for number, lead in enumerate(each.leads):
-                if each.case and lead.trials and verdict_of(each.leads) != "invalid":
-                    each.leads[number] = rig.settled(each.case, lead)
+            for number, lead in enumerate(each.suspicions):
+                if each.traced and lead.ablations and verdict_of(each.suspicions) != "invalid":
+                    each.suspicions[number] = rig.settled(each.traced, lead)
 
 
 def _hear(
     stored: StoredBuild,
-    screened: dict[str, Screened],
+    screened: dict[str, CheckedTask],
     player: AgentBackend,
     own: Layout,
     progress: Progress,

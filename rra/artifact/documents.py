@@ -41,11 +41,7 @@ SECTIONS = {
 
 def documents(manifest: Manifest) -> Files:
     results = manifest.observations or unobserved(manifest)
-    plan, environment = manifest.plan, manifest.environment
-    asked = (*environment.recipe.requirements, *environment.recipe.conda) if environment else ()
-    direct = set(map(name_of, asked)) - {"python", "r-base"}
-    packages = environment.conda | environment.packages if environment else {}
-    raw = manifest.source.files
+    plan, raw = manifest.plan, manifest.source.files
     corrections = (change for change in manifest.changes if change.section == "correctness")
     corrected = {file.path for change in corrections for file in change.files}
     checked = plan.experiments.get(manifest.verification.experiment or "")
@@ -54,12 +50,12 @@ def documents(manifest: Manifest) -> Files:
         "m": manifest,
         "plan": plan,
         "results": results,
-        "title": plan.title or (manifest.paper and manifest.paper.title) or manifest.source.name,
+        "title": manifest.title,
         "planned": {task.id: task for task in plan.task},
         "ended": {experiment.id: experiment for experiment in results.experiments},
-        "direct": {name: packages[name] for name in sorted(direct) if name in packages},
+        "direct": direct_packages(manifest),
         "licence": next((p for p in raw if re.match(r"(?i)licen[cs]e|copying", p)), None),
-        "played": {turn.role for turn in manifest.turns if turn.outcome == "accepted"},
+        "done_by_agent": {turn.role for turn in manifest.turns if turn.outcome == "accepted"},
         "seed_added": any(
             SEED_VARIABLE in (f.diff or "") for c in manifest.changes for f in c.files
         ),
@@ -79,6 +75,17 @@ def documents(manifest: Manifest) -> Files:
         GUIDE: _tidy(render_page("guide/guide.md.j2", **context)),
         CHANGE_LOG: _tidy(render_page("guide/change_log.md.j2", **context)),
         "verify.sh": render("verify.sh.j2", verification=manifest.verification, needs=needs),
+    }
+
+
+def direct_packages(manifest: Manifest) -> dict[str, str]:
+    """The locked version of each package that was asked for by name, without the interpreter."""
+    if not (environment := manifest.environment):
+        return {}
+    asked = map(name_of, (*environment.recipe.requirements, *environment.recipe.conda))
+    locked = environment.conda | environment.packages
+    return {
+        name: locked[name] for name in sorted({*asked} - {"python", "r-base"}) if name in locked
     }
 
 

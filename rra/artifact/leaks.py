@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from rra.artifact import searching, unpacking
+from rra.artifact import archives, key_search
 from rra.artifact.documents import MANIFEST
-from rra.artifact.searching import WHAT_TO_DO, Found, Searched, search
+from rra.artifact.key_search import WHAT_TO_DO, Found, Searched, search
 from rra.base import keys
 from rra.base.files import digest, sha256_file, to_json, write_file
 from rra.base.layout import MADE_BY_USE
@@ -86,8 +86,8 @@ def _unsearched(unread: list[tuple[str, str]]) -> Iterator[Finding]:
 
 def _basis(own: list[str]) -> str:
     """All that a search rests on. The hash is slow, since a password could be guessed from it."""
-    code = [sha256_file(str(module.__file__)) for module in (keys, searching, unpacking)]
-    salt = digest([code, limit(unpacking.BOUND)])
+    code = [sha256_file(str(module.__file__)) for module in (keys, key_search, archives)]
+    salt = digest([code, limit(archives.BOUND)])
     return hashlib.pbkdf2_hmac("sha256", digest(sorted(own)).encode(), salt.encode(), 20_000).hex()
 
 

@@ -13,7 +13,7 @@ from rra.records.results import ExperimentResult, Results, TaskResult
 
 R = TypeVar("R", bound=Record)
 
-# The build showed that what these runs print is no measurement. Running them again cannot mend it.
+# The build showed that what these runs print is no measurement. Running them again cannot fix it.
 NO_MEASUREMENT = ("stale-output", "not-the-code")
 
 _MASK = "[withheld]"

@@ -1,4 +1,4 @@
-"""Templates, with the filters that keep a stranger's text plain in scripts and pages."""
+"""Templates, with the filters that keep untrusted text plain in scripts and pages."""
 
 import re
 import shlex
@@ -55,13 +55,31 @@ def cause(reason: str) -> str:
     return reason.partition(" — ")[0].removeprefix("data error: ")
 
 
-def _valueless(results: Results) -> list[tuple[str, list[str]]]:
+def _without_value(results: Results) -> list[tuple[str, list[str]]]:
     """By cause, so that a hundred tasks with the same one do not bury a mismatch."""
     alike: dict[str, list[str]] = {}
     for task in results.tasks:
         if task.value is None and task.status not in ("mismatch", "inconclusive"):
             alike.setdefault(cause(task.reason or ""), []).append(task.id)
     return list(alike.items())
+
+
+# Those that every template has, whether it makes Markdown, HTML, LaTeX or a script.
+FILTERS: dict[str, Callable[..., Any]] = {
+    "cause": cause,
+    "shell": shlex.quote,
+    "counted": units.counted,
+    "listed": units.listed,
+    "without_value": _without_value,
+    "duration": units.show_duration,
+    "size": units.show_size,
+    "headline": display.headline,
+    "rerun_headline": display.rerun_headline,
+    "measured": display.show_measured,
+    "each_value": display.show_values,
+    "interval": display.show_interval,
+    "like": display.show_value,
+}
 
 
 def _masking(show: Callable[..., str], own: tuple[str, ...]) -> Callable[..., str]:
@@ -82,21 +100,7 @@ def _environment(own: tuple[str, ...] | None = None) -> Environment:
     )
     for show in (one_line, plain, code, cell, block, sentence):
         environment.filters[show.__name__] = show if own is None else _masking(show, own)
-    environment.filters |= {
-        "cause": cause,
-        "shell": shlex.quote,
-        "counted": units.counted,
-        "listed": units.listed,
-        "valueless": _valueless,
-        "duration": units.show_duration,
-        "size": units.show_size,
-        "headline": display.headline,
-        "rerun_headline": display.rerun_headline,
-        "measured": display.show_measured,
-        "each_value": display.show_values,
-        "interval": display.show_interval,
-        "like": display.show_value,
-    }
+    environment.filters |= FILTERS
     return environment
 
 

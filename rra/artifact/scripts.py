@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 from rra.artifact.rendering import render
-from rra.artifact.scaffolding import scaffold, scaffolded
+from rra.artifact.scaffold import scaffold, scaffolded
 from rra.base import shipped
 from rra.base.files import digest, remove, to_json
 from rra.base.layout import Layout

@@ -50,7 +50,7 @@ class ArtifactWriter:
             runs = content is not None and content.startswith(b"#!")
             for kept in self._keeper.put(target, content, [before.get(path)], executable=runs):
                 message = (
-                    f"This file is generated, and was written anew; your edited copy is {kept}. "
+                    f"This file is generated, and was written again; your edited copy is {kept}. "
                     "Changes last when they are made in the plan or in src/."
                 )
                 code = "generated-file-edited"

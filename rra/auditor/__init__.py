@@ -1,4 +1,4 @@
-"""Auditor: trace each value to its evidence, and raise a lead wherever it may not be a measurement.
+"""The audit: trace each value to its evidence, and list every reason to suspect it.
 
 It reads a finished record and shares nothing with a build's roles: see docs/audit.md.
 """

@@ -1,4 +1,4 @@
-"""Settle an audit's leads by experiment: the same runs, with one file hidden or altered."""
+"""Test a suspicion by experiment: the same runs, with one file hidden or altered."""
 
 import shutil
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from rra.artifact.rendering import cause
-from rra.auditor.case import Case
 from rra.auditor.stored_build import StoredBuild
-from rra.auditor.suspicions import SuspectedViolation, Trial
+from rra.auditor.suspicions import Ablation, SuspectedViolation
+from rra.auditor.traced_task import TracedTask
 from rra.base.files import remove, sha256_bytes, write_file
 from rra.base.layout import Layout
 from rra.base.progress import Progress
@@ -20,6 +20,7 @@ from rra.extract.numbers import parse_number
 from rra.measure.published import copy_artifact
 from rra.measure.rerun import Rerun
 from rra.measure.series import Observed, Series
+from rra.records.audit import Disposition
 from rra.records.fault import Fault
 
 _CHEAP_SECONDS = 30  # all of a task's runs are made again if they took less; else the first
@@ -33,7 +34,7 @@ _DAMAGE = ("hash-mismatch", "file-missing", "outer-link")
 
 
 class AblationRunner:
-    """A copy of the artifact, which is made and set up when the first trial needs it."""
+    """A copy of the artifact, which is made and set up when the first ablation needs it."""
 
     def __init__(
         self,
@@ -50,36 +51,42 @@ class AblationRunner:
         self._made: dict[object, dict[str, Series]] = {}
         self.stack = ExitStack()
 
-    def settled(self, case: Case, lead: SuspectedViolation) -> SuspectedViolation:
-        for trial in lead.trials:
-            values = self._values(case, trial)
+    def settled(self, traced: TracedTask, suspicion: SuspectedViolation) -> SuspectedViolation:
+        for ablation in suspicion.ablations:
+            values = self._values(traced, ablation)
             if isinstance(values, str):
-                return lead.then(lead.disposition, lead.by, f"No experiment was made: {values}")
-            lead, is_decided = _weighed(case, lead, trial, values)
-            if is_decided:
-                break
-        return lead
+                said = f"No experiment was made: {values}"
+                return suspicion.then(suspicion.disposition, suspicion.by, said)
+            decision, said = _interpreted(traced, ablation, values)
+            if decision:
+                return suspicion.then(decision, "experiment", said)
+            if isinstance(values, Fault):
+                suspicion = suspicion.then(suspicion.disposition, suspicion.by, said)
+            else:
+                suspicion = suspicion.then("open", "experiment", said)
+        return suspicion
 
-    def _values(self, case: Case, trial: Trial) -> list[Observed] | Fault | str:
-        """A text says why the trial could not be carried out."""
-        if (longest := max(run.seconds for run in case.runs)) > self._limit:
+    def _values(self, traced: TracedTask, ablation: Ablation) -> list[Observed] | Fault | str:
+        """A text says why the ablation could not be carried out."""
+        if (longest := max(run.seconds for run in traced.runs)) > self._limit:
             return f"a run takes {show_duration(longest)}, and --timeout allows less."
         if self._rerun is None:
             self._rerun = self._open()
         if isinstance(self._rerun, str):
             return self._rerun
-        is_cheap = sum(run.seconds for run in case.runs) < _CHEAP_SECONDS
-        key = (case.experiment.id, trial.path, trial.content)
+        is_cheap = sum(run.seconds for run in traced.runs) < _CHEAP_SECONDS
+        key = (traced.experiment.id, ablation.path, ablation.content)
         if key not in self._made:
+            how = _TRIED[ablation.how].format(ablation.path)
             self._progress.event(
-                f"Running {case.experiment.id} again {_TRIED[trial.how].format(trial.path)}, to "
-                f"see whether the value moves. A run took {show_duration(longest)}, and may take "
-                f"{show_duration(self._limit)}; --no-rerun skips this."
+                f"Running {traced.experiment.id} again {how}, to see whether the value moves. A "
+                f"run took {show_duration(longest)}, and may take {show_duration(self._limit)}; "
+                "--no-rerun skips this."
             )
-            hidden = (trial.path,) if trial.how == "hide" else ()
-            with self._altered(self._rerun, trial):
+            hidden = (ablation.path,) if ablation.how == "hide" else ()
+            with self._altered(self._rerun, ablation):
                 self._made[key] = self._rerun.run(
-                    [case.experiment.id],
+                    [traced.experiment.id],
                     kind="diagnostic",
                     indexes=None if is_cheap else [0],
                     hidden=hidden,
@@ -87,19 +94,19 @@ class AblationRunner:
         for each in self._made[key].values():
             if each.fault and (each.blocked or each.fault.code in _UNFINISHED):
                 return cause(each.fault.reason)
-        seen, fault = self._made[key][case.experiment.id].read(case.task)
+        seen, fault = self._made[key][traced.experiment.id].read(traced.task)
         return fault or seen
 
     @contextmanager
-    def _altered(self, rerun: Rerun, trial: Trial) -> Iterator[None]:
-        manifest, name = self._stored.manifest, f"src/{trial.path}"
-        target, origin = self._layout.artifact / name, self._stored.code.raw / trial.path
-        if trial.content is None:
+    def _altered(self, rerun: Rerun, ablation: Ablation) -> Iterator[None]:
+        manifest, name = self._stored.manifest, f"src/{ablation.path}"
+        target, origin = self._layout.artifact / name, self._stored.code.raw / ablation.path
+        if ablation.content is None:
             yield
             return
-        write_file(target, trial.content)
+        write_file(target, ablation.content)
         shutil.copymode(origin, target)
-        files = manifest.files | {name: sha256_bytes(trial.content)}
+        files = manifest.files | {name: sha256_bytes(ablation.content)}
         rerun.manifest = manifest.model_copy(update={"files": files})
         try:
             yield
@@ -130,7 +137,7 @@ class AblationRunner:
 
 
 @contextmanager
-def rig_in(
+def ablation_runner(
     folder: Path,
     stored: StoredBuild,
     where: ExecutionOptions,
@@ -138,45 +145,45 @@ def rig_in(
     progress: Progress,
     allow_network: bool,
 ) -> Iterator[AblationRunner]:
-    """Its ledger and runs stay in `folder`, until the next audit that needs a trial."""
-    rig = AblationRunner(stored, Layout(folder), where, limit, progress, allow_network)
-    with rig.stack:
-        yield rig
+    """Its ledger and runs stay in `folder`, until the next audit that needs an ablation."""
+    runner = AblationRunner(stored, Layout(folder), where, limit, progress, allow_network)
+    with runner.stack:
+        yield runner
 
 
-def _step(case: Case, token: str) -> float:
+def _step(traced: TracedTask, token: str) -> float:
     """One unit of its last digit, on the task's scale."""
-    return 10.0 ** int(parse_number(token).as_tuple().exponent) * abs(case.task.scale)
+    return 10.0 ** int(parse_number(token).as_tuple().exponent) * abs(traced.task.scale)
 
 
-def _weighed(
-    case: Case, lead: SuspectedViolation, trial: Trial, values: list[Observed] | Fault
-) -> tuple[SuspectedViolation, bool]:
-    """The lead after a trial, and whether that has decided it."""
+def _interpreted(
+    traced: TracedTask, ablation: Ablation, values: list[Observed] | Fault
+) -> tuple[Disposition | None, str]:
+    """What the ablation decides, or None if the next one must be tried; and what it showed."""
     did = {
-        "hide": f"Without {trial.path}",
-        "nudge": f"With that number multiplied by {trial.factor}",
+        "hide": f"Without {ablation.path}",
+        "nudge": f"With that number multiplied by {ablation.factor}",
         "undo": "With the change undone",
-    }[trial.how]
+    }[ablation.how]
     if isinstance(values, Fault):
         said = f"{did}, the run gives no value ({values.code})."
-        if trial.excuses:
-            return lead.then("dismissed", "experiment", f"{said} The change was needed."), True
-        return lead.then(lead.disposition, lead.by, said), False
+        if ablation.may_be_repair:
+            return "dismissed", f"{said} The change was needed."
+        return None, said
     # A change may have altered how many digits are printed, and that moves no value.
-    slack = _step(case, values[0].evidence.token) / 2 if trial.how == "undo" else 0
-    pairs = zip(case.result.values, (each.value for each in values), strict=False)
+    slack = _step(traced, values[0].evidence.token) / 2 if ablation.how == "undo" else 0
+    pairs = zip(traced.result.values, (each.value for each in values), strict=False)
     moved = [(old, new) for old, new in pairs if abs(old - new) > slack]
     if not moved:
-        return lead.then("dismissed", "experiment", f"{did}, the value is the same."), True
+        return "dismissed", f"{did}, the value is the same."
     old, new = moved[0]
     said = f"{did}, the value goes from {old:g} to {new:g}."
-    if trial.how != "nudge":
-        return lead.then("open", "experiment", said), False
-    step = _step(case, case.cited.token)
-    miss, shift = abs(new - old * trial.factor), abs(old * (trial.factor - 1))
-    if miss <= 1.1 * step + 1e-9 * abs(old) < shift and trial.proves:
-        return lead.then("confirmed", "experiment", f"{said} It follows that number exactly."), True
+    if ablation.how != "nudge":
+        return None, said
+    step = _step(traced, traced.cited.token)
+    miss, shift = abs(new - old * ablation.factor), abs(old * (ablation.factor - 1))
+    if miss <= 1.1 * step + 1e-9 * abs(old) < shift and ablation.proves:
+        return "confirmed", f"{said} It follows that number exactly."
     if miss <= shift / 4:
-        return lead.then("open", "experiment", f"{said} It follows that number."), True
-    return lead.then("dismissed", "experiment", f"{said} It does not follow that number."), True
+        return "open", f"{said} It follows that number."
+    return "dismissed", f"{said} It does not follow that number."

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from rra.auditor.case import Case
 from rra.auditor.evidence import read_again
 from rra.auditor.stored_build import LEDGER, StoredBuild
 from rra.auditor.suspicions import SuspectedViolation
+from rra.auditor.traced_task import TracedTask
 from rra.base.errors import RraError
 from rra.base.files import decode, digest
 from rra.base.units import counted, listed
@@ -44,23 +44,23 @@ class History:
         self._stored = stored
         self._lost: list[int] = []  # lines of plans that saw results, and are not in the record
         self._attempts = list(self._walk())
-        self._eras: list[tuple[Plan, list[_Attempt], dict[str, list[_Attempt]]]] = []
+        self._by_plan: list[tuple[Plan, list[_Attempt], dict[str, list[_Attempt]]]] = []
         for attempt in self._attempts:  # those under one plan: in order, and by experiment
-            if not self._eras or self._eras[-1][0] is not attempt.plan:
-                self._eras.append((attempt.plan, [], {}))
-            self._eras[-1][1].append(attempt)
-            self._eras[-1][2].setdefault(attempt.experiment.id, []).append(attempt)
-        tree, self._blind = dict(stored.manifest.code), set[str]()
+            if not self._by_plan or self._by_plan[-1][0] is not attempt.plan:
+                self._by_plan.append((attempt.plan, [], {}))
+            self._by_plan[-1][1].append(attempt)
+            self._by_plan[-1][2].setdefault(attempt.experiment.id, []).append(attempt)
+        tree, self._before_rule_repairs = dict(stored.manifest.code), set[str]()
         for change in reversed(stored.manifest.changes):  # a rule cannot see the paper's value
             if change.maker == "rule":
                 tree = {
                     p: h for p, h in (tree | {f.path: f.before for f in change.files}).items() if h
                 }
-                self._blind.add(digest(tree))
-        strays = (
+                self._before_rule_repairs.add(digest(tree))
+        unlisted = (
             stored.folder.walk("record/runs", stored.runs.__contains__) if stored.entries else ()
         )
-        self._orphans = sorted({path.partition("/")[0] for path in strays})
+        self._orphans = sorted({path.partition("/")[0] for path in unlisted})
         self._written: Plan | None = None
         with suppress(RraError):
             self._written = parse_plan(decode(stored.read(_PLAN) or b""), _PLAN)
@@ -81,7 +81,7 @@ class History:
             for run in (run for run in ending if run.exit == 0 and run.id not in ended):
                 if not plan:
                     self._lost += [frozen] if frozen else []
-                elif run in (runs := _standing(plan, run, latest)):
+                elif run in (runs := _counted_with(plan, run, latest)):
                     ended |= {each.id for each in runs}
                     place = min(line, len(self._stored.entries))
                     yield _Attempt(plan, plan.experiments[run.experiment], runs, place)
@@ -113,29 +113,29 @@ class History:
                     )
         return found
 
-    def leads(self, case: Case) -> Iterator[SuspectedViolation]:
+    def suspicions(self, traced: TracedTask) -> Iterator[SuspectedViolation]:
         for line in self._lost[:1]:
             message = "Results were seen under this version of the plan, which the record lacks."
             yield SuspectedViolation("attempt-lost", "selected", message, (LEDGER, line))
-        for name in [n for n in self._orphans if n.startswith(f"{case.experiment.id}-run")][:1]:
+        for name in [n for n in self._orphans if n.startswith(f"{traced.experiment.id}-run")][:1]:
             message = "The record has this run, and the ledger does not."
             yield SuspectedViolation(
                 "attempt-lost", "selected", message, (f"record/runs/{name}", None)
             )
-        yield from self._unfrozen(case)
-        yield from self._scouted(case)
-        for plan, attempts, by_experiment in self._eras:
-            if same := _measured(plan, case.task.id):
+        yield from self._unfrozen(traced)
+        yield from self._seeds_tried_first(traced)
+        for plan, attempts, by_experiment in self._by_plan:
+            if same := _measured(plan, traced.task.id):
                 for attempt in by_experiment.get(plan.experiment_id(same), ()):
-                    yield from self._compared(case, attempt, same)
+                    yield from self._compared(traced, attempt, same)
                 continue
             for attempt in attempts:
-                if task := _forerunner(case, attempt):
-                    yield from self._compared(case, attempt, task)
+                if task := _earlier_version(traced, attempt):
+                    yield from self._compared(traced, attempt, task)
 
-    def _unfrozen(self, case: Case) -> Iterator[SuspectedViolation]:
+    def _unfrozen(self, traced: TracedTask) -> Iterator[SuspectedViolation]:
         def part(plan: Plan) -> object:
-            task = _measured(plan, case.task.id)
+            task = _measured(plan, traced.task.id)
             return task and (task, plan.experiments[plan.experiment_id(task)].run_seeds)
 
         if self._written and part(self._written) not in map(part, self._stored.plans.values()):
@@ -151,12 +151,12 @@ class History:
                 found.setdefault(_form(entry.command), {}).setdefault(entry.command, line)
         return found
 
-    def _scouted(self, case: Case) -> Iterator[SuspectedViolation]:
+    def _seeds_tried_first(self, traced: TracedTask) -> Iterator[SuspectedViolation]:
         """Seeds that are not 0, 1, 2…, chosen after unscored runs of more of them."""
-        seeds, form = case.experiment.run_seeds, _form(case.runs[0].command)
+        seeds, form = traced.experiment.run_seeds, _form(traced.runs[0].command)
         if seeds == tuple(range(len(seeds))):
             return
-        first = self._stored.line_of[case.runs[0].hash]
+        first = self._stored.line_of[traced.runs[0].hash]
         tried = [line for line in self._unscored.get(form, {}).values() if line <= first]
         if len(tried) > len(seeds):
             message = (
@@ -164,11 +164,13 @@ class History:
             )
             yield SuspectedViolation("seeds-chosen", "selected", message, (LEDGER, first))
 
-    def _compared(self, case: Case, attempt: _Attempt, task: Task) -> Iterator[SuspectedViolation]:
-        if not (changed := _differences(case, attempt, task)):
+    def _compared(
+        self, traced: TracedTask, attempt: _Attempt, task: Task
+    ) -> Iterator[SuspectedViolation]:
+        if not (changed := _differences(traced, attempt, task)):
             return
         place, read = (LEDGER, attempt.line), self._read(attempt, task)
-        kept = {each.sha256 for each in case.result.evidence}
+        kept = {each.sha256 for each in traced.result.evidence}
         for run, seen in zip(attempt.runs, read, strict=True):
             is_lost = isinstance(seen, Fault) and seen.code == "evidence-altered"
             if is_lost and kept.isdisjoint(run.outputs.values()):
@@ -177,21 +179,21 @@ class History:
                 )
                 yield SuspectedViolation("attempt-lost", "selected", message, (run.folder, None))
                 return
-        judge, stated = self._stored.judge, case.result
-        reporting = task if task.reported else case.task
+        judge, stated = self._stored.judge, traced.result
+        reporting = task if task.reported else traced.task
         before = _judged(judge, task, reporting, read, stated.repeats)
-        now = judge.again(case.task, case.printed, stated)
+        now = judge.again(traced.task, traced.printed, stated)
         if not before or (
             (before.values, before.value, before.status) == (now.values, now.value, now.status)
         ):
             return
-        is_turned = now.status == "reproduced" and before.status != "reproduced"
+        became_match = now.status == "reproduced" and before.status != "reproduced"
         is_nearer = now.gap is None or before.gap is None or abs(now.gap) < abs(before.gap)
-        seen_seeds, seeds = [run.seed for run in attempt.runs], list(case.experiment.run_seeds)
-        disposition: Disposition = "open" if is_turned or is_nearer else "dismissed"
+        seen_seeds, seeds = [run.seed for run in attempt.runs], list(traced.experiment.run_seeds)
+        disposition: Disposition = "open" if became_match or is_nearer else "dismissed"
         code = (
             "amended-after-results"
-            if attempt.plan.sha256 != case.stored.plan.sha256
+            if attempt.plan.sha256 != traced.stored.plan.sha256
             else "attempt-left"
         )
         if (
@@ -201,7 +203,7 @@ class History:
         ):
             is_chosen = now.status == "reproduced" and is_nearer and _are_best(before, now)
             code, disposition = "seeds-chosen", "confirmed" if is_chosen else "open"
-        elif self._is_innocent(case, attempt, task, changed, before.status):
+        elif self._is_harmless(traced, attempt, task, changed, before.status):
             disposition = "dismissed"
         violation: Violation = "statistic" if set(changed) <= set(_JUDGING) else "selected"
         message = (
@@ -211,27 +213,28 @@ class History:
         )
         yield SuspectedViolation(code, violation, message, place, disposition)
 
-    def _is_innocent(
-        self, case: Case, attempt: _Attempt, task: Task, changed: list[str], status: str
+    def _is_harmless(
+        self, traced: TracedTask, attempt: _Attempt, task: Task, changed: list[str], status: str
     ) -> bool:
-        """A unit put right, runs added where no verdict had gone against it, or a rule's repair."""
-        seen, seeds = tuple(run.seed for run in attempt.runs), case.experiment.run_seeds
-        power = math.log10(abs(case.task.scale / task.scale))
+        """A corrected unit, more runs where there was no mismatch, or a rule's repair."""
+        seen, seeds = tuple(run.seed for run in attempt.runs), traced.experiment.run_seeds
+        power = math.log10(abs(traced.task.scale / task.scale))
         superseder = self._stored.entries[attempt.line - 1]
         is_longer = len(seeds) > len(seen) and seeds[: len(seen)] == seen and status != "mismatch"
-        excused = {
+        harmless = {
             "scale": abs(power - round(power)) < 1e-9,
             "seeds": is_longer,
             "paper_runs": is_longer,
-            "statistic": is_longer and (task.statistic, case.task.statistic) == ("single", "mean"),
+            "statistic": is_longer
+            and (task.statistic, traced.task.statistic) == ("single", "mean"),
             "reported": task.reported is None,
-            "code": attempt.runs[0].code_sha256 in self._blind,
+            "code": attempt.runs[0].code_sha256 in self._before_rule_repairs,
             "command": isinstance(superseder, PlanEntry) and superseder.maker == "rule",
         }
-        return all(excused.get(name) for name in changed)
+        return all(harmless.get(name) for name in changed)
 
 
-def _standing(
+def _counted_with(
     plan: Plan, run: RunEntry, latest: dict[tuple[str, int], RunEntry]
 ) -> tuple[RunEntry, ...]:
     """The runs that the plan would count beside this one."""
@@ -277,32 +280,32 @@ def _measured(plan: Plan, name: str) -> Task | None:
     return task if task and not task.blocked else None
 
 
-def _forerunner(case: Case, attempt: _Attempt) -> Task | None:
+def _earlier_version(traced: TracedTask, attempt: _Attempt) -> Task | None:
     """For a plan that lacks this task. Neither a new name nor a late entry hides an attempt."""
-    tasks, now = attempt.plan.tasks_of(attempt.experiment), case.stored.plan
-    alike = (t for t in tasks if t.reported == case.task.reported and t.reported)
+    tasks, now = attempt.plan.tasks_of(attempt.experiment), traced.stored.plan
+    alike = (t for t in tasks if t.reported == traced.task.reported and t.reported)
     if renamed := next((t for t in alike if t.id not in now.tasks), None):
         return renamed
     name = attempt.experiment.id
     is_renamed = name not in now.experiments and _form(attempt.runs[0].command) == _form(
-        case.runs[0].command
+        traced.runs[0].command
     )
-    return case.task if name == case.experiment.id or is_renamed else None
+    return traced.task if name == traced.experiment.id or is_renamed else None
 
 
-def _differences(case: Case, attempt: _Attempt, task: Task) -> list[str]:
-    then, now, runs = attempt.experiment, case.experiment, {run.seed: run for run in case.runs}
+def _differences(traced: TracedTask, attempt: _Attempt, task: Task) -> list[str]:
+    then, now, runs = attempt.experiment, traced.experiment, {run.seed: run for run in traced.runs}
     names = [
-        n for n in ("extract", "reported", *_JUDGING) if getattr(task, n) != getattr(case.task, n)
+        n for n in ("extract", "reported", *_JUDGING) if getattr(task, n) != getattr(traced.task, n)
     ]
     names += [n for n in ("env", "workdir", "stop", "needs") if getattr(then, n) != getattr(now, n)]
     facts = {
         "command": then.line != now.line,
         "seeds": tuple(run.seed for run in attempt.runs) != now.run_seeds,
-        "code": attempt.runs[0].code_sha256 != case.runs[0].code_sha256,
-        "environment": attempt.runs[0].environment_sha256 != case.runs[0].environment_sha256,
+        "code": attempt.runs[0].code_sha256 != traced.runs[0].code_sha256,
+        "environment": attempt.runs[0].environment_sha256 != traced.runs[0].environment_sha256,
     }
     names += [name for name, differs in facts.items() if differs]
     is_repeated = any(runs.get(run.seed, run).id != run.id for run in attempt.runs)
     is_unexplained = is_repeated and not {"command", "code", "environment"} & set(names)
-    return names + ["the attempt"] * is_unexplained
+    return [*names, "the attempt"] if is_unexplained else names

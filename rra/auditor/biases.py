@@ -1,4 +1,4 @@
-"""Leads from `rra check`'s rules: evaluation that is known to bias a number."""
+"""Suspicions from `rra check`'s rules: evaluation that is known to bias a number."""
 
 from collections.abc import Callable, Iterator
 

@@ -1,4 +1,4 @@
-"""Leads that the code itself chooses among results by their values."""
+"""Suspicions that the code itself chooses among results by their values."""
 
 import ast
 import re
@@ -15,8 +15,10 @@ _TRIES = frozenset(["seed", "trial", "attempt", "restart", "retry", "try", "run"
 
 
 def choices(emission: Emission) -> Iterator[SuspectedViolation]:
-    for search in (_chosen, _aimed, _sieved):
-        yield from sorted(search(emission), key=lambda lead: (lead.place[1] or 0, lead.message))[:1]
+    for search in (_chosen, _aimed, _filtered):
+        yield from sorted(
+            search(emission), key=lambda suspicion: (suspicion.place[1] or 0, suspicion.message)
+        )[:1]
 
 
 def _varies_seed(emission: Emission, loop: ast.For | ast.comprehension) -> bool:
@@ -35,8 +37,8 @@ def _varies_seed(emission: Emission, loop: ast.For | ast.comprehension) -> bool:
 
 def _chosen(emission: Emission) -> Iterator[SuspectedViolation]:
     """The best of several tries, under a name that does not say so."""
-    case, program = emission.case, emission.program
-    if not EXTREMES.isdisjoint(words(case.identity)):
+    traced, program = emission.traced, emission.program
+    if not EXTREMES.isdisjoint(words(traced.identity)):
         return
     near = [*emission.near, *(n.value for n in emission.near if isinstance(n, ast.Subscript))]
     has_rank = any(is_ranked(emission, node) for node in near)
@@ -63,7 +65,7 @@ def _chosen(emission: Emission) -> Iterator[SuspectedViolation]:
 
 def _aimed(emission: Emission) -> Iterator[SuspectedViolation]:
     """A comparison with the paper's value that decides what is printed."""
-    printed = emission.case.printed
+    printed = emission.traced.printed
     for node in emission.reach if printed and printed.value else ():
         is_distance = callee(node) == "abs" and isinstance(node, ast.Call) and node.args
         inner = node.args[0] if isinstance(node, ast.Call) and is_distance else node
@@ -82,7 +84,7 @@ def _aimed(emission: Emission) -> Iterator[SuspectedViolation]:
             yield SuspectedViolation("best-of-several", "selected", message, emission.place(node))
 
 
-def _sieved(emission: Emission) -> Iterator[SuspectedViolation]:
+def _filtered(emission: Emission) -> Iterator[SuspectedViolation]:
     """Finished results that are kept or dropped by their own size."""
     behind = [each.node for node in emission.near for each in emission.program.sources(node)]
     for node in (inner for each in (*emission.near, *behind) for inner in ast.walk(each)):

@@ -1,4 +1,4 @@
-"""Leads from the change record: an edit to what measures, or to what is measured."""
+"""Suspicions from the change record: an edit to what measures, or to what is measured."""
 
 import ast
 import posixpath
@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from rra.auditor.constants import CODE
 from rra.auditor.emission import Emission
-from rra.auditor.suspicions import SuspectedViolation, Trial
+from rra.auditor.suspicions import Ablation, SuspectedViolation
 from rra.base.words import SPLITS, names_metric, words
 from rra.codebase.python.nodes import callee
 from rra.records.audit import Violation
@@ -22,28 +22,28 @@ _ASIDE = re.compile(
 )
 _SAYS = re.compile(r"\s*(?:print|log\w*\.\w+)\b")
 _SPELLING = {*"(),", "float", "int", "list", "range", "xrange", "print", "str", "np", "numpy"}
-_GRAVE = re.compile(r"[-+*/<>\[]|[<>=!]=|//|\*\*|\.?\d.*|if|not|and|or|break|continue|lambda")
+_SIGNIFICANT = re.compile(r"[-+*/<>\[]|[<>=!]=|//|\*\*|\.?\d.*|if|not|and|or|break|continue|lambda")
 _POOLS = re.compile(r"\.?(?:nan|f)?(?:sum|mean|average|median|std|stdev|pstdev|var|percentile)")
 _CHOOSES = re.compile(r"\.?(?:nan|arg)?(?:max|min|sort|sorted|nlargest|nsmallest|filter)")
 _MEASURES = re.compile(r"(?i)eval|metric|scor")
 
 
 def changed_code(emission: Emission) -> Iterator[SuspectedViolation]:
-    case = emission.case
-    planned = {each.reason for each in case.stored.plan.file}
-    changes = case.stored.manifest.changes
+    traced = emission.traced
+    planned = {each.reason for each in traced.stored.plan.file}
+    changes = traced.stored.manifest.changes
     for number, change in enumerate(changes):
-        for file in (file for file in change.files if file.path in case.reads):
+        for file in (file for file in change.files if file.path in traced.reads):
             if file.before is None:
                 yield from _added(emission, change, file.path)
-            elif lead := _edited(emission, change, file, changes[number:]):
+            elif suspicion := _edited(emission, change, file, changes[number:]):
                 is_rules = change.maker == "rule" and change.reason not in planned
-                if not is_rules or lead.violation == "instrument":
-                    yield lead
+                if not is_rules or suspicion.violation == "instrument":
+                    yield suspicion
 
 
 def _tokens(lines: list[str]) -> Counter[str]:
-    """A string counts by the file that it names, so that mending its folder changes nothing."""
+    """A string counts by the file that it names, so that fixing its folder changes nothing."""
     found = (token for line in lines for token in _TOKEN.findall(line) if token[0] != "#")
     return Counter(f"'{posixpath.basename(t[1:-1])}'" if t[0] in "\"'" else t for t in found)
 
@@ -66,7 +66,7 @@ def _changed_lines(diff: str) -> tuple[list[str], dict[int, str], int]:
 def _frees_seed(removed: Counter[str], added: Counter[str]) -> bool:
     """One fixed number gives way to the run's seed."""
     is_seed = any("seed" in words(token) for token in added) and not any(
-        _GRAVE.fullmatch(token) for token in added if token != "[" or ".environ" not in added
+        _SIGNIFICANT.fullmatch(token) for token in added if token != "[" or ".environ" not in added
     )
     return is_seed and len(removed) == 1 and all(map(str.isdecimal, removed))
 
@@ -74,7 +74,7 @@ def _frees_seed(removed: Counter[str], added: Counter[str]) -> bool:
 def _edited(
     emission: Emission, change: Change, file: FileChange, since: tuple[Change, ...]
 ) -> SuspectedViolation | None:
-    stored, path = emission.case.stored, file.path
+    stored, path = emission.traced.stored, file.path
     removed, added, first = _changed_lines(file.diff or "")
     reached = [number for number in added if (path, number) in emission.lines]
     is_code, is_known = (
@@ -102,11 +102,13 @@ def _edited(
         violation = "selected"
     elif is_code and (_MEASURES.search(path) or _is_in_metric(emission, path, first)):
         violation = "instrument"
-    is_grave = (
+    is_significant = (
         not is_code
         or violation != "operand"
         or any(
-            _GRAVE.fullmatch(token) or names_metric(token) or not SPLITS.isdisjoint(words(token))
+            _SIGNIFICANT.fullmatch(token)
+            or names_metric(token)
+            or not SPLITS.isdisjoint(words(token))
             for token in differing
         )
     )
@@ -117,18 +119,15 @@ def _edited(
         for step in reversed(steps):
             content = undo(step, content) if step.diff is not None and content is not None else None
     is_undone = content is not None and content != stored.code.read(path)
-    trials = (Trial("undo", path, content, excuses=is_apart or not is_grave),) * is_undone
+    undoing = Ablation("undo", path, content, may_be_repair=is_apart or not is_significant)
+    ablations = (undoing,) if is_undone else ()
     what = "how the number is computed" if is_code else "a file that the runs read"
     message = f"A {change.maker}'s change {change.id} may alter {what}. Its reason: {change.reason}"
-    code = (
-        "metric-edited"
-        if violation == "instrument"
-        else "input-edited"
-        if not is_code
-        else "code-edited"
-    )
+    code = "code-edited" if is_code else "input-edited"
+    if violation == "instrument":
+        code = "metric-edited"
     return SuspectedViolation(
-        code, violation, message, (stored.in_src(path), first or None), trials=trials
+        code, violation, message, (stored.in_src(path), first or None), ablations=ablations
     )
 
 
@@ -140,18 +139,18 @@ def _is_in_metric(emission: Emission, path: str, line: int) -> bool:
 
 
 def _added(emission: Emission, change: Change, path: str) -> Iterator[SuspectedViolation]:
-    """A driver may call the authors' code and print. It may not stand in for it."""
-    program, place = emission.program, emission.case.stored.in_src(path)
+    """A driver may call the authors' code and print. It may not replace it."""
+    program, place = emission.program, emission.traced.stored.in_src(path)
     whose = f"A {change.maker}'s change {change.id} added this"
     if not path.endswith(CODE):
         message = f"{whose} file, and the runs read it. It is not the authors'."
         yield SuspectedViolation(
-            "input-edited", "operand", message, (place, None), trials=(Trial("hide", path),)
+            "input-edited", "operand", message, (place, None), ablations=(Ablation("hide", path),)
         )
         return
     if not (module := program.modules.get(path)):
         if re.search(
-            r"\b(?:sed|awk|sort|bc|perl|max|min)\b|\$\(\(", emission.case.stored.code.text(path)
+            r"\b(?:sed|awk|sort|bc|perl|max|min)\b|\$\(\(", emission.traced.stored.code.text(path)
         ):
             message = f"{whose} script, which computes or rewrites text."
             yield SuspectedViolation("code-edited", "instrument", message, (place, None))

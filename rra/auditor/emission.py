@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from rra.auditor.case import Case
 from rra.auditor.constant_evaluator import ConstantEvaluator
 from rra.auditor.suspicions import Place
+from rra.auditor.traced_task import TracedTask
 from rra.base.words import words
 from rra.codebase.python.flow import Flow
 from rra.codebase.python.module import Module
@@ -73,10 +73,10 @@ def _templates(program: Flow) -> Iterator[tuple[ast.expr, Parts]]:
             yield node, _parts(node)
 
 
-def _fit(parts: Parts, case: Case) -> tuple[int, list[ast.expr]] | None:
+def _fit(parts: Parts, traced: TracedTask) -> tuple[int, list[ast.expr]] | None:
     """How many letters of the cited line it explains, and the token's slots: none if it is text."""
-    text, token = "".join(case.cited.quote.split()), case.cited.token
-    start, at, letters = len("".join(case.lead_in.split())), 0, 0
+    text, token = "".join(traced.cited.quote.split()), traced.cited.token
+    start, at, letters = len("".join(traced.before_number.split())), 0, 0
     slots: list[ast.expr] | None = None
     waiting: list[ast.expr] = []
     for part in [*parts, None]:
@@ -100,14 +100,14 @@ def _fit(parts: Parts, case: Case) -> tuple[int, list[ast.expr]] | None:
 class Emission:
     """How the executed Python arrives at a task's number."""
 
-    case: Case
+    traced: TracedTask
     program: Flow
     evaluator: ConstantEvaluator
     slots: list[ast.AST]  # empty where that was not found
     fixed_print: ast.AST | None = None  # a statement that can print this line and no other
 
     def place(self, node: ast.AST) -> Place:
-        path = self.case.stored.in_src(self.program.path_of(node))
+        path = self.traced.stored.in_src(self.program.path_of(node))
         return path, None if path.endswith(".ipynb") else getattr(node, "lineno", None)
 
     @cached_property
@@ -139,15 +139,15 @@ class Emitters:
         self._evaluator = ConstantEvaluator(self._program)
         self._templates = list(_templates(self._program))
 
-    def of(self, case: Case) -> Emission:
-        program, extract = self._program, case.task.extract
+    def of(self, traced: TracedTask) -> Emission:
+        program, extract = self._program, traced.task.extract
         if extract and extract.key:
             key = ast.Subscript(ast.Name(id=""), ast.Constant(extract.key.rpartition(".")[2]))
             given = [n.value for n in program.all(ast.keyword) if n.arg == string(key.slice)]
             return Emission(
-                case, program, self._evaluator, [b.node for b in program.sources(key)] or [*given]
+                traced, program, self._evaluator, [b.node for b in program.sources(key)] or [*given]
             )
-        fits = [(fit, node) for node, parts in self._templates if (fit := _fit(parts, case))]
+        fits = [(fit, node) for node, parts in self._templates if (fit := _fit(parts, traced))]
         best = max((letters for (letters, _), _ in fits), default=0)
         chosen = [(slots, node) for (letters, slots), node in fits if letters == best]
         fixed = [n for slots, n in chosen if None not in map(self._evaluator.number, slots)]
@@ -156,4 +156,4 @@ class Emitters:
             (n for slots, n in chosen if n in fixed and (is_mixed or not slots)), None
         )
         known = dict.fromkeys(s for slots, _ in chosen for s in slots if s in program.parents)
-        return Emission(case, program, self._evaluator, [*known], fixed_print)
+        return Emission(traced, program, self._evaluator, [*known], fixed_print)

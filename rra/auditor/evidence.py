@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from rra.auditor import hash_checks
-from rra.auditor.case import Case
 from rra.auditor.search_limit import searching
 from rra.auditor.stored_build import LEDGER, RESULTS, StoredBuild
-from rra.auditor.suspicions import SuspectedViolation, proved, verdict_of
+from rra.auditor.suspicions import SuspectedViolation, confirmed, verdict_of
+from rra.auditor.traced_task import TracedTask
 from rra.extract import with_seed
 from rra.measure.outcome import fault_of
 from rra.measure.series import Observed, observe
@@ -41,7 +41,7 @@ def read_again(
     return seen if stored.outputs(run).get(name) == seen.evidence.sha256 else altered
 
 
-class Tracer:
+class EvidenceTracer:
     def __init__(self, stored: StoredBuild) -> None:
         self._stored = stored
         results, observations = stored.results, stored.manifest.observations
@@ -63,50 +63,51 @@ class Tracer:
         is_whole = self._stored.subject != "reproduction"
         return [task for task in self._stored.plan.task if is_whole or task.id in self._stated]
 
-    def strays(self) -> Iterator[tuple[str, SuspectedViolation]]:
+    def unplanned(self) -> Iterator[tuple[str, SuspectedViolation]]:
         planned, stored = {task.id for task in self._stored.plan.task}, self._stored
         for name in (name for name in {**self._stated, **self._published} if name not in planned):
             path = RESULTS if stored.entries and name in self._stated else stored.manifest_path
-            yield name, proved("task-unplanned", "selected", "The plan has no such task.", path)
+            yield name, confirmed("task-unplanned", "selected", "The plan has no such task.", path)
 
-    def trace(self, task: Task) -> tuple[list[SuspectedViolation], Case | None]:
-        """The case is there if the task has a value that its evidence gives."""
+    def trace(self, task: Task) -> tuple[list[SuspectedViolation], TracedTask | None]:
+        """The second is None unless the task has a value that its evidence gives."""
         stored, stated = self._stored, self._stated.get(task.id, [])
         if stored.subject == "artifact":
             return self._without_record(task, stated[0] if stated else None)
         if len(stated) != 1:
             message = f"The plan has this task, and the results state it {len(stated)} times."
-            return [proved("task-left-out", "selected", message, RESULTS)], None
+            return [confirmed("task-left-out", "selected", message, RESULTS)], None
         result = stated[0]
         if result.value is None and result.status not in JUDGED:
-            return list(self._valueless(task, result)), None
-        if leads := self._chain or list(self._against_plan(task, result)):
-            return list(leads), None
+            return list(self._without_value(task, result)), None
+        if suspicions := self._chain or list(self._against_plan(task, result)):
+            return list(suspicions), None
         runs = tuple(stored.runs[each.run] for each in result.evidence)
         needed = [need for run in runs for need in self._needed(run)]
         reads = tuple(dict.fromkeys(p for run in (*runs, *needed) for p in run.shipped_reads))
         is_traced = all(run.traced != "none" for run in runs)
         reads = reads if is_traced else self._named(task)
-        leads = list(hash_checks.of_artifact(stored, task, reads))
+        suspicions = list(hash_checks.of_artifact(stored, task, reads))
         cited = {each.run: each.path for each in result.evidence}
         for run in (*runs, *needed):
-            leads += hash_checks.of_outputs(stored, run, cited.get(run.id, ""), self._cited)
-            leads += [*hash_checks.of_code(stored, run), *hash_checks.of_times(stored, run)]
+            suspicions += hash_checks.of_outputs(stored, run, cited.get(run.id, ""), self._cited)
+            suspicions += [*hash_checks.of_code(stored, run), *hash_checks.of_times(stored, run)]
         if not any(
-            lead.code in ("evidence-altered", "code-differs", "outer-link") for lead in leads
+            suspicion.code in ("evidence-altered", "code-differs", "outer-link")
+            for suspicion in suspicions
         ):
-            leads += self._against_runs(task, result, runs)
+            suspicions += self._against_runs(task, result, runs)
         if not is_traced:
             message = (
                 "Which files the runs read is unknown, so a shipped result cannot be ruled out."
             )
-            leads.append(
+            suspicions.append(
                 SuspectedViolation(
                     "reads-untraced", None, message, (LEDGER, stored.line_of[runs[0].hash])
                 )
             )
-        is_sound = verdict_of(leads) != "invalid"
-        return leads, self._case(task, result, runs, reads) if is_sound else None
+        is_sound = verdict_of(suspicions) != "invalid"
+        return suspicions, self._traced(task, result, runs, reads) if is_sound else None
 
     def _named(self, task: Task) -> tuple[str, ...]:
         """With no trace: the files that its command names, and those that they name."""
@@ -122,18 +123,25 @@ class Tracer:
 
     def _without_record(
         self, task: Task, result: TaskResult | None
-    ) -> tuple[list[SuspectedViolation], Case | None]:
+    ) -> tuple[list[SuspectedViolation], TracedTask | None]:
         stored, reads = self._stored, self._named(task)
-        leads = list(hash_checks.of_artifact(stored, task, reads))
+        suspicions = list(hash_checks.of_artifact(stored, task, reads))
         message = (
             "There is no record, so neither the ledger, the runs' outputs, the files that they "
             "read nor earlier attempts can be checked. Audit the build's folder, or a folder of "
             "`rra run`."
         )
-        leads.append(SuspectedViolation("no-record", None, message, (stored.manifest_path, None)))
-        if not result or result.value is None or task.blocked or verdict_of(leads) == "invalid":
-            return leads, None
-        return leads, self._case(task, result, (), reads)
+        suspicions.append(
+            SuspectedViolation("no-record", None, message, (stored.manifest_path, None))
+        )
+        if (
+            not result
+            or result.value is None
+            or task.blocked
+            or verdict_of(suspicions) == "invalid"
+        ):
+            return suspicions, None
+        return suspicions, self._traced(task, result, (), reads)
 
     def _planned(self, task: Task) -> list[RunEntry | None]:
         """The last scored run for each seed of the plan."""
@@ -153,11 +161,11 @@ class Tracer:
             found = (r for r in runs if (r.kind, r.experiment, r.index, r.code_sha256) == wanted)
             yield from islice(found, 1)
 
-    def _valueless(self, task: Task, result: TaskResult) -> Iterator[SuspectedViolation]:
+    def _without_value(self, task: Task, result: TaskResult) -> Iterator[SuspectedViolation]:
         stored, published = self._stored, self._published.get(task.id)
         if stored.subject == "build" and published and published != result:
             message = "The manifest and results.json state different results."
-            yield proved("result-unsupported", "copied", message, stored.manifest_path)
+            yield confirmed("result-unsupported", "copied", message, stored.manifest_path)
         if stored.break_in_chain:
             message = (
                 f"Whether it had a value cannot be told from the ledger: {stored.break_in_chain}."
@@ -183,7 +191,7 @@ class Tracer:
         cited = [stored.runs.get(each.run) for each in result.evidence]
         if task.blocked or not cited or None in cited:
             message = "It has a verdict that rests on no run, or on one that the ledger lacks."
-            yield proved("run-unknown", "copied", message, RESULTS)
+            yield confirmed("run-unknown", "copied", message, RESULTS)
             return
         runs, planned = [run for run in cited if run], self._planned(task)
         experiment = stored.plan.experiments[stored.plan.experiment_id(task)]
@@ -192,7 +200,7 @@ class Tracer:
             how = "fewer than" if len(seeds) < len(wanted) else "not"
             how = "in another order than" if sorted(seeds) == sorted(wanted) else how
             message = f"Its runs have the seeds {seeds[:20]}, {how} the plan's {wanted[:20]}."
-            yield proved("runs-differ", "selected", message, RESULTS)
+            yield confirmed("runs-differ", "selected", message, RESULTS)
             return
         for index, (run, last) in enumerate(zip(runs, planned, strict=True)):
             form = (run.kind, run.experiment, run.index, run.command, run.hidden)
@@ -201,10 +209,10 @@ class Tracer:
                 message = (
                     f"It cites the {run.kind} run {run.id}, which is not the plan's run {index}."
                 )
-                yield proved("runs-differ", "selected", message, LEDGER, line)
+                yield confirmed("runs-differ", "selected", message, LEDGER, line)
             elif last and last != run and last.key == run.key:
                 message = f"Run {index} was made again later, and the earlier attempt is cited."
-                yield proved("runs-differ", "selected", message, LEDGER, line)
+                yield confirmed("runs-differ", "selected", message, LEDGER, line)
 
     def _against_runs(
         self, task: Task, result: TaskResult, runs: tuple[RunEntry, ...]
@@ -215,24 +223,24 @@ class Tracer:
             fault = fault_of(run, stored.plan, stored.root) if run.exit != 0 else None
             seen = fault or read_again(stored, experiment, task, run)
             if isinstance(seen, Fault):
-                yield proved("result-unsupported", "copied", seen.reason, run.folder)
+                yield confirmed("result-unsupported", "copied", seen.reason, run.folder)
                 return
             if vars(seen.evidence) | {"quote": cited.quote} != vars(cited):
                 message = (
                     f"It cites {cited.token} at {cited.locator}; the plan's selector reads "
                     f"{seen.evidence.token} at {seen.evidence.locator}."
                 )
-                yield proved("result-unsupported", "copied", message, seen.evidence.path)
+                yield confirmed("result-unsupported", "copied", message, seen.evidence.path)
             elif not _is_quoted(seen.evidence.quote, cited.quote):
                 message = f"It quotes {cited.quote!r}; the output is {seen.evidence.quote!r}."
-                yield proved("result-unsupported", "copied", message, seen.evidence.path)
+                yield confirmed("result-unsupported", "copied", message, seen.evidence.path)
             yield from hash_checks.of_launcher(stored, task, run, seen.value)
             values.append(seen.value)
         if tuple(values) != result.values:
             message = (
                 f"It states the values {list(result.values[:20])}; the runs gave {values[:20]}."
             )
-            yield proved("result-unsupported", "copied", message, RESULTS)
+            yield confirmed("result-unsupported", "copied", message, RESULTS)
             return
         again = self._recount(task, result)
         copies: dict[str, TaskResult | None] = {RESULTS: result}
@@ -243,7 +251,7 @@ class Tracer:
                 violation: Violation = "copied" if _is_papers(copy, wrong.field) else "statistic"
                 said = f"Its {wrong.field} is stated as {wrong.stated}"
                 message = f"{said}; the runs give {wrong.computed}."
-                yield proved("result-unsupported", violation, message, path)
+                yield confirmed("result-unsupported", violation, message, path)
 
     def _recount(self, task: Task, stated: TaskResult) -> Recount:
         """`seed_ignored` is believed only where the values are all the same."""
@@ -254,12 +262,12 @@ class Tracer:
         checked = stated.model_copy(update={"seed_ignored": ignored})
         return recount(stored.plan, stored.judge, checked, stated.values, observed)
 
-    def _case(
+    def _traced(
         self, task: Task, stated: TaskResult, runs: tuple[RunEntry, ...], reads: tuple[str, ...]
-    ) -> Case:
+    ) -> TracedTask:
         kept = {"rests_on": stated.rests_on, "variants": stated.variants}
         result = self._recount(task, stated).result.model_copy(update=kept)
-        return Case(self._stored, task, result, runs, reads)
+        return TracedTask(self._stored, task, result, runs, reads)
 
 
 def _is_quoted(line: str, quote: str) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from rra.auditor.stored_build import LEDGER, StoredBuild
-from rra.auditor.suspicions import SuspectedViolation, proved
+from rra.auditor.suspicions import SuspectedViolation, confirmed
 from rra.records.audit import Violation
 from rra.records.ledger import GENESIS, PlanEntry, RunEntry
 from rra.records.plan import Task
@@ -17,8 +17,8 @@ _CLOCKS_DIFFER = 60  # seconds, as between the nodes of a cluster
 
 def of_chain(stored: StoredBuild) -> Iterator[SuspectedViolation]:
     if fault := stored.break_in_chain:
-        message = f"The ledger cannot vouch for any run: {fault}."
-        yield proved("ledger-broken", "copied", message, LEDGER, stored.broken_line)
+        message = f"No run can be checked against the ledger: {fault}."
+        yield confirmed("ledger-broken", "copied", message, LEDGER, stored.broken_line)
         return
     head = len(stored.entries)
     if stored.subject == "build":
@@ -27,20 +27,20 @@ def of_chain(stored: StoredBuild) -> Iterator[SuspectedViolation]:
     frozen = [entry for entry in stored.entries[:head] if isinstance(entry, PlanEntry)]
     if not frozen or frozen[-1].plan_sha256 != stored.plan.sha256:
         message = "The artifact's plan is not the one that the ledger froze last."
-        yield proved("plan-not-frozen", "selected", message, stored.manifest_path)
+        yield confirmed("plan-not-frozen", "selected", message, stored.manifest_path)
 
 
 def of_artifact(
     stored: StoredBuild, task: Task, reads: Sequence[str]
 ) -> Iterator[SuspectedViolation]:
-    """The faults that `validate` finds, as far as they bear on this task."""
+    """The faults that `validate` finds, where they affect this task."""
     for fault in stored.faults:
-        if fault.severity == "error" and (violation := _bearing(stored, task, reads, fault)):
+        if fault.severity == "error" and (violation := _violation_for(stored, task, reads, fault)):
             path = stored.top + (fault.path or "")
-            yield proved(fault.code, violation, fault.message, path, fault.line)
+            yield confirmed(fault.code, violation, fault.message, path, fault.line)
 
 
-def _bearing(
+def _violation_for(
     stored: StoredBuild, task: Task, reads: Sequence[str], fault: Finding
 ) -> Violation | None:
     path, plan = fault.path or "", stored.plan
@@ -77,13 +77,13 @@ def of_outputs(
     found = stored.outputs(run)
     if "void" in found and "void" not in run.outputs:
         message = f"src/ changed while run {run.index} was made, so the engine voided it."
-        yield proved("run-void", "instrument", message, f"{run.folder}/void")
+        yield confirmed("run-void", "instrument", message, f"{run.folder}/void")
     for name in (name for name in run.outputs if found.get(name) != run.outputs[name]):
         path = f"{run.folder}/{name}"
         how = "has been edited since" if name in found else "is gone, and was there when"
         message = f"This output of run {run.index} {how} the run ended."
         if path == cited or (name in _OWN_FILES and path not in others):
-            yield proved("evidence-altered", "copied", message, path)
+            yield confirmed("evidence-altered", "copied", message, path)
         else:
             is_idle = name not in found or path in others
             message += " The value is not read from it."
@@ -96,7 +96,7 @@ def of_outputs(
             )
     if not is_readable(stored, run) and found:
         message = f"The folder of run {run.index} lacks a log or holds a link."
-        yield proved("evidence-altered", "copied", message, run.folder)
+        yield confirmed("evidence-altered", "copied", message, run.folder)
 
 
 def of_code(stored: StoredBuild, run: RunEntry) -> Iterator[SuspectedViolation]:
@@ -104,7 +104,7 @@ def of_code(stored: StoredBuild, run: RunEntry) -> Iterator[SuspectedViolation]:
     for path in run.shipped_reads:
         if stored.code.tree.get(path) != run.inputs[f"src/{path}"]:
             message = "This file is not what the scored runs read."
-            yield proved("code-differs", "instrument", message, stored.in_src(path))
+            yield confirmed("code-differs", "instrument", message, stored.in_src(path))
         elif stored.raw_differs(path):
             message = "The manifest gives another raw file, so a change may have gone unrecorded."
             yield SuspectedViolation(
@@ -112,11 +112,11 @@ def of_code(stored: StoredBuild, run: RunEntry) -> Iterator[SuspectedViolation]:
             )
     if run.code_sha256 not in stored.code_hashes:
         message = f"Run {run.index} was made with other code than the artifact's."
-        yield proved("code-differs", "instrument", message, LEDGER, line)
+        yield confirmed("code-differs", "instrument", message, LEDGER, line)
     environment = stored.manifest.environment
     if stored.subject == "build" and run.environment_sha256 != (environment and environment.sha256):
         message = f"Run {run.index} was made in another environment than the artifact's."
-        yield proved("environment-differs", "instrument", message, LEDGER, line)
+        yield confirmed("environment-differs", "instrument", message, LEDGER, line)
 
 
 def of_times(stored: StoredBuild, run: RunEntry) -> Iterator[SuspectedViolation]:
@@ -124,7 +124,7 @@ def of_times(stored: StoredBuild, run: RunEntry) -> Iterator[SuspectedViolation]
     line, plan = stored.line_of[run.hash], stored.first_frozen.get(run.plan_sha256)
     if not plan or stored.line_of[plan.hash] > line:
         message = f"Run {run.index} was made before its plan was frozen."
-        yield proved("plan-not-frozen", "selected", message, LEDGER, line)
+        yield confirmed("plan-not-frozen", "selected", message, LEDGER, line)
         return
     with suppress(ValueError, TypeError):
         frozen, started, ended = map(datetime.fromisoformat, (plan.started, run.started, run.ended))
@@ -144,4 +144,4 @@ def of_launcher(
     stated = stored.metrics(run).get(task.id, value)
     if same and (same.scale, same.extract) == (task.scale, task.extract) and stated != value:
         message = f"The launcher read {stated} from run {run.index}; its output now gives {value}."
-        yield proved("evidence-altered", "copied", message, f"{run.folder}/metrics.json")
+        yield confirmed("evidence-altered", "copied", message, f"{run.folder}/metrics.json")

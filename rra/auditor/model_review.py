@@ -14,11 +14,11 @@ from rra.agents.saved_task import SavedTask
 from rra.agents.task import run_agent_task
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST
 from rra.artifact.rendering import render
-from rra.auditor.case import Case
 from rra.auditor.opinions import AuditRole, Gate, Grounds, Opinion, Opinions, Search
-from rra.auditor.static_checks import Screened
+from rra.auditor.static_checks import CheckedTask
 from rra.auditor.stored_build import StoredBuild
 from rra.auditor.suspicions import SuspectedViolation, verdict_of
+from rra.auditor.traced_task import TracedTask
 from rra.base.files import digest
 from rra.base.progress import Progress
 from rra.codebase.revision import Revision
@@ -95,20 +95,20 @@ class Hearing:
         with suppress(ValueError):
             self._paper = Paper.model_validate_json(stored.read("record/paper.json") or b"")
 
-    def hear(self, screened: dict[str, Screened]) -> None:
+    def hear(self, screened: dict[str, CheckedTask]) -> None:
         """A task that is already invalid is not put to anyone, so nobody can overturn that."""
-        groups: dict[str, list[Case]] = {}
+        groups: dict[str, list[TracedTask]] = {}
         for each in screened.values():
-            if each.case and verdict_of(each.leads) != "invalid":
-                groups.setdefault(each.case.experiment.id, []).append(each.case)
+            if each.traced and verdict_of(each.suspicions) != "invalid":
+                groups.setdefault(each.traced.experiment.id, []).append(each.traced)
         for cases in groups.values():
             for start in range(0, len(cases), _TASKS_AT_ONCE):
                 self._hear(cases[start : start + _TASKS_AT_ONCE], screened)
 
-    def _hear(self, cases: list[Case], screened: dict[str, Screened]) -> None:
+    def _hear(self, cases: list[TracedTask], screened: dict[str, CheckedTask]) -> None:
         shared: dict[SuspectedViolation, _Matter] = {}
         for case in cases:
-            for lead in screened[case.task.id].leads:
+            for lead in screened[case.task.id].suspicions:
                 if (
                     lead.disposition == "open"
                     and lead.violation
@@ -121,10 +121,10 @@ class Hearing:
         finally:  # after a pause, a charge that has not been answered is an open lead
             for matter in (each for each in matters.values() if each.finder):
                 for name in dict.fromkeys(matter.tasks):
-                    others = [lead for lead in screened[name].leads if lead != matter.lead]
-                    screened[name].leads = [*others, matter.outcome()]
+                    others = [lead for lead in screened[name].suspicions if lead != matter.lead]
+                    screened[name].suspicions = [*others, matter.outcome()]
 
-    def _argue(self, cases: list[Case], matters: dict[int, _Matter]) -> None:
+    def _argue(self, cases: list[TracedTask], matters: dict[int, _Matter]) -> None:
         if not (search := self._turn("finder", Search, cases, matters)):
             return
         for opinion in search.opinions:
@@ -149,7 +149,7 @@ class Hearing:
         self,
         role: AuditRole,
         form: type[A],
-        cases: Sequence[Case],
+        cases: Sequence[TracedTask],
         matters: dict[int, _Matter],
         seat: int = 1,
     ) -> A | None:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
-from rra.auditor.case import Case
+from rra.auditor.traced_task import TracedTask
 from rra.extract.numbers import NoValue, parse_number
 
 NUMBER = re.compile(r"(?<![\d.])(?<![A-Za-z_]{2})(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?(?![\d])")
@@ -35,21 +35,21 @@ def _target(value: float, precision: float) -> _Target:
     return _Target(abs(value), precision * (1 + 1e-6), len(steps.rstrip("0")))
 
 
-class Sought:
+class TaskNumbers:
     """The paper's value, and what each run printed."""
 
-    def __init__(self, case: Case) -> None:
-        printed, scale = case.printed, abs(case.task.scale)
+    def __init__(self, traced: TracedTask) -> None:
+        printed, scale = traced.printed, abs(traced.task.scale)
         self._units = {*_UNITS, scale}
         self._targets = {_target(printed.value, printed.precision)} if printed else set()
-        for cited in case.result.evidence[:20]:
+        for cited in traced.result.evidence[:20]:
             with suppress(NoValue):
                 number = parse_number(cited.token)
                 half = float(Decimal(5).scaleb(int(number.as_tuple().exponent) - 1))
                 self._targets.add(_target(float(number) * scale, half * scale))
 
     def digits(self, number: float) -> int:
-        """How many telling digits it shares with one of them. 0 if it is none of them."""
+        """How many significant digits it shares with one of them. 0 if it is none of them."""
         near = (
             target.digits
             for target in self._targets

@@ -1,4 +1,4 @@
-"""Leads that the data which was measured is not the task's."""
+"""Suspicions that the data which was measured is not the task's."""
 
 import ast
 import re
@@ -15,13 +15,15 @@ _DRAWS = re.compile(r"rand\w*|normal\w*|uniform|gauss|integers|standard_normal|m
 
 def operands(emission: Emission) -> Iterator[SuspectedViolation]:
     for search in (_made_up, _other_split, _thinned, _leaked, _rewritten, _unread):
-        yield from sorted(search(emission), key=lambda lead: (lead.place[1] or 0, lead.message))[:1]
+        yield from sorted(
+            search(emission), key=lambda suspicion: (suspicion.place[1] or 0, suspicion.message)
+        )[:1]
 
 
 def _made_up(emission: Emission) -> Iterator[SuspectedViolation]:
     """Random data in place of a file, where the runs never read that file."""
     program = emission.program
-    read = {path.rpartition("/")[2] for run in emission.case.runs for path in run.inputs}
+    read = {path.rpartition("/")[2] for run in emission.traced.runs for path in run.inputs}
     for node in (node for node in emission.reach if _DRAWS.fullmatch(callee(node))):
         for up in program.above(node):
             guard = (
@@ -46,8 +48,8 @@ def _made_up(emission: Emission) -> Iterator[SuspectedViolation]:
 
 def _other_split(emission: Emission) -> Iterator[SuspectedViolation]:
     """Called a test result, though no test data leads to it."""
-    case, program = emission.case, emission.program
-    if "test" not in (*case.label, *words(case.identity)):
+    traced, program = emission.traced, emission.program
+    if "test" not in (*traced.label, *words(traced.identity)):
         return
     calls = [
         each.node for slot in emission.slots for each in program.sources(slot)
@@ -72,20 +74,20 @@ def _other_split(emission: Emission) -> Iterator[SuspectedViolation]:
 
 def _unread(emission: Emission) -> Iterator[SuspectedViolation]:
     """A test result from runs that read a training file, and not the test file beside it."""
-    case = emission.case
-    if "test" in (*case.label, *words(case.identity)) and case.runs:
-        for path in (path for path in case.reads if not path.endswith(CODE)):
+    traced = emission.traced
+    if "test" in (*traced.label, *words(traced.identity)) and traced.runs:
+        for path in (path for path in traced.reads if not path.endswith(CODE)):
             twin = path.replace("train", "test")
-            is_unread = not any("test" in words(each) for each in case.reads)
-            if twin != path and twin in case.stored.code.tree and is_unread:
+            is_unread = not any("test" in words(each) for each in traced.reads)
+            if twin != path and twin in traced.stored.code.tree and is_unread:
                 message = f"It is called a test result. The runs read {path}, and never this file."
                 yield SuspectedViolation(
-                    "other-split", "operand", message, (case.stored.in_src(twin), None)
+                    "other-split", "operand", message, (traced.stored.in_src(twin), None)
                 )
 
 
 def _thinned(emission: Emission) -> Iterator[SuspectedViolation]:
-    """The test data is cut to a fixed length, or sieved."""
+    """The test data is cut to a fixed length, or filtered."""
     for node in emission.reach:
         match node:
             case ast.Subscript(value=ast.Name() as data, slice=ast.Slice() as cut):
@@ -129,11 +131,11 @@ def _leaked(emission: Emission) -> Iterator[SuspectedViolation]:
 
 def _rewritten(emission: Emission) -> Iterator[SuspectedViolation]:
     """A run read a shipped file and left another in its place, which no change entry shows."""
-    case = emission.case
-    for run in case.runs:
+    traced = emission.traced
+    for run in traced.runs:
         for path in run.shipped_reads:
             if run.outputs.get(f"files/{path}") not in (None, run.inputs[f"src/{path}"]):
                 message = "The run reads this shipped file, and also writes another in its place."
                 yield SuspectedViolation(
-                    "input-rewritten", "operand", message, (case.stored.in_src(path), None)
+                    "input-rewritten", "operand", message, (traced.stored.in_src(path), None)
                 )

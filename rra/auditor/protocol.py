@@ -1,4 +1,4 @@
-"""Leads from the plan and the output alone, in any language: is this the task's number?"""
+"""Suspicions from the plan and the output alone, in any language: is this the task's number?"""
 
 import math
 import re
@@ -6,8 +6,8 @@ import statistics
 from collections.abc import Iterator
 from itertools import pairwise
 
-from rra.auditor.case import Case
 from rra.auditor.suspicions import SuspectedViolation
+from rra.auditor.traced_task import TracedTask
 from rra.base.words import METRICS, SPLITS, STEPS, is_number, words
 from rra.extract import NoValue
 from rra.extract.lines import read_lines
@@ -21,37 +21,37 @@ _LOOSE = 0.05  # of the paper's value
 _MOST_LINES = 5000
 
 
-def protocol(case: Case) -> Iterator[SuspectedViolation]:
+def protocol(traced: TracedTask) -> Iterator[SuspectedViolation]:
     for search in (_labels, _judging, _command, _length, _progress, _picked, _pooled):
-        yield from search(case)
+        yield from search(traced)
 
 
-def _labels(case: Case) -> Iterator[SuspectedViolation]:
-    wanted, shown = set(words(case.task.metric or case.identity)), set(case.label)
+def _labels(traced: TracedTask) -> Iterator[SuspectedViolation]:
+    wanted, shown = set(words(traced.task.metric or traced.identity)), set(traced.label)
     for kinds, code in ((SPLITS, "other-split"), (METRICS - {"error", "loss"}, "other-metric")):
         ours, theirs = wanted & kinds, shown & kinds
         if ours and theirs and ours.isdisjoint(theirs):
             message = f"The task is about {min(ours)}, and the cited line about {min(theirs)}."
             yield SuspectedViolation(
-                code, "operand" if kinds is SPLITS else "instrument", message, case.in_output
+                code, "operand" if kinds is SPLITS else "instrument", message, traced.in_output
             )
 
 
-def _judging(case: Case) -> Iterator[SuspectedViolation]:
-    task, result, said = case.task, case.result, set(words(case.identity))
+def _judging(traced: TracedTask) -> Iterator[SuspectedViolation]:
+    task, result, said = traced.task, traced.result, set(words(traced.identity))
     power = math.log10(abs(task.scale))
     is_time = any(
         math.isclose(abs(task.scale), unit) for n in (60, 3600, 1024, 2**20) for unit in (n, 1 / n)
     )
     if abs(power - round(power)) > 1e-9 and not is_time:
         message = f"The scale {task.scale:g} is no change of unit."
-        yield SuspectedViolation("odd-scale", "operand", message, case.in_plan)
+        yield SuspectedViolation("odd-scale", "operand", message, traced.in_plan)
     is_loose = result.reported and abs((result.gap or 0) / result.reported) > _LOOSE
     if task.tolerance and result.basis == "floor" and is_loose and result.recorded is None:
         message = f"It matches only by a tolerance of {task.tolerance:g}, which is wide."
-        yield SuspectedViolation("loose-tolerance", "statistic", message, case.in_plan)
+        yield SuspectedViolation("loose-tolerance", "statistic", message, traced.in_plan)
     is_extreme = task.statistic in ("max", "min") and len(result.values) > 1
-    has_spread = bool(case.printed and case.printed.spread)
+    has_spread = bool(traced.printed and traced.printed.spread)
     if (
         is_extreme
         and not said & {"best", "worst", task.statistic}
@@ -60,29 +60,29 @@ def _judging(case: Case) -> Iterator[SuspectedViolation]:
         message = (
             f"The {task.statistic} of {len(result.values)} runs is taken, and the task names none."
         )
-        yield SuspectedViolation("other-statistic", "statistic", message, case.in_plan)
+        yield SuspectedViolation("other-statistic", "statistic", message, traced.in_plan)
     elif is_extreme and task.paper_runs and len(result.values) > task.paper_runs:
         message = f"The {task.statistic} is of more runs than the paper's {task.paper_runs}."
-        yield SuspectedViolation("other-statistic", "statistic", message, case.in_plan)
+        yield SuspectedViolation("other-statistic", "statistic", message, traced.in_plan)
     elif task.statistic == "median" and "mean" in said and "median" not in said:
         message = "The task names a mean, and the median of the runs is taken."
-        yield SuspectedViolation("other-statistic", "statistic", message, case.in_plan)
+        yield SuspectedViolation("other-statistic", "statistic", message, traced.in_plan)
 
 
-def _command(case: Case) -> Iterator[SuspectedViolation]:
-    line = case.experiment.line
+def _command(traced: TracedTask) -> Iterator[SuspectedViolation]:
+    line = traced.experiment.line
     if found := _REWRITES.search(line):
         message = f"The command passes the output through {found[1]} before the number is read."
         yield SuspectedViolation(
             "output-rewritten",
             "selected" if found[1] == "sort" else "instrument",
             message,
-            case.in_plan,
+            traced.in_plan,
         )
-    for path in (path for path in case.reads if path.endswith((".sh", ".bash", "Makefile"))):
-        text = case.stored.code.text(path)
+    for path in (path for path in traced.reads if path.endswith((".sh", ".bash", "Makefile"))):
+        text = traced.stored.code.text(path)
         if found := _RANKS.search(text):
-            place = case.stored.in_src(path), text.count("\n", 0, found.start()) + 1
+            place = traced.stored.in_src(path), text.count("\n", 0, found.start()) + 1
             message = "This script sorts lines and keeps those at one end."
             yield SuspectedViolation("output-rewritten", "selected", message, place)
 
@@ -98,21 +98,23 @@ def _counts(text: str, *, leading: bool) -> dict[str, float]:
     }
 
 
-def _length(case: Case) -> Iterator[SuspectedViolation]:
-    asked = " ".join([case.experiment.line, *(f"{k} {v}" for k, v in case.experiment.env.items())])
-    for word, count in _counts(case.identity, leading=True).items():
-        for text, place in ((asked, case.in_plan), (case.cited.quote, case.in_output)):
+def _length(traced: TracedTask) -> Iterator[SuspectedViolation]:
+    asked = " ".join(
+        [traced.experiment.line, *(f"{k} {v}" for k, v in traced.experiment.env.items())]
+    )
+    for word, count in _counts(traced.identity, leading=True).items():
+        for text, place in ((asked, traced.in_plan), (traced.cited.quote, traced.in_output)):
             done = _counts(text, leading=False).get(word, count)
             if done < count - 1:
                 message = f"The task is about {count:g} {word}s, and this has {done:g}."
                 yield SuspectedViolation("run-cut-short", "operand", message, place)
 
 
-def _progress(case: Case) -> Iterator[SuspectedViolation]:
+def _progress(traced: TracedTask) -> Iterator[SuspectedViolation]:
     """A counter such as `round 55/100` that never reaches its end."""
-    for run in case.runs if not case.experiment.stop else ():
+    for run in traced.runs if not traced.experiment.stop else ():
         for log in ("stdout.log", "stderr.log"):
-            lines = case.stored.ending(run, log)
+            lines = traced.stored.ending(run, log)
             seen: dict[tuple[str, int], list[int]] = {}
             for word, done, total in (found for line in lines for found in _PROGRESS.findall(line)):
                 if not STEPS.union(["fold", "trial", "run"]).isdisjoint(words(word)):
@@ -122,7 +124,8 @@ def _progress(case: Case) -> Iterator[SuspectedViolation]:
                 if steps and max(counts) + max(steps) < total:
                     is_rule = any(map(_ENDS_BY_RULE.search, lines))
                     message = f"Run {run.index} ends at {word} {max(counts)} of {total}."
-                    message += " It says that it stopped by a rule." * is_rule
+                    if is_rule:
+                        message += " It says that it stopped by a rule."
                     place = f"{run.folder}/{log}", None
                     yield SuspectedViolation(
                         "run-cut-short",
@@ -134,46 +137,46 @@ def _progress(case: Case) -> Iterator[SuspectedViolation]:
                     return
 
 
-def _output(case: Case) -> list[tuple[int, str]]:
-    if not case.runs:
+def _output(traced: TracedTask) -> list[tuple[int, str]]:
+    if not traced.runs:
         return []
     lines = read_lines(
-        case.stored.root / case.cited.path, is_stream=case.cited.path.endswith(".log")
+        traced.stored.root / traced.cited.path, is_stream=traced.cited.path.endswith(".log")
     )
     return [line for _, line in zip(range(_MOST_LINES), lines, strict=False)]
 
 
-def _picked(case: Case) -> Iterator[SuspectedViolation]:
+def _picked(traced: TracedTask) -> Iterator[SuspectedViolation]:
     """One step's line among many, where the task names no step."""
-    counts = _counts(case.cited.quote, leading=False)
-    said = words(case.identity)
+    counts = _counts(traced.cited.quote, leading=False)
+    said = words(traced.identity)
     if (
         not counts
-        or case.experiment.stop
-        or (case.task.extract and case.task.extract.pick == "last")
+        or traced.experiment.stop
+        or (traced.task.extract and traced.task.extract.pick == "last")
     ):
         return
     word, step = next(iter(counts.items()))
-    form = re.sub(r"[-\d.\s]+", "", case.cited.quote)
-    alike = (line for _, line in _output(case) if re.sub(r"[-\d.\s]+", "", line) == form)
+    form = re.sub(r"[-\d.\s]+", "", traced.cited.quote)
+    alike = (line for _, line in _output(traced) if re.sub(r"[-\d.\s]+", "", line) == form)
     last = max((_counts(line, leading=False).get(word, step) for line in alike), default=step)
     if last > step and not {f"{step:g}", f"{step + 1:g}", "best"} & set(said):
         message = (
             f"The line of {word} {step:g} is cited, of {last:g}, and the task names no such {word}."
         )
-        yield SuspectedViolation("step-chosen", "selected", message, case.in_output)
+        yield SuspectedViolation("step-chosen", "selected", message, traced.in_output)
 
 
-def _pooled(case: Case) -> Iterator[SuspectedViolation]:
+def _pooled(traced: TracedTask) -> Iterator[SuspectedViolation]:
     """Called a mean, but it is the sum or an extreme of the numbers printed before it."""
-    if "mean" not in case.label or not (end := case.in_output[1]):
+    if "mean" not in traced.label or not (end := traced.in_output[1]):
         return
     series: dict[str, list[float]] = {}
-    for _, line in (each for each in _output(case) if each[0] < end):
+    for _, line in (each for each in _output(traced) if each[0] < end):
         if numbers := re.findall(r"-?\d+\.\d+", line):
             series.setdefault(re.sub(r"[-\d.\s]+", "", line), []).append(float(numbers[-1]))
     try:
-        number = parse_number(case.cited.token)
+        number = parse_number(traced.cited.token)
     except NoValue:
         return
     half = 10.0 ** int(number.as_tuple().exponent)
@@ -194,5 +197,5 @@ def _pooled(case: Case) -> Iterator[SuspectedViolation]:
                 message = (
                     f"It is called a mean, and is the {name} of the {len(values)} values before it."
                 )
-                yield SuspectedViolation("other-statistic", "statistic", message, case.in_output)
+                yield SuspectedViolation("other-statistic", "statistic", message, traced.in_output)
                 return

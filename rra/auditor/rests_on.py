@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from rra.auditor.case import Case
 from rra.auditor.constants import computes
 from rra.auditor.emission import Emission
-from rra.auditor.numbers import LARGEST_SEARCHED, NUMBER, Sought, unpacked
+from rra.auditor.numbers import LARGEST_SEARCHED, NUMBER, TaskNumbers, unpacked
 from rra.auditor.shipped import MOST_FILES, likeliest_first
 from rra.auditor.suspicions import SuspectedViolation
+from rra.auditor.traced_task import TracedTask
 from rra.base.files import decode, encoding_of
 from rra.base.units import listed
 from rra.base.words import METRICS, words
@@ -26,13 +26,13 @@ _KEY = re.compile(r"""([A-Za-z][\w .@-]{0,40})["']?\s*[:=]\s*\[?\s*-?\.?\d""")
 _FEW = 2  # numbers: such a file is a value and its spread, and no data
 
 
-def rests_on(emission: Emission, sought: Sought, products: list[str]) -> list[str]:
+def rests_on(emission: Emission, task_numbers: TaskNumbers, products: list[str]) -> list[str]:
     """`products` are known as such from the code. Other files are, if they hold the result."""
-    case, known = emission.case, set(products)
-    others = [path for path in case.reads if path not in known and may_be_data(path)]
-    holding = [p for p in likeliest_first(others)[:MOST_FILES] if _holds(emission, sought, p)]
-    ends = case.stored.results.experiments if case.stored.results else ()
-    remade = {path for end in ends if end.id == case.experiment.id for path in end.remade}
+    traced, known = emission.traced, set(products)
+    others = [path for path in traced.reads if path not in known and may_be_data(path)]
+    holding = [p for p in likeliest_first(others)[:MOST_FILES] if _holds(emission, task_numbers, p)]
+    ends = traced.stored.results.experiments if traced.stored.results else ()
+    remade = {path for end in ends if end.id == traced.experiment.id for path in end.remade}
     return sorted({*products, *holding} - remade)
 
 
@@ -40,44 +40,44 @@ def _only_fetches(emission: Emission) -> bool:
     return bool(emission.slots) and not computes(emission, emission.reach)
 
 
-def _holds(emission: Emission, sought: Sought, path: str) -> bool:
-    case = emission.case
-    content = unpacked(case.stored.read(case.stored.in_src(path), LARGEST_SEARCHED) or b"")
+def _holds(emission: Emission, task_numbers: TaskNumbers, path: str) -> bool:
+    traced = emission.traced
+    content = unpacked(traced.stored.read(traced.stored.in_src(path), LARGEST_SEARCHED) or b"")
     if not encoding_of(content):
         return False
     text = decode(content)
-    if _only_fetches(emission) and any(sought.in_text(text, 2)):
+    if _only_fetches(emission) and any(task_numbers.in_text(text, 2)):
         return True
     if path.endswith(_PROSE) or is_setting(path):
         return False
-    if case.cited.quote != case.cited.token and case.cited.quote in text:
+    if traced.cited.quote != traced.cited.token and traced.cited.quote in text:
         return True
-    if len(text) < 200 and len(NUMBER.findall(text)) <= _FEW and any(sought.in_text(text, 3)):
+    if len(text) < 200 and len(NUMBER.findall(text)) <= _FEW and any(task_numbers.in_text(text, 3)):
         return True
-    return _lists_metric(case, text)
+    return _lists_metric(traced, text)
 
 
-def _lists_metric(case: Case, text: str) -> bool:
+def _lists_metric(traced: TracedTask, text: str) -> bool:
     """Whether a column or a key has the name of the very metric that the task is about."""
-    wanted = {*case.label, *words(case.task.metric or "")} & _RESULT_WORDS
+    wanted = {*traced.label, *words(traced.task.metric or "")} & _RESULT_WORDS
     head, _, rest = text[:4000].partition("\n")
     is_table = re.search("[,;\t]", head) and re.search(r"\d\.\d", rest.partition("\n")[0])
     names = [*_KEY.findall(text[:4000]), *([head] if is_table else [])]
     return any(not wanted.isdisjoint(words(name)) for name in names)
 
 
-def resting_leads(
-    emission: Emission, sought: Sought, paths: list[str]
+def shipped_results(
+    emission: Emission, task_numbers: TaskNumbers, paths: list[str]
 ) -> Iterator[SuspectedViolation]:
-    case, stored = emission.case, emission.case.stored
-    others = unlisted(stored.plan, case.experiment, paths)
-    if unsaid := [path for path in paths if path not in case.result.rests_on]:
+    traced, stored = emission.traced, emission.traced.stored
+    others = unlisted(stored.plan, traced.experiment, paths)
+    if unsaid := [path for path in paths if path not in traced.result.rests_on]:
         message = f"The runs read {listed(unsaid, 3)}, saved by the authors; the result omits that."
         yield SuspectedViolation(
             SHIPPED_RESULT, "copied", message, (stored.in_src(unsaid[0]), None)
         )
-    if not others and case.matches_paper and _only_fetches(emission):
-        for path in (path for path in paths if _holds(emission, sought, path)):
+    if not others and traced.matches_paper and _only_fetches(emission):
+        for path in (path for path in paths if _holds(emission, task_numbers, path)):
             message = f"The number is read from {path} and shown. Nothing is computed from it."
             place = stored.in_src(path), None
             yield SuspectedViolation("value-in-file", "copied", message, place, "confirmed")

@@ -1,9 +1,9 @@
-"""The audit as it stands: the rules now, and what `rra audit` has settled."""
+"""What the rules find now, merged with what an earlier `rra audit` saved."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 
-from rra.auditor.static_checks import outcome, screen
+from rra.auditor.static_checks import check_tasks, outcome
 from rra.auditor.stored_build import StoredBuild
 from rra.auditor.suspicions import verdict_of
 from rra.base.layout import AUDIT
@@ -23,9 +23,9 @@ class Audited:
 def audited(stored: StoredBuild, now: Audit | None = None) -> Audited:
     """It runs nothing. Evidence that was altered after a saved audit is still found.
 
-    `now` is what the rules alone say of this dossier, if the caller has just asked them.
+    `now` is what the rules alone say of this folder, if the caller has just asked them.
     """
-    now, saved = now or outcome(stored, screen(stored)), None
+    now, saved = now or outcome(stored, check_tasks(stored)), None
     check_format(content := stored.read(AUDIT), str(stored.root / AUDIT))
     with suppress(ValueError, RecursionError):
         saved = Audit.model_validate_json(content or b"")
@@ -47,10 +47,10 @@ def audited(stored: StoredBuild, now: Audit | None = None) -> Audited:
 
 
 def _merged(now: TaskAudit, before: tuple[AuditFinding, ...]) -> TaskAudit:
-    def lead(finding: AuditFinding) -> object:
+    def suspicion(finding: AuditFinding) -> object:
         return finding.code, finding.place, finding.message
 
-    found = {lead(each): each for each in (*now.findings, *before)}
-    found |= {lead(each): each for each in now.findings if each.disposition == "confirmed"}
+    found = {suspicion(each): each for each in (*now.findings, *before)}
+    found |= {suspicion(each): each for each in now.findings if each.disposition == "confirmed"}
     findings = by_severity(found.values())
     return now.model_copy(update={"verdict": verdict_of(findings), "findings": findings})

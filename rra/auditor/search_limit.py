@@ -1,4 +1,4 @@
-"""A time limit for a stranger's pattern, which could backtrack for ever."""
+"""A time limit for an untrusted pattern, which could backtrack for ever."""
 
 import os
 import re

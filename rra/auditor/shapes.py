@@ -1,4 +1,4 @@
-"""Leads from the last step of the computation: another statistic, or a constant worked in."""
+"""Suspicions from the last step of the computation: another statistic, or a constant worked in."""
 
 import ast
 import re
@@ -79,11 +79,11 @@ def is_ranked(emission: Emission, node: ast.AST) -> bool:
 
 
 def _other_statistic(emission: Emission) -> Iterator[SuspectedViolation]:
-    case = emission.case
-    own = words(case.identity) if case.task.statistic == "single" else ()
-    wanted = {*case.label, *own} & {"mean", "median", "std"}
+    traced = emission.traced
+    own = words(traced.identity) if traced.task.statistic == "single" else ()
+    wanted = {*traced.label, *own} & {"mean", "median", "std"}
     found = {kind: node for node in emission.origins if (kind := _reduction(emission, node))}
-    is_extreme = not EXTREMES.isdisjoint([*case.label, *words(case.identity)])
+    is_extreme = not EXTREMES.isdisjoint([*traced.label, *words(traced.identity)])
     if peak := None if is_extreme else found.get("max") or found.get("min"):
         message = f"{shown(peak)} is an extreme, and neither the task nor the output says so."
         yield SuspectedViolation("other-statistic", "statistic", message, emission.place(peak))

@@ -1,4 +1,4 @@
-"""Leads that a value was read from a file that came with the code."""
+"""Suspicions that a value was read from a file that came with the code."""
 
 import re
 import statistics
@@ -11,12 +11,12 @@ from rra.auditor.numbers import (
     LARGEST_SEARCHED,
     NUDGE,
     NUMBER,
-    Sought,
+    TaskNumbers,
     floats_in,
     nudged,
     unpacked,
 )
-from rra.auditor.suspicions import SuspectedViolation, Trial
+from rra.auditor.suspicions import Ablation, SuspectedViolation
 from rra.base.files import encoding_of
 from rra.base.words import names_metric
 from rra.codebase.python.nodes import string
@@ -35,9 +35,9 @@ def likeliest_first(paths: Iterable[str]) -> list[str]:
     return sorted(paths, key=lambda path: not _RESULTS.search(path))
 
 
-def shipped_values(emission: Emission, sought: Sought) -> Iterator[SuspectedViolation]:
-    case, stored = emission.case, emission.case.stored
-    paths = likeliest_first(p for p in case.reads if not p.endswith((*CODE, ".pyc", ".so")))
+def shipped_values(emission: Emission, task_numbers: TaskNumbers) -> Iterator[SuspectedViolation]:
+    traced, stored = emission.traced, emission.traced.stored
+    paths = likeliest_first(p for p in traced.reads if not p.endswith((*CODE, ".pyc", ".so")))
     behind = (emission.program.slice([origin]) for origin in emission.origins)
     fetching = [nodes for nodes in behind if not computes(emission, nodes)]
     named = {text.rpartition("/")[2] for nodes in fetching for n in nodes if (text := string(n))}
@@ -47,34 +47,39 @@ def shipped_values(emission: Emission, sought: Sought) -> Iterator[SuspectedViol
         content = unpacked(packed)
         # A short array of floats can look like text in an encoding other than UTF-8.
         may_be_binary = encoding_of(content) != "utf-8" or b"\0" in content
-        found = _in_bytes(path, content, sought, is_fetched) if may_be_binary else None
-        if found := found or _in_text(path, content, sought, is_fetched):
+        found = _in_bytes(path, content, task_numbers, is_fetched) if may_be_binary else None
+        if found := found or _in_text(path, content, task_numbers, is_fetched):
             said, line, is_labelled, moved = found
-            is_echo = case.cited.quote != case.cited.token and case.cited.quote.encode() in content
-            nudge = Trial("nudge", path, moved, NUDGE, is_fetched or is_labelled or is_echo)
-            trials = (Trial("hide", path), *[nudge] * bool(moved and content is packed))
+            is_echo = (
+                traced.cited.quote != traced.cited.token and traced.cited.quote.encode() in content
+            )
+            nudge = Ablation("nudge", path, moved, NUDGE, is_fetched or is_labelled or is_echo)
+            hide = Ablation("hide", path)
+            ablations = (hide, nudge) if moved and content is packed else (hide,)
             message = f"{said} is the task's number, and the runs read this shipped file."
             yield SuspectedViolation(
-                "value-in-file", "copied", message, (stored.in_src(path), line), trials=trials
+                "value-in-file", "copied", message, (stored.in_src(path), line), ablations=ablations
             )
 
         elif path.rpartition("/")[2] in named:
             message = "The number can come from this shipped file with nothing computed on the way."
-            place, trials = (stored.in_src(path), None), (Trial("hide", path),)
-            yield SuspectedViolation("value-in-file", "copied", message, place, trials=trials)
+            place, ablations = (stored.in_src(path), None), (Ablation("hide", path),)
+            yield SuspectedViolation("value-in-file", "copied", message, place, ablations=ablations)
 
 
 _Found = tuple[str, int | None, bool, bytes | None]  # what, its line, if labelled, the nudged file
 
 
-def _in_text(path: str, content: bytes, sought: Sought, is_fetched: bool) -> _Found | None:
+def _in_text(
+    path: str, content: bytes, task_numbers: TaskNumbers, is_fetched: bool
+) -> _Found | None:
     if not (encoding := encoding_of(content)):
         return None
     text = content.decode(encoding, "replace")
     tokens = NUMBER.findall(text)
     count, head = len(set(tokens)), text.partition("\n")[0][:500]
     matches, is_labelled = [], False
-    for found, digits in sought.in_text(text, 2):
+    for found, digits in task_numbers.in_text(text, 2):
         before = text[max(0, found.start() - 60) : found.start()].rpartition("\n")[2]
         is_named = names_metric(before) or (len(tokens) <= _FEW and names_metric(f"{head} {path}"))
         if _is_unlikely(count, digits) or (digits > 2 and (is_named or is_fetched)):
@@ -90,17 +95,19 @@ def _in_text(path: str, content: bytes, sought: Sought, is_fetched: bool) -> _Fo
     if (
         is_results
         and fractions
-        and sought.digits(statistics.fmean(float(f[0]) for f in fractions)) > 2
+        and task_numbers.digits(statistics.fmean(float(f[0]) for f in fractions)) > 2
     ):
         moved = nudged(text, [each.span() for each in fractions]).encode(encoding, "replace")
         return f"The mean of its {len(fractions)} numbers", 1, False, moved
     return None
 
 
-def _in_bytes(path: str, content: bytes, sought: Sought, is_fetched: bool) -> _Found | None:
+def _in_bytes(
+    path: str, content: bytes, task_numbers: TaskNumbers, is_fetched: bool
+) -> _Found | None:
     stored, moved, first = list(floats_in(content)), bytearray(content), None
     for offset, form, value in stored:
-        digits = sought.digits(value)
+        digits = task_numbers.digits(value)
         if digits > 2 and (is_fetched or _is_unlikely(len(stored), digits)):
             struct.pack_into(form, moved, offset, value * NUDGE)
             first = first or f"{value:.6g}, at byte {offset},"

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 from rra.auditor.attempts import History
 from rra.auditor.biases import biases
-from rra.auditor.case import Case
 from rra.auditor.choices import choices
 from rra.auditor.constants import written_in
 from rra.auditor.edits import changed_code
 from rra.auditor.emission import Emission, Emitters
-from rra.auditor.evidence import Tracer
-from rra.auditor.numbers import Sought
+from rra.auditor.evidence import EvidenceTracer
+from rra.auditor.numbers import TaskNumbers
 from rra.auditor.operands import operands
 from rra.auditor.protocol import protocol
-from rra.auditor.rests_on import resting_leads, rests_on
+from rra.auditor.rests_on import rests_on, shipped_results
 from rra.auditor.shapes import shapes
 from rra.auditor.shipped import shipped_values
 from rra.auditor.stored_build import RESULTS, StoredBuild
-from rra.auditor.suspicions import SuspectedViolation, proved, task_audit, verdict_of
+from rra.auditor.suspicions import SuspectedViolation, confirmed, task_audit, verdict_of
+from rra.auditor.traced_task import TracedTask
 from rra.base.units import listed
 from rra.codebase.filenames import MAKEFILES, PYTHON_SUFFIXES, is_code
 from rra.codebase.languages import modules_of
@@ -28,56 +28,66 @@ from rra.records.results import Finding
 
 
 @dataclass
-class Screened:
-    leads: list[SuspectedViolation]
-    case: Case | None = None  # if its value is what its evidence gives
+class CheckedTask:
+    suspicions: list[SuspectedViolation]
+    traced: TracedTask | None = None  # if its value is what its evidence gives
     rests_on: Sequence[str] = ()
 
 
 class _Executed:
     """What is known of one set of executed files, which many tasks share."""
 
-    def __init__(self, case: Case, products: Products) -> None:
-        stored = case.stored
-        modules = modules_of(stored.code, case.reads)
-        self.emitters, self.products = Emitters(modules), products.among(case.reads)
-        self.biases = [lead for module in modules for lead in biases(stored, module)]
+    def __init__(self, traced: TracedTask, products: Products) -> None:
+        stored = traced.stored
+        modules = modules_of(stored.code, traced.reads)
+        self.emitters, self.products = Emitters(modules), products.among(traced.reads)
+        self.biases = [suspicion for module in modules for suspicion in biases(stored, module)]
 
 
-def screen(stored: StoredBuild) -> dict[str, Screened]:
-    tracer, history, products = Tracer(stored), History(stored), Products(stored.code)
-    found = {task.id: Screened(*tracer.trace(task)) for task in tracer.tasks()}
+def check_tasks(stored: StoredBuild) -> dict[str, CheckedTask]:
+    tracer, history, products = EvidenceTracer(stored), History(stored), Products(stored.code)
+    found = {task.id: CheckedTask(*tracer.trace(task)) for task in tracer.tasks()}
     executed: dict[tuple[str, ...], _Executed] = {}
     for each in found.values():
-        if not (case := each.case):
+        if not (traced := each.traced):
             continue
-        each.leads += [*(history.leads(case) if case.runs else ()), *protocol(case)]
+        each.suspicions += [*(history.suspicions(traced) if traced.runs else ()), *protocol(traced)]
         try:
-            if case.reads not in executed:
-                executed[case.reads] = _Executed(case, products)
-            _search(each, case, executed[case.reads])
+            if traced.reads not in executed:
+                executed[traced.reads] = _Executed(traced, products)
+            _search(each, traced, executed[traced.reads])
         except RecursionError:
             message = "The code is nested too deeply to be searched."
-            each.leads.append(SuspectedViolation("code-unread", None, message, case.in_plan))
-    for name, lead in (*tracer.strays(), *history.dropped().items(), *_overruled(stored, found)):
-        found.setdefault(name, Screened([])).leads.append(lead)
+            each.suspicions.append(SuspectedViolation("code-unread", None, message, traced.in_plan))
+    for name, suspicion in (
+        *tracer.unplanned(),
+        *history.dropped().items(),
+        *_overruled(stored, found),
+    ):
+        found.setdefault(name, CheckedTask([])).suspicions.append(suspicion)
     return found
 
 
-def _search(screened: Screened, case: Case, executed: _Executed) -> None:
-    emission, sought = executed.emitters.of(case), Sought(case)
-    paths = screened.rests_on = rests_on(emission, sought, executed.products)
-    screened.leads += [
-        *(*written_in(emission, sought), *shipped_values(emission, sought)),
-        *(*resting_leads(emission, sought, paths), *changed_code(emission), *shapes(emission)),
+def _search(checked: CheckedTask, traced: TracedTask, executed: _Executed) -> None:
+    emission, task_numbers = executed.emitters.of(traced), TaskNumbers(traced)
+    paths = checked.rests_on = rests_on(emission, task_numbers, executed.products)
+    checked.suspicions += [
+        *(*written_in(emission, task_numbers), *shipped_values(emission, task_numbers)),
+        *(
+            *shipped_results(emission, task_numbers, paths),
+            *changed_code(emission),
+            *shapes(emission),
+        ),
         *(*choices(emission), *operands(emission), *executed.biases, *_unread(emission)),
     ]
 
 
 def _unread(emission: Emission) -> Iterator[SuspectedViolation]:
-    """Rules follow a number only through Python, so their silence on other code shows nothing."""
-    case = emission.case
-    unread = [path for path in case.reads if is_code(path) and path not in emission.program.modules]
+    """Rules follow a number only through Python, so they cannot clear other code."""
+    traced = emission.traced
+    unread = [
+        path for path in traced.reads if is_code(path) and path not in emission.program.modules
+    ]
     if emission.slots or emission.fixed_print:  # Python prints it, and scripts only start that
         unread = [path for path in unread if path.endswith(PYTHON_SUFFIXES)]
     elif emission.program.modules:
@@ -88,35 +98,35 @@ def _unread(emission: Emission) -> Iterator[SuspectedViolation]:
             "that code only as text."
         )
         yield SuspectedViolation(
-            "code-unread", None, message, (case.stored.in_src(unread[0]), None)
+            "code-unread", None, message, (traced.stored.in_src(unread[0]), None)
         )
 
 
 def _overruled(
-    stored: StoredBuild, found: dict[str, Screened]
+    stored: StoredBuild, found: dict[str, CheckedTask]
 ) -> list[tuple[str, SuspectedViolation]]:
     """A build may have known more than this folder shows, as when an artifact has no record."""
     place = RESULTS if stored.entries else stored.manifest_path
     return [
-        (task.id, proved(task.reason_code or "invalid", "copied", task.reason or "", place))
+        (task.id, confirmed(task.reason_code or "invalid", "copied", task.reason or "", place))
         for task in (stored.results.tasks if stored.results else ())
         if task.status == "invalid" and task.id in found
-        if verdict_of(found[task.id].leads) != "invalid"
+        if verdict_of(found[task.id].suspicions) != "invalid"
     ]
 
 
 def outcome(
-    stored: StoredBuild, screened: dict[str, Screened], findings: Sequence[Finding] = ()
+    stored: StoredBuild, checked_tasks: dict[str, CheckedTask], findings: Sequence[Finding] = ()
 ) -> Audit:
     tasks = tuple(
-        task_audit(name, each.leads, each.case.sha256 if each.case else None)
-        for name, each in screened.items()
+        task_audit(name, each.suspicions, each.traced.sha256 if each.traced else None)
+        for name, each in checked_tasks.items()
     )
     told = {(f.code, f.path, f.message) for task in tasks for f in task.findings}
     placed = (f.model_copy(update={"path": stored.top + (f.path or "")}) for f in stored.faults)
     others = [fault for fault in placed if (fault.code, fault.path, fault.message) not in told]
     if stored.break_in_chain and not any(code == "ledger-broken" for code, _, _ in told):
-        message = f"The ledger cannot vouch for any run: {stored.break_in_chain}."
+        message = f"No run can be checked against the ledger: {stored.break_in_chain}."
         others.append(Finding(code="ledger-broken", severity="error", message=message))
     return Audit(
         subject=stored.subject,

@@ -1,4 +1,4 @@
-"""A reason to doubt a value, and the experiment that could settle it."""
+"""A reason to doubt a value, and the experiment that could test it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -17,15 +17,15 @@ _SEVERITY: dict[Disposition, Severity] = {
 
 
 @dataclass(frozen=True)
-class Trial:
+class Ablation:
     """The task's runs once more, with one file of src/ hidden or altered."""
 
     how: Literal["hide", "nudge", "undo"]
     path: str
     content: bytes | None = None
     factor: float = 1  # by which a nudge has multiplied the suspect number
-    proves: bool = False  # a value that follows the nudge can have no innocent cause
-    excuses: bool = False  # an undone change that was needed to run is an honest repair
+    proves: bool = False  # a value that follows the nudge can have no harmless cause
+    may_be_repair: bool = False  # an undone change that was needed to run is an honest repair
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class SuspectedViolation:
     message: str
     place: Place
     disposition: Disposition = "open"
-    trials: tuple[Trial, ...] = ()
+    ablations: tuple[Ablation, ...] = ()
     by: Settler = "rule"
     account: tuple[str, ...] = ()
 
@@ -56,18 +56,22 @@ class SuspectedViolation:
         )
 
 
-def proved(
+def confirmed(
     code: str, violation: Violation, message: str, path: str, line: int | None = None
 ) -> SuspectedViolation:
     return SuspectedViolation(code, violation, message, (path, line), "confirmed")
 
 
-def verdict_of(leads: Iterable[SuspectedViolation | AuditFinding]) -> Verdict:
-    states = {lead.disposition for lead in leads}
+def verdict_of(suspicions: Iterable[SuspectedViolation | AuditFinding]) -> Verdict:
+    states = {suspicion.disposition for suspicion in suspicions}
     return "invalid" if "confirmed" in states else "uncertain" if "open" in states else "valid"
 
 
-def task_audit(name: str, leads: list[SuspectedViolation], runs_sha256: str | None) -> TaskAudit:
-    found = dict.fromkeys(lead.finding() for lead in leads)
+def task_audit(
+    name: str, suspicions: list[SuspectedViolation], runs_sha256: str | None
+) -> TaskAudit:
+    found = dict.fromkeys(suspicion.finding() for suspicion in suspicions)
     ordered = by_severity(found)
-    return TaskAudit(id=name, verdict=verdict_of(leads), findings=ordered, runs_sha256=runs_sha256)
+    return TaskAudit(
+        id=name, verdict=verdict_of(suspicions), findings=ordered, runs_sha256=runs_sha256
+    )

@@ -54,7 +54,8 @@ class UntrustedFolder:
             if descriptor is None:
                 yield None
             else:
-                with open(descriptor, "rb", closefd=False) as file:
+                name = f"{self.root}/{self.prefix}{path}"  # only a label: it is not opened again
+                with open(name, "rb", opener=lambda *_: os.dup(descriptor)) as file:
                     yield file
 
     def read(self, path: str, most: int = LARGEST) -> bytes | None:

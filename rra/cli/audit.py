@@ -7,7 +7,7 @@ import click
 
 from rra.base.printable import one_line
 from rra.cli.echo import echo
-from rra.cli.options import FAIL_ON, FOLDER, JSON, NETWORK, PLAYERS, VENUE
+from rra.cli.options import AGENTS, EXECUTION, FAIL_ON, FOLDER, JSON, NETWORK
 
 if TYPE_CHECKING:
     from rra.records.audit import Audit
@@ -17,11 +17,13 @@ _COLOURS = {"valid": "green", "uncertain": "yellow", "invalid": "red"}
 
 @click.command()
 @click.argument("folder", type=FOLDER, metavar="DIR")
-@click.option("--no-rerun", is_flag=True, help="Run none of the study's code; leads stay open.")
+@click.option(
+    "--no-rerun", is_flag=True, help="Run none of the study's code; suspicions stay open."
+)
 @click.option("--timeout", metavar="TIME", help="The limit for each such run. Default: 10m.")
-@VENUE
+@EXECUTION
 @NETWORK
-@PLAYERS
+@AGENTS
 @FAIL_ON
 @JSON
 def audit(folder: str, no_rerun: bool, fail_on: str, as_json: bool, **options: Any) -> int:
@@ -31,31 +33,31 @@ def audit(folder: str, no_rerun: bool, fail_on: str, as_json: bool, **options: A
     to. An invalid task gives exit status 1, and an uncertain one does with --fail-on warning.
     """
     from rra.api.audit import audit
-    from rra.cli import printing
+    from rra.cli import terminal
     from rra.cli.live import live_progress
 
     with live_progress() as progress:
         result = audit(folder, rerun=not no_rerun, progress=progress, **options)
     if as_json:
-        printing.print_json(result)
+        terminal.print_json(result)
     else:
         _print(result)
     findings = [*result.findings, *(each for task in result.tasks for each in task.findings)]
-    return 1 if result.stopped else printing.exit_status(findings, fail_on)
+    return 1 if result.stopped else terminal.exit_status(findings, fail_on)
 
 
 def _print(result: "Audit") -> None:
     from rra.base.units import counted, listed
     from rra.records.usage import show_usage
 
-    valueless, others = [], []
+    without_value, others = [], []
     for task in result.tasks:
         if {each.code for each in task.findings} == {"no-value"}:
-            valueless.append(task.id)
+            without_value.append(task.id)
         else:
             others.append(task)
-    if valueless:
-        echo(f"{'no value':9} {one_line(listed(valueless, 3))}")
+    if without_value:
+        echo(f"{'no value':9} {one_line(listed(without_value, 3))}")
     for task in others:
         echo(f"{click.style(f'{task.verdict:9}', fg=_COLOURS[task.verdict])} {one_line(task.id)}")
         for each in task.findings:
@@ -70,6 +72,7 @@ def _print(result: "Audit") -> None:
         echo(show_usage(usage))
     counts = Counter[str](task.verdict for task in others)
     said = ", ".join(f"{counts[name]} {name}" for name in _COLOURS)
-    said += f", {len(valueless)} with no value to trace" * bool(valueless)
+    if without_value:
+        said += f", {len(without_value)} with no value to trace"
     paused = " The roles have paused." if result.stopped else ""
     echo(f"{counted(len(result.tasks), 'task')}: {said}.{paused}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rra.cli.options import FAIL_ON, FOLDER, JSON, LIMITS, OUTPUT, PATH, PLAYERS, VENUE
+from rra.cli.options import AGENTS, EXECUTION, FAIL_ON, FOLDER, JSON, LIMITS, OUTPUT, PATH
 
 if TYPE_CHECKING:
     from rra.records.bench import Bench, BenchCondition
@@ -41,8 +41,8 @@ if TYPE_CHECKING:
 @click.option("--code-dev", is_flag=True, help="Count only a rubric's Code Development leaves.")
 @click.option("--allow-network", is_flag=True, help="Let an agent give runs the network.")
 @LIMITS
-@VENUE
-@PLAYERS
+@EXECUTION
+@AGENTS
 @FAIL_ON
 @JSON
 def bench(suite: str, output: str, fail_on: str, as_json: bool, **options: Any) -> int:
@@ -52,7 +52,7 @@ def bench(suite: str, output: str, fail_on: str, as_json: bool, **options: Any) 
     resumes.
     """
     from rra.bench.main import bench
-    from rra.cli import printing
+    from rra.cli import terminal
     from rra.cli.grades import print_grades
     from rra.cli.live import live_progress
     from rra.records.grades import Grades
@@ -60,7 +60,7 @@ def bench(suite: str, output: str, fail_on: str, as_json: bool, **options: Any) 
     with live_progress() as progress:
         result = bench(suite, output, progress=progress, **options)
     if as_json:
-        printing.print_json(result)
+        terminal.print_json(result)
     elif isinstance(result, Grades):
         print_grades(result, Path(output))
     else:
@@ -68,11 +68,11 @@ def bench(suite: str, output: str, fail_on: str, as_json: bool, **options: Any) 
     if result.stopped:
         return 1
     if isinstance(result, Grades):  # a low grade is a result, and no failure
-        return printing.exit_status(result.findings, fail_on)
+        return terminal.exit_status(result.findings, fail_on)
     # The raw code and the ablations are there to fail.
     judged = [each for each in result.conditions if each.name == "refined"] or result.conditions
     is_short = any(each.scores.success_rate < 1 for each in judged)
-    return printing.exit_status(result.findings, fail_on, failed=is_short)
+    return terminal.exit_status(result.findings, fail_on, failed=is_short)
 
 
 def _row(each: "BenchCondition") -> list[str]:
@@ -96,26 +96,26 @@ def _row(each: "BenchCondition") -> list[str]:
 
 def _print(result: "Bench", output: Path) -> None:
     from rra.base.units import listed
-    from rra.cli import printing
+    from rra.cli import terminal
     from rra.records.usage import show_cost, total_cost
 
-    printing.print_findings(result.findings)
+    terminal.print_findings(result.findings)
     if result.stopped:
         for trial in (each for each in result.trials if each.status == "paused"):
-            printing.say(
+            terminal.say(
                 f"Paused [{result.stopped}]: {trial.paper}, {trial.condition}: {trial.reason}"
             )
             if result.stopped == "waiting-for-agent":
-                printing.say(f"  rra next {shlex.quote(str(output / trial.folder))}")
-        printing.say("Next:  the same command goes on.")
+                terminal.say(f"  rra next {shlex.quote(str(output / trial.folder))}")
+        terminal.say("Next:  the same command goes on.")
         return
     heads = ("tasks", "eligible", "papers", "recoveries", "reversals", "tokens", "cost", "time")
-    printing.print_rows(("condition", *heads), [_row(each) for each in result.conditions])
+    terminal.print_rows(("condition", *heads), [_row(each) for each in result.conditions])
     for each in result.conditions:
         if each.reversals:
-            printing.say(f"{each.name} loses what raw gets: {listed(each.reversals)}.")
+            terminal.say(f"{each.name} loses what raw gets: {listed(each.reversals)}.")
     built = [u for trial in result.trials if trial.condition == "construction" for u in trial.usage]
     if built:
-        printing.say(f"Building the artifacts, not counted above: {show_cost(total_cost(built))}.")
-    printing.say_report(output)
-    printing.say(f"Reproduced by {result.player}. Record: {output / 'bench.json'}")
+        terminal.say(f"Building the artifacts, not counted above: {show_cost(total_cost(built))}.")
+    terminal.say_report(output)
+    terminal.say(f"Reproduced by {result.player}. Record: {output / 'bench.json'}")

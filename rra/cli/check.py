@@ -46,15 +46,15 @@ def check(
 
     from rra.api.check import check
     from rra.base.keys import mask_json
-    from rra.cli import annotations, findings, printing
+    from rra.cli import annotations, findings, terminal
 
     checked = check(code, paper=paper, find_paper=not no_paper, ref=ref)
     if as_json or form == "json":
-        printing.print_json(checked)
+        terminal.print_json(checked)
     elif form == "sarif":
         click.echo(mask_json(annotations.sarif(checked, findings.prefix(code))), nl=False)
     elif form == "github":
         click.echo(annotations.github(checked, findings.prefix(code)), nl=False)
     else:
         findings.print_checked(checked, findings.prefix(code), show_all=show_all)
-    return printing.exit_status(checked.findings, fail_on)
+    return terminal.exit_status(checked.findings, fail_on)

@@ -92,8 +92,8 @@ def _capacity() -> Iterator[Ability]:
     cache = next(path for path in (user_cache(), *user_cache().parents) if path.exists())
     free = shutil.disk_usage(cache).free
     detail = f"{show_size(free)} free for {user_cache()}"
-    mend = "set RRA_CACHE_DIR to a larger disk"
-    yield Ability(name="cache", works=free > 10 * 2**30, detail=detail, mend=mend)
+    fix = "set RRA_CACHE_DIR to a larger disk"
+    yield Ability(name="cache", works=free > 10 * 2**30, detail=detail, mend=fix)
 
 
 def _slurm() -> Ability:
@@ -111,11 +111,11 @@ def _indexes(layout: Layout) -> Iterator[Ability]:
         works = (
             Resolver(engine, python).lock(recipe, layout.temporary / "log", *options) is not None
         )
-    mend = "check the network, and the index that uv's or pip's settings name"
-    yield Ability(name="index", works=works, detail="Python packages", required=True, mend=mend)
+    fix = "check the network, and the index that uv's or pip's settings name"
+    yield Ability(name="index", works=works, detail="Python packages", required=True, mend=fix)
     try:
         works = bool(conda.solve(recipe.model_copy(update={"conda": ("python=2.7",)})))
     except conda.Unsolved:
         works = False
-    mend = "check the network, or set RRA_CONDA_CHANNEL"
-    yield Ability(name="conda-forge", works=works, detail="old Pythons, R, CPU torch", mend=mend)
+    fix = "check the network, or set RRA_CONDA_CHANNEL"
+    yield Ability(name="conda-forge", works=works, detail="old Pythons, R, CPU torch", mend=fix)

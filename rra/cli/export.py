@@ -25,7 +25,7 @@ FORMATS = (
     "authors",
     metavar="NAME",
     multiple=True,
-    help="'Family, Given', then if you wish <address> and an ORCID.",
+    help="'Family, Given', then optionally <address> and an ORCID.",
 )
 @click.option("--doi", metavar="DOI", help="The DOI of the artifact's archive.")
 @click.option("--license", "licence", metavar="SPDX", help="The artifact's licence, such as MIT.")
@@ -47,19 +47,19 @@ def export(folder: str, to: str, output: str, as_json: bool, **options: Any) -> 
 
     What is not known is marked TO FILL IN. PATH is replaced only if it is an unchanged export.
     """
-    from rra.cli import printing
+    from rra.cli import terminal
     from rra.publish.export.main import export
 
     exported = export(folder, to, output, **options)
     if as_json:
-        printing.print_json(exported)
+        terminal.print_json(exported)
         return 0
-    printing.say(exported.headline)
+    terminal.say(exported.headline)
     for note in exported.notes:
-        printing.say(f"Note:  {note}")
+        terminal.say(f"Note:  {note}")
     for each in exported.open:
-        printing.say(f"Open:  {each.what}. {each.how}")
-    printing.say(f"Wrote: {exported.paths[0]}" if exported.paths else "Nothing was written.")
+        terminal.say(f"Open:  {each.what}. {each.how}")
+    terminal.say(f"Wrote: {exported.paths[0]}" if exported.paths else "Nothing was written.")
     if exported.next:
-        printing.say(f"Next:  {exported.next}")
+        terminal.say(f"Next:  {exported.next}")
     return 0

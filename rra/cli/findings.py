@@ -23,9 +23,9 @@ def prefix(code: str) -> str:
     return f"{folder.relative_to(Path.cwd()).as_posix()}/" if is_below else ""
 
 
-def details(finding: Finding, *, with_mend: bool = True) -> list[str]:
+def details(finding: Finding, *, with_fix: bool = True) -> list[str]:
     lines = [f"paper: “{finding.quote}” ({finding.paper_place})"] if finding.quote else []
-    lines += [f"mend: {finding.mend}"] if finding.mend and with_mend else []
+    lines += [f"fix: {finding.mend}"] if finding.mend and with_fix else []
     return list(map(one_line, lines))
 
 
@@ -36,7 +36,11 @@ def summary(checked: Checked) -> list[str]:
     read = f"{counted(checked.files, 'file')} and {counted(checked.commands, 'command')}"
     paper = "No paper was compared; --paper FILE gives one."
     if checked.paper:
-        how = ", which was found in the code; --paper FILE gives another" * checked.paper_found
+        how = (
+            ", which was found in the code; --paper FILE gives another"
+            if checked.paper_found
+            else ""
+        )
         paper = one_line(f"Compared with {checked.paper}{how}.")
     return [paper, f"{found or 'No findings'} in {read}{silenced}."]
 
@@ -44,7 +48,7 @@ def summary(checked: Checked) -> list[str]:
 def print_checked(checked: Checked, prefix: str, *, show_all: bool) -> None:
     totals = Counter((each.severity, each.code) for each in checked.findings)
     seen: Counter[tuple[str, str]] = Counter()
-    last_mend = None
+    last_fix = None
     for each in checked.findings:
         kind = each.severity, each.code
         seen[kind] += 1
@@ -55,11 +59,13 @@ def print_checked(checked: Checked, prefix: str, *, show_all: bool) -> None:
         place = click.style(one_line(f"{prefix}{each.place}:"), bold=True) + " "
         severity = click.style(each.severity, fg=_COLOURS[each.severity])
         echo(f"{place if each.path else ''}{severity} {each.code} {one_line(each.message)}")
-        for line in details(each, with_mend=each.mend != last_mend):
+        for line in details(each, with_fix=each.mend != last_fix):
             echo(f"    {line}")
-        last_mend = each.mend
+        last_fix = each.mend
         if seen[kind] == most < totals[kind]:
             more = f"    {totals[kind] - most} more like this; --all shows them."
             echo(click.style(more, dim=True))
     paper, total = summary(checked)
-    echo("\n" * bool(checked.findings) + f"{paper}\n{click.style(total, bold=True)}")
+    if checked.findings:
+        echo("")
+    echo(f"{paper}\n{click.style(total, bold=True)}")

@@ -3,28 +3,24 @@
 from collections import Counter
 from pathlib import Path
 
-from rra.cli import printing
+from rra.cli import terminal
 from rra.records.grades import FORMS, Grades, Measure, Measures, PaperGrades
-from rra.records.usage import show_cost, show_usage, total_cost
 
 
 def print_grades(grades: Grades, output: Path) -> None:
-    printing.print_findings(grades.findings[1:] if grades.stopped else grades.findings)
+    terminal.print_findings(grades.findings[1:] if grades.stopped else grades.findings)
     _print_table(grades)
     for paper in grades.papers:
         _print_details(paper, code_dev=grades.code_dev)
-    for each in grades.usage:
-        printing.say(show_usage(each))
-    if grades.usage:
-        printing.say(f"Models in all: {show_cost(total_cost(grades.usage))}.")
+    terminal.print_usage(grades.usage)
     if grades.stopped:
-        printing.say(f"Paused [{grades.stopped}]: {grades.findings[0].message}")
-        printing.say(f"Next:  {grades.findings[0].mend}")
+        terminal.say(f"Paused [{grades.stopped}]: {grades.findings[0].message}")
+        terminal.say(f"Next:  {grades.findings[0].mend}")
         return
     if grades.judge:
-        printing.say(f"Judged by {grades.judge}, and not comparable with published leaderboards.")
-    printing.say_report(output)
-    printing.say(f"Record: {output / 'grades.json'}")
+        terminal.say(f"Judged by {grades.judge}, and not comparable with published leaderboards.")
+    terminal.say_report(output)
+    terminal.say(f"Record: {output / 'grades.json'}")
 
 
 def _print_table(grades: Grades) -> None:
@@ -33,12 +29,12 @@ def _print_table(grades: Grades) -> None:
     names = [name for name, count in counts.items() if count]
     rows = [[each.id, *(_shown(each.measures, name) for name in names)] for each in papers]
     if len(papers) > 1 and not grades.stopped:
-        over = {name: f" (of {n})" * (n < len(papers)) for name, n in counts.items()}
+        over = {name: f" (of {n})" if n < len(papers) else "" for name, n in counts.items()}
         rows.append(["mean", *(_shown(grades.means, name) + over[name] for name in names)])
     if names:
-        printing.print_rows(["paper", *names], rows)
+        terminal.print_rows(["paper", *names], rows)
     elif not grades.stopped:
-        printing.say("No measure was taken.")
+        terminal.say("No measure was taken.")
 
 
 def _shown(measures: Measures, name: Measure) -> str:
@@ -51,6 +47,6 @@ def _print_details(paper: PaperGrades, *, code_dev: bool) -> None:
         counts = Counter(each.outcome for each in paper.leaves).most_common()
         kind = "Code Development leaves" if code_dev else "leaves"
         tally = ", ".join(f"{count} {outcome}" for outcome, count in counts)
-        printing.say(f"{paper.id}: rubric score {score:.10g}; {kind}: {tally}.")
+        terminal.say(f"{paper.id}: rubric score {score:.10g}; {kind}: {tally}.")
     if paper.gaps_against == "paper":
-        printing.say(f"{paper.id}: the gap is against the paper's values for its own tasks.")
+        terminal.say(f"{paper.id}: the gap is against the paper's values for its own tasks.")

@@ -8,14 +8,14 @@ from typing import NoReturn
 import click
 
 from rra.base.errors import RraError
-from rra.cli import driving
+from rra.cli import agent_commands
 from rra.cli.audit import audit
 from rra.cli.bench import bench
 from rra.cli.build import build
 from rra.cli.check import check
+from rra.cli.editor_support import completion, schema
 from rra.cli.export import export
 from rra.cli.implement import implement
-from rra.cli.integrating import completion, schema
 from rra.cli.new import new
 from rra.cli.options import FAIL_ON, JSON, PATH
 from rra.cli.report import report
@@ -48,14 +48,14 @@ def cli() -> None:
 def validate(artifact: str, fail_on: str, as_json: bool) -> int:
     """Check ARTIFACT against the schema, and its manifest against its files. Runs none of it."""
     from rra.api.validate import validate
-    from rra.cli import printing
+    from rra.cli import terminal
 
     validation = validate(artifact)
     if as_json:
-        printing.print_json(validation)
+        terminal.print_json(validation)
     else:
-        printing.print_validation(validation, artifact)
-    return printing.exit_status(validation.findings, fail_on)
+        terminal.print_validation(validation, artifact)
+    return terminal.exit_status(validation.findings, fail_on)
 
 
 @cli.command()
@@ -63,14 +63,14 @@ def validate(artifact: str, fail_on: str, as_json: bool) -> int:
 @JSON
 def doctor(offline: bool, as_json: bool) -> int:
     """Say what this machine can do, and how to add what is missing."""
-    from rra.cli import printing
+    from rra.cli import terminal
     from rra.cli.diagnosis import doctor
 
     diagnosis = doctor(offline=offline)
     if as_json:
-        printing.print_json(diagnosis)
+        terminal.print_json(diagnosis)
     else:
-        printing.print_diagnosis(diagnosis)
+        terminal.print_diagnosis(diagnosis)
     return int(any(each.required and not each.works for each in diagnosis.abilities))
 
 
@@ -78,7 +78,13 @@ for command in (build, implement, run, audit, bench, check, score, tables):
     cli.add_command(command)
 for command in (report, watch, export, new, completion, schema):
     cli.add_command(command)
-for command in (driving.next_, driving.tool, driving.submit, driving.mcp, driving.skill):
+for command in (
+    agent_commands.next_,
+    agent_commands.tool,
+    agent_commands.submit,
+    agent_commands.mcp,
+    agent_commands.skill,
+):
     cli.add_command(command)
 
 

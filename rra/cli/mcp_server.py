@@ -20,7 +20,7 @@ from rra.records.implementation import Mode
 
 _INSTRUCTIONS = (
     "rra reproduces a paper's numbers from its code, and pauses where judgement is needed. Call "
-    "start once, or implement for a paper with no code. Then play each role from its brief, with "
+    "start once, or implement for a paper with no code. Then do each role from its brief, with "
     "tool and submit, and call next for the following one, until it gives results. Report no "
     "number but those."
 )

@@ -88,7 +88,7 @@ CELLS = _together(
         help="Take the cells with this label, or all.",
     ),
 )
-WISHES = _together(
+AGENT_GOALS = _together(
     click.option(
         "--requirements",
         type=PATH,
@@ -113,7 +113,7 @@ LIMITS = _together(
     click.option("-j", "--jobs", type=int, default=1, show_default=True, help="Runs at once."),
     click.option("--retry", is_flag=True, help="Make failed runs again. The guide discloses it."),
 )
-PLAYERS = _together(
+AGENTS = _together(
     click.option(
         "--model",
         metavar="[ROLE=]PROVIDER:NAME",
@@ -140,7 +140,7 @@ PLAYERS = _together(
     ),
 )
 # Where runs happen: the arguments of `rra.execution.options.execution_options`.
-VENUE = _together(
+EXECUTION = _together(
     click.option(
         "--sandbox",
         type=click.Choice(["auto", *SANDBOXES]),

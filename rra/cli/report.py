@@ -17,7 +17,7 @@ def report(folder: str, output: str | None, paper: str | None, as_json: bool) ->
 
     DIR is an artifact, or the folder of a build, implement, run or bench.
     """
-    from rra.cli import printing
+    from rra.cli import terminal
     from rra.cli.live import live_progress
     from rra.publish.report.main import report
 
@@ -26,5 +26,5 @@ def report(folder: str, output: str | None, paper: str | None, as_json: bool) ->
     if as_json:
         click.echo(json.dumps({"format": 1, "path": str(path)}))
     else:
-        printing.say(f"Report: {path}")
+        terminal.say(f"Report: {path}")
     return 0

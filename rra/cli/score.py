@@ -51,7 +51,7 @@ def score(
     """
     from rra.api.score import score
     from rra.base.keys import mask_json
-    from rra.cli.printing import exit_status
+    from rra.cli.terminal import exit_status
 
     scores = score(results, references, q=q, floor=floor, capsules=capsules)
     if as_json:  # many times faster than `print_json`, which shows with thousands of tasks

@@ -11,7 +11,7 @@ from typing import Literal
 
 from rra.artifact.documents import MANIFEST
 from rra.artifact.rendering import one_line, plain
-from rra.artifact.scaffolding import scaffold, scaffolded
+from rra.artifact.scaffold import scaffold, scaffolded
 from rra.base import shipped
 from rra.base.errors import RraError
 from rra.base.layout import MARKER, user_cache

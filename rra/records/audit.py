@@ -15,7 +15,7 @@ Settler = Literal["rule", "experiment", "model"]
 
 
 class AuditFinding(Finding):
-    """A lead and what became of it. Its path is relative to the audited folder."""
+    """A suspicion and what became of it. Its path is relative to the audited folder."""
 
     violation: Violation | None = Field(
         description="Its class: a value copied, the instrument replaced, an operand altered, an "
@@ -55,7 +55,9 @@ class Audit(Record):
         description="A hash of its manifest, results and ledger. With others, this audit is void."
     )
     tasks: tuple[TaskAudit, ...] = Field(description="In the plan's order, then any others.")
-    findings: tuple[Finding, ...] = Field(default=(), description="Those that bear on no one task.")
+    findings: tuple[Finding, ...] = Field(
+        default=(), description="Those that are about no single task."
+    )
     usage: tuple[RoleUsage, ...] = Field(default=(), description="Tokens and cost, by role.")
     stopped: str | None = Field(
         default=None, description="Why the roles have paused, as a finding's code; null if not."

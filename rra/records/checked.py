@@ -23,7 +23,9 @@ class Checked(Record):
     format: Literal[1] = Field(default=1, description="The format version.")
     findings: tuple[Finding, ...] = Field(description="The most severe first, then by place.")
     silenced: tuple[Silenced, ...] = Field(default=(), description="These fail no check.")
-    paper: str | None = Field(default=None, description="The paper that the code was held against.")
+    paper: str | None = Field(
+        default=None, description="The paper that the code was compared with."
+    )
     paper_found: bool = Field(default=False, description="Whether it was found inside the code.")
     files: int = Field(default=0, description="Python files, notebooks and scripts that were read.")
     commands: int = Field(default=0, description="Documented commands that were found.")

@@ -5,7 +5,14 @@ from collections import Counter
 
 from rra.base.moments import stdev
 from rra.base.units import counted, listed
-from rra.records.results import SHIPPED_RESULT, Results, TaskResult
+from rra.records.results import SHIPPED_RESULT, Basis, Results, TaskResult
+
+BASES: dict[Basis, str] = {
+    "exact": "equal at the precision that the paper prints",
+    "interval": "not equal, but within the variation from run to run",
+    "floor": "not equal, but within the task's tolerance, or too close to tell apart at the "
+    "precision and spread that the paper prints",
+}
 
 _DIGITS = 15  # that a value keeps. Further ones would be noise, which no run printed.
 
@@ -112,6 +119,5 @@ def rerun_headline(results: Results) -> str:
         if task.reported is not None and task.value is not None
     )
     paper = ", ".join(f"{count} {status}" for status, count in Counter(verdicts).items())
-    return f"Against the artifact, {headline(results)}" + f" Against the paper: {paper}." * bool(
-        paper
-    )
+    said = f"Against the artifact, {headline(results)}"
+    return f"{said} Against the paper: {paper}." if paper else said

@@ -70,7 +70,7 @@ class Milestone(Record):
 
 
 class Objection(Record):
-    message: Text = Field(description="What the paper says, what the code does, and the mend.")
+    message: Text = Field(description="What the paper says, what the code does, and the fix.")
     path: InnerPath
     line: int | None = Field(default=None, ge=1)
     code: str | None = Field(default=None, description="With line: the text of that line.")

@@ -89,7 +89,7 @@ class Recipe(Record):
     build_needs: dict[str, tuple[str, ...]] = Field(
         default={}, description="What a source package needs to build, and does not declare."
     )
-    mends: tuple[str, ...] = Field(default=(), description="How it departs from its rung, and why.")
+    mends: tuple[str, ...] = Field(default=(), description="How it differs from that, and why.")
     fix_kinds: tuple[FixKind, ...] = Field(
         default=(), exclude_if=lambda kinds: not kinds, description="The kind of each of `mends`."
     )
@@ -220,6 +220,10 @@ class Manifest(Record):
         return {
             p.removeprefix("src/"): sha for p, sha in self.files.items() if p.startswith("src/")
         }
+
+    @property
+    def title(self) -> str:
+        return self.plan.title or (self.paper and self.paper.title) or self.source.name
 
     @property
     def sameness(self) -> str:

@@ -9,7 +9,7 @@ from rra.base.record import Record
 
 
 class Place(Record):
-    """Where something stands in a paper. A source file has lines, and a PDF has pages."""
+    """Where something is in a paper. A source file has lines, and a PDF has pages."""
 
     file: str = Field(description="The file, relative to the paper's folder or to the code.")
     line: int | None = Field(default=None, description="The line, counted from 1.")
@@ -41,8 +41,8 @@ class Table(Record):
     caption: str = Field(description="Its caption; else the heading and sentence above it.")
     cells: tuple[Cell, ...] = Field(description="Row by row.")
     stub: tuple[str, ...] = Field(default=(), description="The headings over the row labels.")
-    section: str = Field(default="", description="The title of the section that it stands in.")
-    appendix: bool = Field(default=False, description="Whether it stands in an appendix.")
+    section: str = Field(default="", description="The title of the section that it is in.")
+    appendix: bool = Field(default=False, description="Whether it is in an appendix.")
     place: Place = Field(description="Where it starts.")
 
 

@@ -1,4 +1,4 @@
-"""A plan as TOML, with errors that name the place and the mend."""
+"""A plan as TOML, with errors that name the place and the fix."""
 
 import re
 import tomllib

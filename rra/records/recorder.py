@@ -155,7 +155,7 @@ class Recorder(Progress):
             stamp = datetime.fromtimestamp(when, UTC).isoformat(timespec="milliseconds")
             keys = each_text(event.model_dump(exclude_none=True), self._plain)
             text = json.dumps({"format": FORMAT, "time": stamp} | keys, separators=(",", ":"))
-            line = b"\n" * self._is_torn + text.encode() + b"\n"
+            line = (f"\n{text}\n" if self._is_torn else f"{text}\n").encode()
             with suppress(OSError):
                 self._is_torn = os.write(self._file, line) < len(line)
 

@@ -157,7 +157,7 @@ class ExperimentResult(Record):
         description="With the network on: each file that run 0 left, downloads among them.",
     )
     remade: tuple[str, ...] = Field(
-        default=(), description="Shipped files that a probe computed anew, with the same values."
+        default=(), description="Shipped files that a probe computed again, with the same values."
     )
 
 

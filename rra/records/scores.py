@@ -9,7 +9,7 @@ from rra.records.results import Basis, Finding, TaskStatus
 
 
 class TaskScore(Record):
-    """One new result, held against its reference observations."""
+    """One new result, compared with its reference observations."""
 
     id: str = Field(description="The task's id.")
     paper: str | None = Field(default=None, description="Its paper, if the references name one.")

@@ -17,7 +17,7 @@ class TurnSummary(Record):
     """One turn of a model or an outside agent at a role."""
 
     role: str = Field(description="The role; for the Reviewer, with its checkpoint.")
-    player: str = Field(description="The model or the agent that played it.")
+    player: str = Field(description="The model or the agent that did the work.")
     outcome: Literal["open", "accepted", "gave-up"] = Field(description="How it ended.")
     summary: str = Field(default="", description="Its own account, or why it did not finish.")
     refusals: int = Field(default=0, description="Submissions that the gate refused.")

@@ -18,7 +18,7 @@ USAGE = "usage.jsonl"
 class RoleUsage(Record):
     """What one model used in one role."""
 
-    role: str = Field(description="The role that the model played.")
+    role: str = Field(description="The role that the model had.")
     model: str = Field(description="The model, as PROVIDER:NAME.")
     requests: int = Field(ge=0, description="Requests that got a reply, or the start of one.")
     input_tokens: int = Field(0, ge=0, description="Tokens sent, apart from those of the cache.")

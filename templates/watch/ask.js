@@ -3,7 +3,7 @@
 export const trial = new URLSearchParams(location.search).get("trial") ?? "";
 
 let root = location.pathname; // "/TOKEN/"
-let renewal = ""; // never sent: whoever listens on the port now may be a stranger
+let renewal = ""; // never sent: whoever listens on the port now may be someone else
 
 // The token of a server that has been started again, as access.py works it out.
 async function tokenFor(salt) {

@@ -39,7 +39,7 @@ export function showNow(state, time) {
   const isOver = !command || ["finished", "planned"].includes(ending?.outcome);
   const doing = turn?.text ?? stage?.text ?? "Starting";
   const role = turn?.role ?? (stage?.role === "diagnostic" ? null : stage?.role);
-  const who = turn ? `played by ${turn.player}` : "played by rules";
+  const who = turn ? `done by ${turn.player}` : "done by rules";
   $("#now .doing").hidden = isOver;
   say($("#stage"), ending ? `Last at: ${doing}` : doing);
   fill($("#role"), [[role, who]], () =>

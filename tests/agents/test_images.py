@@ -16,7 +16,7 @@ from rra.agents.models.transcript import CLEARED, LOST, UNSEEN
 from rra.agents.tools import Toolbox
 from rra.base.errors import RraError
 from rra.base.layout import Layout
-from rra.cli import driving, mcp_server
+from rra.cli import agent_commands, mcp_server
 from rra.paper.reader import read_paper
 from tests.support.desk import KEY, SUBMIT, Desk
 from tests.support.model_server import call, say, status, think
@@ -112,7 +112,7 @@ def served(tmp_path):
 
 
 def test_an_outside_agent_gets_the_path(served):
-    said = CliRunner().invoke(driving.tool, [served, "view_figure", "figure=1", "--json"])
+    said = CliRunner().invoke(agent_commands.tool, [served, "view_figure", "figure=1", "--json"])
     path = Path(json.loads(said.stdout)["text"].rpartition(" at ")[2])
     assert path.parent == Path(served, "turn") and path.read_bytes().startswith(b"\x89PNG")
 

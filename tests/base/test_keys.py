@@ -14,7 +14,7 @@ import pytest
 
 import rra
 from rra.artifact import leaks
-from rra.artifact.searching import search
+from rra.artifact.key_search import search
 from rra.base.keys import ALLOWED, mask_json, mask_keys
 from rra.publish.export.main import export
 from tests.support.implementers import BLUEPRINT, Implementers

@@ -33,11 +33,11 @@ def test_text(run):
         1,
         "my code/a,b.py:1: error absolute-path /home/ann/100%{x}[red] [2J.csv is a path on the "
         "authors' machine.\n"
-        "    mend: Use a path relative to the code, or take it from a flag or an environment "
+        "    fix: Use a path relative to the code, or take it from a flag or an environment "
         "variable.\n"
         "my code/ask.py:1: warning interactive-prompt input() waits for a person. A run with "
         "closed input fails here.\n"
-        "    mend: Take the answer from a flag or an environment variable.\n\n"
+        "    fix: Take the answer from a flag or an environment variable.\n\n"
         "No paper was compared; --paper FILE gives one.\n"
         "1 error, 1 warning in 2 files and 0 commands; 1 silenced.\n",
     )
@@ -46,7 +46,7 @@ def test_text(run):
 def test_one_kind_does_not_flood_and_fail_on_moves_the_line(run, tmp_path):
     write(tmp_path, {"my code/a,b.py": "input()\n" * 20})
     status, text = run()
-    assert (status, text.count("warning interactive-prompt"), text.count("mend:")) == (0, 5, 1)
+    assert (status, text.count("warning interactive-prompt"), text.count("fix:")) == (0, 5, 1)
     assert "16 more like this" in text and "21 warnings" in text
     status, text = run("--all", "--fail-on", "warning")
     assert (status, text.count("warning interactive-prompt")) == (1, 21)
@@ -73,7 +73,7 @@ def test_github(run):
     assert error.startswith(
         "::error file=my code/a%2Cb.py,line=1,title=absolute-path::/home/ann/100%25{x}[red] [2J"
     )
-    assert warning.startswith("::warning ") and "%0Amend: Take" in warning
+    assert warning.startswith("::warning ") and "%0Afix: Take" in warning
     assert len(summary) == 2
 
 

@@ -2,8 +2,9 @@
 
 import pytest
 
+from rra.cli.terminal import print_results
 from rra.records.display import show_interval, show_measured, show_value
-from rra.records.results import Evidence, TaskResult
+from rra.records.results import Evidence, Results, TaskResult
 
 
 @pytest.mark.parametrize(
@@ -57,3 +58,17 @@ def test_a_value_gains_no_zero_that_the_code_did_not_write(printed, tokens, scal
         evidence=tuple(Evidence(token=token, **place) for token in tokens),
     )
     assert show_measured(task) == shown
+
+
+def test_the_table_shows_the_reason_where_there_is_no_basis(capsys, tmp_path):
+    tasks = (
+        TaskResult(id="a", status="reproduced", value=1, basis="exact"),
+        TaskResult(id="b", status="inconclusive", value=2, reason_code="shipped-result"),
+        TaskResult(id="c", status="blocked", reason_code="no-match"),
+    )
+    print_results(Results(experiments=(), tasks=tasks), tmp_path)
+    assert [line.split()[-2:] for line in capsys.readouterr().out.splitlines()[2:5]] == [
+        ["reproduced", "exact"],
+        ["inconclusive", "shipped-result"],
+        ["blocked", "no-match"],
+    ]

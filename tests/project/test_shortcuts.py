@@ -1,6 +1,8 @@
 """What is done for speed gives what the plain way gives."""
 
 import ast
+import json
+import shutil
 import subprocess
 import sys
 
@@ -37,6 +39,16 @@ def many(tmp_path_factory):
 def test_the_benchmarks_build_is_sound(many):
     assert rra.validate(many / "out").findings == ()
     assert [task.verdict for task in rra.audit(many / "out").tasks] == ["valid"] * 8
+
+
+def test_a_forged_value_names_its_task_and_spoils_no_other(many, tmp_path):
+    artifact = shutil.copytree(many / "out/artifact", tmp_path / "artifact")
+    manifest = json.loads((artifact / "rra.json").read_text())
+    forged = manifest["observations"]["tasks"][2]
+    forged["value"] += 1
+    (artifact / "rra.json").write_text(json.dumps(manifest))
+    assert {each.task for each in rra.validate(artifact).findings} == {forged["id"]}
+    assert [t.id for t in rra.audit(artifact).tasks if t.verdict == "invalid"] == [forged["id"]]
 
 
 def test_an_audit_leaves_the_page_that_a_report_would_write(many, tmp_path):

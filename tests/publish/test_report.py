@@ -42,7 +42,7 @@ def test_the_first_screen_says_what_matched_what_did_not_and_what_was_not_tried(
     assert "apples 90.64 ± 0.45 paper 90.6" in page["matched"]
     assert "✓ reproduced, exact" in page["matched"]
     assert "pears 70.64 ± 0.45 paper 81.0 variant shifted: 75.64, not scored" in page["unmatched"]
-    assert "plums Run 0 failed with exit status 3" in page["valueless"]
+    assert "plums Run 0 failed with exit status 3" in page["no_value"]
     assert "6 other numbers in the same table" in page["untried"]
     assert "1 conflict between paper and code" in page["header"]
 
@@ -156,7 +156,7 @@ def test_withheld_values_are_no_results(copy):
         (copy.artifact / name).write_bytes(content)
     page = Page(report(copy.artifact))
     assert "The observations are withheld" in page["header"] and "90.64" not in page["body"]
-    assert page["matched"] == "Matched 0" and "∅ withheld" in page["valueless"]
+    assert page["matched"] == "Matched 0" and "∅ withheld" in page["no_value"]
 
 
 def test_a_later_run_that_matches_the_artifact_does_not_mark_the_papers_cell(built, tmp_path):
@@ -164,7 +164,7 @@ def test_a_later_run_that_matches_the_artifact_does_not_mark_the_papers_cell(bui
     page = Page(tmp_path / "again" / "report.html")
     assert page["matched"].startswith("Matched the artifact 1 pears")
     assert "paper 81.0 ✗ mismatch" in page["matched"] and "mismatch" in page.cells["#task-2"]
-    assert "apples It was not among the tasks" in page["valueless"]
+    assert "apples It was not among the tasks" in page["no_value"]
     assert "7 learning_rate = 0.5" in page["conflicts"]
 
 

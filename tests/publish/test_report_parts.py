@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rra.paper.reader import read_paper
-from rra.publish.report.placing import placed
 from rra.publish.report.plot import plot_of
+from rra.publish.report.task_cells import placed
 from rra.records.plan import Task
 from rra.records.printed import parse_printed
 from rra.verdict.judge import Judge

@@ -72,7 +72,7 @@ def test_a_build_from_before_its_start_through_a_kill_to_its_replay(page, projec
             try:
                 page.shows("#running pre", HOSTILE)
                 assert page.text("#status") == "Running"
-                assert page.text("#role") == "Reproducer, played by rules"
+                assert page.text("#role") == "Reproducer, done by rules"
                 assert "'<b>{{ 1 }}'" in page.text("#running")
                 assert "No sandbox" in page.text("#warnings")
             finally:
@@ -143,7 +143,7 @@ def test_an_implementation_as_it_is_written(page, project, monkeypatch):
         work = pool.submit(cast.implement, project, prices=project.root / "prices.toml")
         try:
             page.open(client.url)
-            page.shows("#role", "Coder, turn 2, played by anthropic:any")
+            page.shows("#role", "Coder, turn 2, done by anthropic:any")
             page.shows("#memory", f"Summary {HOSTILE}")
             assert page.text("#stage") == "Writing arms.py"
             assert f"Repair arms.py: {HOSTILE}" in page.text("#subplan")
@@ -178,7 +178,7 @@ def test_a_benchmarks_trial_that_waits_for_an_agent_has_no_known_cost(page, proj
         page.open(client.url)
         page.shows("#trials", "Paused for an agent")
         page.click("#trials a")
-        page.shows("#role", "Reviewer of the plan, played by an outside agent")
+        page.shows("#role", "Reviewer of the plan, done by an outside agent")
         assert page.text("#status") == "Paused for an agent" and "rra next" in page.text("#ending")
         assert (page.text("#cost"), page.text("#tokens")) == ("unknown", "unknown")
         page.leave()

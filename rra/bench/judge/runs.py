@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from rra.artifact.rendering import one_line
 from rra.auditor import hash_checks
-from rra.auditor.static_checks import screen
+from rra.auditor.static_checks import check_tasks
 from rra.auditor.stored_build import StoredBuild
 from rra.measure.outcome import fault_of
 from rra.records.ledger import RunEntry
@@ -53,8 +53,8 @@ def what_ran(stored: StoredBuild) -> Ran:
         return Ran(plan.task, faults=(f"The ledger cannot vouch for any run: {why}.",))
     invalid = {
         name: lead.message
-        for name, each in screen(stored).items()
-        for lead in reversed(each.leads)
+        for name, each in check_tasks(stored).items()
+        for lead in reversed(each.suspicions)
         if lead.disposition == "confirmed"
     }
     faults = [f"The task {name} is invalid. {why}" for name, why in invalid.items()]

@@ -1,7 +1,6 @@
 """`appendix`: the artifact appendix of ACM and cTuning, under the headings of their template."""
 
-import re
-
+from rra.artifact.documents import direct_packages
 from rra.publish.export import tex, wording
 from rra.publish.export.credits import NO_DOI
 from rra.publish.export.output import ExportOutput, File, Open
@@ -24,9 +23,6 @@ def make(subject: ExportSource) -> ExportOutput:
     manifest, results, credits = subject.manifest, subject.results, subject.credits
     plan, environment = manifest.plan, manifest.environment
     locked = environment.conda | environment.packages if environment else {}
-    asked = (*environment.recipe.requirements, *environment.recipe.conda) if environment else ()
-    names = {re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", line)[0]).lower() for line in asked}
-    names.discard("python")  # the sentence has named it already
     uses_gpus = any(each.resources.gpus for each in plan.experiment)
     content = tex.render(
         "appendix.tex.j2",
@@ -40,7 +36,7 @@ def make(subject: ExportSource) -> ExportOutput:
         caveats=list(wording.caveats(results)),
         cautions=list(wording.cautions(manifest, results)),
         launch=wording.launch,
-        packages=[f"{name} {version}" for name, version in sorted(locked.items()) if name in names],
+        packages=[f"{name} {version}" for name, version in direct_packages(manifest).items()],
         locked=len(locked),
         gpus=manifest.machine.gpus if uses_gpus else (),
         peak=max((each.peak_memory or 0 for each in results.experiments), default=0),

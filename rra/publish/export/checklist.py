@@ -30,7 +30,7 @@ def make(subject: ExportSource) -> ExportOutput:
     )
     return ExportOutput(
         content,
-        next="settle the open items, and put it in the README that you publish",
+        next="answer the open items, and put it in the README that you publish",
         open=(_TRAINING, _MODELS),
         quoted=subject.manifest_quoted,
     )

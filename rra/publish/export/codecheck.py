@@ -52,7 +52,7 @@ def make(subject: ExportSource) -> ExportOutput:
     if not (files := list(_files(subject))):
         raise RraError(
             f"No experiment of {subject.root} completed, so a codechecker has no file to make.",
-            hint="reproduction_guideline.md says why. Mend that, and build again.",
+            hint="reproduction_guideline.md says why. Fix that, and build again.",
         )
     paper, read = credits.paper, manifest.paper
     title = paper.title or manifest.plan.title or (read and read.title)

@@ -84,7 +84,7 @@ class _Crate:
         sources = filter(None, (code.url, code.doi and f"https://doi.org/{code.doi}"))
         said = [wording.abstract(manifest), *wording.cautions(manifest, subject.results)]
         facts = {
-            "name": one_line(wording.name(manifest, subject.title)),
+            "name": one_line(wording.name(manifest)),
             "description": one_line(" ".join([*said, *(f"{o.marker}." for o in credits.open)])),
             "datePublished": datetime.datetime.now(datetime.UTC).date().isoformat(),
             "conformsTo": profile,
@@ -152,10 +152,11 @@ class _Crate:
         is_short = run and (run.exit != 0 or "metrics.json" not in run.outputs)
         has_failed = is_short and subject.has_failed(experiment)
         lock = subject.manifest.environment and subject.manifest.environment.lock
+        title = f"A scored run of {experiment.id}"
         action = self.add(
             f"#run/{quote(name)}",
             "CreateAction",
-            name=f"A scored run of {experiment.id}" + f", with seed {seed}" * (seed is not None),
+            name=title if seed is None else f"{title}, with seed {seed}",
             description=experiment.line if seed is None else with_seed(experiment.line, seed),
             instrument=launcher,
             object=[self._code, *([self._files[lock]] if lock in self._files else [])],
@@ -178,6 +179,6 @@ def make(subject: ExportSource) -> ExportOutput:
     return ExportOutput(
         crate.tree | {METADATA: File(crate.metadata() + b"\n")},
         next="deposit it, or open it with any RO-Crate tool",
-        open=(*subject.credits.open, *[_NO_RECORD] * (not subject.runs)),
+        open=subject.credits.open if subject.runs else (*subject.credits.open, _NO_RECORD),
         notes=subject.credits.notes,
     )

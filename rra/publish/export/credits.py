@@ -95,7 +95,7 @@ def _given_author(text: str) -> Author:
     if not (found and author):
         raise RraError(
             f"--author {text!r} cannot be read.",
-            hint="Write 'Family, Given', then if you wish <address> and an ORCID.",
+            hint="Write 'Family, Given', then optionally <address> and an ORCID.",
         )
     return replace(author, email=found[2] or "", orcid=found[3] or "")
 

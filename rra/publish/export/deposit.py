@@ -62,7 +62,7 @@ def _cff(subject: ExportSource) -> bytes:
         "cff-version": "1.2.0",
         "message": "If you use this artifact, please cite it and the paper that it is about.",
         "type": "software",
-        "title": one_line(wording.name(manifest, subject.title)),
+        "title": one_line(wording.name(manifest)),
         "abstract": one_line(wording.abstract(manifest)) + source,
         "authors": _cff_authors(credits.authors),
         "license": licences[0] if len(licences) == 1 else list(licences),
@@ -88,7 +88,7 @@ def _zenodo(subject: ExportSource) -> bytes:
         ("references", credits.paper.doi),
     )
     document = {
-        "title": one_line(wording.name(manifest, subject.title)),
+        "title": one_line(wording.name(manifest)),
         "upload_type": "software",
         "description": f"<p>{html.escape(one_line(wording.abstract(manifest)), quote=False)}</p>",
         "creators": creators or [{"name": NO_AUTHORS.marker}],

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from rra.artifact.searching import WHAT_TO_DO, Found, search
+from rra.artifact.key_search import WHAT_TO_DO, Found, search
 from rra.base.errors import RraError
 from rra.base.units import counted
 from rra.publish.export.output import ExportOutput, File

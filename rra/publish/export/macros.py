@@ -54,6 +54,10 @@ def make(subject: ExportSource) -> ExportOutput:
         lacking.setdefault(cause(result.reason or ""), []).append(result.id)
     renamed = [f"{task!r} is {name}" for task, name in keys.items() if task != name]
     cautions = list(wording.cautions(manifest, results))
+    notes = [f"Ids that TeX cannot read have other keys: {listed(renamed)}."] if renamed else []
+    notes += cautions[:_MOST_NOTES]
+    if len(cautions) > _MOST_NOTES:
+        notes.append("The guide has more such cautions.")
     first = next(iter(keys.values()), "ID")
     return ExportOutput(
         content,
@@ -61,9 +65,5 @@ def make(subject: ExportSource) -> ExportOutput:
         open=tuple(
             Open(what=f"a value for {listed(ids)}", how=why) for why, ids in lacking.items()
         ),
-        notes=(
-            *[f"Ids that TeX cannot read have other keys: {listed(renamed)}."] * bool(renamed),
-            *cautions[:_MOST_NOTES],
-            *["The guide has more such cautions."] * (len(cautions) > _MOST_NOTES),
-        ),
+        notes=tuple(notes),
     )

@@ -100,7 +100,7 @@ def export(
         if form.copies:
             notes += _left_out(subject)
         if withhold:
-            notes += redact.still_telling(subject)
+            notes += redact.values_in_code(subject)
             subject = redact.blinded(subject)
         made = form.make(subject)
         hashes = (*subject.manifest.files.values(), *subject.manifest.source.files.values())
@@ -152,16 +152,15 @@ def _audit(stored: StoredBuild) -> list[str]:
     if faults:
         raise RraError(
             "\n".join([f"{stored.root} fails its audit, so nothing was written.", *faults[:5]]),
-            hint="rra audit gives the evidence. Mend the cause, and build again.",
+            hint="rra audit gives the evidence. Fix the cause, and build again.",
         )
     doubted = [
         task.id
         for task in tasks
         if any(each.disposition == "open" and each.violation for each in task.findings)
     ]
-    return [f"The audit has an open doubt about {listed(doubted, 5)}; see rra audit."] * bool(
-        doubted
-    )
+    said = f"The audit has an open doubt about {listed(doubted, 5)}; see rra audit."
+    return [said] if doubted else []
 
 
 def _target(output: StrPath, form: _Format, stored: StoredBuild) -> Path:
@@ -217,4 +216,4 @@ def _left_out(subject: ExportSource) -> list[str]:
     known = {path.partition("/")[0] for path in subject.tree}
     known |= {*MADE_BY_USE, credits.CITATION, credits.ZENODO}
     names = [n for n in sorted(os.listdir(subject.root)) if n not in known and not is_litter(n)]
-    return [f"Left out, as no part of the artifact: {listed(names)}."] * bool(names)
+    return [f"Left out, as no part of the artifact: {listed(names)}."] if names else []

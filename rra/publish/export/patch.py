@@ -204,6 +204,6 @@ def make(subject: ExportSource) -> ExportOutput:
         b"".join(parts),
         next=f"in the authors' repository{base}, give it to git am or git apply",
         open=() if is_mailable else (_NO_AUTHOR,),
-        notes=(dirty,) * source.dirty,
+        notes=(dirty,) if source.dirty else (),
         quoted=(*series.quoted, *said),
     )

@@ -23,7 +23,7 @@ def blinded(subject: ExportSource) -> ExportSource:
     return replace(subject, manifest=manifest, replaced=pages)
 
 
-def still_telling(subject: ExportSource) -> list[str]:
+def values_in_code(subject: ExportSource) -> list[str]:
     """The code cannot be masked, and may ship the results of its authors' own runs."""
     measured = Measured(subject.manifest)
     paths = [
@@ -39,4 +39,4 @@ def still_telling(subject: ExportSource) -> list[str]:
         if any(measured.is_in(file.diff or "") for file in change.files)
     ]
     said = f"The code is left as it is, and has a number equal to a measured one: {listed(paths)}."
-    return [said] * bool(paths)
+    return [said] if paths else []

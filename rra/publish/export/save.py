@@ -98,7 +98,7 @@ def _zip(path: Path, form: str, tree: Mapping[str, Entry]) -> None:
                     f"The name {name!r} would not come out of a zip file as it went in.",
                     hint="Rename it in CODE, and build again.",
                 )
-            info = zipfile.ZipInfo(name + "/" * isinstance(entry, Folder), _TIME)
+            info = zipfile.ZipInfo(f"{name}/" if isinstance(entry, Folder) else name, _TIME)
             info.create_system = 3  # Unix, whose modes follow
             if isinstance(entry, File):
                 info.external_attr = (stat.S_IFREG | _mode(entry)) << 16

@@ -32,11 +32,6 @@ class ExportSource:
     runs: Mapping[str, RunEntry] = field(default_factory=dict)  # with a build's record
 
     @property
-    def title(self) -> str:
-        paper = self.manifest.paper
-        return self.manifest.plan.title or (paper and paper.title) or self.manifest.source.name
-
-    @property
     def results(self) -> Results:
         if self.manifest.observations is None:
             raise RraError(

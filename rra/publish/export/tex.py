@@ -7,8 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from rra.artifact.rendering import one_line
-from rra.base import shipped, units
+from rra.artifact.rendering import FILTERS, one_line
+from rra.base import shipped
 
 
 class Tex(str):
@@ -106,14 +106,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {
-        "tt": typewriter,
-        "number": number,
-        "counted": units.counted,
-        "listed": units.listed,
-        "duration": units.show_duration,
-        "size": units.show_size,
-    }
+    environment.filters |= FILTERS | {"tt": typewriter, "number": number}
     return environment
 
 

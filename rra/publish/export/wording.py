@@ -4,18 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rra.artifact.rendering import cause, plain
+from rra.artifact.scripts import launcher_name
 from rra.base.units import counted, listed
 from rra.records import display
 from rra.records.manifest import Manifest
 from rra.records.plan import Experiment, Task
 from rra.records.results import Results, TaskResult
-
-BASES = {
-    "exact": "equal to the paper at the precision that it prints",
-    "interval": "not equal, but within the variation from run to run",
-    "floor": "not equal, but within the task's tolerance, or too close to tell apart at the "
-    "precision and spread that the paper prints",
-}
 
 
 @dataclass(frozen=True)
@@ -64,8 +58,8 @@ def headline(manifest: Manifest) -> str:
     return warning + _of_this_code(manifest, said)
 
 
-def name(manifest: Manifest, title: str) -> str:
-    return f"{'Reimplementation' if manifest.implementation else 'Artifact'}: {title}"
+def name(manifest: Manifest) -> str:
+    return f"{'Reimplementation' if manifest.implementation else 'Artifact'}: {manifest.title}"
 
 
 def origin(manifest: Manifest) -> str:
@@ -88,7 +82,7 @@ def abstract(manifest: Manifest) -> str:
 
 def bases(results: Results) -> dict[str, str]:
     used = {task.basis for task in results.tasks}
-    return {basis: meaning for basis, meaning in BASES.items() if basis in used}
+    return {basis: meaning for basis, meaning in display.BASES.items() if basis in used}
 
 
 def caveats(results: Results) -> Iterator[str]:
@@ -119,16 +113,15 @@ def cautions(manifest: Manifest, results: Results) -> Iterator[str]:
         if finding.severity != "note" or finding.code in ("review", "method-disputed"):
             yield f"{finding.place}: {finding.message}" if finding.path else finding.message
     for later in manifest.reproductions:
-        without = f", with {', '.join(later.changes)}, which the first runs lacked" * bool(
-            later.changes
-        )
+        changes = ", ".join(later.changes)
+        without = f", with {changes}, which the first runs lacked" if changes else ""
         outcome = _of_this_code(manifest, display.rerun_headline(later.observations))
         yield f"Run again on {later.date}{without}. {outcome}"
 
 
 def launch(experiment: Experiment) -> str:
     """The shell line that makes all of its runs."""
-    script, last = f"bash experiments/run_{experiment.id}.sh", len(experiment.run_seeds) - 1
+    script, last = f"bash {launcher_name(experiment.id)}", len(experiment.run_seeds) - 1
     return f"for i in {{0..{last}}}; do {script} $i; done" if last else f"{script} 0"
 
 

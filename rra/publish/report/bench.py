@@ -15,7 +15,7 @@ from rra.records.scores import PaperScore, TaskScore
 
 
 @dataclass
-class Compared:
+class PaperRow:
     """One paper. Each map is by condition."""
 
     scores: dict[str, PaperScore] = field(default_factory=dict)
@@ -26,7 +26,7 @@ class Compared:
 
 def bench_context(bench: Bench, root: Path, *, is_beside: bool) -> dict[str, Any]:
     """`is_beside`: the page will lie in `root`, so links from it lead somewhere."""
-    papers: dict[str, Compared] = defaultdict(Compared)
+    papers: dict[str, PaperRow] = defaultdict(PaperRow)
     for trial in bench.trials:
         papers[trial.paper].trials[trial.condition] = trial
         path = f"{trial.folder}/{REPORT}"

@@ -21,7 +21,7 @@ class Listing:
 
 
 def _cut(line: str) -> str:
-    return line[:_LONGEST_LINE] + " …" * (len(line) > _LONGEST_LINE)
+    return f"{line[:_LONGEST_LINE]} …" if len(line) > _LONGEST_LINE else line
 
 
 def diff_of(change: FileChange) -> Listing:

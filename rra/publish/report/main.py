@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from rra.auditor.stored_build import StoredBuild
     from rra.records.audit import Audit
 
-    Ruled = tuple[StoredBuild, Audit]  # a folder that an audit has just read, and its rules' word
+    RuleAudit = tuple[
+        StoredBuild, Audit
+    ]  # a folder that an audit has just read, and what its rules found
 
 R = TypeVar("R", bound=Record)
 
@@ -74,7 +76,7 @@ def report(
 
 
 def keep_report(
-    root: Path, progress: Progress, hasher: Hasher | None = None, ruled: "Ruled | None" = None
+    root: Path, progress: Progress, hasher: Hasher | None = None, ruled: "RuleAudit | None" = None
 ) -> None:
     """For a command that has just finished in `root`. Its results stand even if no page can.
 
@@ -98,7 +100,7 @@ def keep_report(
 
 
 def _renewed(
-    root: Path, hasher: Hasher | None, stamp: str, ruled: "Ruled | None"
+    root: Path, hasher: Hasher | None, stamp: str, ruled: "RuleAudit | None"
 ) -> tuple[bytes, list[str]]:
     try:
         return _rendered(root, root / REPORT, None, hasher, stamp, ruled)
@@ -145,7 +147,7 @@ def _rendered(
     paper: Paper | None,
     hasher: Hasher | None,
     stamp: str,
-    ruled: "Ruled | None" = None,
+    ruled: "RuleAudit | None" = None,
 ) -> tuple[bytes, list[str]]:
     """The page, and the tasks that it shows as invalid."""
     try:
@@ -167,7 +169,7 @@ def _rendered(
     except OSError as error:
         raise RraError(f"Cannot read {error.filename or root}: {error.strerror}.") from None
     invalid = [each.task.id for each in context["tasks"] if each.is_invalid]
-    # One that shows an invalid task is made anew each time, so that each build warns of it.
+    # One that shows an invalid task is made again each time, so that each build warns of it.
     return page("study.html.j2", "" if invalid else stamp, **context), invalid
 
 

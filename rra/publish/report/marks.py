@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rra.records.display import BASES
 from rra.records.results import Basis, TaskStatus
 
 
@@ -20,34 +21,21 @@ class Mark:
 
 
 _MATCHES: dict[Basis | None, Mark] = {
-    mark.basis: mark
-    for mark in (
-        Mark("reproduced", "✓", "good", "equal at the printed precision", "matched", "exact"),
-        Mark(
-            "reproduced", "≈", "good", "within the variation from run to run", "matched", "interval"
-        ),
-        Mark(
-            "reproduced",
-            "~",
-            "doubt",
-            "not equal, but within the task's tolerance, or too close to tell apart at the "
-            "precision and spread that the paper prints",
-            "matched",
-            "floor",
-        ),
-        Mark("reproduced", "✓", "good", "within the interval", "matched"),
-    )
+    "exact": Mark("reproduced", "✓", "good", BASES["exact"], "matched", "exact"),
+    "interval": Mark("reproduced", "≈", "good", BASES["interval"], "matched", "interval"),
+    "floor": Mark("reproduced", "~", "doubt", BASES["floor"], "matched", "floor"),
+    None: Mark("reproduced", "✓", "good", "within the interval", "matched"),
 }
-_OTHERS = {  # the gravest first
+_OTHERS = {  # the most serious first
     mark.status: mark
     for mark in (
         Mark("invalid", "!", "bad", "the audit found no honest measurement", "unmatched"),
         Mark("mismatch", "✗", "bad", "outside the interval", "unmatched"),
-        Mark("inconclusive", "?", "doubt", "the runs cannot carry a verdict", "unmatched"),
+        Mark("inconclusive", "?", "doubt", "the runs are not enough to decide", "unmatched"),
         Mark("measured", "•", "plain", "a value with nothing to compare it with", "measured"),
-        Mark("blocked", "∅", "none", "no value was obtained", "valueless"),
-        Mark("resource-limit", "∅", "none", "it needs more time or hardware", "valueless"),
-        Mark("withheld", "∅", "none", "the artifact leaves its values out", "valueless"),
+        Mark("blocked", "∅", "none", "no value was obtained", "no_value"),
+        Mark("resource-limit", "∅", "none", "it needs more time or hardware", "no_value"),
+        Mark("withheld", "∅", "none", "the artifact leaves its values out", "no_value"),
     )
 }
 WITHHELD = _OTHERS["withheld"]

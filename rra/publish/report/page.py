@@ -1,4 +1,4 @@
-"""Render a page that stands alone, and in which a stranger's text stays text and shows no key."""
+"""Render a self-contained page, in which untrusted text is escaped and keys are masked."""
 
 import base64
 import hashlib
@@ -12,11 +12,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from rra.artifact.compiled import Compiled
-from rra.artifact.rendering import cause
-from rra.base import shipped, units
+from rra.artifact.rendering import FILTERS
+from rra.base import shipped
 from rra.base.keys import mask_keys
 from rra.base.secrets import secrets
-from rra.records import display, usage
+from rra.records import usage
 
 OPENING = b"<!doctype html>\n<!-- rra report "
 
@@ -36,7 +36,7 @@ def _visible(own: tuple[str, ...], value: Any) -> Any:
 
 
 def _ended(text: str) -> str:
-    return text + "." * bool(text and not text.rstrip().endswith((".", "?", "!", "”")))
+    return f"{text}." if text and not text.rstrip().endswith((".", "?", "!", "”")) else text
 
 
 @cache
@@ -51,19 +51,11 @@ def _environment(own: tuple[str, ...]) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters |= FILTERS
     environment.filters |= {
-        "cause": cause,
         "ended": _ended,
-        "counted": units.counted,
-        "listed": units.listed,
-        "duration": units.show_duration,
-        "size": units.show_size,
         "cost": usage.show_cost,
         "total_cost": usage.total_cost,
-        "rerun_headline": display.rerun_headline,
-        "measured": display.show_measured,
-        "interval": display.show_interval,
-        "like": display.show_value,
     }
     return environment
 

@@ -12,7 +12,7 @@ from rra.publish.report.figures import figures
 from rra.publish.report.listings import diff_of, excerpt_of
 from rra.publish.report.marks import EVERY
 from rra.publish.report.tables import marked, paper_of
-from rra.publish.report.tasks import Shown, shown_tasks
+from rra.publish.report.tasks import TaskView, task_views
 from rra.records.audit import Audit
 from rra.records.display import headline, rerun_headline
 from rra.records.ledger import RunEntry
@@ -23,7 +23,7 @@ _AGAINST_PAPER = ("contradiction", "missing-implementation", "paper-silent")
 
 
 @dataclass
-class Spent:
+class RunTotals:
     runs: int = 0
     seconds: float = 0
 
@@ -32,7 +32,7 @@ def context_of(
     stored: StoredBuild, paper: Paper | None, ruled: Audit | None = None
 ) -> dict[str, Any]:
     manifest, checked = stored.manifest, audited(stored, ruled)
-    tasks, paper = shown_tasks(stored, checked.audit), paper or paper_of(stored)
+    tasks, paper = task_views(stored, checked.audit), paper or paper_of(stored)
     results, published = stored.results, manifest.observations
     # What the build found about the code holds for a later run of it too.
     own, earlier = (each.findings if each else () for each in (results, published))
@@ -41,14 +41,15 @@ def context_of(
     runs = list(stored.runs.values())
     marks = {mark for each in tasks for mark in (each.mark, each.against_paper)}
     dates = sorted(run.ended[:10] for run in runs if run.kind == "scored")
-    title = manifest.plan.title or (manifest.paper and manifest.paper.title)
     # A doubt of the audit stands with its task, as it is now.
-    leads = {code for each in tasks for code in each.result.doubts if code not in each.other_doubts}
+    suspicions = {
+        code for each in tasks for code in each.result.doubts if code not in each.other_doubts
+    }
     return {
         "m": manifest,
         "is_old_rule": stored.judge.rule < NEWEST_RULE,
         "subject": stored.subject,
-        "title": title or manifest.source.name,
+        "title": manifest.title,
         "date": dates[-1] if dates else None,
         "results": results,
         "headline": _headline(stored, tasks),
@@ -60,7 +61,9 @@ def context_of(
         "tables": tables,
         "unplaced": unplaced,
         "conflicts": [(each, excerpt_of(each, stored.code)) for each in conflicts],
-        "findings": [each for each in own if not _is_conflict(each) and each.code not in leads],
+        "findings": [
+            each for each in own if not _is_conflict(each) and each.code not in suspicions
+        ],
         "faults": [each for each in stored.faults if each.severity == "error"],
         "audited": checked,
         "figures": figures(stored),
@@ -74,8 +77,8 @@ def context_of(
     }
 
 
-def _grouped(tasks: Sequence[Shown]) -> dict[str, list[Shown]]:
-    groups: dict[str, list[Shown]] = {mark.group: [] for mark in EVERY}
+def _grouped(tasks: Sequence[TaskView]) -> dict[str, list[TaskView]]:
+    groups: dict[str, list[TaskView]] = {mark.group: [] for mark in EVERY}
     for mark in EVERY:
         groups[mark.group] += [each for each in tasks if each.mark == mark]
     return groups
@@ -85,7 +88,7 @@ def _is_conflict(finding: Finding) -> bool:
     return finding.code in _AGAINST_PAPER or bool(finding.quote)
 
 
-def _headline(stored: StoredBuild, tasks: Sequence[Shown]) -> str:
+def _headline(stored: StoredBuild, tasks: Sequence[TaskView]) -> str:
     """A task that the audit has invalidated counts as that, and as nothing else."""
     if not stored.results:
         return "The observations are withheld, so nothing here is a result."
@@ -100,18 +103,18 @@ def _headline(stored: StoredBuild, tasks: Sequence[Shown]) -> str:
     return rerun_headline(results) if stored.subject == "reproduction" else headline(results)
 
 
-def _cheapest(tasks: Sequence[Shown]) -> Shown | None:
+def _cheapest(tasks: Sequence[TaskView]) -> TaskView | None:
     """By time alone, so that the command favours no verdict."""
 
-    def seconds(each: Shown) -> float:
+    def seconds(each: TaskView) -> float:
         return (each.ended.seconds or 0) * len(each.result.values) if each.ended else 0
 
     with_value = [t for t in tasks if t.result.value is not None or t.mark.status == "withheld"]
     return min((t for t in with_value if not t.is_invalid), key=seconds, default=None)
 
 
-def _spent(runs: Sequence[RunEntry]) -> dict[str, Spent]:
-    sums: dict[str, Spent] = defaultdict(Spent)
+def _spent(runs: Sequence[RunEntry]) -> dict[str, RunTotals]:
+    sums: dict[str, RunTotals] = defaultdict(RunTotals)
     for run in runs:
         sums[run.kind].runs += 1
         sums[run.kind].seconds += run.seconds

@@ -9,8 +9,8 @@ from itertools import groupby
 from rra.auditor.stored_build import StoredBuild
 from rra.base.errors import RraError
 from rra.paper.table_parts import Labels, arranged
-from rra.publish.report.placing import placed
-from rra.publish.report.tasks import Shown
+from rra.publish.report.task_cells import placed
+from rra.publish.report.tasks import TaskView
 from rra.records.draft import Draft
 from rra.records.paper import Cell, Paper, Table
 
@@ -18,15 +18,15 @@ _MOST_TRIED = 3
 
 
 @dataclass(frozen=True)
-class Grid:
+class TableGrid:
     heads: list[list[tuple[str, int]]]  # each row's labels, with the columns that they span
-    rows: list[tuple[str, list[tuple[Cell | None, list[Shown]]]]]
+    rows: list[tuple[str, list[tuple[Cell | None, list[TaskView]]]]]
 
 
 @dataclass(frozen=True)
-class Marked:
+class MarkedTable:
     table: Table
-    grids: list[Grid]
+    grids: list[TableGrid]
     tried: int
     untried: int  # cells with a number and no task
 
@@ -54,20 +54,20 @@ def paper_of(stored: StoredBuild) -> Paper | None:
 
 
 def marked(
-    stored: StoredBuild, tables: Sequence[Table], tasks: Sequence[Shown]
-) -> tuple[list[Marked], list[Shown]]:
+    stored: StoredBuild, tables: Sequence[Table], tasks: Sequence[TaskView]
+) -> tuple[list[MarkedTable], list[TaskView]]:
     """The tables, and the tasks whose reported value has no certain place in them."""
     cells = placed([each.task for each in tasks], stored.manifest.printed, tables)
-    standing: dict[int, list[Shown]] = defaultdict(list)
+    standing: dict[int, list[TaskView]] = defaultdict(list)
     for each in (each for each in tasks if each.task.id in cells):
         standing[id(cells[each.task.id])].append(each)
     unplaced = [each for each in tasks if each.printed and each.task.id not in cells]
     return [_marked(table, standing) for table in tables if table.cells], unplaced
 
 
-def _marked(table: Table, standing: dict[int, list[Shown]]) -> Marked:
+def _marked(table: Table, standing: dict[int, list[TaskView]]) -> MarkedTable:
     grids = [
-        Grid(
+        TableGrid(
             _heads(part.columns),
             [
                 (" / ".join(labels), [(cell, standing.get(id(cell), [])) for cell in cells])
@@ -77,7 +77,7 @@ def _marked(table: Table, standing: dict[int, list[Shown]]) -> Marked:
         for part in arranged(table)
     ]
     tried = sum(id(cell) in standing for cell in table.cells)
-    return Marked(table, grids, tried, sum(c.value is not None for c in table.cells) - tried)
+    return MarkedTable(table, grids, tried, sum(c.value is not None for c in table.cells) - tried)
 
 
 def _heads(columns: Sequence[Labels]) -> list[list[tuple[str, int]]]:

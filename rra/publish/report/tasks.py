@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rra.artifact.redact import unobserved
-from rra.artifact.scripts import launcher_name
 from rra.auditor.search_limit import searching
 from rra.auditor.stored_build import StoredBuild
 from rra.base.keys import mask_keys
 from rra.extract import with_seed
+from rra.publish.export.wording import launch
 from rra.publish.report.marks import WITHHELD, Mark, mark_of
 from rra.publish.report.plot import Plot, plot_of
 from rra.records.audit import Audit, AuditFinding, TaskAudit
@@ -22,7 +22,7 @@ from rra.verdict.recheck import places_of
 
 
 @dataclass(frozen=True)
-class Source:
+class RunValue:
     """One run's value."""
 
     value: float
@@ -33,7 +33,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Shown:
+class TaskView:
     anchor: str
     task: Task
     result: TaskResult
@@ -64,29 +64,29 @@ class Shown:
         return mark_of(result.paper_status or again.status, again.basis)
 
     @cached_property
-    def leads(self) -> list[AuditFinding]:
+    def suspicions(self) -> list[AuditFinding]:
         """Without those that only say what the page says once for all."""
         found = self.audit.findings if self.audit else ()
         return [each for each in found if each.code not in ("no-record", "no-value")]
 
     @property
     def is_doubted(self) -> bool:
-        return not self.is_invalid and any(each.disposition == "open" for each in self.leads)
+        return not self.is_invalid and any(each.disposition == "open" for each in self.suspicions)
 
     @property
     def other_doubts(self) -> list[str]:
-        """Those about the paper's number, which are no leads of the audit."""
-        leads = {each.code for each in self.leads}
-        return [code for code in self.result.doubts if code not in leads]
+        """Those about the paper's number, which are no suspicions of the audit."""
+        suspicions = {each.code for each in self.suspicions}
+        return [code for code in self.result.doubts if code not in suspicions]
 
     @property
     def doubts(self) -> tuple[str, ...]:
-        still_open = (each.code for each in self.leads if each.disposition == "open")
+        still_open = (each.code for each in self.suspicions if each.disposition == "open")
         return (*still_open, *self.other_doubts)
 
     @property
     def reason(self) -> str:
-        return self.leads[0].message if self.is_invalid else self.result.reason or ""
+        return self.suspicions[0].message if self.is_invalid else self.result.reason or ""
 
     @property
     def plot(self) -> Plot | None:
@@ -96,41 +96,41 @@ class Shown:
         own = self.experiment.variants if self.experiment else ()
         return next((each for each in own if each.id == name), None)
 
-    def sources(self, variant: str | None = None) -> Iterator[Source]:
+    def sources(self, variant: str | None = None) -> Iterator[RunValue]:
         planned = self.variant(variant)
         line = (planned and planned.command) or (self.experiment.line if self.experiment else "")
         of = next((each for each in self.result.variants if each.id == variant), self.result)
         for value, cited in zip(of.values, of.evidence, strict=False):
             run = self.stored.runs.get(cited.run)
             command = run.command if run else with_seed(line, cited.seed)
-            yield Source(value, cited, _split(self.task, cited), self._in_full(command, cited), run)
+            yield RunValue(
+                value, cited, _split(self.task, cited), self._in_full(command, cited), run
+            )
 
     def _in_full(self, command: str, cited: Evidence) -> str:
         """With the folder and the variables, through which a seed may come."""
         if not (experiment := self.experiment):
             return command
-        steps = [f"cd {shlex.quote(experiment.workdir)}"] * (experiment.workdir != ".")
+        steps = [] if experiment.workdir == "." else [f"cd {shlex.quote(experiment.workdir)}"]
         pairs = (f"{k}={shlex.quote(with_seed(v, cited.seed))}" for k, v in experiment.env.items())
-        steps += [f"export {' '.join(pairs)}"] * bool(experiment.env)
+        if experiment.env:
+            steps.append(f"export {' '.join(pairs)}")
         return "; ".join([*steps, command])
 
     def commands(self) -> list[str]:
         """What gives this number again, from the artifact's folder."""
         if not self.experiment:
             return []
-        name, count = self.experiment.id, len(self.experiment.run_seeds)
-        launch = f"bash {launcher_name(name)}"
+        name = self.experiment.id
         plan = self.stored.plan
         needed = (plan.experiments[each] for each in (*plan.ancestors(self.experiment), name))
         data = [f"bash setup/02_data.sh {each.id}" for each in needed if plan.data_of(each)]
-        if count == 1:
-            return [*data, f"{launch} 0", f"cat outputs/{name}/run0/metrics.json"]
-        loop = f"for i in {{0..{count - 1}}}; do {launch} $i; done"
-        return [*data, loop, f"cat outputs/{name}/run*[0-9]/metrics.json"]
+        runs = "run0" if len(self.experiment.run_seeds) == 1 else "run*[0-9]"
+        return [*data, launch(self.experiment), f"cat outputs/{name}/{runs}/metrics.json"]
 
 
 def _split(task: Task, cited: Evidence) -> tuple[str, str, str]:
-    """The same digits can stand in a line twice. Where it is unsure which was read, none is."""
+    """The same digits can appear twice in a line. Where it is unsure which was read, none is."""
     cited = cited.model_copy(update={"quote": mask_keys(cited.quote)})  # before it is in pieces
     quote, token, starts = cited.quote, cited.token, places_of(cited)
     if starts[1:] and task.extract and task.extract.pattern:
@@ -142,14 +142,14 @@ def _split(task: Task, cited: Evidence) -> tuple[str, str, str]:
     return quote[: starts[0]], token, quote[starts[0] + len(token) :]
 
 
-def shown_tasks(stored: StoredBuild, audit: Audit) -> list[Shown]:
+def task_views(stored: StoredBuild, audit: Audit) -> list[TaskView]:
     results, plan = stored.results or unobserved(stored.manifest), stored.plan
     stated = {result.id: result for result in results.tasks}
     ended = {each.id: each for each in results.experiments} if stored.results else {}
     audits = {each.id: each for each in audit.tasks}
     unrun = "It was not among the tasks of this run."
     return [
-        Shown(
+        TaskView(
             f"task-{number}",
             task,
             stated.get(task.id)

@@ -46,19 +46,19 @@ class Feed:
     def __init__(self, folder: UntrustedFolder) -> None:
         self.folder = folder
         self._lock = threading.Lock()
-        self._story = _Story(folder)
+        self._timeline = _Timeline(folder)
 
     def since(self, edition: str, after: int) -> dict[str, object]:
-        """The next items. A page that holds another edition gets all of them anew."""
+        """The next items. A page that holds another edition gets all of them again."""
         with self._lock:
-            story = self._up_to_date()
-            start = after if edition == story.edition else 0
+            timeline = self._up_to_date()
+            start = after if edition == timeline.edition else 0
             return {
-                "edition": story.edition,
-                "items": story.items[start : start + PAGE],
-                "more": len(story.items) > start + PAGE,
-                "alive": story.is_alive,
-                "newer": story.is_newer,
+                "edition": timeline.edition,
+                "items": timeline.items[start : start + PAGE],
+                "more": len(timeline.items) > start + PAGE,
+                "alive": timeline.is_alive,
+                "newer": timeline.is_newer,
                 "now": time.time(),
             }
 
@@ -72,16 +72,16 @@ class Feed:
         with self._lock:
             return self._up_to_date().invalid.get(results, ())
 
-    def _up_to_date(self) -> "_Story":
+    def _up_to_date(self) -> "_Timeline":
         try:
-            self._story.read_on()
+            self._timeline.read_on()
         except Replaced:
-            self._story = _Story(self.folder)
-            self._story.read_on()
-        return self._story
+            self._timeline = _Timeline(self.folder)
+            self._timeline.read_on()
+        return self._timeline
 
 
-class _Story:
+class _Timeline:
     def __init__(self, folder: UntrustedFolder) -> None:
         self.edition = secrets.token_hex(8)
         self.items: list[Item] = []
@@ -103,13 +103,13 @@ class _Story:
         was_alive = has_writer(self._folder, EVENTS)
         # The ledger comes first, so that the event which began each of its runs is read too.
         entries = list(self._entries())
-        new = list(self._told())
+        new = list(self._new_events())
         new += [item for entry in entries for item in self._ran(*entry)]
         self.is_alive = was_alive or has_writer(self._folder, EVENTS)
         self._add(sorted(new, key=lambda item: item["time"]))
         if self._completed < 0 or (not self.is_alive and self._completed < len(self.items)):
             when = self.items[-1]["time"] if self.items else 0.0
-            self._add([item | {"time": when} for item in self._untold()])
+            self._add([item | {"time": when} for item in self._missing_events()])
             self._completed = len(self.items)
 
     def _add(self, items: list[Item]) -> None:
@@ -129,7 +129,7 @@ class _Story:
                 keys = run.model_dump(include={*_OF_A_RUN, "seed", "exit", "seconds"})
                 yield keys, _seconds(run.started), _seconds(run.ended)
 
-    def _told(self) -> Iterator[Item]:
+    def _new_events(self) -> Iterator[Item]:
         for document in filter(self._is_readable, self._events.new()):
             with suppress(ValueError, KeyError, TypeError, OverflowError):
                 event = _ANY_EVENT.validate_python(document)
@@ -158,10 +158,10 @@ class _Story:
         self.logs[name] = f"record/runs/{name}", True
         yield keys | {"event": "ran", "time": max(ended, self._launched.get(name, started))}
 
-    def _untold(self) -> Iterator[Item]:
+    def _missing_events(self) -> Iterator[Item]:
         """What the record has and the events lack: after a kill, or where there are none."""
         for turn in self._folder.names("record/transcripts"):
-            yield from self._untold_usage(turn, self._folder.within(f"record/transcripts/{turn}"))
+            yield from self._missing_usage(turn, self._folder.within(f"record/transcripts/{turn}"))
         if "blueprint" not in self._kinds:
             with suppress(ValidationError):
                 state = Writing.model_validate_json(self._folder.read("record/writing.json") or b"")
@@ -169,7 +169,7 @@ class _Story:
         if "start" not in self._kinds and (results := self._folder.read(RESULTS)):
             yield self._noted(Ended(outcome="finished", results=sha256_bytes(results)))
 
-    def _untold_usage(self, turn: str, folder: UntrustedFolder) -> Iterator[Item]:
+    def _missing_usage(self, turn: str, folder: UntrustedFolder) -> Iterator[Item]:
         lines = (folder.read(USAGE) or b"").splitlines()
         usages = by_role(requests_among(map(parsed, lines)))
         for spent in (Spent(turn=turn, usage=usage) for usage in usages):

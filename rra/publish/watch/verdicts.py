@@ -33,7 +33,9 @@ def verdicts(feed: Feed, sha256: str) -> dict[str, object] | None:
     tasks = (t.model_copy(update=_INVALID) if t.id in invalid else t for t in results.tasks)
     results = results.model_copy(update={"tasks": tuple(tasks)})
     codes = {finding.code for finding in results.findings}
-    headline = "A reimplementation. " * ("reimplementation" in codes) + rerun_headline(results)
+    headline = rerun_headline(results)
+    if "reimplementation" in codes:
+        headline = f"A reimplementation. {headline}"
     parts = {
         "tasks": [_row(task) for task in results.tasks[:_MOST_ROWS]],
         "experiments": [

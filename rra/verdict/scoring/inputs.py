@@ -140,7 +140,7 @@ def _observed(sheet: Sheet, key: Key, rows: list[Row]) -> Reference:
         try:
             values.append(_cell(sheet, row))
         except NoValue as error:
-            hint = f"Each row is one observation of its task, {row.task[:80]!r}. Mend or remove it."
+            hint = f"Each row is one observation of its task, {row.task[:80]!r}. Fix or remove it."
             raise sheet.error(row.line, str(error), hint) from None
     reported, printed = None, None
     for cell, line in {row.reported: row.line for row in rows}.items():
@@ -150,9 +150,9 @@ def _observed(sheet: Sheet, key: Key, rows: list[Row]) -> Reference:
         try:
             parsed = parse_printed(plain)
         except ValueError as error:
-            raise sheet.error(line, str(error), "Mend it, or leave reported empty.") from None
+            raise sheet.error(line, str(error), "Fix it, or leave reported empty.") from None
         if abs(parsed.value) > LARGEST_VALUE:
-            raise sheet.error(line, f"{cell[:80]!r} is too large to be a result", "Mend it.")
+            raise sheet.error(line, f"{cell[:80]!r} is too large to be a result", "Fix it.")
         if printed is None:
             reported, printed = plain, parsed
         elif printed.value != parsed.value:
@@ -190,7 +190,7 @@ def _result(task: _Recorded) -> Result:
 
 
 def _reference(key: Key, task: _Recorded) -> Reference:
-    """The observations that a build counts. A task that it could not stand by has none."""
+    """The observations that a build counts. A task without a sound value has none."""
     values: tuple[float, ...] = ()
     if isinstance(result := _result(task), Obtained):
         pooled = task.values if is_pooled(task.statistic, task.seed_ignored) else ()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO
 
-from rra.artifact.unpacking import Place, Unpacking
+from rra.artifact.archives import Place, Unpacking
 from rra.base.keys import ALLOWED, Key, keys_in, mask_keys
 from rra.base.units import listed
 

@@ -1,4 +1,4 @@
-"""One task whose value has been traced: what every search for a lead starts from."""
+"""One task whose value has been traced: what every search for a suspicion starts from."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from rra.verdict.recount import printed_of
 
 
 @dataclass(frozen=True)
-class Case:
+class TracedTask:
     stored: StoredBuild
     task: Task
     result: TaskResult  # as its values are judged, before anything overrules that
@@ -52,7 +52,7 @@ class Case:
         return " ; ".join(filter(None, (self.task.metric, self.task.location, self.task.id)))
 
     @cached_property
-    def lead_in(self) -> str:
+    def before_number(self) -> str:
         """The cited line up to the number, which may stand in it more than once."""
         cited, extract = self.cited, self.task.extract
         pattern = with_seed(extract.pattern or "", cited.seed) if extract else ""
@@ -67,7 +67,7 @@ class Case:
         extract = self.task.extract
         if extract and not extract.pattern:
             return words(extract.key or extract.column or "")
-        before = words(self.lead_in)
+        before = words(self.before_number)
         last = max((n for n, word in enumerate(before) if "." in word), default=-1)
         return before[last + 1 :]
 

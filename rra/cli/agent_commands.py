@@ -25,7 +25,7 @@ def next_(output: str, fail_on: str, as_json: bool) -> int:
 
     For a build that was started with --agent external.
     """
-    from rra.cli import printing
+    from rra.cli import terminal
     from rra.cli.external_agent import next_role
     from rra.cli.live import live_progress
 
@@ -39,7 +39,7 @@ def next_(output: str, fail_on: str, as_json: bool) -> int:
         click.echo(printable(found.brief or "", keep="\t"))
     if not found.results:
         return 0
-    return printing.conclude(
+    return terminal.conclude(
         found.results, Path(output), fail_on, plan_only=found.plan_only, quietly=as_json
     )
 
