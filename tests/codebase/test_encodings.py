@@ -41,6 +41,12 @@ def test_a_line_that_was_read_can_be_replaced(tmp_path, encoding, line):
     assert encoding == "utf-16" or undo(change, after) == before
 
 
+def test_a_file_in_ascii_takes_new_text_as_utf_8(tmp_path):
+    words = "abc def\n" * 10_000
+    code = edited(tmp_path, f"{words}lr = 1".encode(), "lr = 1", "η = 1")
+    assert code.read("train.py") == f"{words}η = 1".encode()
+
+
 def test_text_that_the_file_cannot_hold_is_refused(tmp_path):
     with pytest.raises(EditError, match="cannot hold the new text"):
         edited(tmp_path, "# café\nlr = 1\n".encode("cp1252"), "lr = 1", "η = 1")
