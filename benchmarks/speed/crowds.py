@@ -70,7 +70,7 @@ def crowd(folder: Path, tasks: int, experiments: int) -> None:
     (code / "rra.toml").write_text("\n\n".join(plan) + "\n")
     with (
         patch("rra.execution.executors.local.perform", _InProcess(folder / "status.json")),
-        patch("rra.pipeline.build.keep_report", lambda root, *_: (root / REPORT).touch()),
+        patch("rra.pipeline.final_results.keep_report", lambda root, *_: (root / REPORT).touch()),
     ):
         rra.build(code, folder / "out", progress=rra.Progress())
 

@@ -89,7 +89,7 @@ def _row(each: "BenchCondition") -> list[str]:
         str(len(each.recoveries)),
         str(len(each.reversals)),
         "unknown" if each.tokens is None else f"{each.tokens:,}",
-        show_cost(each.cost).removeprefix("cost "),
+        "unknown" if each.cost is None else show_cost(each.cost),
         "unknown" if each.seconds is None else show_duration(each.seconds),
     ]
 

@@ -88,7 +88,7 @@ class _Module:
                 return [
                     v for k, v in zip(keys, values, strict=True) if getattr(k, "value", 0) in SLOTS
                 ]
-            case ast.Call(args=given):
+            case ast.Call(args=given) if _callee(node) != ".__init__":
                 known = places.get(name := _callee(node), {})
                 key = len(given) if name[0] == "." else self._imported.get(name, self._name)
                 slots = known[key] if key in known else set().union(*known.values())
