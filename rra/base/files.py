@@ -17,7 +17,7 @@ from pydantic import BaseModel
 
 UNFINISHED = ".writing-"  # how the name of a file begins until it is whole
 # Among all the encodings that chardet knows, the "±" of a short Windows file passes for Cyrillic.
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _ENCODINGS = (*_UNICODE, "cp1252", "gb18030", "cp932")  # Windows-1252, GBK and Shift-JIS
 
 
@@ -26,7 +26,8 @@ def encoding_of(data: bytes) -> str | None:
     import chardet  # slow to load, and `rra --help` does not need it
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
-    return "utf-8" if found == "ascii" else found  # so that an edit can add any character
+    # Plain ASCII fits both, and only UTF-8 lets an edit add any character.
+    return "utf-8" if found == "Windows-1252" and data.isascii() else found
 
 
 def decode(data: bytes) -> str:
