@@ -87,7 +87,7 @@ def test_the_gate_checks_lines_quotes_and_every_lead(out):
     assert "Line 4 has it" in misplaced and "no paper to quote" in misplaced
     assert "no file '../code/run.py'" in outside
     assert result.tasks[0].verdict == "uncertain"
-    assert "refused it 5 times" in result.findings[0].message
+    assert "refused 5 times" in result.findings[0].message
 
 
 def test_a_new_charge_needs_a_failed_refutation_and_tools_only_read(out):
