@@ -18,10 +18,10 @@ class GiveUp(Record):
 
 @dataclass(frozen=True)
 class Assignment:
-    """One turn at one role. It is all that the player is told."""
+    """One turn at one role. It is all that the agent is told."""
 
     role: str  # intake, planner, reviewer and so on
-    charter: str  # the rules of the work, the same for every role
+    system_prompt: str  # the rules of the work, the same for every role
     brief: str
     toolbox: Toolbox  # `submit` and `give_up` are among its tools
     folder: Path  # for this turn's transcript; the same one again when the turn is resumed
@@ -45,7 +45,7 @@ class AgentBackend(Protocol):
         """Who plays the role, for the record. None if nobody does."""
 
     def play(self, assignment: Assignment) -> str | None:
-        """Work until the turn is over. Returns why the player could not finish, if it could not.
+        """Work until the turn is over. Returns why the agent could not finish, if it could not.
 
-        Raises Stopped at a limit or an outage, and RraError where only the user can mend it.
+        Raises Stopped at a limit or an outage, and RraError where only the user can fix it.
         """

@@ -1,4 +1,4 @@
-"""Players outside our sandbox: a coding agent that rra starts, and one that calls rra itself."""
+"""Back ends outside our sandbox: a coding agent that rra starts, and one that calls rra itself."""
 
 import os
 import shlex

@@ -23,7 +23,7 @@ _REMADE = ("record/raw/", "record/runs/", "artifact/")
 _INSTALLED = ("environments", "caches", "slurm")
 
 
-class _Sealed(Record):
+class _Snapshot(Record):
     files: Tree  # of the build's folder
     given: Tree  # the user's code, plan and paper, by absolute path
     installed: str
@@ -37,7 +37,7 @@ class TamperGuard:
         self._folder = layout.work / "seal"
         self._store = self._folder / "sealed.json"
 
-    def _now(self) -> _Sealed:
+    def _now(self) -> _Snapshot:
         layout, hasher = self._layout, self._hasher
 
         def is_free(path: str) -> bool:
@@ -59,21 +59,21 @@ class TamperGuard:
             for top in (layout.work / each for each in _INSTALLED)
             for name in sorted(walk(top, is_litter))
         ]
-        return _Sealed(
+        return _Snapshot(
             files=hasher.tree(layout.root, is_free), given=given, installed=digest(stamps)
         )
 
     def close(self) -> None:
         """rra has finished writing, and the agent has the folder."""
-        sealed = self._now()
+        snapshot = self._now()
         self._folder.mkdir(parents=True, exist_ok=True)
-        kept = {sha: path for path, sha in sealed.files.items() if not path.startswith(_REMADE)}
+        kept = {sha: path for path, sha in snapshot.files.items() if not path.startswith(_REMADE)}
         there = {path.name for path in self._folder.iterdir()}
         for sha in kept.keys() - there:
             shutil.copyfile(self._layout.root / kept[sha], self._folder / sha)
         for name in there - kept.keys():
             remove(self._folder / name)
-        write_file(self._store, to_json(sealed))
+        write_file(self._store, to_json(snapshot))
         self._hasher.save()
 
     @property
@@ -87,13 +87,13 @@ class TamperGuard:
         """Put back what was touched, and raise. `is_users`: the inputs may rightly be new."""
         if not self._store.is_file():
             return
-        sealed, now = _Sealed.model_validate_json(self._store.read_bytes()), self._now()
-        touched, kept = differing(sealed.files, now.files), list[str]()
+        snapshot, now = _Snapshot.model_validate_json(self._store.read_bytes()), self._now()
+        touched, kept = differing(snapshot.files, now.files), list[str]()
         for path in (path for path in touched if not path.startswith(_REMADE)):
-            was = sealed.files.get(path)
+            was = snapshot.files.get(path)
             content = (self._folder / was).read_bytes() if was else None
             kept += self._keeper.put(self._layout.root / path, content)
-        if now.installed != sealed.installed:
+        if now.installed != snapshot.installed:
             touched.append("the installed environment")
             for name in _INSTALLED:
                 remove(self._layout.work / name)
@@ -107,7 +107,7 @@ class TamperGuard:
                 hint="Give the same command again. The plan changes through the Planner's answer; "
                 "to edit it yourself, first run rra build without --agent.",
             )
-        if not is_users and (changed := differing(sealed.given, now.given)):
+        if not is_users and (changed := differing(snapshot.given, now.given)):
             raise RraError(
                 f"The user's own files changed while an agent had its turn: {listed(changed, 5)}. "
                 "A change there would have no entry in the change record.",

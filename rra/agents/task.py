@@ -53,14 +53,14 @@ class AgentTask(ABC, Generic[A]):
 def run_agent_task(
     backend: AgentBackend,
     task: AgentTask[Any],
-    charter: str,
+    system_prompt: str,
     brief: str,
     tools: Iterable[Tool[Any]] = (),
 ) -> None:
     """Returns when the turn is over. Raises Stopped."""
     task.folder.mkdir(parents=True, exist_ok=True)
     toolbox = _TaskToolbox(task, tools)
-    assignment = Assignment(task.role, charter, brief, toolbox, task.folder, task.is_over)
+    assignment = Assignment(task.role, system_prompt, brief, toolbox, task.folder, task.is_over)
     task.finish(backend.play(assignment))
 
 

@@ -1,6 +1,6 @@
 """`audit`: trace every value of a finished folder to its evidence.
 
-In the folder it writes only audit/, and the report anew.
+In the folder it writes only audit/, and the report again.
 """
 
 import os
@@ -80,7 +80,7 @@ def audit(
         context=context,
     )
     own = Layout(root / "audit")
-    player = backend_for(agents, own, progress, get_args(AuditRole))
+    backend = backend_for(agents, own, progress, get_args(AuditRole))
     progress.stage("Tracing each value to its evidence")
     try:
         stored = StoredBuild(root)
@@ -89,7 +89,7 @@ def audit(
     except OSError as error:
         raise RraError(f"Cannot read {error.filename or root}: {error.strerror}.") from None
     if stored.subject == "artifact":
-        if player:
+        if backend:
             raise RraError(
                 f"{root} has no record, so a model would have no runs to examine.",
                 hint="Audit it without one, or audit the folder that `rra run` makes from it.",
@@ -100,17 +100,17 @@ def audit(
             stack.enter_context(_claimed(own))
         except OSError as error:
             said = f"Cannot write to {own.root}: {error.strerror}."
-            if player:
+            if backend:
                 raise RraError(said, hint="Audit a copy of the folder.") from None
             progress.warn(f"{said} No lead is settled by experiment.")
             return outcome(stored, screened)
-        is_quick = not player and not any(
+        is_quick = not backend and not any(
             lead.ablations for e in screened.values() for lead in e.suspicions
         )
         if rerun:
             _settle(stored, screened, own.root / "trials", where, limit, progress, allow_network)
-        findings, stopped = _hear(stored, screened, player, own, progress) if player else ([], None)
-        usage = usage_in(own.transcripts) if player else ()
+        findings, stopped = _hear(stored, screened, backend, own, progress) if backend else ([], None)
+        usage = usage_in(own.transcripts) if backend else ()
         result = outcome(stored, screened, findings)
         result = result.model_copy(update={"usage": usage, "stopped": stopped})
         write_file(root / AUDIT, to_json(result))
@@ -163,14 +163,14 @@ def _settle(
 def _hear(
     stored: StoredBuild,
     screened: dict[str, CheckedTask],
-    player: AgentBackend,
+    backend: AgentBackend,
     own: Layout,
     progress: Progress,
 ) -> tuple[list[Finding], str | None]:
     def state() -> list[object]:
         return [stored.hasher.tree(stored.root / name) for name in ("artifact", "record")]
 
-    hearing, before, stopped = Hearing(stored, player, own.transcripts, progress), state(), None
+    hearing, before, stopped = Hearing(stored, backend, own.transcripts, progress), state(), None
     try:
         hearing.hear(screened)
     except Stopped as stop:

@@ -83,8 +83,8 @@ def _plan(code: Revision) -> tuple[Plan | None, list[Finding]]:
         return PlanText(decode(code.read(_PLAN) or b""), _PLAN, None).screened(), []
     except RraError as error:
         faults = (line.removeprefix(f"{_PLAN}: ") for line in error.message.split("\n"))
-        mend = error.hint or "docs/plan.md describes every key."
-        return None, [finding("plan-invalid", "error", _PLAN, None, each, mend) for each in faults]
+        fix = error.hint or "docs/plan.md describes every key."
+        return None, [finding("plan-invalid", "error", _PLAN, None, each, fix) for each in faults]
 
 
 def _invocations(code: Revision, plan: Plan | None) -> list[DocumentedCommand]:

@@ -81,9 +81,9 @@ def _grounds(given: Grounds) -> str:
 
 class Hearing:
     def __init__(
-        self, stored: StoredBuild, player: AgentBackend, folder: Path, progress: Progress
+        self, stored: StoredBuild, backend: AgentBackend, folder: Path, progress: Progress
     ) -> None:
-        self._stored, self._player, self._folder = stored, player, folder
+        self._stored, self._backend, self._folder = stored, backend, folder
         self._progress = progress
         self.findings: list[Finding] = []
         paths = [stored.in_src(path) for path in stored.code.tree]
@@ -154,20 +154,20 @@ class Hearing:
         seat: int = 1,
     ) -> A | None:
         """A saved answer passes the gate again, and is not paid for again."""
-        names, player = [case.task.id for case in cases], self._player.name(role)
+        names, backend = [case.task.id for case in cases], self._backend.name(role)
         subject = f"the {role} of {cases[0].experiment.id}"
         # Not the brief itself, whose trials can give other digits each time.
         asked = [[n, m.lead.message, m.tasks, m.finder, m.refuter] for n, m in matters.items()]
-        key = digest([self._stored.entries[-1].hash, [c.result for c in cases], asked, player])
+        key = digest([self._stored.entries[-1].hash, [c.result for c in cases], asked, backend])
         folder = self._folder / f"{role}-{seat}-{key[:12]}"
         turn = SavedTask(role, form, Gate(self._files, self._paper, names, list(matters)), folder)
-        if not player:
+        if not backend:
             turn.gave_up = "No model was named for it."
         elif not turn.is_over():
             self._progress.stage(f"Hearing {subject}")
             facts = {"cases": cases, "matters": matters, "paper": self._paper, "seat": seat}
             run_agent_task(
-                self._player,
+                self._backend,
                 turn,
                 render("briefs/audit_charter.md.j2", tries=MOST_REFUSALS).decode().strip(),
                 render(f"briefs/{role}.md.j2", **facts).decode(errors="replace").strip(),

@@ -39,8 +39,8 @@ _ROLES = (*get_args(RoleName), JUDGE)
 class Asked:
     measures: Sequence[str]
     code_dev: bool
-    options: dict[str, Any]  # limits and the venue
-    players: dict[str, Any]
+    options: dict[str, Any]  # limits and where to run
+    agent_options: dict[str, Any]
 
 
 def grade(
@@ -50,7 +50,7 @@ def grade(
     asked: Asked,
     progress: Progress,
 ) -> Grades:
-    writers, judges = _cast(asked.players)
+    writers, judges = _writers_and_judges(asked.agent_options)
     wanted, own = _wanted(asked.measures), Layout(output.expanduser().resolve())
     for each in given:
         _check_places(each, suite, own.root, asked.options["data"])
@@ -66,9 +66,9 @@ def grade(
             for entry in (each for each in entries if not each.submission):
                 implementer.implement(entry)
             judges = judges.after_spending(implementer.usage())
-            player = backend_for(judges, layout, progress, _ROLES)
+            backend = backend_for(judges, layout, progress, _ROLES)
             for entry in entries:
-                grading.add(entry, player, implementer.folder(entry.given.id))
+                grading.add(entry, backend, implementer.folder(entry.given.id))
         except Stopped as stop:
             grading.findings.insert(0, stop.finding)
             stopped = stop.code
@@ -93,13 +93,13 @@ class _Grading:
         self.findings: list[Finding] = []
         self.judge: str | None = None
 
-    def add(self, entry: Entry, player: AgentBackend | None, implemented: Path) -> None:
+    def add(self, entry: Entry, backend: AgentBackend | None, implemented: Path) -> None:
         layout, name, judge = self._layout, entry.given.id, None
         submission = entry.submission or built(implemented)
-        if player and _needs_judge(entry):
-            self.judge = player.name(JUDGE) if submission.code.tree else self.judge
+        if backend and _needs_judge(entry):
+            self.judge = backend.name(JUDGE) if submission.code.tree else self.judge
             exhibits = Exhibits(layout.temporary / "shelf", submission, entry.reference, Hasher())
-            setting = (player, layout.transcripts, self._retry, self._progress)
+            setting = (backend, layout.transcripts, self._retry, self._progress)
             judge = Judge(name, entry.paper, entry.notes, exhibits, *setting)
         graded = measure(entry, submission.ran, judge, layout.root / "papers" / name)
         folder = None if entry.submission else implemented.relative_to(layout.root).as_posix()
@@ -110,14 +110,14 @@ class _Grading:
         ]
 
 
-def _cast(players: dict[str, Any]) -> tuple[Agents, Agents]:
+def _writers_and_judges(agent_options: dict[str, Any]) -> tuple[Agents, Agents]:
     """Who implements, and who judges. An agent may implement while a model judges."""
-    models = texts(players.get("model"))
+    models = texts(agent_options.get("model"))
     others = [each for each in models if not each.strip().lower().startswith(f"{JUDGE}=")]
     is_split = bool(models and not others)
-    judges = agents_of(**players | ({"agent": None} if is_split else {}))
+    judges = agents_of(**agent_options | ({"agent": None} if is_split else {}))
     unused = dict.fromkeys(OF_MODELS) if is_split else {}
-    return agents_of(**players | {"model": others} | unused), judges
+    return agents_of(**agent_options | {"model": others} | unused), judges
 
 
 def _wanted(names: Sequence[str]) -> list[Measure]:
@@ -153,7 +153,7 @@ def _check_inputs(entries: Sequence[Entry], asked: Asked) -> None:
 
 
 def _check_cast(
-    entries: Sequence[Entry], writers: Agents, player: AgentBackend | None, judges: Agents
+    entries: Sequence[Entry], writers: Agents, backend: AgentBackend | None, judges: Agents
 ) -> None:
     for entry in entries:
         name = entry.given.id
@@ -163,7 +163,7 @@ def _check_cast(
                 hint="Give --model PROVIDER:NAME or --agent CMD, or name a submission.",
             )
         if _needs_judge(entry) and (
-            judges.agent == EXTERNAL or not (player and player.name(JUDGE))
+            judges.agent == EXTERNAL or not (backend and backend.name(JUDGE))
         ):
             needing = ", ".join(each for each in entry.measures if each in JUDGED)
             why = "--agent external cannot be one" if judges.agent else "none was named"

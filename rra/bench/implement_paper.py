@@ -52,7 +52,7 @@ def _lies_in(inner: str, outer: str) -> bool:
 class Implementer:
     root: Path
     agents: Agents
-    options: dict[str, Any]  # limits and the venue, as `implement` takes them
+    options: dict[str, Any]  # limits and where to run, as `implement` takes them
     progress: Progress
 
     def folder(self, name: str) -> Path:
@@ -81,7 +81,11 @@ class Implementer:
             return
         write_file(store, to_json(_Saved(inputs=inputs)))
         self.progress.stage(f"{given.id}: implementation")
-        keys |= self.options | self._players(folder) | ({"data": given.data} if given.data else {})
+        keys |= (
+            self.options
+            | self._agent_options(folder)
+            | ({"data": given.data} if given.data else {})
+        )
         results = implement(given.paper, folder, progress=self.progress, **keys)
         if results.stopped:
             first = results.findings[0]
@@ -90,7 +94,7 @@ class Implementer:
             raise Stopped(results.stopped, f"{given.id}: {first.message}", hint or "")
         write_file(store, to_json(_Saved(inputs=inputs, is_finished=True)))
 
-    def _players(self, folder: Path) -> dict[str, Any]:
+    def _agent_options(self, folder: Path) -> dict[str, Any]:
         spent = [*self.usage(but=folder), *usage_in(Layout(self.root).transcripts)]
         agents = self.agents.after_spending(spent)
         return agents.model_dump(exclude={"models"}) | {"model": agents.models}

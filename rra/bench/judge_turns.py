@@ -61,7 +61,7 @@ class Judge:
     paper: Paper
     notes: str
     exhibits: Exhibits
-    player: AgentBackend
+    backend: AgentBackend
     transcripts: Path
     retry: bool
     progress: Progress
@@ -139,22 +139,24 @@ class Judge:
     ) -> A | None:
         setting = {"paper": self.paper, "notes": self.notes, "files": _listed(files)}
         brief = render(f"briefs/judge_{kind}.md.j2", **setting, **facts).decode().strip()
-        key = digest([brief, self.paper, files.tree, self.player.name(JUDGE)])
+        key = digest([brief, self.paper, files.tree, self.backend.name(JUDGE)])
         folder = self._folder(f"{kind}-{key[:16]}", form, gate)
         turn = SavedTask(JUDGE, form, gate, folder)
         if not turn.is_over():
             self.progress.stage(f"Judging {self.name}: {subject}")
             tools = [*(code_tools(lambda: files) if files.tree else ()), *paper_tools(self.paper)]
-            charter = render("briefs/judge_charter.md.j2", tries=MOST_REFUSALS).decode().strip()
+            system_prompt = (
+                render("briefs/judge_charter.md.j2", tries=MOST_REFUSALS).decode().strip()
+            )
             try:
-                run_agent_task(self.player, turn, charter, brief, tools)
+                run_agent_task(self.backend, turn, system_prompt, brief, tools)
             finally:
                 self._check_unchanged(folder)
         if not turn.answer:
             message = f"{self.name}: the judge gave no answer on {subject}. {turn.gave_up}"
-            mend = "--retry asks again."
+            fix = "--retry asks again."
             self.findings.append(
-                Finding(code="role-unfinished", severity="error", message=message, mend=mend)
+                Finding(code="role-unfinished", severity="error", message=message, mend=fix)
             )
         return turn.answer
 

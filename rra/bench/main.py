@@ -67,7 +67,7 @@ def bench(
     executor: str = "local",
     slurm: Sequence[str] = (),
     progress: Progress | None = None,
-    **players: object,
+    **agent_options: object,
 ) -> Bench | Grades:
     """The arguments are `rra bench`'s. Raises RraError for bad input."""
     path, progress = Path(suite), progress or Warnings()
@@ -85,7 +85,7 @@ def bench(
             "--only": only,
             "--measure": measures,
         }
-        given |= {f"--{name}": players.get(name) for name in ("model", "agent")}
+        given |= {f"--{name}": agent_options.get(name) for name in ("model", "agent")}
         _refuse(given, "a graded tree. To have a submission judged, name the rubric in a suite")
         return recompute(path, Path(output), progress, code_dev=code_dev)
     if is_core != bool(capsules) or (capsules and not Path(capsules).is_dir()):
@@ -98,19 +98,19 @@ def bench(
         _refuse({"--condition": conditions}, "a suite of implementations")
         limits = {"timeout": timeout, "budget": budget, "jobs": jobs, "retry": retry}
         runs = where.model_dump() | {"slurm": slurm, "allow_network": allow_network}
-        asked = Asked(texts(measures), code_dev, limits | runs, players)
+        asked = Asked(texts(measures), code_dev, limits | runs, agent_options)
         return grade(path, _only(read.implementation, only, path), Path(output), asked, progress)
     _refuse({"--measure": measures, "--code-dev": code_dev}, "papers that are to be reproduced")
-    agents, chosen = agents_of(**players), _conditions(texts(conditions), is_core=is_core)
+    agents, chosen = agents_of(**agent_options), _conditions(texts(conditions), is_core=is_core)
     every: Sequence[SuitePaper | Capsule] = read.paper if read else read_capsules(path)
     entries = _only(every, only, path)
     papers = [each for each in entries if isinstance(each, SuitePaper)]
     for each in papers:
         given_references(each)
-    backend_for(agents, Layout(Path(output)), progress)  # a slip here would fail every trial
+    backend_for(agents, Layout(Path(output)), progress)  # a mistake here would fail every trial
 
     with claim(Path(output), None, kind="bench") as layout:
-        root, player = layout.root, _same_player(layout, agents)
+        root, player = layout.root, _same_agents(layout, agents)
         trials = Trials(root, where, agents, options, most, progress)
         scores: dict[Condition, Scores] = {}
         try:
@@ -154,8 +154,8 @@ def _conditions(names: Sequence[str], *, is_core: bool) -> list[Condition]:
     return [each for each in known if each in (names or known[:2]) or "all" in names]
 
 
-def _same_player(layout: Layout, agents: Agents) -> str:
-    """Trials by different players must not be added up."""
+def _same_agents(layout: Layout, agents: Agents) -> str:
+    """Trials by different agents must not be added up."""
     player = ", ".join(agents.models) or (agents.agent or "rules").split()[0].rpartition("/")[2]
     store = layout.record / "player.json"
     earlier = read_saved(store, str) or player

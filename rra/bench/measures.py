@@ -72,8 +72,8 @@ def findings_of(entry: Entry, submission: Submission, graded: PaperGrades) -> It
             f"They are {len(unrun)} of {len(graded.leaves)}, worth "
             f"{sum(each.share for each in unrun):.1%} of the rubric."
         )
-        mend = "Submit the folder that rra build or rra run makes from it, or give --code-dev."
-        yield Finding(code="no-record", severity="warning", message=message, mend=mend)
+        fix = "Submit the folder that rra build or rra run makes from it, or give --code-dev."
+        yield Finding(code="no-record", severity="warning", message=message, mend=fix)
     if not ran and not set(entry.measures) <= set(JUDGED):
         message = f"{name}: it has no record, so its execution and its gap are not measured."
         yield Finding(code="no-record", severity="note", message=message)

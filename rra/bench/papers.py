@@ -64,7 +64,9 @@ def try_paper(
     options = trials.options
     with (
         claim(trials.folder(paper.id, "references"), None, kind="bench") as layout,
-        open_engine(layout, trials.venue, trials.progress, allow_network=options.allow_network) as (
+        open_engine(
+            layout, trials.execution, trials.progress, allow_network=options.allow_network
+        ) as (
             engine,
             _,
         ),

@@ -39,7 +39,7 @@ class _Saved(Record):
 @dataclass
 class Trials:
     root: Path
-    venue: ExecutionOptions
+    execution: ExecutionOptions
     agents: Agents
     options: Options
     budget: float | None
@@ -86,7 +86,8 @@ class Trials:
     def _make(self, paper: str, name: str, keys: dict[str, object]) -> BenchTrial:
         folder, store = self.folder(paper, name), self.folder(paper, f"{name}.json")
         asked = Invocation.model_validate(
-            keys | {"budget": self.budget, "venue": self.venue, "agents": self._within_cost(folder)}
+            keys
+            | {"budget": self.budget, "venue": self.execution, "agents": self._within_cost(folder)}
         )
         saved = read_saved(store, _Saved)
         is_retried = self.options.retry and name != "construction"  # the trials rest on that one

@@ -104,11 +104,11 @@ def _faults(ctx: BuildContext, given: Targets, source: DataSource) -> Iterator[s
         yield f"it has over {MOST_FILES} files. Name the path of one archive that holds them."
     if source.origin != "generated":
         return
-    quote, wishes = source.quote or "", " ".join((ctx.options.requirements or "").split())
+    quote, required = source.quote or "", " ".join((ctx.options.requirements or "").split())
     if not quote:
         yield (
             "quote the paper's words that say how it is simulated. Made-up data cannot stand in "
             "for a real dataset: give origin file, and its tasks wait for it."
         )
-    elif quote not in wishes and not (given.paper and place_of(given.paper, quote)):
+    elif quote not in required and not (given.paper and place_of(given.paper, quote)):
         yield misquoted(quote)

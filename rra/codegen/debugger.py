@@ -24,7 +24,7 @@ MOST_REPAIRS = 4  # of one milestone
 
 class Fixed(Written):
     data: tuple[DataSource, ...] = Field(
-        default=(), description="A dataset of the blueprint anew, if its origin was wrong."
+        default=(), description="A dataset of the blueprint again, if its origin was wrong."
     )
 
 

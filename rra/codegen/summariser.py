@@ -16,7 +16,7 @@ from rra.base.layout import Layout
 from rra.base.progress import Progress
 from rra.base.record import Record, Text
 from rra.codegen.memory import summary_file
-from rra.pipeline.briefs import charter
+from rra.pipeline.briefs import system_prompt
 from rra.records.events import Summarised
 from rra.records.recorder import tell, tell_usage
 
@@ -90,5 +90,5 @@ class Summariser:
         brief = render("briefs/summariser.md.j2", texts=texts).decode().strip()
         # Memory is whole without a summary, and the next role meets any fault of the model's too.
         with suppress(Stopped, RraError):
-            run_agent_task(backend, task, charter(1), brief)
+            run_agent_task(backend, task, system_prompt(1), brief)
         tell_usage(self._progress, task.folder)

@@ -49,5 +49,5 @@ def writing_tools(bench: Workbench, refusal: Callable[[str], str | None]) -> Ite
         keys = asked.model_dump(exclude={"diagnosis"}) | _ENTRY | {"reason": asked.diagnosis}
         return done(asked.path, lambda: edit_file(bench, EditFile.model_validate(keys)))
 
-    yield Tool("write_file", "Write a new file, or one of this turn's anew.", WriteCode, write)
+    yield Tool("write_file", "Write a new file, or one of this turn's again.", WriteCode, write)
     yield Tool("edit", "Say what is wrong, then replace a range of lines.", EditCode, edit)

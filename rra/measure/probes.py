@@ -56,7 +56,7 @@ class Probes:
         return {name: [o.value for o in seen] for name, (seen, fault) in read.items() if not fault}
 
     def _again(self, series: Series, index: int = 0, hidden: tuple[str, ...] = ()) -> list[Series]:
-        """One run once more, last. With files hidden, the runs that it needs are made anew too."""
+        """One run once more, last. With files hidden, the runs that it needs are made again too."""
         plan = self._plan
         names = [*(plan.ancestors(series.experiment) if hidden else ()), series.experiment.id]
         chain = {name: Series(series.root, plan.experiments[name]) for name in names}

@@ -64,7 +64,7 @@ class Series:
     blocked: Fault | None = None  # why it was not run at all
     runs: dict[int, RunEntry] = field(default_factory=dict)
     faults: dict[int, Fault] = field(default_factory=dict)
-    remade: tuple[str, ...] = ()  # shipped files that a probe has computed anew
+    remade: tuple[str, ...] = ()  # shipped files that a probe has computed again
     _read: dict[str, list[Observed | Fault]] = field(default_factory=dict)
 
     @property

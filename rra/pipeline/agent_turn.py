@@ -13,7 +13,7 @@ from rra.base.files import digest, to_json, write_file
 from rra.base.record import each_text
 from rra.base.saved import read_saved
 from rra.pipeline.backend_choice import AgentConfig
-from rra.pipeline.briefs import brief_for, charter
+from rra.pipeline.briefs import brief_for, system_prompt
 from rra.pipeline.direct_edits import DirectEdits
 from rra.pipeline.review_feedback import Feedback
 from rra.pipeline.stage_agents.base import Answer, StageAgent
@@ -89,7 +89,7 @@ class _StageTask(AgentTask[Answer]):
             self._outside.show()
         try:
             with halting():
-                run_agent_task(config.backend, self, charter(MOST_REFUSALS), brief, tools)
+                run_agent_task(config.backend, self, system_prompt(MOST_REFUSALS), brief, tools)
         except BaseException:
             # An agent that drives may still explain its edits. Any other has ended.
             if self._outside and not isinstance(config.backend, ExternalAgent):

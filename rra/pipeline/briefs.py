@@ -12,7 +12,7 @@ from rra.pipeline.tools import Workbench
 _MOST_FILES = 40
 
 
-def charter(tries: int) -> str:
+def system_prompt(tries: int) -> str:
     return render("briefs/charter.md.j2", tries=tries).decode().strip()
 
 

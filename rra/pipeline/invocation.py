@@ -57,7 +57,7 @@ class Invocation(Record):
     ref: str | None
     paper: str | None
     plan: str | None
-    wish: DraftOptions
+    wish: DraftOptions  # this name, `venue` and `commission` are those of the stored format
     options: Options
     budget: float | None
     venue: ExecutionOptions
@@ -83,20 +83,20 @@ class Invocation(Record):
 
     def given_plan(self) -> PlanText | None:
         """Checked at once, so that a typo costs no download."""
-        path, wish = Path(self.plan) if self.plan else None, self.wish
-        if path and wish.command is not None:
+        path, draft = Path(self.plan) if self.plan else None, self.wish
+        if path and draft.command is not None:
             raise RraError("--plan and --command both say what to run.", hint="Give one of them.")
-        if path and wish != DraftOptions():
+        if path and draft != DraftOptions():
             raise RraError(
                 "--table, --row and --draft are for a plan that rra drafts, and --plan gives one.",
                 hint="Leave out --plan, or edit that plan's tasks.",
             )
-        if wish.command is not None:
-            PlanText(plan_for_command(wish.command), "--command", None).screened()
+        if draft.command is not None:
+            PlanText(plan_for_command(draft.command), "--command", None).screened()
         given = PlanText(read_plan_text(path), str(path), path.resolve().parent) if path else None
         if given:
             given.screened()
-        elif wish == DraftOptions() and not self.ref and self.path:
+        elif draft == DraftOptions() and not self.ref and self.path:
             own = self.path / "rra.toml"  # it is read from the copy of CODE, which takes time
             check_input_size(own, own.stat().st_size if os.path.isfile(own) else 0)
         return given

@@ -43,7 +43,7 @@ class _Store(Record):
 
 
 class ReviewFeedback:
-    """`basis` is a hash of what the user gave. When that changes, the rounds start anew."""
+    """`basis` is a hash of what the user gave. When that changes, the rounds start again."""
 
     def __init__(self, path: Path, basis: str, most_rounds: int) -> None:
         saved = read_saved(

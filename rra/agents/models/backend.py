@@ -1,4 +1,4 @@
-"""Seats the user's models: checks what was asked for, then plays each turn."""
+"""The user's models as a back end: checks what was asked for, then plays each turn."""
 
 import time
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from rra.agents.models.allowance import Allowance
 from rra.agents.models.caller import Caller
 from rra.agents.models.endpoint import find_endpoint
 from rra.agents.models.prices import FORM, price_of, read_prices
-from rra.agents.models.settings import ModelSettings, cast, check_limits, provider_of
+from rra.agents.models.settings import ModelSettings, check_limits, models_by_role, provider_of
 from rra.agents.models.turn import Turn
 from rra.base.errors import RraError
 from rra.base.progress import Progress
@@ -22,7 +22,7 @@ class ModelBackend:
     def __init__(self, settings: ModelSettings, roles: Sequence[str], progress: Progress) -> None:
         check_limits(settings)
         self._settings, self._progress = settings, progress
-        self._models = cast(settings.models, roles)
+        self._models = models_by_role(settings.models, roles)
         providers = sorted({provider_of(model) for model in self._models.values()})
         if settings.base_url is not None and len(providers) != 1:
             raise RraError(

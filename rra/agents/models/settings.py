@@ -41,7 +41,7 @@ def check_limits(settings: ModelSettings) -> None:
             )
 
 
-def cast(specs: Sequence[str], roles: Sequence[str]) -> dict[str, str]:
+def models_by_role(specs: Sequence[str], roles: Sequence[str]) -> dict[str, str]:
     """The model of each role that has one."""
     chosen: dict[str | None, str] = {}
     for spec in specs:

@@ -146,8 +146,8 @@ class Transcript:
             calls.append(call.model_copy(update={"id": id}))
         # Thinking with a secret in it cannot be saved as it is, and is refused once changed.
         native = reply.native if each_text(reply.native, self._scrub) == list(reply.native) else ()
-        mended = reply.model_copy(update={"calls": tuple(calls), "native": native})
-        return Said.model_validate(self.add(mended))
+        fixed = reply.model_copy(update={"calls": tuple(calls), "native": native})
+        return Said.model_validate(self.add(fixed))
 
     def add(self, entry: Entry) -> Entry:
         """Returns the entry as saved, without secrets."""

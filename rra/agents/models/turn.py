@@ -38,7 +38,9 @@ class Turn:
         self, assignment: Assignment, model: str, caller: Caller, context: int | None
     ) -> None:
         self._assignment, self._model, self._caller = assignment, model, caller
-        opening = Opening(role=assignment.role, charter=assignment.charter, brief=assignment.brief)
+        opening = Opening(
+            role=assignment.role, charter=assignment.system_prompt, brief=assignment.brief
+        )
         self._transcript = Transcript(assignment.folder, opening, caller.endpoint.scrubbed)
         tools = [
             {"name": tool.name, "description": tool.description, "parameters": tool.schema}

@@ -3,13 +3,12 @@
 import operator
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+from rra.paper.latex.counters import Counters
+from rra.paper.latex.includes import Includes
 from rra.paper.latex.macros import NO_VALUE
+from rra.paper.latex.state import TexState
 from rra.paper.latex.tokens import Token, spelled
-
-if TYPE_CHECKING:
-    from rra.paper.latex.expansion import Expander
 
 _COMPARISONS = {"<": operator.lt, "=": operator.eq, ">": operator.gt}
 _TRUE = ("\\iftrue", "\\ifmmode", "\\ifpdf", "\\ifpdftex", "\\ifPDFTeX", "\\ifhmode")
@@ -26,10 +25,9 @@ _PRIMITIVES = (
 
 
 class Conditions:
-    def __init__(self, tex: "Expander") -> None:
-        self._tex = tex
-        self._stream = tex.stream
-        self.flags: dict[str, bool] = {}
+    def __init__(self, tex: TexState, counters: Counters, includes: Includes) -> None:
+        self._tex, self._counters, self._includes = tex, counters, includes
+        self._stream, self.flags = tex.stream, tex.flags
 
     def handle(self, token: Token) -> bool:
         """Act on a command, if it is one that belongs here."""
@@ -97,7 +95,7 @@ class Conditions:
         if not written:
             operand = stream.single()
             if spelled(operand) == "\\value":
-                return self._tex.counters.value(stream.name())
+                return self._counters.value(stream.name())
             written, rest = self._tex.spelled(operand), stream.dimension()
             written += "" if stream.peek() == "=" else rest
         found = re.match(r"[-+]?\d{0,15}\.?\d{1,15}", written)
@@ -157,7 +155,7 @@ _BRACED: dict[str, Callable[[Conditions], bool]] = {
         ("ifstrempty ifblank", lambda self: not self._stream.name()),
         ("ifdefempty", lambda self: not self._tex.spelled(self._stream.argument())),
         ("ifstrequal", lambda self: self._stream.name() == self._stream.name()),
-        ("IfFileExists", lambda self: self._tex.includes.exists(self._stream.argument())),
+        ("IfFileExists", lambda self: self._includes.exists(self._stream.argument())),
         ("IfNoValueTF IfNoValueT IfNoValueF", lambda self: self._stream.name() == NO_VALUE),
         ("IfValueTF IfValueT IfValueF", lambda self: self._stream.name() != NO_VALUE),
         ("IfBooleanTF IfBooleanT IfBooleanF", lambda self: "True" in self._stream.name()),

@@ -2,13 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from rra.paper.latex.commands import FIGURES, LONG_TABLES, SECTIONS, TABLES
+from rra.paper.latex.state import TexState
 from rra.paper.latex.tokens import LITERAL, Token, spelled, tokenize
-
-if TYPE_CHECKING:
-    from rra.paper.latex.expansion import Expander
 
 _STYLES = ("\\arabic", "\\alph", "\\Alph", "\\roman", "\\Roman")
 _ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
@@ -28,7 +25,7 @@ class LabelTarget:
 class Counters:
     """Numbered commands go on as their name, then literals for their kind and number."""
 
-    def __init__(self, tex: "Expander") -> None:
+    def __init__(self, tex: TexState) -> None:
         self._tex = tex
         self._values: dict[str, int] = {}
         self._within = {"subsection": "section", "subsubsection": "subsection"}

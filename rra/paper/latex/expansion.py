@@ -2,15 +2,14 @@
 
 from functools import cache
 
-from rra.base.errors import RraError
-from rra.base.limits import limit
 from rra.paper.files import Files
-from rra.paper.latex.commands import PRELUDE, is_built_in, is_structural
+from rra.paper.latex.commands import PRELUDE, is_built_in
 from rra.paper.latex.conditions import Conditions
 from rra.paper.latex.counters import Counters
 from rra.paper.latex.includes import Includes
 from rra.paper.latex.macros import DEFINERS, HIDDEN, Macro
-from rra.paper.latex.tokens import LITERAL, Stream, Token, spelled, tokenize
+from rra.paper.latex.state import TexState
+from rra.paper.latex.tokens import LITERAL, Token, spelled, tokenize
 
 _GLOBAL = ("\\gdef", "\\xdef")
 _CLOSE = "\\ close"  # follows the end code of an environment that the paper defined
@@ -21,24 +20,15 @@ def _prelude() -> list[Token]:
     return tokenize(PRELUDE, internal=True)
 
 
-class Expander:
+class Expander(TexState):
     """In its output, `\\begin` and `\\end` are followed by the name as one literal."""
 
     def __init__(self, files: Files, main: str) -> None:
-        self.stream = Stream()
-        self.macros: dict[str, Macro] = {}
-        self.environments = [""]
-        self.in_document = False
-        self.warnings: list[str] = []
-        self.conditions = Conditions(self)
+        super().__init__()
         self.counters = Counters(self)
         self.includes = Includes(self, files, main)
-        self._out: list[Token] = []
-        self._undo: list[dict[str, Macro | None]] = [{}]
-        self._is_global = False
+        self._conditions = Conditions(self, self.counters, self.includes)
         self._inert: set[str] = set()  # commands that were found to need nothing here
-        self._most_depth = limit("RRA_MAX_NESTING")
-        self._budget = limit("RRA_MAX_EXPANSION")
         self.expand(_prelude())
 
     def expand(self, tokens: list[Token]) -> list[Token]:
@@ -58,45 +48,6 @@ class Expander:
                 self._built_in(token)
         self.stream.rest, self._out = waiting, before
         return out
-
-    def spelled(self, tokens: list[Token], separator: str = "") -> str:
-        texts = (token.text for token in self.expand(tokens) if token.text != "\\xspace")
-        return separator.join(texts).replace(LITERAL, "").strip()
-
-    def emit(self, at: Token, *texts: str) -> None:
-        self._out += at.saying(*texts)
-
-    def warn(self, at: Token, message: str) -> None:
-        self.warnings.append(f"{at.file}:{at.line}: {message}")
-
-    def define(self, name: str, macro: Macro, *, from_package: bool = False) -> None:
-        """A paper may restyle `\\section` or `\\caption`, but they keep their meaning."""
-        if is_structural(name) or (from_package and (is_built_in(name) or name in self.macros)):
-            return
-        if macro.is_program and is_built_in(name):
-            return
-        if not self._is_global:
-            self._undo[-1].setdefault(name, self.macros.get(name))
-        self.macros[name] = macro
-
-    def define_as(self, name: str, source: str) -> None:
-        self.macros[name] = Macro(tuple(tokenize(source)))
-
-    def check_depth(self, at: Token, what: str) -> None:
-        if at.depth >= self._most_depth:
-            raise RraError(
-                f"{at.file}:{at.line}: {what} is nested more than {self._most_depth} deep.",
-                hint="See whether it calls itself. Set RRA_MAX_NESTING to raise this limit.",
-            )
-
-    def spend(self, at: Token, tokens: int) -> None:
-        self._budget -= tokens
-        if self._budget < 0:
-            raise RraError(
-                f"{at.file}:{at.line}: macros and includes expand to more than "
-                f"{limit('RRA_MAX_EXPANSION'):,} tokens.",
-                hint="See whether they multiply. Set RRA_MAX_EXPANSION to raise this limit.",
-            )
 
     def _call(self, macro: Macro, token: Token) -> None:
         if macro.is_alias:
@@ -137,7 +88,7 @@ class Expander:
         elif not (
             self.counters.handle(token)
             or self.includes.handle(token)
-            or self.conditions.handle(token)
+            or self._conditions.handle(token)
         ):
             self._out.append(token)
             if not text.startswith(("\\if", "\\\\")) and not text.endswith(("true", "false")):
@@ -159,7 +110,7 @@ class Expander:
         self.stream.accept("=")
         target = self.stream.single()
         if (other := spelled(target)) in ("\\iftrue", "\\iffalse"):
-            self.conditions.flags[name[3:]] = other == "\\iftrue"
+            self.flags[name[3:]] = other == "\\iftrue"
         elif other in ("\\relax", "\\undefined", "\\@undefined"):
             self.macros.pop(name, None)
         elif other:

@@ -1,14 +1,11 @@
 """Files that a source brings in: parts of the text, packages of its own, and bibliographies."""
 
 import posixpath
-from typing import TYPE_CHECKING
 
 from rra.paper.files import Files
 from rra.paper.latex.macros import DEFINERS
+from rra.paper.latex.state import TexState
 from rra.paper.latex.tokens import LITERAL, MISSING, Stream, Token, spelled, tokenize
-
-if TYPE_CHECKING:
-    from rra.paper.latex.expansion import Expander
 
 _INPUTS = (
     "\\input",
@@ -25,7 +22,7 @@ _DRAWINGS = (".pgf", ".tikz", ".pdf_tex", ".eps_tex", ".pdf_t", ".pstex_t")
 
 
 class Includes:
-    def __init__(self, tex: "Expander", files: Files, main: str) -> None:
+    def __init__(self, tex: TexState, files: Files, main: str) -> None:
         self._tex = tex
         self._files = files
         self._main = main
@@ -122,7 +119,7 @@ class Includes:
             if each.text == "{":
                 stream.until("}")
             elif each.text == "\\newif":
-                self._tex.conditions.flags.setdefault(stream.name()[3:], False)
+                self._tex.flags.setdefault(stream.name()[3:], False)
             elif each.text in ("\\usepackage", "\\RequirePackage", "\\input"):
                 options = stream.optional()
                 for inner in stream.name().split(","):

@@ -107,8 +107,7 @@ class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
             tables = revised(base, answer.toml, blocked, bench.state.edits)
             plan = as_plan(tables, prune=given.is_drafted and not given.questions)
         except RraError as error:
-            hint = error.hint if error.hint and "docs/" not in error.hint else ""
-            raise ToolError(f"{error.message}\n{hint}".strip()) from None
+            raise ToolError(f"{error.message}\n{error.hint or ''}".strip()) from None
         refuse([*forbidden_changes(self.ctx, given, base, plan), *self._gaps(plan)])
         return proposal_of(given, plan)
 

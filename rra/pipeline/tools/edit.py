@@ -125,7 +125,7 @@ def replace_file(bench: Workbench, asked: WriteFile) -> str:
             f"{path} is the authors' file. Change as little of it as you can, with edit."
         )
     edits = bench.state.edits
-    # A script that is written anew is one entry of the change record, not a history of drafts.
+    # A script that is written again is one entry of the change record, not a history of drafts.
     bench.save(edits=tuple(e for e in edits if {r.path for r in e.replacements} != {path}))
     try:
         _stage(bench, asked, [_difference(path, bench.code().text(path), text)])
@@ -169,7 +169,7 @@ def tools(bench: Workbench) -> Iterator[Tool[Any]]:
     )
     yield Tool(
         "write_file",
-        "Add a file, such as a script that calls the authors' functions, or write yours anew.",
+        "Add a file, such as a script that calls the authors' functions, or write yours again.",
         WriteFile,
         partial(replace_file, bench),
     )
