@@ -59,7 +59,9 @@ def listing(paths: Sequence[str], most: int = _MOST_LISTED) -> str:
     named = named or ranked[:most]
     rest = Counter("/".join(path.split("/")[:-1][:2]) or "." for path in ranked[len(named) :])
     lines = [f"{folder}/… {counted(n, 'more file')}" for folder, n in rest.most_common(15)]
-    return "\n".join([*sorted([*named, *lines]), *["… and other folders"] * (len(rest) > 15)])
+    return "\n".join(
+        [*sorted([*named, *lines]), *(["… and other folders"] if len(rest) > 15 else [])]
+    )
 
 
 def _search(code: Revision, asked: SearchCode) -> str:
@@ -71,7 +73,7 @@ def _search(code: Revision, asked: SearchCode) -> str:
         for number, line in enumerate(text.split("\n"), 1)
         if pattern.search(line)
     ]
-    more = f"\n[{len(hits) - _MOST_HITS} more; give a path.]" * (len(hits) > _MOST_HITS)
+    more = f"\n[{len(hits) - _MOST_HITS} more; give a path.]" if len(hits) > _MOST_HITS else ""
     return "\n".join(hits[:_MOST_HITS]) + more or "No line has that text."
 
 
@@ -93,7 +95,7 @@ def numbered(text: str, start: int, end: int | None = None) -> str:
         raise ToolError(f"It has only {counted(len(lines), 'line')}.")
     shown, size = [], 0
     for number, line in enumerate(lines[start - 1 : end], start):
-        shown.append(f"{number}\t{line[:_LONGEST_LINE]}{'…' * (len(line) > _LONGEST_LINE)}")
+        shown.append(f"{number}\t{line[:_LONGEST_LINE]}{'…' if len(line) > _LONGEST_LINE else ''}")
         if (size := size + len(shown[-1]) + 1) > LONGEST_REPLY - 2 * _LONGEST_LINE:
             return "\n".join([*shown, f"[Of {len(lines)} lines; go on with start={number + 1}.]"])
     return "\n".join(shown)
@@ -118,7 +120,7 @@ def _read(code: Revision, asked: ReadFile) -> str:
     if asked.prose and path.endswith(".ipynb"):
         return numbered(_prose(code.read(path) or b""), asked.start, asked.end)
     remark = "[The notebook's code. prose=true gives its text; stored outputs are not shown.]\n"
-    return remark * path.endswith(".ipynb") + numbered(text, asked.start, asked.end)
+    return (remark if path.endswith(".ipynb") else "") + numbered(text, asked.start, asked.end)
 
 
 def _prose(notebook: bytes) -> str:

@@ -51,7 +51,7 @@ class _Viewer:
     def _list(self) -> str:
         lines = (
             f"Figure {each.number} [{each.place}]: {each.caption[:_LISTED]}"
-            + "…" * (len(each.caption) > _LISTED)
+            + ("…" if len(each.caption) > _LISTED else "")
             for each in self._figures
         )
         return "\n".join(lines) or "No figure was found in the paper."
@@ -82,7 +82,7 @@ class _Viewer:
                 lines.append(f"Image {len(images)}: {panel.name}.")
             except NoPicture as reason:
                 lines.append(f"There is no image of {panel.name}: {reason}.")
-        lines += [f"[Part {part} of {parts}.]"] * (parts > 1)
+        lines += [f"[Part {part} of {parts}.]"] if parts > 1 else []
         return Reply("\n".join(lines), images=tuple(images))
 
     def _named(self, name: str) -> list["Figure"]:
@@ -107,7 +107,7 @@ def figure_tools(source: str, paper: Paper, folder: Path) -> Iterator[Tool[Any]]
     yield Tool(
         "view_figure",
         "See a figure of the paper as an image. With no argument: the figures and their captions."
-        + pages * (paper.kind == "pdf"),
+        + (pages if paper.kind == "pdf" else ""),
         ViewFigure,
         _Viewer(source, paper, folder).view,
     )

@@ -51,7 +51,7 @@ def segments(paper: Paper, size: int) -> list[str]:
         own = [table for table in tables if table.section == section.title]
         tables = [table for table in tables if table not in own]
         for part in _parts("\n\n".join([_section(section), *map(table_text, own)]), size):
-            found += [""] * bool(found[-1] and len(found[-1]) + len(part) > size)
+            found += [""] if found[-1] and len(found[-1]) + len(part) > size else []
             found[-1] += f"{part}\n\n"
     return [*found[:-1], *_parts(found[-1] + "\n\n".join(map(table_text, tables)), size + 2)]
 
@@ -79,7 +79,9 @@ def _read(paper: Paper, asked: ReadPaper) -> str:
     parts = list(_parts("\n\n".join(blocks)))
     if asked.part > len(parts):
         raise ToolError(f"There are only {len(parts)} parts.")
-    return parts[asked.part - 1] + f"\n[Part {asked.part} of {len(parts)}.]" * (len(parts) > 1)
+    return parts[asked.part - 1] + (
+        f"\n[Part {asked.part} of {len(parts)}.]" if len(parts) > 1 else ""
+    )
 
 
 def _is_named(section: PaperSection, name: str | None) -> bool:
@@ -102,7 +104,7 @@ def _search(paper: Paper, asked: SearchPaper) -> str:
         for place, text in texts_of(paper)
         if (found := any_of(asked.text).search(flat := " ".join(text.split())))
     ]
-    more = f"\n[{len(hits) - _MOST_HITS} more passages.]" * (len(hits) > _MOST_HITS)
+    more = f"\n[{len(hits) - _MOST_HITS} more passages.]" if len(hits) > _MOST_HITS else ""
     return "\n".join(hits[:_MOST_HITS]) + more or "The paper does not have those words."
 
 

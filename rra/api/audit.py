@@ -109,7 +109,9 @@ def audit(
         )
         if rerun:
             _settle(stored, screened, own.root / "trials", where, limit, progress, allow_network)
-        findings, stopped = _hear(stored, screened, backend, own, progress) if backend else ([], None)
+        findings, stopped = (
+            _hear(stored, screened, backend, own, progress) if backend else ([], None)
+        )
         usage = usage_in(own.transcripts) if backend else ()
         result = outcome(stored, screened, findings)
         result = result.model_copy(update={"usage": usage, "stopped": stopped})

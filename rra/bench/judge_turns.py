@@ -106,7 +106,7 @@ class Judge:
         if not (items := _ASPECTS if measure == "code-level" else self._key_points()):
             return ()
         most, compares = 100 // len(items), measure != "paper-level"
-        files = self.exhibits.showing(*CODE, *[REFERENCE] * compares)
+        files = self.exhibits.showing(*((*CODE, REFERENCE) if compares else CODE))
         gate = AwardGate(files, len(items), most, compares)
         facts = {"measure": measure, "items": items, "most": most}
         answer = self._turn(measure, "marks", Awards, gate, files, facts)

@@ -32,7 +32,9 @@ def repair(case: Case) -> Edit | None:
     if target is None or not f"/{target}".endswith(rest):
         return None
     stem = target.removesuffix(rest.lstrip("/")) if rest else target
-    new = posixpath.relpath(stem or ".", case.folder) + "/" * literal.endswith(("/", "\\"))
+    new = posixpath.relpath(stem or ".", case.folder) + (
+        "/" if literal.endswith(("/", "\\")) else ""
+    )
     if _has_a_twin(literal, literals, stem) or _is_ambiguous(case, new + rest):
         return None
     pattern = rf"""(?<=["'=\s]){re.escape(literal)}(?![^"'\s{{}}%$])"""

@@ -40,7 +40,7 @@ def compared(
     findings = [
         *_findings(rerun, published, results),
         *about_runs(rerun.ledger, [run for each in series.values() for run in each.runs.values()]),
-        *[Finding(code="machine-differs", severity="note", message=said)] * bool(differences),
+        *([Finding(code="machine-differs", severity="note", message=said)] if differences else []),
     ]
     remade = {end.id: end.remade for end in observations.experiments} if observations else {}
     for name, each in series.items():
@@ -93,7 +93,7 @@ def _differences(rerun: Rerun, published: Manifest, series: Mapping[str, Series]
             ),
         ),
         "memory": (show_size(here.memory), show_size(there.memory)),
-        "GPUs": [", ".join(each.gpus) * uses_gpus for each in (here, there)],
+        "GPUs": [", ".join(each.gpus) if uses_gpus else "" for each in (here, there)],
         "Python": (rerun.python_version, environment and environment.python_version),
         "sandbox": (
             ", ".join(sorted({run.sandbox for run in runs})),

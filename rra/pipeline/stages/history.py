@@ -79,7 +79,7 @@ class _Search:
     def first(self, number: str) -> tuple[str, str] | None:
         """The commit and the file. A README shows `1.0` where the plan has `1.000`."""
         digits = re.sub(r"(?<=\.\d)0+$", "", number)
-        digits = digits.replace(".", "[.]") + "0*" * ("." in digits)
+        digits = digits.replace(".", "[.]") + ("0*" if "." in digits else "")
         pattern = f"(^|[^0-9.]){digits}([^0-9.]|[.][^0-9]|[.]?$)"
         for paper in self._papers[:4]:
             if paper.lower().endswith(".pdf"):
