@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
+from rra.base.words import names_metric
 from rra.paper.headers import SETTING, BodyRow, Heading
 from rra.paper.sheet import Sheet
 
@@ -121,7 +122,8 @@ def _is_measured(sheet: Sheet, body: Sequence[BodyRow], column: int) -> bool:
 
 def _is_named_setting(sheet: Sheet, body: Sequence[BodyRow], column: int) -> bool:
     heading = body[0].headings[column]
-    is_named = any(SETTING.fullmatch(each.text) for each in heading[-2:] if each.columns == 1)
+    names = [each.text for each in heading[-2:] if each.columns == 1]
+    is_named = any(SETTING.fullmatch(name) and not names_metric(name) for name in names)
     if not is_named or not _is_numeric(sheet, body, column) or _is_measured(sheet, body, column):
         return False
     contents = [sheet.content(each.row, column) for each in body]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import tomli_w
 import yaml
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 from packaging.requirements import Requirement
 
@@ -157,9 +157,13 @@ def as_html(table):
     return "paper.md", f"<table>\n<tr><th>{'</th><th>'.join(head)}</th></tr>\n{body}</table>\n"
 
 
+SAME_F1 = {"F1": (Decimal("0.2"), None, False), "BLEU": (Decimal("0"), None, False)}
+
+
 @pytest.mark.parametrize("form", [as_latex, as_markdown, as_html])
 @seeded(20)
 @given(table=tables(), how=SAVED)
+@example(table=dict.fromkeys(["GCN", "Ours"], SAME_F1), how=("utf-8", "\n"))
 def test_a_written_table_is_read_back(folder_of, form, table, how):
     name, text = form(table)
     [read] = read_paper(folder_of({name: saved(text, how)}) / name).tables
