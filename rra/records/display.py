@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
+from statistics import stdev
 
-from rra.base.moments import stdev
 from rra.base.units import counted, listed
 from rra.records.results import SHIPPED_RESULT, Basis, Results, TaskResult
 
@@ -53,7 +53,7 @@ def show_measured(task: TaskResult) -> str:
     shown = show_statistic(task)
     if task.value is None:
         return shown
-    if min(task.n, len(task.values)) > 1 and (deviation := stdev(*task.values)):
+    if min(task.n, len(task.values)) > 1 and (deviation := stdev(task.values)):
         return f"{shown} ± {_like_paper(deviation, task.printed) or f'{deviation:.3g}'}"
     if task.statistic not in ("single", "mean"):
         return f"{shown} ({task.statistic} of {len(task.values)})"

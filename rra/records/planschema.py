@@ -12,11 +12,13 @@ Schema = dict[str, Any]
 _NUMERAL = r"^\s*[-+]?([0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?\s*$"
 
 
-class _AsWritten(GenerateJsonSchema):
-    """Adds the short forms that the reader turns into full ones."""
-
+class Untitled(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+
+class _AsWritten(Untitled):
+    """Adds the short forms that the reader turns into full ones."""
 
     def function_before_schema(self, schema: Any) -> Schema:
         full, reader = super().function_before_schema(schema), schema["function"]["function"]

@@ -3,7 +3,6 @@
 from typing import Any
 
 from pydantic import TypeAdapter
-from pydantic.json_schema import GenerateJsonSchema
 
 from rra.base import shipped
 from rra.base.files import to_json, write_file
@@ -16,20 +15,15 @@ from rra.records.ledger import Entry
 from rra.records.manifest import Manifest
 from rra.records.paper import Tables
 from rra.records.plan import Plan
-from rra.records.planschema import plan_schema
+from rra.records.planschema import Untitled, plan_schema
 from rra.records.results import Results
 from rra.records.scores import Scores
-
-
-class _Generator(GenerateJsonSchema):
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
 
 
 def _schema(record: Any) -> dict[str, Any]:
     if record is Plan:
         return plan_schema()
-    return TypeAdapter(record).json_schema(schema_generator=_Generator)
+    return TypeAdapter(record).json_schema(schema_generator=Untitled)
 
 
 def generate() -> dict[str, str]:

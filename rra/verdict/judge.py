@@ -4,7 +4,6 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rra.base import moments
 from rra.base.record import NEWEST_RULE
 from rra.records.plan import Task
 from rra.records.results import Printed, RuleVersion, TaskResult
@@ -31,7 +30,7 @@ def summarise(task: Task, values: Sequence[float]) -> float:
         case "std":
             value = statistics.stdev(values) if task.ddof else statistics.pstdev(values)
         case _:
-            value = moments.mean(*values)
+            value = float(statistics.mean(values))
     return _tidy(value)
 
 

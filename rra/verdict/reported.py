@@ -1,10 +1,10 @@
 """Faults of the paper's own numbers that the runs show: a wrong spread, two values for one."""
 
 import math
+import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from rra.base import moments
 from rra.records.plan import Plan
 from rra.records.results import Finding, Printed, TaskResult
 from rra.verdict.intervals import CONFIDENCE
@@ -25,7 +25,7 @@ def reported_faults(
             message = (
                 f"{result.id}: the paper's spread ({result.printed}) fits the runs neither as a "
                 "standard deviation, a standard error nor a confidence interval. Their standard "
-                f"deviation is {moments.stdev(*result.values):.3g}."
+                f"deviation is {statistics.stdev(result.values):.3g}."
             )
             yield (result.id,), Finding(code="spread-differs", severity="warning", message=message)
     yield from _reported_twice(plan, printed, judged)
@@ -36,7 +36,7 @@ def fits_spread(printed: Printed, values: Sequence[float], n: int, k: int | None
     if printed.spread is None or n < 3:
         return True
     k = k if k and k > 1 else n
-    deviation = moments.stdev(*values)
+    deviation = statistics.stdev(values)
     error = deviation / math.sqrt(k)
     widest = max(deviation, t_quantile(min(k - 1, 20), CONFIDENCE) * error)
     factor = math.exp(_LOG_RATIO * math.sqrt((1 / (n - 1) + 1 / (k - 1)) / 2))
