@@ -45,6 +45,13 @@ def parse_printed(text: str) -> Printed:
     )
 
 
+def half_range(text: str) -> float:
+    """Half the width of a range such as `0.61–0.65`, whose value is its midpoint. Else 0."""
+    plain = _normalise(" ".join(text.split()))
+    span = None if _POINT.fullmatch(plain) else _ONLY_RANGE.fullmatch(plain)
+    return float(_decimal(span["high"]) - _decimal(span["low"])) / 2 if span else 0.0
+
+
 def _normalise(text: str) -> str:
     text = re.sub(
         r"\\[,;! ]|[$†‡]|\*(?!\s*10\^)|\\?%|^\s*[~≈]", "", text.replace("**", "^").strip("^ ")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from rra.base.units import counted
 from rra.extract.numbers import parse_number
 from rra.records.plan import Task
+from rra.records.printed import half_range
 from rra.records.results import Basis, Printed, TaskResult
 from rra.verdict.intervals import FLOOR, interval
 from rra.verdict.rule import Comparison, Decision, Reason
@@ -23,6 +24,9 @@ _SAME_SEEDS = Reason(
 
 def against_paper(runs: Comparison, printed: Printed) -> Decision:
     unit, spread = 2 * printed.precision, printed.spread
+    half = half_range(runs.task.reported or "") + printed.precision
+    if runs.is_within(half) and not runs.is_within(printed.precision):  # inside a reported range
+        return Decision("reproduced", half, "interval")
     if runs.must_be_exact and not runs.is_within(printed.precision):
         return Decision("mismatch", printed.precision, reason=_SAME_SEEDS)
     yardstick = _deviation(runs.observations, unit) if spread is None else spread

@@ -226,3 +226,11 @@ def test_printed(text, value, precision, spread):
 def test_unclear_printed_values_are_refused(text):
     with pytest.raises(ValueError, match="not a value"):
         parse_printed(text)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [(0.63, "exact"), (0.612, "interval"), (0.654, "interval"), (0.66, "mismatch")],
+)
+def test_any_value_inside_a_reported_range_matches(value, expected):
+    assert outcome(verdict("0.61–0.65", (value,))) == expected

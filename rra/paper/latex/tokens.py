@@ -12,7 +12,7 @@ from rra.base.errors import RraError
 
 LITERAL = "\0"  # starts the text of a token that stands for itself
 LISTING = "\\ listing"  # followed by one literal; no source can spell this name
-MISSING = "\\ missing"  # stands where a file that is absent would have been read
+MISSING = "\\ missing"  # stands for text that is not known, such as that of an absent file
 PAR = "\\par"
 
 _MOST_WASTED = 3_000_000
