@@ -47,6 +47,6 @@ submit distiller
 next 'Reviewer of the handoff'
 submit reviewer-agrees
 
-# Two tasks are blocked for want of data, so the status is 1 here too.
+# Two tasks are blocked because their data is missing, so the status is 1 here too.
 rra next "$out" || [ $? = 1 ]
 rra validate "$out/artifact"

@@ -13,7 +13,7 @@ from rra.agents.backend import AgentBackend, Stopped
 from rra.agents.outside import EXTERNAL
 from rra.artifact.documents import MANIFEST
 from rra.auditor.ablations import ablation_runner
-from rra.auditor.model_review import Hearing
+from rra.auditor.model_review import ModelReview
 from rra.auditor.opinions import AuditRole
 from rra.auditor.static_checks import CheckedTask, check_tasks, outcome
 from rra.auditor.stored_build import StoredBuild
@@ -110,7 +110,7 @@ def audit(
         if rerun:
             _settle(stored, screened, own.root / "trials", where, limit, progress, allow_network)
         findings, stopped = (
-            _hear(stored, screened, backend, own, progress) if backend else ([], None)
+            _review(stored, screened, backend, own, progress) if backend else ([], None)
         )
         usage = usage_in(own.transcripts) if backend else ()
         result = outcome(stored, screened, findings)
@@ -162,7 +162,7 @@ def _settle(
                     each.suspicions[number] = rig.settled(each.traced, lead)
 
 
-def _hear(
+def _review(
     stored: StoredBuild,
     screened: dict[str, CheckedTask],
     backend: AgentBackend,
@@ -172,11 +172,11 @@ def _hear(
     def state() -> list[object]:
         return [stored.hasher.tree(stored.root / name) for name in ("artifact", "record")]
 
-    hearing, before, stopped = Hearing(stored, backend, own.transcripts, progress), state(), None
+    review, before, stopped = ModelReview(stored, backend, own.transcripts, progress), state(), None
     try:
-        hearing.hear(screened)
+        review.review_all(screened)
     except Stopped as stop:
-        hearing.findings.insert(0, stop.finding)
+        review.findings.insert(0, stop.finding)
         stopped = stop.code
     if state() != before:  # an outside agent has the user's rights
         remove(own.transcripts)
@@ -184,4 +184,4 @@ def _hear(
             f"The artifact or the record in {stored.root} changed while the roles were played.",
             hint="Their answers are discarded. Restore the folder, and audit it again.",
         )
-    return hearing.findings, stopped
+    return review.findings, stopped

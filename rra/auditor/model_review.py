@@ -30,7 +30,7 @@ A = TypeVar("A", bound=Opinions)
 
 _PANEL = 3
 _TASKS_AT_ONCE = 20
-# These say that the record is incomplete or was handled, which no argument can mend.
+# These say that the record is incomplete or was handled, which no argument can change.
 _OF_THE_RECORD = (
     "attempt-lost",
     "output-altered",
@@ -42,8 +42,8 @@ _SHOWN = ("record/runs", "record/plans")  # and never what a build's roles said
 
 
 @dataclass
-class _Matter:
-    """One lead, with each task that has it, and what has been said of it."""
+class _Question:
+    """One suspected violation, with each task that has it, and what has been said of it."""
 
     lead: SuspectedViolation
     tasks: list[str]
@@ -52,13 +52,13 @@ class _Matter:
     votes: list[Opinion] = field(default_factory=list)
 
     @property
-    def is_charged(self) -> bool:
+    def is_claimed(self) -> bool:
         return bool(self.finder and self.finder.stance == "violation")
 
     @property
     def is_contested(self) -> bool:
         """The Refuter disputes the Finder, or the Finder disputes the rules."""
-        if self.is_charged:
+        if self.is_claimed:
             return bool(self.refuter and self.refuter.stance != "violation")
         return bool(self.finder and self.finder.stance == "innocent")
 
@@ -66,7 +66,7 @@ class _Matter:
         votes = Counter(vote.stance for vote in self.votes)
         is_upheld = votes["violation"] > _PANEL / 2 or not self.is_contested
         disposition: Disposition = "dismissed" if votes["innocent"] > _PANEL / 2 else "open"
-        if self.is_charged and self.refuter and is_upheld:
+        if self.is_claimed and self.refuter and is_upheld:
             disposition = "confirmed"
         voices = [("Finder", self.finder), ("Refuter", self.refuter)]
         voices += [("Panel", vote) for vote in self.votes]
@@ -79,7 +79,7 @@ def _grounds(given: Grounds) -> str:
     return " ".join(filter(None, [given.reason, given.effect, places and f"({places})"]))
 
 
-class Hearing:
+class ModelReview:
     def __init__(
         self, stored: StoredBuild, backend: AgentBackend, folder: Path, progress: Progress
     ) -> None:
@@ -95,7 +95,7 @@ class Hearing:
         with suppress(ValueError):
             self._paper = Paper.model_validate_json(stored.read("record/paper.json") or b"")
 
-    def hear(self, screened: dict[str, CheckedTask]) -> None:
+    def review_all(self, screened: dict[str, CheckedTask]) -> None:
         """A task that is already invalid is not put to anyone, so nobody can overturn that."""
         groups: dict[str, list[TracedTask]] = {}
         for each in screened.values():
@@ -103,10 +103,10 @@ class Hearing:
                 groups.setdefault(each.traced.experiment.id, []).append(each.traced)
         for cases in groups.values():
             for start in range(0, len(cases), _TASKS_AT_ONCE):
-                self._hear(cases[start : start + _TASKS_AT_ONCE], screened)
+                self._review(cases[start : start + _TASKS_AT_ONCE], screened)
 
-    def _hear(self, cases: list[TracedTask], screened: dict[str, CheckedTask]) -> None:
-        shared: dict[SuspectedViolation, _Matter] = {}
+    def _review(self, cases: list[TracedTask], screened: dict[str, CheckedTask]) -> None:
+        shared: dict[SuspectedViolation, _Question] = {}
         for case in cases:
             for lead in screened[case.task.id].suspicions:
                 if (
@@ -114,58 +114,58 @@ class Hearing:
                     and lead.violation
                     and lead.code not in _OF_THE_RECORD
                 ):
-                    shared.setdefault(lead, _Matter(lead, [])).tasks.append(case.task.id)
-        matters = dict(enumerate(shared.values(), 1))
+                    shared.setdefault(lead, _Question(lead, [])).tasks.append(case.task.id)
+        questions = dict(enumerate(shared.values(), 1))
         try:
-            self._argue(cases, matters)
-        finally:  # after a pause, a charge that has not been answered is an open lead
-            for matter in (each for each in matters.values() if each.finder):
-                for name in dict.fromkeys(matter.tasks):
-                    others = [lead for lead in screened[name].suspicions if lead != matter.lead]
-                    screened[name].suspicions = [*others, matter.outcome()]
+            self._ask_all(cases, questions)
+        finally:  # after a pause, a claim that has not been answered stays open
+            for question in (each for each in questions.values() if each.finder):
+                for name in dict.fromkeys(question.tasks):
+                    others = [lead for lead in screened[name].suspicions if lead != question.lead]
+                    screened[name].suspicions = [*others, question.outcome()]
 
-    def _argue(self, cases: list[TracedTask], matters: dict[int, _Matter]) -> None:
-        if not (search := self._turn("finder", Search, cases, matters)):
+    def _ask_all(self, cases: list[TracedTask], questions: dict[int, _Question]) -> None:
+        if not (search := self._turn("finder", Search, cases, questions)):
             return
         for opinion in search.opinions:
-            matters[opinion.lead].finder = opinion
-        for number, charge in enumerate(search.charges, len(matters) + 1):
+            questions[opinion.lead].finder = opinion
+        for number, charge in enumerate(search.charges, len(questions) + 1):
             place = charge.evidence[0].path, charge.evidence[0].line
             lead = SuspectedViolation("charge", charge.violation, charge.reason, place)
             grounds = {name: getattr(charge, name) for name in Grounds.model_fields}
             opinion = Opinion(lead=number, stance="violation", **grounds)
-            matters[number] = _Matter(lead, list(charge.tasks), opinion)
-        if charged := {n: each for n, each in matters.items() if each.is_charged}:
-            answer = self._turn("refuter", Opinions, cases, charged)
+            questions[number] = _Question(lead, list(charge.tasks), opinion)
+        if claimed := {n: each for n, each in questions.items() if each.is_claimed}:
+            answer = self._turn("refuter", Opinions, cases, claimed)
             for opinion in answer.opinions if answer else ():
-                matters[opinion.lead].refuter = opinion
-        contested = {n: each for n, each in matters.items() if each.is_contested}
-        for seat in range(1, _PANEL + 1) if contested else ():
-            answer = self._turn("panel", Opinions, cases, contested, seat)
+                questions[opinion.lead].refuter = opinion
+        contested = {n: each for n, each in questions.items() if each.is_contested}
+        for member in range(1, _PANEL + 1) if contested else ():
+            answer = self._turn("panel", Opinions, cases, contested, member)
             for opinion in answer.opinions if answer else ():
-                matters[opinion.lead].votes.append(opinion)
+                questions[opinion.lead].votes.append(opinion)
 
     def _turn(
         self,
         role: AuditRole,
         form: type[A],
         cases: Sequence[TracedTask],
-        matters: dict[int, _Matter],
-        seat: int = 1,
+        questions: dict[int, _Question],
+        member: int = 1,
     ) -> A | None:
         """A saved answer passes the gate again, and is not paid for again."""
         names, backend = [case.task.id for case in cases], self._backend.name(role)
         subject = f"the {role} of {cases[0].experiment.id}"
         # Not the brief itself, whose trials can give other digits each time.
-        asked = [[n, m.lead.message, m.tasks, m.finder, m.refuter] for n, m in matters.items()]
+        asked = [[n, m.lead.message, m.tasks, m.finder, m.refuter] for n, m in questions.items()]
         key = digest([self._stored.entries[-1].hash, [c.result for c in cases], asked, backend])
-        folder = self._folder / f"{role}-{seat}-{key[:12]}"
-        turn = SavedTask(role, form, Gate(self._files, self._paper, names, list(matters)), folder)
+        folder = self._folder / f"{role}-{member}-{key[:12]}"
+        turn = SavedTask(role, form, Gate(self._files, self._paper, names, list(questions)), folder)
         if not backend:
             turn.gave_up = "No model was named for it."
         elif not turn.is_over():
-            self._progress.stage(f"Hearing {subject}")
-            facts = {"cases": cases, "matters": matters, "paper": self._paper, "seat": seat}
+            self._progress.stage(f"Asking {subject}")
+            facts = {"cases": cases, "questions": questions, "paper": self._paper, "member": member}
             run_agent_task(
                 self._backend,
                 turn,
@@ -174,7 +174,9 @@ class Hearing:
                 [*code_tools(lambda: self._files), *paper_tools(self._paper)],
             )
         if not turn.answer:
-            message = f"Nothing came from {subject}, so its leads stay open. {turn.gave_up or ''}"
+            message = (
+                f"Nothing came from {subject}, so its suspicions stay open. {turn.gave_up or ''}"
+            )
             self.findings.append(
                 Finding(code="role-unfinished", severity="warning", message=message)
             )

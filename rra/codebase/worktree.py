@@ -117,7 +117,7 @@ class Worktree:
         return {p: sha for p, sha in (state.written | landed | dict(taken) | links).items() if sha}
 
     def adopt(self) -> list[str]:
-        """Take in a person's edits. Must come before the raw code is pinned anew."""
+        """Take in a person's edits. Must come before the raw code is pinned again."""
         layout, edits = self._layout, dict(self._state.edits)
         paths = self.foreign()
         for path in paths:

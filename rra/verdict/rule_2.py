@@ -1,4 +1,4 @@
-"""Verdict rule 2: a match needs a yardstick that bad runs cannot stretch. See docs/verdicts.md."""
+"""Verdict rule 2: a match needs a limit that bad runs cannot stretch. See docs/verdicts.md."""
 
 import math
 import statistics
@@ -29,11 +29,11 @@ def against_paper(runs: Comparison, printed: Printed) -> Decision:
         return Decision("reproduced", half, "interval")
     if runs.must_be_exact and not runs.is_within(printed.precision):
         return Decision("mismatch", printed.precision, reason=_SAME_SEEDS)
-    yardstick = _deviation(runs.observations, unit) if spread is None else spread
+    deviation = _deviation(runs.observations, unit) if spread is None else spread
     halves = _halves(
         runs,
         exact=printed.precision,
-        interval=max(unit, _SPREADS * yardstick),
+        interval=max(unit, _SPREADS * deviation),
         floor=max(unit, _SPREADS * (spread or 0)),
     )
     if runs.must_be_exact:

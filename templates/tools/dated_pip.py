@@ -136,7 +136,7 @@ def main() -> None:
             pages.add(name)
             wanted |= likely_needs(files)
         links = [f"--find-links={Path(f'page-{name}.html').resolve().as_uri()}" for name in pages]
-        if to_build:  # the environment is made anew once the lock is there
+        if to_build:  # the environment is made again once the lock is there
             pip("install", "--no-index", *links, *to_build)
         done = pip(
             "download",

@@ -157,7 +157,7 @@ def _setting(interface: Interface, name: str) -> object:
 
 
 def _taking(module: Module, name: ast.Name) -> ast.FunctionDef | None:
-    """The function of which this is a parameter that is never set anew."""
+    """The function of which this is a parameter that is never set again."""
     function = module.scope(name)
     if not isinstance(function, ast.FunctionDef):
         return None

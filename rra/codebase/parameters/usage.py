@@ -1,4 +1,4 @@
-"""What a program does with its parameters: which it reads, sets anew, and opens as configs."""
+"""What a program does with its parameters: which it reads, sets again, and opens as configs."""
 
 import ast
 import posixpath
