@@ -141,7 +141,7 @@ def _asked_for(request, tmp_path_factory):
     return _working([request.param], tmp_path_factory)
 
 
-@pytest.fixture(params=[*ISOLATING, "none"])
+@pytest.fixture(params=[*ISOLATING, pytest.param("none", marks=pytest.mark.slow)])
 def sandbox(request, tmp_path_factory):
     """Each member of the table SANDBOXES that this kind of system can have."""
     return _asked_for(request, tmp_path_factory)

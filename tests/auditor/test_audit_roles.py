@@ -42,8 +42,8 @@ def says(stance, lead=1, **changes):
 
 
 def cast(finder=(), refuter=(), panel=()):
-    seats = {f"Panel, seat {seat} of 3": [step] for seat, step in enumerate(panel, 1)}
-    return Cast(Finder=finder, Refuter=refuter, **seats)
+    members = {f"Panel, member {n} of 3": [step] for n, step in enumerate(panel, 1)}
+    return Cast(Finder=finder, Refuter=refuter, **members)
 
 
 def heard(out, server, model="anthropic:any", **options):

@@ -50,6 +50,7 @@ def small(**changes):
     return [submit(**BLUEPRINT | {"experiments": experiments} | changes)]
 
 
+@pytest.mark.slow
 def test_the_example_through_a_failed_round_and_repairs(project, isolated):
     repair = {"path": "arms.py", "fault": "A colon is missing."}
     with Implementers(
@@ -104,7 +105,7 @@ def test_the_example_through_a_failed_round_and_repairs(project, isolated):
     page = Page(project.out / "report.html")
     assert page["header"].startswith("Reimplementation, not the authors' code")
     assert "Models in all" in page["cost"] and "and 2 repairs" in page["changes"]
-    assert "### ties" in guide and "### rng" in guide and "nothing stands in for it" in guide
+    assert "### ties" in guide and "### rng" in guide and "nothing replaces it" in guide
     assert not any("--dry-run" in run["command"] for run in project.ledger("scored"))
     assert {*manifest["source"]["files"]} == {"README.md", "arms.py", "rules.py", "run.py"}
     assert rra.validate(project.artifact).findings == ()

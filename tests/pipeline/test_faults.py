@@ -14,7 +14,14 @@ from tests.support.studies import Project
 FAULTS = sorted(path for path in (Path(__file__).parent / "faults").iterdir() if path.is_dir())
 
 
-@pytest.mark.parametrize("case", FAULTS, ids=lambda path: path.name)
+# Each is a whole build. These few run with the README's command.
+QUICK = ("cache_in_disguise", "committed_cache", "pipe_hides_failure", "stale_result_file", "units")
+
+
+@pytest.mark.parametrize(
+    "case",
+    [pytest.param(p, id=p.name, marks=() if p.name in QUICK else pytest.mark.slow) for p in FAULTS],
+)
 def test_fault(case, tmp_path, program):
     expected = tomllib.loads((case / "expected.toml").read_text())
     for name in expected.get("programs", ()):
