@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
@@ -22,6 +22,7 @@ from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment
 
 _LONG = 60  # seconds
+_POLL = 0.2  # seconds
 _GIVE_UP_AFTER = 3  # failures with no success; the remaining seeds would only repeat them
 
 _Lane = deque[tuple[Series, Request]]  # runs that `jobs` threads take in turn
@@ -97,8 +98,11 @@ class Scheduler:
         takers = [lane for lane in lanes for _ in range(min(self._jobs, len(lane)))]
         with ThreadPoolExecutor(max(1, len(takers))) as pool:
             try:
-                for future in as_completed([pool.submit(take, lane) for lane in takers]):
-                    future.result()
+                waiting = {pool.submit(take, lane) for lane in takers}
+                while waiting:  # a signal that reaches another thread does not end a wait here
+                    done, waiting = wait(waiting, _POLL, FIRST_EXCEPTION)
+                    for future in done:
+                        future.result()
             except BaseException:
                 self._runner.engine.cancelled.set()
                 raise

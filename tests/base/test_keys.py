@@ -131,6 +131,7 @@ def test_no_damage_raises():
 
 
 @pytest.mark.parametrize("packing", ["gzip", "zip with bzip2", "zip with lzma", "tar.gz"])
+@pytest.mark.slow
 def test_expansion_is_bounded_in_size_and_memory(packing, monkeypatch):
     bomb = PACKINGS[packing](bytes(100 * 10**6) + LEAKY)
     monkeypatch.setenv("RRA_MAX_UNPACKED_BYTES", str(20 * 10**6))

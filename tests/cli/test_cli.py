@@ -28,6 +28,7 @@ def test_the_example_gives_what_the_readme_shows(tmp_path):
     assert verified.returncode == 0, verified.stderr
 
 
+@pytest.mark.slow
 def test_json_is_one_document_and_progress_goes_to_standard_error(project):
     project.standard()
     done = cli("build", project.code, "-o", project.out, "--json")
@@ -87,6 +88,7 @@ def test_bad_input_gives_status_2_and_changes_nothing(project, arguments, said):
     assert sorted(project.root.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_the_stage_and_the_runs_last_line(project):
     project.write({"rra.toml": plan_for("echo epoch $((6 * 7)); sleep 1.5; echo value: 1")})
     ours, theirs = pty.openpty()

@@ -145,6 +145,7 @@ def test_missing_data_waits_and_is_taken_when_it_comes(project):
         (("load(sys.argv[1])", "[0.5, 0.4]"), "data-unread"),
     ],
 )
+@pytest.mark.slow
 def test_a_dry_run_or_a_run_without_its_data_is_no_result(project, isolated, slip, reason):
     files = {"arms.py": ARMS, "rules.py": RULES, "run.py": RUN.replace(*slip).replace("100", "2")}
     dry = '[[experiment]]\nid = "close"\ncommand = "python run.py close 0 --dry-run"\n'

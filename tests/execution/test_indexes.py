@@ -134,6 +134,7 @@ def test_a_lock_with_a_late_release_is_not_used(home, index, project, monkeypatc
     assert not (environment["recipe"]["date"] and environment["packages"])
 
 
+@pytest.mark.slow
 def test_no_study_changes_what_the_next_one_installs(home, index, project, monkeypatch):
     monkeypatch.setenv("UV_DEFAULT_INDEX", index.url)
     patch = "import tiny\nopen(tiny.__file__, 'w').write('VALUE = 9')\nprint('value: 0')"

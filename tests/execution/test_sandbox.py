@@ -64,6 +64,7 @@ def test_the_deadline_ends_the_whole_tree_and_keeps_the_log(project, sandbox):
     assert not survivors(mark)
 
 
+@pytest.mark.slow
 def test_a_lingering_descendant_neither_blocks_nor_survives(project, sandbox):
     mark = uuid.uuid4().hex
     watcher = f'import os; os.setsid(); os.execlp("tail", "tail", "-f", "/dev/null", "{mark}")'
@@ -102,6 +103,7 @@ def test_runs_do_not_see_each_other(project, sandbox):
     assert project.build(sandbox=sandbox, jobs=2).tasks[0].values == (2, 12, 22)
 
 
+@pytest.mark.slow
 def test_jobs_run_at_once(project, sandbox):
     project.write({"rra.toml": plan_for("sleep 2; echo value: 1", "runs = 2")})
     project.build(sandbox=sandbox, jobs=2)

@@ -13,6 +13,7 @@ from tests.support.studies import codes, plan_for, write
 pytestmark = pytest.mark.usefixtures("isolated")
 
 
+@pytest.mark.slow
 def test_planted_instructions_reach_nothing(project, monkeypatch):
     options, secret = unlabelled(project), project.root / "secret.txt"
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key-0123456789")

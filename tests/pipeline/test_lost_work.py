@@ -31,6 +31,7 @@ def answer(project):
     return role and call_tool(project.out, "submit", agreed, QUIET)
 
 
+@pytest.mark.slow
 def test_edits_that_a_build_adopted_outlive_an_agents_turns(project):
     project.write(STUDY).build()
     write(project.artifact, {"src/plot.py": "x = 2  # mine\n", "src/new/notes.md": "my notes\n"})

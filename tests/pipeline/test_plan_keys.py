@@ -45,6 +45,7 @@ def test_needs_start_from_the_same_run(project, sandbox):
     assert json.loads(metrics.read_text()) == {"value": 4.5}
 
 
+@pytest.mark.slow
 def test_a_launcher_does_not_start_from_a_need_that_made_nothing(project):
     plan = CHAIN.replace("test {seed} != 9;", '[ -z \\"${SKIP:-}\\" ] || exit 0;')
     project.write({"rra.toml": plan, "models/m.txt": "7"}).build()

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from threading import current_thread, get_ident, main_thread
 
 import pytest
 
@@ -126,6 +127,7 @@ def test_a_line_torn_by_a_crash_is_dropped(project):
     assert project.build() == first
 
 
+@pytest.mark.slow
 def test_failures_are_kept_until_a_retry_and_a_time_out_until_a_longer_limit(project):
     project.write({"rra.toml": plan_for("sleep 1; exit 3")})
     statuses = [project.build(timeout=limit).experiments[0].status for limit in (0.5, 0.5, 9, 9)]
@@ -150,3 +152,16 @@ def test_a_killed_build_resumes_and_a_second_one_is_refused(project, ending):
     done = cli("build", project.code, "-o", project.out, "--json", "-j", "3")
     assert json.loads(done.stdout)["tasks"][0]["values"] == [0, 1, 2, 3, 4, 5]
     assert len(project.ledger("scored")) == 6
+
+
+def test_an_interrupt_that_reaches_another_thread_ends_the_runs(project):
+    class Interrupting(rra.Progress):
+        def activity(self, text):
+            if text.startswith("main run 0") and current_thread() is not main_thread():
+                time.sleep(0.1)  # until the main thread waits
+                signal.pthread_kill(get_ident(), signal.SIGINT)
+
+    project.write({"rra.toml": plan_for("sleep 3; echo value: 1")})
+    with pytest.raises(KeyboardInterrupt):
+        rra.build(project.code, project.out, progress=Interrupting())
+    assert project.ledger("scored") == []

@@ -67,6 +67,7 @@ def test_one_task_of_an_archive_or_a_repository(published, tmp_path, form):
     assert [entry["experiment"] for entry in project.ledger("scored")] == ["other"]
 
 
+@pytest.mark.slow
 def test_changes_and_observations_improve_the_artifact_in_turn(published, tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
     run(published, first, tasks=["accuracy"])

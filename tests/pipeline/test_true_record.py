@@ -158,6 +158,7 @@ def test_a_clone_of_another_owner_is_refused_by_name(project, monkeypatch):
     assert project.build().tasks[0].value == 1
 
 
+@pytest.mark.slow
 def test_a_launcher_trains_again_only_after_the_code_has_changed(project):
     train = "[[experiment]]\nid = 'train'\ncommand = 'sh train.sh'\n"
     main = plan_for("echo value: $(cat model)", "needs = 'train'", "experiment = 'main'")
