@@ -112,8 +112,10 @@ class Caller:
 
         threading.Thread(target=work, daemon=True).start()
         try:
-            if wait([outcome], min(self.allowance.seconds_left, LONGEST_REQUEST)).not_done:
-                raise Fault("the reply did not end in time")
+            deadline = time.monotonic() + min(self.allowance.seconds_left, LONGEST_REQUEST)
+            while wait([outcome], 0.2).not_done:  # in steps, so that Ctrl-C is always seen
+                if time.monotonic() > deadline:
+                    raise Fault("the reply did not end in time")
             return outcome.result()
         finally:
             self._pay(request, meter, is_whole=outcome.done() and not outcome.exception())
