@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from rra.base.errors import RraError
-from rra.base.keys import mask_json
 from rra.base.printable import printable
 from rra.cli.options import FAIL_ON, FOLDER, JSON, PATH
 
@@ -25,6 +24,7 @@ def next_(output: str, fail_on: str, as_json: bool) -> int:
 
     For a build that was started with --agent external.
     """
+    from rra.base.keys import mask_json
     from rra.cli import terminal
     from rra.cli.external_agent import next_role
     from rra.cli.live import live_progress
@@ -110,6 +110,7 @@ def submit(output: str, file: str, as_json: bool) -> int:
 
 
 def _call(output: str, name: str, arguments: object, as_json: bool) -> int:
+    from rra.base.keys import mask_json
     from rra.cli.external_agent import call_tool
     from rra.cli.live import live_progress
 

@@ -1,6 +1,8 @@
 """The `rra` command. What a command needs is imported when it runs, so that `--help` is quick."""
 
+import atexit
 import errno
+import gc
 import signal
 import sys
 from typing import NoReturn
@@ -101,6 +103,8 @@ def _refuse(message: str, hint: str | None, status: int = 2) -> NoReturn:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(100_000, 100, 100)  # else a third of a large check goes to collecting trees
+    atexit.register(gc.freeze)  # and as much again as the process ends
     for number in (signal.SIGTERM, signal.SIGHUP):  # end the runs too, as Ctrl-C does
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)

@@ -21,11 +21,15 @@ from rra.records.plan import Section
 Contents = Mapping[str, bytes | None]  # None: the file is removed
 
 _LONGEST_QUOTE = 400
+_USUAL_SIZE = 2**16
 _LARGEST_TEXT = 4 * 2**20
 
 
 class EditError(Exception):
     """A change that does not fit the code."""
+
+
+_usual_text = lru_cache(maxsize=1024)(decode)  # the rules ask for each file several times
 
 
 @lru_cache(maxsize=8)
@@ -60,7 +64,8 @@ class Revision:
         raw = path not in self.altered and self._is_plain(path)
         if raw and (self.raw / path).stat().st_size > _LARGEST_TEXT:
             return ""
-        return decode(self.read(path) or b"")
+        content = self.read(path) or b""
+        return _usual_text(content) if len(content) < _USUAL_SIZE else decode(content)
 
     def line(self, path: str, number: int) -> str:
         """To be quoted. Empty if there is none."""
