@@ -96,7 +96,7 @@ class Repository:
             said = next(iter(re.findall(r"fatal: (.+)", done.errors)), done.errors)
             raise RraError(
                 without_password(f"Cannot clone {url}: {said}"),
-                hint="Check the address, or clone it yourself and give the folder.",
+                hint="Check the address, or clone or download it yourself and give that.",
             )
         return cls(folder)
 

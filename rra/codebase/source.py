@@ -16,6 +16,7 @@ from rra.base.saved import read_saved
 from rra.base.tree import Hasher
 from rra.codebase.archive import check_size, unpack
 from rra.codebase.git import Repository
+from rra.codebase.remote_archive import is_archive_address, public_address, unpack_remote
 from rra.codebase.selection import Selection, copy_code
 from rra.execution.network import without_password
 from rra.records.manifest import Source
@@ -43,6 +44,8 @@ def local_path(code: str) -> Path | None:
 
 
 def code_name(address: str) -> str:
+    if is_archive_address(address):
+        address = public_address(address).removesuffix("/content")
     return re.split("[/:]", re.sub(r"(/?\.git|\.zip|\.tgz|\.tar(\.\w+)?)?/*$", "", address))[-1]
 
 
@@ -50,12 +53,13 @@ def is_from_git(code: str, ref: str | None) -> bool:
     """Whether CODE stands for a commit, and not for files as they lie on the disk."""
     path = local_path(code)
     is_bare = path and (path / "HEAD").is_file() and (path / "objects").is_dir()
-    return bool(ref or _URL.match(code) or is_bare)
+    return bool(ref or (_URL.match(code) and not is_archive_address(code)) or is_bare)
 
 
 def no_repository(code: str) -> RraError:
+    shown = public_address(code) if is_archive_address(code) else code
     return RraError(
-        f"{code} is not a git repository with a commit, or git is not installed.",
+        f"{shown} is not a git repository with a commit, or git is not installed.",
         hint="--ref needs one. For a plain folder or an archive, give its path alone.",
     )
 
@@ -89,10 +93,10 @@ def pin_source(
     facts: dict[str, Any] = {"name": code_name(str(path or code)) or "code"}
 
     repository = None
-    if path is None:
+    if path is None and not is_archive_address(code):
         mirror = layout.work / f"git-{digest(code)[:12]}"
         repository = Repository.mirror(code, mirror, fetch=earlier is None)
-    elif path.is_dir():
+    elif path and path.is_dir():
         repository = Repository.at(path)
     from_git = is_from_git(code, ref)
     if from_git and not repository:
@@ -112,8 +116,11 @@ def pin_source(
         absent, top = repository.export(facts["commit"], staging), staging
     elif path and path.is_file():
         top, facts["date"] = unpack(path, staging)
+    elif path:
+        top = path
     else:
-        top = Path(str(path))
+        top, facts["date"] = unpack_remote(code, ref, staging)
+        facts["url"] = public_address(code)
     selection = Selection(top, obeys_git=bool(is_folder and has_own_rules(top, repository)))
     ours = saved.source.files if saved else {}
 

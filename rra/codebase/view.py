@@ -12,6 +12,7 @@ from rra.base.layout import is_output
 from rra.base.tree import is_litter, walk
 from rra.codebase.archive import check_size, unpack
 from rra.codebase.git import Repository, ignored_paths
+from rra.codebase.remote_archive import is_archive_address, public_address, unpack_remote
 from rra.codebase.revision import Revision
 from rra.codebase.selection import reason_to_leave
 from rra.codebase.source import (
@@ -58,6 +59,10 @@ def open_view(code: str, ref: str | None = None) -> Iterator[View]:
         top = Path(name, "code")
         if path and path.is_file() and not ref:
             yield View(_listed(unpack(path, top)[0], code), _lower(names))
+            return
+        if is_archive_address(code):
+            top = unpack_remote(code, ref, top)[0]
+            yield View(_listed(top, public_address(code)), _lower(names))
             return
         if not path:
             repository = Repository.mirror(code, Path(name, "git"), fetch=True)

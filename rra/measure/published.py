@@ -11,6 +11,7 @@ from rra.base.tree import Hasher
 from rra.base.units import counted
 from rra.codebase.archive import unpack
 from rra.codebase.git import Repository
+from rra.codebase.remote_archive import is_archive_address, unpack_remote
 from rra.codebase.selection import copy_entry, copy_folders
 from rra.codebase.source import local_path
 from rra.execution.network import without_password
@@ -49,6 +50,8 @@ def obtain(given: str, ref: str | None, layout: Layout, hasher: Hasher) -> tuple
 
 def _top(given: str, ref: str | None, layout: Layout) -> Path:
     path, staging = local_path(given), layout.temporary / "artifact"
+    if is_archive_address(given):
+        return unpack_remote(given, ref, staging)[0]
     if path and path.is_file():
         if ref:
             raise RraError(f"--ref needs a git repository, and {given} is a file.")
