@@ -18,17 +18,19 @@ _ERROR = re.compile(r"^\s*(?:[\w.]*(?:Error|Exception|BdbQuit)\b|Error\b|[\w./ -
 _FRAME = re.compile(r'File "([^"]+)", line (\d+)')
 _IDLE_MAKE = re.compile(r"^g?make(?:\[\d+\])?: (?:.* is up to date|Nothing to be done for .*)\.$")
 _MAKE_CHATTER = re.compile(r"^g?make(?:\[\d+\])?: (?:Entering|Leaving) directory")
+_UNREACHED = (
+    r"name resolution|service not known|nodename nor servname|Network is unreachable"
+    r"|URLError|Connect(?:ion)?Error|Connection refused|resolve host|Failed to connect to"
+    r"|(?:couldn't|[Cc]ould not|[Cc]annot) connect to (?:host|server|'http)|cannot open URL"
+    r"|[Cc]heck your (?:internet )?connection"
+)
 _CAUSES = (
     (r"MemoryError|[Oo]ut of memory|Unable to allocate|std::bad_alloc", "out-of-memory"),
     (r"No space left on device|Disk quota exceeded", "out-of-disk"),
     (r"^EOFError: EOF when reading|BdbQuit|api_key not configured|\(Pdb\)", "interactive-prompt"),
     (r"FileNotFoundError|No such file or directory|(?:OS|IO)Error: \S+ not found", "missing-file"),
     (r"ModuleNotFoundError|No module named", "missing-module"),
-    (
-        r"name resolution|service not known|Network is unreachable"
-        r"|URLError|ConnectionError|Connection refused|resolve host",
-        "network-needed",
-    ),
+    (_UNREACHED, "network-needed"),
     (r"command not found", "missing-program"),
     (r"Address family not supported|out of pty devices", "sandbox-denied"),
     (r"Read-only file system|Permission denied", "permission-denied"),
@@ -37,8 +39,8 @@ _AGAIN = "With more room, --retry makes the run again."
 _FIXES = {
     "interactive-prompt": "The code waits for a person, and input is closed. Remove the prompt.",
     "missing-module": "If it is a package, name it under [environment] packages in the plan.",
-    "network-needed": "Runs have no network. To allow it, add the line `network = true` to this "
-    "experiment in the plan, and give --allow-network; or make the file a [[data]] entry.",
+    "network-needed": "Runs have no network. Give --allow-network, and in a plan of your own add "
+    "the line `network = true` to this experiment; or make the file a [[data]] entry.",
     "sandbox-denied": "Landlock with no user namespaces denies terminals and some sockets. "
     "`rra doctor` says which sandboxes work here.",
     "permission-denied": "A run may write only in its own folder, where large files are read-only "
@@ -147,6 +149,13 @@ def _said_something(logs: dict[str, list[str]], plan: Plan, experiment: Experime
     return any(reads_stderr or not re.match(r"\s|.*Warning: ", line) for line in lines)
 
 
+def _failed_download(logs: dict[str, list[str]]) -> str | None:
+    """Clients wrap the cause in errors of their own. A mere warning is a check for updates."""
+    lines = (line for name in _LOGS for line in logs[name] if re.search(_UNREACHED, line))
+    said = (line for line in lines if not re.match(r"\s|.*Warning: ", line))
+    return next((line.strip()[:200] for line in said), None)
+
+
 def _failure(entry: RunEntry, logs: dict[str, list[str]], crash: str | None) -> Fault:
     errors = [(name, line) for name in _LOGS[::-1] for line in logs[name] if _ERROR.match(line)]
     endings = [(name, logs[name][-1]) for name in _LOGS[::-1] if logs[name]]
@@ -166,7 +175,13 @@ def _failure(entry: RunEntry, logs: dict[str, list[str]], crash: str | None) -> 
     elif entry.exit == 137:
         code, how, line = "killed", "was killed, probably out of memory", ""
     reason = f"Run {entry.index} {how}" + (f": {line}" if line else ".")
-    if code in _FIXES:
-        reason += f" — {_FIXES[code]}"
+    fix, attempt = _FIXES.get(code), None if entry.network else _failed_download(logs)
+    if entry.network and code == "network-needed":
+        code, fix = "run-failed", "The network was open. If its server was down, give --retry."
+    elif attempt and code in ("run-failed", "missing-file"):
+        reason += f" Before that, it could not reach the network: {attempt}"
+        code, fix = "network-needed" if code == "run-failed" else code, _FIXES["network-needed"]
+    if fix:
+        reason += f" — {fix}"
     frames = tuple((path, int(number)) for path, number in _FRAME.findall("\n".join(logs[name])))
     return Fault(code, reason, line or None, f"{entry.folder}/{name}", frames, context)

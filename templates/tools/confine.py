@@ -35,6 +35,7 @@ OF_A_FILE = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | IOCTL_DEV | RESOLVE_UN
 ABSTRACT_SOCKETS_AND_SIGNALS = 3
 
 NEW_MOUNTS, NEW_IPC, NEW_USER, NEW_NETWORK = 0x20000, 0x8000000, 0x10000000, 0x40000000
+NEW_HOST_NAME = 0x4000000
 MOVE, PRIVATE_ALL, RECURSIVE, HERE = 0x2000, 0x44000, 0x8000, -100
 STREAMS = {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}
 
@@ -70,6 +71,8 @@ def enter_namespaces(given: dict[str, list[str]]) -> None:
     user, group, folder = os.getuid(), os.getgid(), os.getcwd()
     network = 0 if given["network"] else NEW_NETWORK
     checked(libc.unshare(NEW_USER | NEW_MOUNTS | NEW_IPC | network), "unshare")
+    if network and libc.unshare(NEW_HOST_NAME) == 0:  # the machine's own name may need DNS
+        libc.sethostname(b"localhost", 9)
     write("/proc/self/setgroups", "deny")
     write("/proc/self/uid_map", f"{user} {user} 1")
     write("/proc/self/gid_map", f"{group} {group} 1")

@@ -362,3 +362,24 @@ def test_the_example_gives_the_same_values_in_docker_and_in_bubblewrap(tmp_path,
             path=folder, buildargs=arguments, network_mode="host", rm=True
         )
         assert b"PASSED" in client.containers.run(image.id, network_mode="none", remove=True)
+
+
+@pytest.mark.slow
+def test_a_runs_own_host_name_resolves(project, isolated):
+    script = "import socket; print('value:', socket.gethostbyname(socket.gethostname())[:3])"
+    project.write({"run.py": script, "rra.toml": plan_for("python run.py")})
+    assert project.build(sandbox=isolated).tasks[0].value == 127
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("before", "code"),
+    [
+        ("'[Errno 111] Connection refused' while asking for a file", "network-needed"),
+        ("UserWarning: no check for updates: Connection refused", "run-failed"),
+    ],
+)
+def test_a_failed_download_is_seen_behind_a_clients_own_error(project, isolated, before, code):
+    script = f"print({before!r}); raise RuntimeError('the client has been closed')"
+    project.write({"run.py": script, "rra.toml": plan_for("python run.py")})
+    assert project.build().tasks[0].reason_code == code

@@ -39,7 +39,8 @@ class Bubblewrap(WrapperSandbox):
 
     def command(self, job: Job) -> tuple[list[str], dict[str, str]]:
         argv = [self._program, "--unshare-all", "--die-with-parent", "--new-session"]
-        argv += ["--cap-drop", "ALL", "--hostname", "rra", "--proc", "/proc", "--dev", "/dev"]
+        argv += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
+        argv += ["--hostname", "localhost"]  # it resolves with no network
         for folder in SYSTEM:
             if os.path.islink(folder):
                 argv += ["--symlink", os.readlink(folder), folder]

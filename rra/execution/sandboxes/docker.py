@@ -152,6 +152,7 @@ class Docker(Sandbox):
             user=user,
             working_dir="/tmp",
             network_mode="host" if job.network else "none",
+            hostname=None if job.network else "localhost",  # it resolves with no network
             read_only=True,
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
