@@ -44,6 +44,7 @@ _OF_THE_CODE: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
     folders.relative_paths,
     loaded.loaded_results,
     files.placeholder_files,
+    files.unfetched_parts,
     devices.assumed_gpus,
     devices.gpus_in_commands,
     prompts.plot_windows,

@@ -13,7 +13,7 @@ from rra.codebase.filenames import CODE_SUFFIXES
 from rra.codebase.git import git
 from rra.codebase.python.imports import ImportGraph
 from rra.codebase.view import View
-from rra.paper.discovery import papers_in
+from rra.paper.discovery import linked_paper, papers_in
 from rra.paper.reader import read_paper
 from rra.records.checked import finding
 from rra.records.paper import Paper
@@ -39,7 +39,9 @@ def given_paper(view: View, source: str) -> FoundPaper:
 
 def found_paper(view: View) -> FoundPaper:
     reading, top = FoundPaper(), view.code.raw
-    for path in papers_in(top, view.code.tree)[:_MOST_TRIED]:
+    papers = papers_in(top, view.code.tree)
+    reading.findings += linked_paper(top, papers)
+    for path in papers[:_MOST_TRIED]:
         try:
             return FoundPaper(read_paper(path, root=top), path, reading.findings)
         except RraError as error:

@@ -10,7 +10,7 @@ from rra.drafting.cells import claims_of
 from rra.drafting.claim import Claim
 from rra.drafting.selection import ALL, Choice, choose, own_names
 from rra.drafting.shown import shown_claims
-from rra.paper.discovery import papers_in
+from rra.paper.discovery import linked_paper, papers_in
 from rra.paper.reader import read_paper
 from rra.records.manifest import Source
 from rra.records.paper import Paper
@@ -27,6 +27,7 @@ class Claimed:
 def papers_of(raw: Path, source: Source, findings: list[Finding]) -> Iterator[Paper]:
     """The best paper in the code, then the README."""
     names = papers_in(raw, source.files)
+    findings += linked_paper(raw, names)
     readme = [name for name in names[-1:] if name.lower().startswith("readme")]
     for name in dict.fromkeys([*names[:1], *readme]):
         try:

@@ -2,12 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from rra.base.files import decode
+from rra.base.units import listed
 from rra.paper.latex.main_document import document_class, is_paper_class, without_comments
+from rra.paper.remote import arxiv_ids_in
+from rra.records.results import Finding
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -68,6 +71,19 @@ def papers_in(root: Path, files: Iterable[str]) -> list[str]:
     readmes = [n for n in names if re.fullmatch(r"(?i)readme(\.(md|markdown|rst|txt))?", n)]
     readmes.sort(key=lambda name: (not name.lower().endswith((".md", ".rst")), name))
     return [*sorted(kinds, key=rank), *readmes[:1]]
+
+
+def linked_paper(root: Path, papers: Sequence[str]) -> Iterator[Finding]:
+    """Where `papers_in` has only the README. Only offered: it may link others' papers too."""
+    has_only_readme = len(papers) == 1 and papers[0].lower().startswith("readme")
+    if has_only_readme and (ids := arxiv_ids_in(decode(_head(root, papers[0])))):
+        yield Finding(
+            code="paper-linked",
+            severity="note",
+            message=f"The code holds no paper, and its README links arXiv {listed(ids, 3)}.",
+            path=papers[0],
+            mend=f"If that is its paper, give --paper {ids[0]}.",
+        )
 
 
 def _head(root: Path, name: str, size: int = _HEAD) -> bytes:

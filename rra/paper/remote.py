@@ -34,6 +34,10 @@ class UnreachableError(RraError):
     """The server failed, so the same request may do better later."""
 
 
+class RefusedError(UnreachableError):
+    """The server turned this client away, which says nothing about the paper."""
+
+
 def arxiv_turn(url: str) -> AbstractContextManager[RequestTurn]:
     """A mirror may be asked more often than arXiv itself."""
     address, given = urlsplit(url), os.environ.get("RRA_ARXIV_PAUSE", "")
@@ -51,9 +55,20 @@ def arxiv_id(given: str) -> str | None:
     return ((found["new"] or found["archive"] + found["old"]) + (found["version"] or "")).lower()
 
 
+def arxiv_ids_in(text: str) -> list[str]:
+    """Those that a README links or cites. Its own BibTeX entry comes first."""
+    cited = re.findall(r"(?i)\beprint\s*=\s*[{\"]\s*([\w./-]+)|\bpreprint (arxiv: ?[\w./-]+)", text)
+    linked = re.findall(r"(?i)(?:arxiv\.org/\w+/|arxiv: ?|10\.48550/arxiv\.)[\w./-]+", text)
+    found = (arxiv_id(each.rstrip(".")) for each in (*map("".join, cited), *linked))
+    return list(dict.fromkeys(re.sub(r"v\d+$", "", each) for each in found if each))
+
+
 def arxiv_source(identifier: str) -> Path | None:
     """The source as submitted: a gzipped tar, one gzipped file, or a PDF. None if not offered."""
-    return _from_arxiv("src", identifier)
+    try:
+        return _from_arxiv("src", identifier)
+    except RefusedError:  # authors can withhold it, and the PDF tells whether that is why
+        return None
 
 
 def arxiv_pdf(identifier: str) -> Path:
@@ -103,8 +118,13 @@ def _fetch(url: str, path: Path, *, is_fixed: bool, is_arxiv: bool = False) -> b
             http.Client(retry_pause=taken.rest) as client,
             client.get(url, timeout=_TIMEOUT_SECONDS) as reply,
         ):
-            if reply.status_code in (403, 404, 410):
+            if reply.status_code in (404, 410):
                 return False
+            if reply.status_code in (401, 403, 406):
+                raise RefusedError(
+                    f"The server of {shown} refused the request (HTTP {reply.status_code}).",
+                    hint=f"It may want a login, or turn programs away. {_BY_HAND}",
+                )
             if reply.status_code >= 300:
                 wait = retry_after(reply.headers.get("Retry-After"))
                 later = f"in {math.ceil(wait)} seconds" if wait else "later"

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import re
 import tarfile
 import zipfile
 
@@ -13,7 +14,7 @@ from rra.base.files import decode
 from rra.base.tree import walk
 from rra.cli.tables import tables
 from rra.paper import reader
-from rra.paper.discovery import papers_in
+from rra.paper.discovery import linked_paper, papers_in
 from rra.paper.reader import read_paper
 from rra.records.paper import Paper
 from tests.support.package_index import Served, reply
@@ -257,3 +258,22 @@ def test_a_paper_whose_text_lies_outside_its_folder_is_refused_by_name(tmp_path)
     )
     with pytest.raises(RraError, match="other/content is missing"):
         read_paper(tmp_path / "main.tex")
+
+
+def test_a_refusal_is_not_called_a_missing_paper(arxiv, monkeypatch):
+    with Served(lambda request: reply(request, 403)) as refusing:
+        monkeypatch.setenv("RRA_ARXIV_URL", refusing.address)
+        with pytest.raises(RraError, match=r"refused the request \(HTTP 403\)"):
+            read_paper("2101.00001")
+
+
+def test_the_readmes_arxiv_link_is_offered_where_the_code_has_no_paper(tmp_path):
+    text = (
+        "Builds on [this](https://arxiv.org/pdf/1706.03762v5.pdf) and arXiv:1810.04805.\n"
+        "@misc{ours, eprint = {2405.01234}}"
+    )
+    write(tmp_path, {"README.md": text.encode()})
+    [offer] = linked_paper(tmp_path, ["README.md"])
+    assert re.findall(r"\d+\.\d+", offer.message) == ["2405.01234", "1706.03762", "1810.04805"]
+    assert "--paper 2405.01234" in offer.mend
+    assert not list(linked_paper(tmp_path, ["paper.tex", "README.md"]))

@@ -15,6 +15,7 @@ from rra.codebase.python.imports import ImportGraph, Reach
 from rra.codebase.python.module import Module, read_module
 from rra.codebase.python.nodes import names_in
 from rra.codebase.shell import SHELL_SUFFIXES, only_code
+from rra.codebase.unfetched import submodules
 from rra.codebase.view import View
 from rra.records.plan import Experiment, Plan
 
@@ -204,7 +205,7 @@ class CheckContext:
 
     @cached_property
     def submodules(self) -> list[str]:
-        return re.findall(r"(?m)^\s*path\s*=\s*(.+?)\s*$", self.code.text(".gitmodules"))
+        return submodules(self.code)
 
     def calls(self, pattern: str) -> Iterator[tuple[Module, ast.Call]]:
         return ((module, call) for module in self.modules for call in module.calls(pattern))

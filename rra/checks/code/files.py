@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rra.base.files import is_lfs_pointer
 from rra.checks.code.context import CheckContext
+from rra.codebase.unfetched import unfetched
 from rra.records.checked import finding
 from rra.records.results import Finding, Severity
 
@@ -44,6 +45,12 @@ def placeholder_files(context: CheckContext) -> Iterator[Finding]:
                     "This is a web page saved under the data's name, as a refused download is."
                 )
                 yield finding("page-as-data", "error", path, 1, message, "Download it again.")
+
+
+def unfetched_parts(context: CheckContext) -> Iterator[Finding]:
+    for part in unfetched(context.code):
+        message = f"A plain clone lacks {part.path}: {part.why}."
+        yield finding("part-unfetched", "note", part.named_in, None, message, part.fix)
 
 
 def _link(root: Path, path: str) -> Iterator[Finding]:

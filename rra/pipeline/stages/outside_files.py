@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from rra.base.units import listed
 from rra.codebase.selection import OUTER_LINK, may_hold_a_key
+from rra.codebase.unfetched import unfetched
 from rra.execution.reads import Reads
 from rra.measure.series import Series
 from rra.pipeline.context import BuildContext
@@ -20,6 +21,7 @@ _ADD = (
     "To use it, copy it into artifact/src, where it becomes a change and is published; or name it "
     "in a [[data]] entry, and give its folder with --data."
 )
+_NO_MODULE = ("missing-module", "source-missing")
 _QUOTED = re.compile(r"""["']([^"'\n]{1,200})["']""")
 _IMPORTED = re.compile(r"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)
 
@@ -46,6 +48,9 @@ def name_what_was_left_out(ctx: BuildContext, given: Measured) -> list[Finding]:
     reasons |= {
         path: "it is a link that leaves the code" for path, why in left_out if why == OUTER_LINK
     }
+    parts = list(unfetched(given.code))
+    reasons |= {part.path: part.why for part in parts}
+    fixes = {part.why: part.fix for part in parts}
     findings = []
     for series in (each for each in given.scored.values() if reasons and each.runs):
         runs = series.runs.values()
@@ -61,20 +66,23 @@ def name_what_was_left_out(ctx: BuildContext, given: Measured) -> list[Finding]:
             for path in sorted(reasons)
             if path not in there and (path in tried or _is_named(path, names, patterns))
         ]
+        if not wanted and series.fault and series.fault.code in _NO_MODULE:
+            wanted = [part.path for part in parts if part.is_code]  # its package has another name
         for why in dict.fromkeys(reasons[path] for path in wanted):
+            fix = fixes.get(why, _ADD)
             paths = [path for path in wanted if reasons[path] == why]
             said = f"{listed(paths, 5)}, which is not in the artifact: {why}."
-            message = f"{series.experiment.id} looks for {said} {_ADD}"
+            message = f"{series.experiment.id} looks for {said} {fix}"
             findings.append(Finding(code="file-needed", severity="warning", message=message))
             for index, fault in series.faults.items():
-                if fault.code in ("missing-file", "missing-module", "source-missing"):
+                if fault.code in ("missing-file", *_NO_MODULE):
                     cause = fault.reason.partition(" — ")[0]
-                    reason = f"{cause} It may need {said} — {_ADD}"
+                    reason = f"{cause} It may need {said} — {fix}"
                     series.faults[index] = replace(fault, reason=reason)
             # A single ignored file may be optional, as local settings are.
             is_data = (p in tried and given.pinned.ignored.get(p, True) for p in paths)
             if any(is_data) and not series.fault:
-                series.blocked = Fault("file-needed", f"It went on without {said} — {_ADD}")
+                series.blocked = Fault("file-needed", f"It went on without {said} — {fix}")
     return findings
 
 
