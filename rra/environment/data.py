@@ -37,10 +37,17 @@ def fetch_data(
         if f"data ready: {data.path}\n" not in said:
             found = re.search(f"data error: {re.escape(data.path)}: .*", said)
             line = found[0] if found else decisive_error(said)[0]
-            reason = f"{line} — If you have the file, give its DATA_ROOT with --data."
+            reason = f"{line} — If you have it, give its DATA_ROOT with --data."
             faults[data.path] = Fault("data-unavailable", reason, line, _LOG)
     lacking = ((e.id, d.path) for e in experiments for d in reversed(plan.data_of(e)))
     return {name: faults[path] for name, path in lacking if path in faults}
+
+
+def data_hashes(engine: Engine, entries: Sequence[Data]) -> dict[str, str]:
+    """By path, for entries that state none. `fetch_data` says why one is left out."""
+    engine.progress.stage("Hashing the data")
+    found = re.findall(r"^data hash: (\w{64}) (.*)", _fetch(engine, entries), re.MULTILINE)
+    return {path: sha256 for sha256, path in found}
 
 
 def _is_there(engine: Engine, hasher: Hasher, data: Data) -> bool:
@@ -57,7 +64,7 @@ def _fetch(engine: Engine, entries: Sequence[Data]) -> str:
         mount.host.mkdir(parents=True, exist_ok=True)
     inside, python, log = engine.host_sandbox.inside, own_interpreter(), engine.layout.root / _LOG
     command = [str(python.path), "-E", "-S", "-B", "-X", "utf8", f"{inside(tools)}/fetch_data.py"]
-    lines = (shlex.join([*command, *_options(data)]) for data in entries)
+    lines = (shlex.join([*command, *_options(data, engine)]) for data in entries)
     access, files = network_access()
     env = access | {"DATA_ROOT": inside(root), "CACHE_ROOT": inside(cache)}
     with engine.scratch(on_host=True) as folder:
@@ -69,8 +76,11 @@ def _fetch(engine: Engine, entries: Sequence[Data]) -> str:
     return read_text(log)
 
 
-def _options(data: Data) -> list[str]:
-    note = " ".join((data.note or "").split())
-    given = {"path": data.path, "sha256": data.sha256, "url": data.url, "note": note}
+def _options(data: Data, engine: Engine) -> list[str]:
+    note, url = " ".join((data.note or "").split()), data.url
+    # With no hash, a stranger's plan could hand its code whatever this machine can reach.
+    if url and not (data.sha256 or engine.allows_network):
+        note, url = f"with no sha256, its url needs --allow-network. {note}".strip(), None
+    given = {"path": data.path, "sha256": data.sha256, "url": url, "note": note}
     options = [f"--{name}={value}" for name, value in given.items() if value]
     return [*options, "--unpack"] if data.unpack else options

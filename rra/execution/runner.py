@@ -28,6 +28,7 @@ from rra.records.recorder import tell
 
 DEFAULT_LIMIT = 3600.0
 _HASHING_ALLOWANCE = 600.0
+_MOST_LISTED = 1000  # of the files that a run read in one folder of data
 
 
 @dataclass
@@ -103,9 +104,12 @@ class Runner:
 
     def _read_what_is_there(self, entry: RunEntry, folder: Path) -> bool:
         """The key has only an archive's hash, and nothing of files outside the study."""
+        unhashed = tuple(f"data/{data.path}/" for data in self.plan.data if not data.sha256)
         for name, sha256 in entry.inputs.items():
-            if name.startswith("data/") and ".unpacked/" in name:
-                path = self.engine.data / name.removeprefix("data/")
+            if f"{name}/".startswith(unhashed) or (
+                name.startswith("data/") and ".unpacked/" in name
+            ):
+                path = (self.engine.data / name.removeprefix("data/")).resolve()
                 if not path.is_file() or self.hasher.file(path) != sha256:
                     return False
         return Reads.of(folder).still_hold(self.hasher)
@@ -285,11 +289,19 @@ class Runner:
         self, outcome: Outcome, request: Request, removed: list[str]
     ) -> Iterator[tuple[str, str]]:
         """Name and hash each file read. Those of the environment are covered by the lock."""
-        for name in outcome.data_read:
+        data_read, code_read = outcome.data_read, outcome.code_read
+        for data in self.plan.data_of(request.experiment):
+            folder = f"{data.path}/"
+            count = sum(name.startswith(folder) for name in (*data_read, *code_read))
+            if data.sha256 and count > _MOST_LISTED:  # the folder's hash stands for its files
+                yield f"data/{data.path}", data.sha256
+                data_read = [name for name in data_read if not name.startswith(folder)]
+                code_read = [n for n in code_read if not n.startswith(folder) or n in self.code]
+        for name in data_read:
             with suppress(OSError):
                 yield f"data/{name}", self.hasher.file(self.engine.data / name)
         gone = tuple(f"{name}/" for name in removed)
-        for name in (name for name in outcome.code_read if not f"{name}/".startswith(gone)):
+        for name in (name for name in code_read if not f"{name}/".startswith(gone)):
             made = [need for need in request.needs if f"files/{name}" in need.outputs]
             if made:
                 yield f"needs/{made[-1].experiment}/{name}", made[-1].outputs[f"files/{name}"]
@@ -302,7 +314,8 @@ class Runner:
         """Where under the data root a file of the run's copy comes from, if it is data."""
         for data in self.plan.data_of(experiment):
             inner = posixpath.relpath(name, posixpath.dirname(data.path) or ".")
-            origin = name if name == data.path else f"{data.path}.unpacked/{inner}"
+            is_own = f"{name}/".startswith(f"{data.path}/")
+            origin = name if is_own else f"{data.path}.unpacked/{inner}"
             if not inner.startswith("../") and (self.engine.data / origin).is_file():
                 return origin
         return None

@@ -7,6 +7,7 @@ from rra.base.progress import Progress
 from rra.codebase.source import pin_source
 from rra.pipeline.cited_works import with_cited_works
 from rra.pipeline.context import BuildContext
+from rra.pipeline.data_hashes import with_data_hashes
 from rra.pipeline.driver import SendBack, Steps, ask_agent, ask_agent_later
 from rra.pipeline.environment_loop import build_and_run
 from rra.pipeline.final_results import planned_results, results_of, save_results
@@ -63,6 +64,7 @@ def plan(ctx: BuildContext, inputs: Inputs) -> Steps[Planned]:
 
 
 def measure(ctx: BuildContext, planned: Planned) -> Steps[Measured]:
+    planned = with_data_hashes(ctx, planned)
     freeze_all(ctx, planned.versions)
     builder, reproducer = build_and_run(ctx, planned, SCORED)
     measured = yield from ask_agent_later(builder, reproducer.result)

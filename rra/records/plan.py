@@ -270,16 +270,24 @@ class Task(Record):
 
 
 class Data(Record):
-    """A file that the code needs and does not hold."""
+    """A file or folder that the code needs and does not hold."""
 
     path: InnerPath = Field(description="Where the code expects it; also its place in DATA_ROOT.")
-    sha256: Sha256 = Field(description="The file's SHA-256.")
+    sha256: Sha256 | None = Field(
+        default=None, description="Its SHA-256. Without one, the first build records it."
+    )
     url: Annotated[str, StringConstraints(pattern=r"^(https?|ftp)://[^\s/@]+(/\S*)?$")] | None = (
         Field(default=None, description="Where to download it. Without one, users supply it.")
     )
     unpack: StrictBool = Field(default=False, description="Unpack this zip or tar beside itself.")
     note: str | None = Field(default=None, description="Its terms, or how to obtain it.")
     experiments: Texts = Field(default=(), description="Those that need it. Default: all.")
+
+    @model_validator(mode="after")
+    def _is_a_part(self) -> Self:
+        if self.path == ".":
+            raise ValueError("path names a file or a folder in the code, and not all of it")
+        return self
 
 
 class PlanFile(Record):

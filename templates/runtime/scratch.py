@@ -107,6 +107,9 @@ class Scratch:
             self._add(f"{origin}/{name}", f"{top}/{name}", is_heavy=is_heavy)
 
     def add_data(self, origin: Path, name: str) -> None:
+        if origin.is_dir():  # file by file: a walk from above would not enter a linked folder
+            self.add_tree(origin, name)
+            return
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
         is_heavy = origin.stat().st_size > self._limit
         self._add(str(origin.resolve()), str(self.root / name), is_heavy=is_heavy)
