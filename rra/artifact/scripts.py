@@ -30,7 +30,14 @@ _RUNTIME = {
         "knitting.R",
     ),
     "experiments/notebooks": ("notebook.py", "run-notebook"),
-    "setup": ("fetch_data.py", "unpacking.py", "check.py", "conda_install.py", "bytecode.py"),
+    "setup": (
+        "fetch_data.py",
+        "unpacking.py",
+        "check.py",
+        "conda_install.py",
+        "bytecode.py",
+        "from_source.py",
+    ),
 }
 
 

@@ -31,10 +31,16 @@ def _environment() -> dict[str, str]:
 
 
 def git(
-    folder: Path, *arguments: str, alone: bool = False, limit: float = _LIMIT
+    folder: Path,
+    *arguments: str,
+    alone: bool = False,
+    limit: float = _LIMIT,
+    env: dict[str, str] | None = None,
 ) -> process.Captured:
-    """`alone` keeps git from finding a repository above the folder."""
-    env = _environment() | ({"GIT_CEILING_DIRECTORIES": str(folder.parent)} if alone else {})
+    """`alone` keeps git from finding a repository above the folder. `env` replaces the user's."""
+    env = (env or _environment()) | (
+        {"GIT_CEILING_DIRECTORIES": str(folder.parent)} if alone else {}
+    )
     return process.capture([*_GIT, *arguments], cwd=folder, env=env, limit=limit)
 
 
@@ -76,19 +82,30 @@ class Repository:
         return cls(folder) if listed.ok and listed.output else None
 
     @classmethod
-    def mirror(cls, url: str, folder: Path, *, fetch: bool) -> "Repository":
+    def mirror(
+        cls, url: str, folder: Path, *, fetch: bool, env: dict[str, str] | None = None
+    ) -> "Repository":
         """A bare copy of a remote repository, kept in `folder`."""
         if not (folder / "HEAD").is_file():
             partial = folder.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
             folder.parent.mkdir(parents=True, exist_ok=True)
-            done = git(folder.parent, "clone", "--quiet", "--bare", "--", url, str(partial))
+            done = git(
+                folder.parent, "clone", "--quiet", "--bare", "--", url, str(partial), env=env
+            )
             if done.ok:
                 git(partial, "config", "--unset", "remote.origin.url")  # it may hold a password
                 partial.rename(folder)
         elif fetch:
             done = git(
-                folder, "fetch", "--quiet", "--tags", "--", url, "+refs/heads/*:refs/heads/*"
+                folder,
+                "fetch",
+                "--quiet",
+                "--tags",
+                "--",
+                url,
+                "+refs/heads/*:refs/heads/*",
+                env=env,
             )
         else:
             return cls(folder)

@@ -2,12 +2,13 @@
 
 import datetime
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rra.base.requirements import name_of
+from rra.environment.forks import by_name, forks_of
 from rra.environment.interpreters import Interpreters, suited_versions
 from rra.environment.names import is_known
-from rra.environment.wants import python_spec, unpinned, wants
+from rra.environment.wants import python_spec, torch_indexes, unpinned, wants
 from rra.records.manifest import Recipe
 from rra.records.plan import Overrides
 from rra.records.survey import Declaration, Survey
@@ -56,7 +57,11 @@ def recipes(
     """One for each Python worth trying, best first."""
     ordered = suited_versions(survey, candidate.date, candidate.declared.python)
     for python in [overrides.python] if overrides.python else ordered[:_MOST_PYTHONS]:
-        wanted = wants(candidate.declared, survey, overrides, python)
+        declared = candidate.declared
+        named = (*declared.constraints, *forks_of(survey, (), overrides, python))
+        wanted = wants(replace(declared, constraints=named), survey, overrides, python)
+        chosen = "\n".join([*wanted.requirements.values(), *wanted.constraints.values()])
+        forks = forks_of(survey, chosen.split("\n"), overrides, python)
         kept = set(map(name_of, overrides.packages))
         requirements = [
             line if candidate.keeps_pins or name in kept else unpinned(line)
@@ -74,8 +79,10 @@ def recipes(
             rung=candidate.name,
             python=python,
             date=candidate.date,
-            requirements=tuple(requirements),
+            requirements=tuple(dict.fromkeys(by_name(line, forks) for line in requirements)),
             imports=tuple(wanted.imports),
-            constraints=tuple(constraints if candidate.keeps_pins else ()),
+            constraints=tuple(by_name(line, forks) for line in constraints if candidate.keeps_pins),
             conda=tuple(dict.fromkeys(conda)),
+            forks=tuple(forks.values()),
+            indexes=tuple(dict.fromkeys([*survey.indexes, *torch_indexes(chosen)])),
         )

@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from rra.artifact import scripts
 from rra.artifact.writer import ArtifactWriter
+from rra.base.errors import RraError
 from rra.base.files import digest, read_text, write_file
 from rra.base.requirements import name_of
 from rra.base.units import listed, show_size
@@ -15,7 +16,7 @@ from rra.environment import conda
 from rra.environment.cutoff import late_releases
 from rra.environment.installer import Failed, Installer, failure
 from rra.environment.interpreters import OLDEST_FOR_UV
-from rra.environment.lock import Resolver, locked_packages, uv_settings
+from rra.environment.lock import Resolver, indexes_of, locked_packages, uv_settings
 from rra.environment.recipe_fixes import take_from_conda
 from rra.environment.search import identity
 from rra.execution.engine import Engine
@@ -29,6 +30,10 @@ from rra.records.survey import Survey
 
 _NOTEBOOK_TOOLS = Recipe(
     rung="tools", python="3.10", date=None, requirements=("nbclient", "nbformat"), imports=()
+)
+_OTHER_INDEXES = (
+    "Build again when it has passed. If an index that the code names is gone, list those to use "
+    "under [environment] indexes."
 )
 _WORTH_A_WARNING = 500 * 2**20
 
@@ -95,6 +100,9 @@ class Environments:
             recipe
         ):
             return None
+        bound = [*recipe.forks, *(need for needs in recipe.build_needs.values() for need in needs)]
+        if {"torch", "torchvision"} & set(map(name_of, bound)):  # to one build of it
+            return None
         try:
             # Any Python can resolve for another, so none has to be installed only for this.
             resolver = Resolver(self._engine, own_interpreter())
@@ -110,7 +118,9 @@ class Environments:
         for name in locked.keys() & {"torch", "torchvision"}:
             major, minor = Version(locked[name]).release[:2]
             is_pinned = any(name_of(line) == name and re.search("[=~]=", line) for line in lines)
-            versions[name] = f">={major}.{max(minor - (not is_pinned), 0)},<={locked[name]}"
+            versions[name] = (
+                f">={major}.{max(minor - (not is_pinned), 0)},<={Version(locked[name]).public}"
+            )
         why = "a CPU build of torch from conda-forge, since no GPU is asked for"
         lean = take_from_conda(recipe, dict(sorted(versions.items())), why)
         try:
@@ -154,12 +164,17 @@ class Environments:
                 checked.touch()
         if not path.is_file():
             if path.name not in self._unresolved:
-                lock = resolver.lock(recipe, log, *options)
+                try:
+                    lock = resolver.lock(recipe, log, *options)
+                except RraError as error:  # no other versions would cure it
+                    raise Failed(error.message, outage=True, fix=error.hint) from None
                 if lock is not None:
                     write_file(path, self._engine.scrub(self._dated(recipe, lock)))
                     checked.touch()
                     return read_text(path)
-                self._unresolved[path.name] = failure(log)
+                self._unresolved[path.name] = failed = failure(log)
+                if failed.outage and recipe.indexes:
+                    failed.fix = _OTHER_INDEXES
             raise self._unresolved[path.name]
         return read_text(path)
 
@@ -169,7 +184,7 @@ class Environments:
         from rra.execution.indexes.client import Unreachable  # slow to import
 
         try:
-            return late_releases(recipe, lock, self._engine.index.client.files)
+            return late_releases(recipe, lock, indexes_of(recipe, self._engine).files)
         except Unreachable as error:
             raise Failed(f"Packages could not be fetched: {error}", outage=True) from None
 
@@ -189,8 +204,9 @@ class Environments:
             minor_of(recipe.python),
             python_from="conda" if recipe.conda_python else "machine",
             installer="uv" if Version(recipe.python) >= OLDEST_FOR_UV else "pip",
+            git="yes" if any(" @ git+" in lock for lock in locks.values()) else "no",
         )
-        texts = locks | {"setup/uv.toml": uv_settings(recipe)}
+        texts = locks | {"setup/uv.toml": uv_settings(recipe, locks[scripts.lock_name()])}
         files |= {name: text.encode() for name, text in texts.items()} | scripts.tools(self._plan)
         self._writer.put("setup", files | scripts.data_script(self._plan))
         return {

@@ -1,16 +1,20 @@
 """What a reader should know about the declared dependencies."""
 
+import re
 from collections.abc import Iterator
 from itertools import combinations
 
 from packaging.requirements import Requirement
 
+from rra.base.requirements import name_of
 from rra.base.units import listed
 from rra.environment.names import providers
 from rra.environment.wants import candidates, third_party, wants
 from rra.records.plan import Overrides
 from rra.records.results import Finding, Severity
 from rra.records.survey import Declaration, Survey
+
+_INDEX_OPTION = re.compile(r"(?:-i|-f|--(?:extra-)?index-url|--find-links)[ =]+https?://[^$]+$")
 
 
 def _finding(code: str, severity: Severity, path: str, message: str, line: int = 0) -> Finding:
@@ -27,9 +31,10 @@ def dependency_findings(
     survey: Survey, overrides: Overrides, python: str, source: str
 ) -> Iterator[Finding]:
     """`source` is where the requirements in use came from. Faults in other files do not matter."""
-    bare = Survey(own_packages=survey.own_packages)
+    bare = Survey(own_packages=survey.own_packages, indexes=survey.indexes)
     stated = {each.path: wants(each, bare, Overrides(), python) for each in survey.declared}
     names = {*wants(Declaration(""), bare, overrides, python).requirements}
+    names |= set(map(name_of, overrides.conda))
     pins: dict[str, dict[str, str]] = {}
     for each in survey.declared:
         found = stated[each.path]
@@ -38,6 +43,8 @@ def dependency_findings(
         if not source.startswith(each.path) and each is not survey.declared[0]:
             continue
         for line in each.unusable:
+            if _INDEX_OPTION.match(line):
+                continue
             message = (
                 f"{line} is not a package and version that can be locked with a hash, and was "
                 "skipped. If it is needed, add it under [environment] packages."

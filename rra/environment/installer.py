@@ -11,6 +11,7 @@ from rra.base import shipped
 from rra.base.files import digest, read_text, write_file
 from rra.base.layout import user_cache
 from rra.environment.errors import decisive_error
+from rra.environment.git_packages import copies, copy_locked
 from rra.environment.interpreters import Interpreters
 from rra.environment.search import identity
 from rra.execution.engine import Engine, note_if_killed
@@ -32,9 +33,11 @@ _CHECK = (
 
 
 class Failed(Exception):
-    def __init__(self, error: str, log: Path | None = None, *, outage: bool = False) -> None:
+    def __init__(
+        self, error: str, log: Path | None = None, *, outage: bool = False, fix: str | None = None
+    ) -> None:
         super().__init__(error)
-        self.log, self.outage = log, outage
+        self.log, self.outage, self.fix = log, outage, fix
 
 
 def failure(log: Path) -> Failed:
@@ -76,7 +79,9 @@ class Installer:
             mark.unlink()
         if (folder / "rra-stamp").exists() and not is_intact(folder):
             write_file(folder / "rra-stamp", "")  # the script then installs from nothing
-        settings = {"ENV_ROOT": inside(self.mount)}
+        copy_locked(map(read_text, engine.layout.artifact.glob("setup/*.lock")), engine.layout)
+        from_git = copies(engine.layout)
+        settings = {"ENV_ROOT": inside(self.mount), "RRA_GIT_COPIES": inside(from_git)}
         compilers = {"tools": own_interpreter()}
         if not recipe.conda_python and Version(recipe.python) >= _OLDEST_COMPILED:
             compilers["lib"] = python
@@ -86,7 +91,7 @@ class Installer:
             for name in _SET_UP:
                 shutil.copytree(engine.layout.artifact / name, artifact.host / name, symlinks=True)
             argv = ["bash", f"{inside(artifact)}/setup/01_environment.sh"]
-            mounts, is_dated = [artifact, self.mount], bool(recipe.date)
+            mounts, is_dated = [artifact, self.mount, from_git], bool(recipe.date)
             if not set_up(
                 engine, argv, log, python=python, mounts=mounts, env=settings, is_dated=is_dated
             ):

@@ -5,18 +5,22 @@ import json
 import re
 import shutil
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 import tomli_w
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 from rra.base import shipped
 from rra.base.files import read_text
 from rra.base.requirements import name_of
+from rra.environment.git_packages import GitPackages, copies
 from rra.environment.interpreters import OLDEST_FOR_UV
 from rra.environment.names import curated, from_conda
 from rra.execution.engine import Engine
+from rra.execution.indexes.declared import DeclaredIndexes, version_of
 from rra.execution.interpreter import Interpreter, own_interpreter, uv_program
 from rra.execution.machine import platform_tag
 from rra.execution.sandboxes.job import Mount
@@ -29,6 +33,7 @@ _OLDEST_BUILD_TOOLS = datetime.date(2021, 9, 1)
 # These releases ask for `pytz (>=2011k)`, which is no valid version, so uv would pass them over.
 _BAD_PANDAS = """0.19.0 0.19.1 0.19.2 0.20.0 0.20.1 0.20.2 0.20.3 0.21.0 0.21.1 0.22.0
 0.23.0 0.23.1 0.23.2 0.23.3 0.23.4"""
+_FETCH = '"$RRA_TOOL_PYTHON" -I from_source.py to-fetch sources && '
 
 
 def _end_of(day: datetime.date) -> str:
@@ -42,7 +47,19 @@ def own_dates(recipe: Recipe) -> dict[str, datetime.date]:
     return dict.fromkeys(("setuptools", "wheel", "pip"), for_tools) | recipe.later
 
 
-def uv_settings(recipe: Recipe, *, resolving: bool = False) -> str:
+def indexes_of(recipe: Recipe, engine: Engine) -> DeclaredIndexes:
+    asked = (*recipe.requirements, *recipe.constraints)
+    return DeclaredIndexes(engine.index.client, recipe.indexes, asked)
+
+
+def _as_locked(need: str, locked: Mapping[str, str]) -> str:
+    """What is compiled against torch or numpy works only with that same version."""
+    version = locked.get(name_of(need), "")
+    fits = version[:1].isdigit() and Requirement(need).specifier.contains(version, prereleases=True)
+    return f"{name_of(need)}=={version}" if fits else need
+
+
+def uv_settings(recipe: Recipe, lock: str = "", *, resolving: bool = False) -> str:
     """The artifact ships these too, so that source packages are built as they were for the lock."""
     settings: dict[str, object] = {}
     if recipe.date:
@@ -50,7 +67,10 @@ def uv_settings(recipe: Recipe, *, resolving: bool = False) -> str:
         later = own_dates(recipe)
         settings["exclude-newer-package"] = {name: _end_of(day) for name, day in later.items()}
     if recipe.build_needs:
-        settings["extra-build-dependencies"] = recipe.build_needs
+        settings["extra-build-dependencies"] = {
+            name: [_as_locked(need, locked_packages(lock)) for need in needs]
+            for name, needs in recipe.build_needs.items()
+        }
     if resolving:
         needs = ["numpy>=1.9", "python-dateutil>=2", "pytz"]
         settings["dependency-metadata"] = [
@@ -73,51 +93,94 @@ class Resolver:
             for name, text in files.items():
                 (folder / name).write_text(text, encoding="utf-8")
             shutil.copy(shipped.templates() / "tools" / "dated_pip.py", folder)
-            mount = Mount("lock", folder, writable=True)
-            argv = [
-                "bash",
-                "-c",
-                'cd "$0" && exec "$@"',
-                self._engine.host_sandbox.inside(mount),
-                *argv,
-            ]
-            mounts, is_dated = [mount, *self._mounts], bool(recipe.date)
+            shutil.copy(shipped.templates() / "runtime" / "from_source.py", folder)
+            mount, from_git = Mount("lock", folder, writable=True), copies(self._engine.layout)
+            inside = self._engine.host_sandbox.inside
+            fetch = _FETCH if files.get("to-fetch") else ""
             done = set_up(
-                self._engine, argv, log, python=self._python, mounts=mounts, is_dated=is_dated
+                self._engine,
+                ["bash", "-c", f'cd "$0" && {fetch}exec "$@"', inside(mount), *argv],
+                log,
+                python=self._python,
+                mounts=[mount, from_git, *self._mounts],
+                env={"RRA_GIT_COPIES": inside(from_git)},
+                is_dated=bool(recipe.date),
+                files_of=indexes_of(recipe, self._engine).files,
             )
             is_plain = done and not (folder / result).is_symlink()  # a build script was here
             return read_text(folder / result) if is_plain else None
 
-    def _compile(self, recipe: Recipe, result: str, log: Path, *options: str) -> str | None:
+    def _git_packages(self, recipe: Recipe) -> GitPackages:
+        return GitPackages(recipe.forks, recipe.requirements, self._engine.layout, recipe.date)
+
+    def _compile(
+        self, recipe: Recipe, git: GitPackages, result: str, log: Path, *options: str
+    ) -> str | None:
         given = [name for spec in recipe.conda for name in from_conda(name_of(spec))]
-        lists = {"wanted": recipe.requirements, "pinned": recipe.constraints, "given": given}
+        lists = {
+            "wanted": [git.for_uv(line) for line in recipe.requirements],
+            "pinned": git.without(recipe.constraints),
+            "given": git.without(given),
+            "forks": git.overrides,
+        }
         files = {name: "".join(f"{line}\n" for line in lines) for name, lines in lists.items()}
         files["uv.toml"] = uv_settings(recipe, resolving=True)
+        files["to-fetch"] = git.to_fetch
         argv = [str(uv_program()), "pip", "compile", "wanted", "--output-file", result, *options]
-        argv += ["--constraints", "pinned", "--excludes", "given"]
+        argv += ["--constraints", "pinned", "--excludes", "given", "--overrides", "forks"]
         argv += ["--python", str(self._python.path), "--config-file", "uv.toml"]
-        argv += ["--no-header", "--no-sources", "--only-binary", ",".join(curated("wheels_only"))]
+        argv += [
+            "--no-header",
+            "--no-sources",
+            "--only-binary",
+            ",".join(git.without(curated("wheels_only"))),
+        ]
         return self._run(recipe, argv, files, result, log)
 
     def lock(self, recipe: Recipe, log: Path, *options: str) -> str | None:
+        """Raises RraError for a package from git that cannot be had."""
         as_of = f", with releases up to {recipe.date}" if recipe.date else ""
         header = f"# For CPython {recipe.python} on {platform_tag()}{as_of}.\n"
         if not recipe.requirements:
             return header
+        git = self._git_packages(recipe)
         if Version(recipe.python) >= OLDEST_FOR_UV:
             body = self._compile(
-                recipe, "lock", log, "--generate-hashes", "--no-annotate", *options
+                recipe, git, "lock", log, "--generate-hashes", "--no-annotate", *options
             )
         else:
             order = recipe.model_dump(mode="json") | {"wheels_only": curated("wheels_only")}
             argv = [str(own_interpreter().path), "-I", "dated_pip.py", str(self._python.path)]
-            body = self._run(recipe, argv, {"recipe.json": json.dumps(order)}, "lock", log)
-        return None if body is None else header + body
+            order["requirements"] = [git.for_pip(line) for line in recipe.requirements]
+            files = {"recipe.json": json.dumps(order), "to-fetch": git.to_fetch}
+            body = self._run(recipe, argv, files, "lock", log)
+        return None if body is None else header + git.pinned(body) + self._links(recipe, body)
+
+    def _links(self, recipe: Recipe, lock: str) -> str:
+        """The files that came from the code's own indexes, so that set-up needs no such index."""
+        indexes, lines = indexes_of(recipe, self._engine), []
+        for name, version in locked_packages(lock).items() if recipe.indexes else ():
+            for file in indexes.files(name_of(name)):
+                if file.get("declared") and version_of(file).lower() == version.lower():
+                    sha256 = re.fullmatch(r"\w+", file["hashes"].get("sha256", ""))
+                    url = quote(file["url"], safe=":/%?&=+~") + (
+                        f"#sha256={sha256[0]}" if sha256 else ""
+                    )
+                    lines.append(f"# file {url}\n")
+        return "".join(lines)
 
     def download_size(self, recipe: Recipe, log: Path) -> int | None:
         """In bytes, where the index says."""
         packages = tomllib.loads(
-            self._compile(recipe, "pylock.toml", log, "--python-version", recipe.python) or ""
+            self._compile(
+                recipe,
+                self._git_packages(recipe),
+                "pylock.toml",
+                log,
+                "--python-version",
+                recipe.python,
+            )
+            or ""
         ).get("packages", ())
         sizes = ([wheel.get("size", 0) for wheel in each.get("wheels", ())] for each in packages)
         return sum(max(each, default=0) for each in sizes) or None

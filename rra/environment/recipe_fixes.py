@@ -28,6 +28,7 @@ _ABSENT = re.compile(
     r"no versions of ([\w.-]+)|([\w.-]+) was not found in the package registry"
     r"|No matching distribution found for ([\w.-]+)"
 )
+_HARDWARE = r"\+(?:cpu|cu|rocm|xpu|pt\d|torch\d)[\w.]*"
 _OF_VERSIONS = re.compile(
     r"ImportError|ModuleNotFoundError|AttributeError: (?:module|type object|'(?:DataFrame|Series|"
     r"module|Graph|DiGraph|Axes\w*)' object)|unexpected keyword argument|binary incompatibility"
@@ -103,7 +104,7 @@ def _other_opencv(recipe: Recipe, error: str) -> Recipe | None:
         new = old.replace("python", "python-headless", 1)
     elif re.search(r"module 'cv2\S*' has no attribute", error) and "contrib" not in old:
         new = old.replace("opencv", "opencv-contrib", 1)
-    if new == old:
+    if new == old or name_of(old) in map(name_of, recipe.forks):
         return None
     requirements = tuple(new if line == old else line for line in recipe.requirements)
     why = f"{name_of(new)} in place of {name_of(old)}"
@@ -143,7 +144,7 @@ def _later_release(recipe: Recipe, error: str) -> Recipe | None:
 
 
 def _is_pinned(recipe: Recipe, name: str) -> bool:
-    return any(
+    return name in map(name_of, recipe.forks) or any(
         name_of(r) == name and "==" in r for r in (*recipe.requirements, *recipe.constraints)
     )
 
@@ -168,6 +169,20 @@ def _conda_has_it(recipe: Recipe, error: str) -> Recipe | None:
     lines = [Requirement(line) for line in recipe.requirements if name_of(line) == name]
     version = str(lines[0].specifier) if lines else ""
     return take_from_conda(recipe, {name: version}, f"{name} comes from conda-forge")
+
+
+def _public_builds(recipe: Recipe, error: str) -> Recipe | None:
+    """The index of a build for some hardware cannot be reached, or no longer has it."""
+    if not re.search(rf"(?:no version of|distribution found for) \S+{_HARDWARE}", error):
+        return None
+    changes = {
+        key: tuple(re.sub(_HARDWARE, "", line) for line in getattr(recipe, key))
+        for key in ("requirements", "constraints")
+    }
+    if changes == {"requirements": recipe.requirements, "constraints": recipe.constraints}:
+        return None
+    why = "the public builds of the same releases, since no index had those that are pinned"
+    return with_fix(recipe, "replaced", why, **changes)
 
 
 def _loosen_conda(recipe: Recipe, error: str) -> Recipe | None:
@@ -206,6 +221,7 @@ def _relax_a_pin(recipe: Recipe, error: str) -> Recipe | None:
 
 _FIXES: tuple[Callable[[Recipe, str], Recipe | None], ...] = (
     _loosen_conda,
+    _public_builds,
     _other_opencv,
     _add_from_conda,
     _add_missing,

@@ -8,9 +8,11 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 
 from rra.base.requirements import name_of
-from rra.environment.names import curated, is_known, is_standard, meant, providers
+from rra.environment.names import curated, from_conda, is_known, is_standard, meant, providers
 from rra.records.plan import Overrides
 from rra.records.survey import Declaration, Needed, Survey
+
+TORCH_INDEXES = "https://download.pytorch.org/whl"
 
 
 @dataclass
@@ -47,7 +49,7 @@ def wants(declared: Declaration, survey: Survey, overrides: Overrides, python: s
         (found.constraints, declared.constraints),
         (found.requirements, declared.requirements),
     ):
-        for name, line in _cleaned(lines, python, found):
+        for name, line in _cleaned(lines, python, found, bool(survey.indexes)):
             if name not in own:
                 table[name] = _merged(table[name], line) if name in table else line
     unknown = _translate_conda(declared, found)
@@ -74,13 +76,31 @@ def wants(declared: Declaration, survey: Survey, overrides: Overrides, python: s
         found.imports += [needed.module] if needed.always else []
     found.conda += [unknown.pop(name) for name in curated("programs") if name in unknown]
     found.dropped += unknown.values()
+    if overrides.conda:
+        _take_plans_conda(overrides.conda, python, found)
     for tool in survey.tools:
         found.requirements.setdefault(tool, tool)
     return found
 
 
+def torch_indexes(lines: str) -> list[str]:
+    """A pin such as torch==2.1.0+cu121 names the one index that has it."""
+    tags = re.findall(r"(?mi)^torch(?:vision|audio)? ?==[\d.]+\+(cpu|cu\d+|rocm[\d.]+)", lines)
+    return [f"{TORCH_INDEXES}/{tag}" for tag in tags]
+
+
 def python_spec(python: str) -> str:
     return f"python={python}"
+
+
+def _take_plans_conda(specs: tuple[str, ...], python: str, found: Wants) -> None:
+    names = set(map(name_of, specs))
+    for name in (name for each in names for name in from_conda(each)):
+        found.requirements.pop(name, None)
+        found.constraints.pop(name, None)
+    found.conda = [spec for spec in found.conda if name_of(spec) not in names] + list(specs)
+    if "python" not in map(name_of, found.conda) and any(name[:2] != "r-" for name in names):
+        found.conda.insert(0, python_spec(python))  # only conda's Python sees conda's modules
 
 
 def _merged(first: str, second: str) -> str:
@@ -91,7 +111,9 @@ def _merged(first: str, second: str) -> str:
     return str(requirement)
 
 
-def _cleaned(lines: Iterable[str], python: str, found: Wants) -> Iterator[tuple[str, str]]:
+def _cleaned(
+    lines: Iterable[str], python: str, found: Wants, has_indexes: bool
+) -> Iterator[tuple[str, str]]:
     for line in lines:
         name = name_of(line)
         if name in curated("elsewhere") or is_standard(name, python):
@@ -102,7 +124,7 @@ def _cleaned(lines: Iterable[str], python: str, found: Wants) -> Iterator[tuple[
             requirement.specifier = SpecifierSet()
         requirement.name = meant(name) if meant(name) != name else requirement.name
         public = re.sub(r"\+[\w.]+", "", str(requirement.specifier))  # as in 1.13.1+cu117
-        if public != str(requirement.specifier):
+        if public != str(requirement.specifier) and not (has_indexes or torch_indexes(line)):
             requirement.specifier = SpecifierSet(public)
             found.altered.append(f"{line} is taken as {requirement}")
         yield meant(name), str(requirement)

@@ -1,11 +1,12 @@
 """Jobs that resolve or install packages. They have the network, and run untrusted code."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from rra.base.files import write_file
 from rra.execution.engine import Engine, note_if_killed
+from rra.execution.indexes.pages import File
 from rra.execution.indexes.settings import conda_channel
 from rra.execution.interpreter import Interpreter, own_interpreter, uv_program
 from rra.execution.network import network_access, without_password
@@ -25,8 +26,12 @@ def set_up(
     mounts: Sequence[Mount],
     env: Mapping[str, str] | None = None,
     is_dated: bool = False,
+    files_of: Callable[[str], list[File]] | None = None,
 ) -> bool:
-    """Whether the step succeeded. `is_dated`: it takes only releases up to some date."""
+    """Whether the step succeeded. `is_dated`: it takes only releases up to some date.
+
+    `files_of` gives each package's files, in place of the user's indexes alone.
+    """
     own, index = own_interpreter(), engine.index
     cache = Mount("packages", engine.package_cache, writable=True)
     for mount in mounts:
@@ -40,6 +45,7 @@ def set_up(
         **(env or {}),
     }
     index.is_dated, index.failures = is_dated, {}
+    index.files_of = files_of or index.client.files
     with engine.scratch(on_host=True) as temporary:
         tools = [python.prefix, own.prefix, uv_program(), *files]
         job = Job(argv, temporary, settings, [*mounts, cache], tools, network=True)
@@ -72,6 +78,7 @@ def _for_installers(engine: Engine, cache: Mount, access: dict[str, str]) -> dic
         "UV_CACHE_DIR": f"{cached}/uv",
         "PIP_CACHE_DIR": f"{cached}/pip",
         "UV_LINK_MODE": "copy",
+        "UV_NO_GITHUB_FAST_PATH": "1",
         "UV_NO_PROGRESS": "1",
         "UV_PYTHON_DOWNLOADS": "never",
         "NO_COLOR": "1",

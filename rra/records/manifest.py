@@ -89,6 +89,16 @@ class Recipe(Record):
     build_needs: dict[str, tuple[str, ...]] = Field(
         default={}, description="What a source package needs to build, and does not declare."
     )
+    forks: tuple[str, ...] = Field(
+        default=(),
+        exclude_if=lambda lines: not lines,
+        description="Packages that come from an address if they are needed, as `name @ address`.",
+    )
+    indexes: tuple[str, ...] = Field(
+        default=(),
+        exclude_if=lambda addresses: not addresses,
+        description="The package indexes that the code names.",
+    )
     mends: tuple[str, ...] = Field(default=(), description="How it differs from that, and why.")
     fix_kinds: tuple[FixKind, ...] = Field(
         default=(), exclude_if=lambda kinds: not kinds, description="The kind of each of `mends`."

@@ -71,6 +71,8 @@ def _requirement(text: str) -> str:
     return text
 
 
+CONDA_SPEC = r"^[a-z0-9][\w.-]*(?: ?[<>=!~]=?[\w.*,<>=!]+)?$"
+_INDEX = r"^(--find-links )?https?://[^\s@]+$"
 Written = Annotated[str, BeforeValidator(_as_text)]
 Regex = Annotated[Text, AfterValidator(_regex)]
 Count = Annotated[StrictInt, Field(ge=1)]
@@ -327,6 +329,16 @@ class Overrides(Record):
     packages: tuple[Annotated[str, AfterValidator(_requirement)], ...] = Field(
         default=(),
         description="Requirements that add to, or replace, those that the code declares.",
+    )
+    conda: tuple[Annotated[str, StringConstraints(pattern=CONDA_SPEC)], ...] = Field(
+        default=(),
+        exclude_if=lambda specs: not specs,
+        description="Packages from conda-forge, such as openmm=8.1.",
+    )
+    indexes: tuple[Annotated[str, StringConstraints(pattern=_INDEX)], ...] | None = Field(
+        default=None,
+        exclude_if=lambda addresses: addresses is None,
+        description="Public package indexes, in place of those that the code names.",
     )
 
 

@@ -38,4 +38,5 @@ class Survey:
     own_packages: tuple[str, ...] = ()  # the repository's own, and vendored ones
     date: datetime.date | None = None
     tools: tuple[str, ...] = ()  # packages that running it takes, such as a notebook's kernel
+    indexes: tuple[str, ...] = ()  # for Python packages, besides the public one
     r_packages: tuple[tuple[str, str | None], ...] = ()  # with declared versions; "base" is R

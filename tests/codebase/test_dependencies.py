@@ -65,7 +65,7 @@ def asked(survey, python="3.9"):
         ({"environment.yml": "dependencies:\n- numpy=1.21\n"}, "numpy==1.21.*"),
         (
             {"requirements.txt": "torch==1.13.1+cu117\nsklearn==0.0\npywin32==2"},
-            "numpy torch==1.13.1 scikit-learn",
+            "numpy torch==1.13.1+cu117 scikit-learn",
         ),
         (
             {"requirements.txt": "opencv-python\nopencv-contrib-python"},
@@ -126,7 +126,7 @@ def test_drops_and_disagreements_are_reported(tmp_path):
     files = {
         "lab.yaml": EXPORT,
         "extra.txt": "",
-        "requirements.txt": "numpy==1.10.1\ngit+https://example.org/x",
+        "requirements.txt": "numpy==1.10.1\nsvn+https://example.org/x",
     }
     survey = survey_of(tmp_path, files)
     assert [each.python for each in survey.declared] == [None, "3.9"]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from packaging.requirements import InvalidRequirement, Requirement
 
 from rra.codebase.dependencies.entries import entries, included
+from rra.codebase.remote import GitSource
 from rra.codebase.revision import Revision
 from rra.records.survey import Declaration
 
@@ -13,7 +14,7 @@ _CONDA_PIN = re.compile(r"(?:[\w-]+::)?([\w.-]+)=(\d[\w.*+!]*)(?:=([\w.*]+))?")
 _COLUMNS = re.compile(r"([\w.-]+)\s+(\d[\w.+!]*)(?:\s+(\S+))?(?:\s+(\S+))?")
 _CONDA_FILE = re.compile(r"https?://\S+/([\w.-]+)-([^-]+)-([^-]+)\.(?:tar\.bz2|conda)(?:#\S+)?")
 _HEADING = re.compile(r"(?i)[-\s]+|package\s+version.*|@explicit")
-_OWN_CODE = re.compile(r"(?:(?:-e|--editable)[\s=]*(?!\S*://)\S+|\.\.?(?:/\S*)?(?:\[.*\])?)")
+_OWN_CODE = re.compile(r"(?:(?:-e|--editable)[\s=]*(?!\S*://|git\+)\S+|\.\.?(?:/\S*)?(?:\[.*\])?)")
 
 
 def declare(path: str, pip: Iterable[str], conda: Iterable[str] = ()) -> Declaration:
@@ -34,13 +35,17 @@ def declare(path: str, pip: Iterable[str], conda: Iterable[str] = ()) -> Declara
 
 
 def _requirement(line: str) -> str | None:
+    if unnamed := re.fullmatch(r"(?:(?:-e|--editable)[\s=]*)?(git[+:]\S+)(\s*;.*)?", line):
+        egg = re.search(r"[#&]egg=([\w.-]+(?:\[.*?\])?)", line)
+        address = "git+" + unnamed[1].removeprefix("git+")
+        line = f"{egg[1] if egg else GitSource.parse(address).name} @ {address} {unnamed[2] or ''}"
     try:
         requirement = Requirement(line)
     except InvalidRequirement:
         return None
     if requirement.url and requirement.url.startswith("file:"):
         return requirement.name  # a freeze names folders of the machine that it was taken on
-    is_lockable = not requirement.url or re.match(r"https?://", requirement.url)
+    is_lockable = not requirement.url or re.match(r"https?://|git\+", requirement.url)
     return str(requirement) if is_lockable else None
 
 

@@ -4,6 +4,8 @@ import posixpath
 from dataclasses import replace
 
 from rra.codebase.dependencies import declarations
+from rra.codebase.dependencies.indexes import named_indexes
+from rra.codebase.filenames import join
 from rra.codebase.languages import LANGUAGES
 from rra.codebase.python.imports import ImportGraph, Reach
 from rra.codebase.revision import Revision
@@ -29,6 +31,10 @@ def survey(code: Revision, plan: Plan, pinned: Pinned) -> tuple[Survey, dict[str
     repository, commit = pinned.repository, pinned.source.commit
     if repository and commit:
         declared = [replace(d, date=repository.last_change(commit, [d.path])) for d in declared]
+    indexes = plan.environment.indexes
+    if indexes is None:
+        projects = [join(folder, "pyproject.toml") for folder in _folders(plan, reaches)]
+        indexes = named_indexes(code, [*(each.path for each in declared), *projects])
     tools = []
     if any(reach.extensions for reach in reaches.values()):
         tools = ["setuptools", *(["cython"] if any(p.endswith(".pyx") for p in code.tree) else [])]
@@ -37,6 +43,7 @@ def survey(code: Revision, plan: Plan, pinned: Pinned) -> tuple[Survey, dict[str
         needed=tuple(sorted(needed.values(), key=lambda each: each.module)),
         date=pinned.source.date,
         tools=tuple(tools),
+        indexes=indexes,
     )
     commands = "\n".join(experiment.line for experiment in plan.experiment)
     for language in LANGUAGES:

@@ -37,6 +37,13 @@ class IndexClient:
         self.session.cert = settings.client_certificate
         self._pages: dict[str, list[File]] = {}
 
+    def anonymous(self, *indexes: Index) -> "IndexClient":
+        """For other indexes, without the user's logins or the pages that they opened."""
+        settings = replace(self._settings, indexes=indexes, client_certificate=None)
+        other = IndexClient(settings, "", self._cache / "anonymous", self._timeout)
+        other.session = http.Client()
+        return other
+
     def request(
         self, url: str, headers: dict[str, str], method: str = "GET", known: Index | None = None
     ) -> http.Response:

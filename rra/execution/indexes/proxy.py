@@ -11,6 +11,7 @@ import secrets
 import shutil
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -47,12 +48,15 @@ class IndexProxy(ThreadingHTTPServer):
         self.offered: dict[str, File] = {}  # nothing else is ever fetched with a login
         self.failures: dict[str, str] = {}  # by path, those that no later try has fixed
         self.is_dated = False
+        self.files_of: Callable[[str], list[File]] = client.files  # for the job at hand
+        self.anonymous = client.anonymous()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self) -> None:
         self.shutdown()
         self.server_close()
         self.client.session.close()
+        self.anonymous.session.close()
 
     @property
     def for_images(self) -> str:
@@ -69,12 +73,12 @@ class IndexProxy(ThreadingHTTPServer):
         """A client hangs up when it has what it needs, and reports any other fault itself."""
 
     def page(self, name: str) -> list[File]:
-        files = self.client.files(name)
+        files = self.files_of(name)
         # A folder of wheels beside a real index must not make that look as if it had no dates.
         dated = [file for file in files if file.get("upload-time")] if self.is_dated else []
         listed = []
         for file in dated or files:
-            key = sha256_bytes(file["url"].encode())[:24]
+            key = sha256_bytes(f"{file.get('declared', '')}{file['url']}".encode())[:24]
             self.offered[key] = file
             listed.append(file | {"url": f"{self.address}/files/{key}/{quote(file['filename'])}"})
         return listed
@@ -120,7 +124,8 @@ class _Handler(BaseHTTPRequestHandler):
                 suffix = ".metadata" if filename.endswith(".metadata") else ""
                 hashes = file.get("core-metadata") if suffix else file["hashes"]
                 sha256 = hashes.get("sha256", "") if isinstance(hashes, dict) else ""
-                self._send_file(file["url"] + suffix, sha256)
+                client = self.server.anonymous if file.get("declared") else self.server.client
+                self._send_file(file["url"] + suffix, sha256, client)
             case ["conda", sha256, folder, filename]:
                 self._send_conda_package(f"{unquote(folder)}/{filename}", sha256)
             case _:
@@ -155,15 +160,17 @@ class _Handler(BaseHTTPRequestHandler):
 
         channel = index_at(Channel(conda_channel()).base_url)
         if re.fullmatch(re.escape(channel.url) + r"\w[\w-]*/\w[\w.+!%-]*\.(conda|tar\.bz2)", url):
-            self._send_file(url, sha256, channel)
+            self._send_file(url, sha256, self.server.client, channel)
         else:
             self._answer(302, Location=url)
 
-    def _send_file(self, url: str, sha256: str, index: Index | None = None) -> None:
+    def _send_file(
+        self, url: str, sha256: str, client: IndexClient, index: Index | None = None
+    ) -> None:
         kept = self.server.store / sha256 if re.fullmatch("[0-9a-f]{64}", sha256) else None
         is_kept = kept and kept.is_file() and sha256_file(kept) == sha256
         if not (path := kept if is_kept else local_file(url)):
-            self._relay(url, kept, index)
+            self._relay(url, kept, client, index)
         elif not path.is_file():
             self._answer(404)
         else:
@@ -172,9 +179,9 @@ class _Handler(BaseHTTPRequestHandler):
                 if self.command == "GET":
                     shutil.copyfileobj(file, self.wfile, 2**20)
 
-    def _relay(self, url: str, kept: Path | None, index: Index | None) -> None:
+    def _relay(self, url: str, kept: Path | None, client: IndexClient, index: Index | None) -> None:
         asked = {"Range": self.headers["Range"]} if "Range" in self.headers else {}
-        with self.server.client.request(url, asked, self.command, index) as response:
+        with client.request(url, asked, self.command, index) as response:
             told = {k: response.headers[k] for k in _PASSED_BACK if k in response.headers}
             self._begin(response.status_code, told | _UNCHANGING)
             if self.command == "HEAD":

@@ -21,8 +21,7 @@ from rra.pipeline.stages.builder import BY_AGENT, Builder
 from rra.pipeline.tools import Workbench
 from rra.pipeline.tools.outputs import SET_UP, excerpt
 from rra.records.manifest import Recipe
-
-_CONDA = re.compile(r"[a-z0-9][\w.-]*(?: ?[<>=!~]=?[\w.*,<>=!]+)?")
+from rra.records.plan import CONDA_SPEC
 
 
 class Environment(Answer):
@@ -87,13 +86,17 @@ class BuilderAgent(StageAgent[Measured, Recipe, Environment]):
         refusals += [
             f"{spec!r} is not a conda-forge package's name with a version."
             for spec in answer.conda
-            if not _CONDA.fullmatch(spec)
+            if not re.fullmatch(CONDA_SPEC, spec)
         ]
         overrides = self.given.plan.environment
         if overrides.python and not f"{overrides.python}.".startswith(f"{answer.python}."):
             refusals.append(f"The plan asks for Python {overrides.python}.")
         refuse(refusals)
-        conda = [spec for spec in answer.conda if not re.match(r"python(?![\w-])", spec)]
+        conda = [
+            spec
+            for spec in (*answer.conda, *overrides.conda)
+            if not re.match(r"python(?![\w-])", spec)
+        ]
         is_python = any(not spec.startswith("r-") for spec in conda)
         interpreters = Installer(self.ctx.engine).interpreters
         if is_python or not interpreters.find(answer.python, download=True):
@@ -106,6 +109,8 @@ class BuilderAgent(StageAgent[Measured, Recipe, Environment]):
             requirements=tuple(dict.fromkeys(needed)),
             imports=tuple(name for name in self._imports if name not in answer.unneeded_imports),
             conda=tuple(conda),
+            forks=self._last.forks,
+            indexes=self._last.indexes,
             mends=(answer.summary,),
             fix_kinds=("agent",),
         )

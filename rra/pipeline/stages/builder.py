@@ -51,6 +51,7 @@ class Builder(Stage[Planned, Recipe, Built]):
             "overrides": plan.environment,
             "gpus": any(each.resources.gpus for each in plan.experiment),
             "platform": platform_tag(),
+            **({"indexes": survey.indexes} if survey.indexes else {}),
         }
 
     def carry_over(self, earlier: Recipe) -> Recipe | None:
@@ -110,6 +111,7 @@ class Builder(Stage[Planned, Recipe, Built]):
         fix = "Set python, date or packages under [environment] in the plan."
         if failure.outage:
             fix = "That is no fault of the code. Build again when it has passed."
+        fix = failure.fix or fix
         line = self.ctx.engine.scrub(str(failure))
         log = str(failure.log.relative_to(self.ctx.layout.root)) if failure.log else None
         fault = Fault("no-environment", f"No environment could be built: {line} — {fix}", line, log)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
+from rra.environment.forks import forks_of
 from rra.pipeline.context import BuildContext
 from rra.pipeline.stage_results import Planned
 from rra.pipeline.stages.integrity import computing, planted
@@ -55,6 +56,11 @@ def forbidden_changes(ctx: BuildContext, given: Planned, base: Plan, plan: Plan)
         r"@|://", " ".join(set(plan.environment.packages) - set(base.environment.packages))
     ):
         yield "environment: a package is named with its version, never by an address."
+    if plan.environment.indexes != base.environment.indexes:
+        yield "environment: only the user can name package indexes."
+    forks = [forks_of(given.survey, (), each.environment, "3.99") for each in (base, plan)]
+    for name in sorted(forks[0].keys() - forks[1].keys()):
+        yield f"environment: {name} comes from an address, and only the user can replace it."
 
 
 def _task_faults(old: Task, task: Task, plan: Plan) -> Iterator[str]:

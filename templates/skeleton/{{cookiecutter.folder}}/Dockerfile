@@ -4,7 +4,7 @@ ARG BASE_IMAGE=python:{{ cookiecutter.image_python }}-slim
 FROM ${BASE_IMAGE} AS environment
 
 RUN apt-get update \
- && apt-get install -y --no-install-recommends build-essential ca-certificates curl \
+ && apt-get install -y --no-install-recommends build-essential ca-certificates curl{{ " git" if cookiecutter.git == "yes" else "" }} \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --create-home --non-unique --uid 1000 study \
  && chmod 755 ~study \

@@ -70,6 +70,21 @@ conda_install() {
     PYTHONPATH="$rattler" "$tool" -s -B "$SETUP/conda_install.py" "$@"
 }
 
+{% if cookiecutter.installer == "uv" -%}
+# uv.toml has source packages built as they were for the lock, by tools of the lock's date.
+uv_install() {
+  local install=("$UV" pip install --python "$python" --no-deps --find-links links.html "$@")
+  cp "$SETUP/uv.toml" .
+  if ! "${install[@]}" 2>&1 | tee install.log >&2; then
+    grep -q 'missing an upload date' install.log || exit 1
+    echo "warning: the index gives no upload dates, so any build tools are today's." >&2
+    sed '/^exclude-newer = /d; /^\[exclude-newer-package\]/,/^$/d' "$SETUP/uv.toml" >uv.toml
+    "${install[@]}"
+  fi
+  rm uv.toml
+}
+
+{% endif -%}
 if environment_is_ready; then
   echo "The environment is ready in $ENV_ROOT"
   exit 0
@@ -122,20 +137,26 @@ python="$ENV_ROOT/bin/python"
 
 export PATH="$ENV_ROOT/conda/bin:$PATH"
 if grep -q '^[A-Za-z0-9]' "$LOCK"; then
+  sed '/ @ git+/d' "$LOCK" >hashed.txt
+  sed -n 's|^# file \(.*\)|<a href="\1">file</a>|p' "$LOCK" >links.html # from the code's own indexes
+  "$tool" -I "$SETUP/from_source.py" "$LOCK" sources >from-git.txt
 {%- if cookiecutter.installer == "pip" %}
   # Too old for uv. A source package may import numpy to build, so that goes first.
-  grep -A1 -iE '^(numpy|cython)==' "$LOCK" | grep -v '^--$' >"$ENV_ROOT/first.lock" || true
-  for each in "$ENV_ROOT/first.lock" "$LOCK"; do
+  grep -A1 -iE '^(numpy|cython)==' hashed.txt | grep -v '^--$' >"$ENV_ROOT/first.lock" || true
+  for each in "$ENV_ROOT/first.lock" hashed.txt; do
     "$python" -m pip install --disable-pip-version-check --no-deps --require-hashes \
-      ${UV_DEFAULT_INDEX:+--index-url "$UV_DEFAULT_INDEX"} -r "$each"
+      ${UV_DEFAULT_INDEX:+--index-url "$UV_DEFAULT_INDEX"} --find-links links.html -r "$each"
   done
+  while IFS= read -r each; do
+    "$python" -m pip install --disable-pip-version-check --no-deps \
+      ${UV_DEFAULT_INDEX:+--index-url "$UV_DEFAULT_INDEX"} "$each" </dev/null
+  done <from-git.txt
 {%- else %}
   need_uv
-  # uv.toml has source packages built as they were for the lock. uv would split a file's name at
-  # spaces, so the lock goes in through standard input.
-  cp "$SETUP/uv.toml" .
-  "$UV" pip install --python "$python" --no-deps --require-hashes -r - <"$LOCK"
-  rm uv.toml
+  uv_install --require-hashes -r hashed.txt
+  if [ -s from-git.txt ]; then
+    uv_install --no-sources -r from-git.txt
+  fi
 {%- if cookiecutter.python == "3.6" %}
   # Too old for bytecode.py. Packages hold files for other Pythons too, which will not compile.
   "$python" -m compileall -qq -j 0 "$ENV_ROOT/bin/../lib" >/dev/null 2>&1 || true
