@@ -25,6 +25,7 @@ _RUNTIME = {
         "launch.py",
         "earlier.py",
         "scratch.py",
+        "downloads.py",
         "supervise.py",
         "background.py",
         "knitting.R",
@@ -82,6 +83,7 @@ def tools(plan: Plan) -> Files:
     files |= {
         f"experiments/stand_ins/{p.name}": p.read_bytes() for p in runtime.glob("stand_ins/*.py")
     }
+    files["experiments/online/sitecustomize.py"] = (runtime.parent / "hook/online.py").read_bytes()
     needed = dict(_RUNTIME)
     if not any(experiment.notebook for experiment in plan.experiment):
         del needed["experiments/notebooks"]
@@ -108,6 +110,8 @@ def launchers(plan: Plan, preparation: Mapping[str, list[tuple[str, str]]]) -> F
     for experiment in plan.experiment:
         options = list(launcher_options(plan, experiment))
         options += preparation[experiment.id]
+        if experiment.network:  # not among `launcher_options`, which earlier artifacts must have
+            options.append(("online", "1"))
         script = render("launcher.sh.j2", experiment=experiment, options=options)
         files[launcher_name(experiment.id)] = script
         files[tasks_name(experiment.id)] = to_json(task_list(plan, experiment)).encode()

@@ -36,7 +36,7 @@ OUTPUT = click.option(
     help="A new folder, or one to resume.",
 )
 NETWORK = click.option(
-    "--allow-network", is_flag=True, help="Let the plan, or an agent, give runs the network."
+    "--allow-network", is_flag=True, help="Let the plan, a draft or an agent use the network."
 )
 FAIL_ON = click.option(
     "--fail-on",

@@ -43,6 +43,7 @@ class Drafter:
     ) -> None:
         self.code, self.given_paper, self._source, self._choice = code, paper, source, choice
         self.findings: list[Finding] = []
+        self.granted: dict[str, object] = {}  # keys for every experiment
         self._written = find_commands(code) if not command or paper else []
         given = [Command(command, ".", "", 0, "readme")] if command else []
         self.routes = Routes(code, given or self._written)
@@ -156,7 +157,7 @@ class Drafter:
         """`is_hurried`: an agent comes next, and needs no more than the start of a long run."""
         experiments = [
             shortened(trial.runs_as, trial.name).model_copy(
-                update={"needs": needs_of(trial, self.trials)}
+                update={"needs": needs_of(trial, self.trials), **self.granted}
                 | ({"timeout": "20s" if trial.route.is_guess else "2m"} if is_hurried else {})
             )
             for trial in self.trials
@@ -167,7 +168,7 @@ class Drafter:
         """The commands as they are, for trials that are scored."""
         experiments = [
             trial.runs_as.experiment.model_copy(
-                update={"id": trial.name, "needs": needs_of(trial, self.trials)}
+                update={"id": trial.name, "needs": needs_of(trial, self.trials), **self.granted}
             )
             for trial in self.trials
         ]

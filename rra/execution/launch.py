@@ -1,5 +1,6 @@
 """Carry out one run in a folder of its own. This machine and a cluster's node do it alike."""
 
+import os
 import re
 import shutil
 import time
@@ -25,6 +26,10 @@ from rra.execution.trace import Opened, read_trace
 from rra.extract import require_room
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_HUB_VARIABLES = (
+    *("HF_ENDPOINT", "HF_HUB_DISABLE_XET"),
+    *("HF_HUB_DOWNLOAD_TIMEOUT", "HF_HUB_ETAG_TIMEOUT"),
+)
 
 
 def output_in(folder: Path, request: Request) -> Path:
@@ -109,6 +114,9 @@ def _job(
         Mount("tools", shipped.templates() / "tools"),
         Mount("trace", folder / "traces", writable=True),
     ]
+    if launch.network:  # what an agent's run keeps there never reaches a scored one
+        store = engine.layout.work / "downloads" / ("agents" if request.is_agents else "runs")
+        named.append(Mount("downloads", store, writable=True))
     if verifying and not engine.run_sandbox.remaps:  # it must work in another folder too
         named[0] = Mount(named[0].name, copy_artifact(launch.artifact, folder / named[0].name))
     artifact, *_ = named
@@ -119,9 +127,12 @@ def _job(
     roots = {"ENV": "env", "DATA": "data", "CACHE": "cache", "OUTPUT": "out"}
     env = {f"{root}_ROOT": inside(mounts[name]) for root, name in roots.items()}
     env |= dict.fromkeys(_THREAD_VARIABLES, str(launch.demand.threads))
-    access, files = network_access() if experiment.network else ({}, [])
+    access, files = network_access() if launch.network else ({}, [])
+    if launch.network:
+        env["RRA_DOWNLOADS"] = inside(mounts["downloads"])
+        env |= {name: os.environ[name] for name in _HUB_VARIABLES if name in os.environ}
     if experiment.network:
-        env["RRA_ONLINE"] = "1"
+        env["RRA_ONLINE"] = "1"  # for the launchers of earlier releases
     env["CUDA_VISIBLE_DEVICES"] = ",".join(gpus)
     # The tracer takes these two away, once it knows that it works.
     env |= {"RRA_HOOK": inside(mounts["hook"]), "RRA_TRACE": f"{inside(mounts['trace'])}/trace"}

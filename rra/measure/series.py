@@ -1,14 +1,11 @@
 """The runs of one experiment or variant, and the values that they give."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
-
-from rra.base.record import Sha256
 from rra.extract import NoValue, read_task
+from rra.measure.downloads import fetched_by
 from rra.measure.outcome import RESOURCE_CODES
 from rra.records.fault import Fault
 from rra.records.ledger import RunEntry
@@ -104,18 +101,15 @@ class Series:
             seconds=max((run.seconds for run in completed), default=None),
             threads=completed[0].resources.threads if completed else None,
             peak_memory=max(memory, default=0) or None,
-            fetched=self._fetched(completed[0]) if completed and self.experiment.network else {},
+            fetched=next(iter(self.fetched), {}),
             remade=self.remade,
         )
 
-    def _fetched(self, run: RunEntry) -> dict[str, str]:
-        left = {
-            p.removeprefix("files/"): h for p, h in run.outputs.items() if p.startswith("files/")
-        }
-        with suppress(OSError, ValidationError):
-            listing = (self.root / run.folder / "downloads.json").read_bytes()
-            left |= TypeAdapter(dict[str, Sha256]).validate_json(listing)
-        return left
+    @property
+    def fetched(self) -> list[dict[str, str]]:
+        """For each completed run, if the network was on."""
+        runs = self.completed if self.experiment.network else []
+        return [fetched_by(run, self.root) for run in runs]
 
     def variant_result(self, variant: Variant, task: Task) -> VariantResult:
         observed, fault = self.read(task)

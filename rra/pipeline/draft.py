@@ -34,7 +34,7 @@ from rra.pipeline.stages.freeze import freeze_all
 from rra.pipeline.stages.reproducer import unscored
 from rra.pipeline.stages.scored_runs import SCORED
 from rra.records import plantext
-from rra.records.draft import Draft, DraftOptions
+from rra.records.draft import Draft, DraftOptions, Granted
 from rra.records.fault import Fault
 from rra.records.ledger import Maker
 from rra.records.plan import PLACEHOLDER, Plan
@@ -70,21 +70,29 @@ def drafted_inputs(
     why = "The paper or the choice of tasks changed" if is_chosen else "It was drafted again"
     key = digest([digest(source.paper) if source.paper else None, digest(code.tree)])
     limits = digest([ctx.version, ctx.options.timeout, ctx.options.retry])
-    notes = DraftNotes()
-    if not saved or is_new or saved.inputs != key or not _is_final(ctx, saved, limits):
+    notes, granted = DraftNotes(), _granted(ctx, saved)
+    if not saved or is_new or saved.inputs != key or not _is_final(ctx, saved, limits, granted):
         if text is not None:  # an edit that would be lost stops the build before any trial
             open_plans(layout, ctx.keeper, PlanText(text + "#", DRAFTED, None))
-        saved, notes = _draft(ctx, source, code, options, key, limits)
+        saved, notes = _draft(ctx, source, code, options, key, limits, granted)
         if options.command and not saved.paper:
             maker, why = "rule", "The run's labelled numbers become tasks"
     plans = open_plans(layout, ctx.keeper, PlanText(saved.text, DRAFTED, None, maker, why))
     return _inputs(ctx, source, saved, plans, notes)
 
 
-def _is_final(ctx: BuildContext, draft: Draft, limits: str) -> bool:
+def _granted(ctx: BuildContext, saved: Draft | None) -> Granted:
+    """It lasts for later builds. A draft whose runs all worked without it stays as it is."""
+    if saved and all(run.exit == 0 for run in ctx.ledger.runs.values()):
+        return saved.granted
+    earlier = saved.granted if saved else Granted()
+    return Granted(network=earlier.network or ctx.options.allow_network)
+
+
+def _is_final(ctx: BuildContext, draft: Draft, limits: str, granted: Granted) -> bool:
     """A trial that gave nothing may work now. But a new draft would undo an agent's work."""
     is_whole = "[[task]]" in draft.text and not draft.waiting and draft.limits == limits
-    return is_whole or ctx.has_agents or is_revised(ctx.layout)
+    return (is_whole and draft.granted == granted) or ctx.has_agents or is_revised(ctx.layout)
 
 
 def _inputs(
@@ -131,6 +139,7 @@ def _draft(
     options: DraftOptions,
     key: str,
     limits: str,
+    granted: Granted,
 ) -> tuple[Draft, DraftNotes]:
     from rra.drafting.drafter import Drafter, NothingToRun
     from rra.drafting.plan_writer import Composed, compose
@@ -146,6 +155,7 @@ def _draft(
         text = plantext.document({"experiment": [{"id": PLACEHOLDER, "command": "false"}]})
         paper, composed, unplanned = error.paper, Composed(text), (error.message, error.hint)
     else:
+        drafter.granted = granted.model_dump(exclude_defaults=True)
         is_read = drafter.claims or source.paper or ctx.has_agents
         paper = drafter.claimed.paper if drafter.claimed and is_read else None
         too_slow = _run_trials(ctx, source, drafter, "person" if options.command else "rule")
@@ -157,6 +167,7 @@ def _draft(
         wish=options,
         inputs=key,
         limits=limits,
+        granted=granted,
         paper=paper,
         unplanned=unplanned,
         **vars(composed),

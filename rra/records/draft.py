@@ -35,11 +35,18 @@ class DraftOptions(Record):
     anew: bool = False  # whatever rra.toml says
 
 
+class Granted(Record):
+    """What the user has allowed a draft's experiments, under the names of their keys."""
+
+    network: bool = False
+
+
 class Draft(Record):
     format: Literal[1] = 1
     wish: DraftOptions
     inputs: str
     limits: str = ""
+    granted: Granted = Granted()
     text: str
     paper: Paper | None
     forecasts: dict[str, Forecast]

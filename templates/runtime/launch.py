@@ -33,7 +33,7 @@ from extract import (
     require_room,
     with_seed,
 )
-from scratch import COPY_LIMIT, Scratch, ScratchError, plain_files
+from scratch import COPY_LIMIT, Scratch, ScratchError
 from supervise import Ending, note_failed_move, note_failure, supervise, watch_python
 
 HERE = Path(__file__).resolve().parent
@@ -88,7 +88,7 @@ def parse_arguments() -> argparse.Namespace:
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--smoke", action="store_true", help="the cheap form of the command")
     kind.add_argument("--variant", metavar="NAME", help="an unscored variant")
-    for name in ("id", "command", "smoke-command", "workdir", "seeds", "stop", "build"):
+    for name in ("id", "command", "smoke-command", "workdir", "seeds", "stop", "build", "online"):
         parser.add_argument(f"--{name}", help=argparse.SUPPRESS)
     for name in ("env", "output", "needs", "data", "import-root", "program", "variant-command"):
         parser.add_argument(f"--{name}", action="append", default=[], help=argparse.SUPPRESS)
@@ -230,19 +230,6 @@ def was_shown_too_early(log: Path, given: argparse.Namespace, out: Path) -> bool
     return False
 
 
-def list_downloads(home: Path, before: set[str], listing: Path) -> None:
-    import hashlib  # slow to import, and most runs are offline
-
-    hashes = {}
-    for name in sorted(set(plain_files(home)) - before):
-        total = hashlib.sha256()
-        with (home / name).open("rb") as file:
-            for block in iter(lambda: file.read(2**20), b""):
-                total.update(block)
-        hashes[f"~/{name}"] = total.hexdigest()
-    listing.write_text(json.dumps(hashes, indent=1) + "\n", encoding="utf-8")
-
-
 def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     sources = {} if BY_ENGINE else made_from([given.id, *given.needs])
     scratch, removed = prepare(given, temporary)
@@ -250,7 +237,12 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     env = environment(given, scratch.root, temporary / "home")
     env["PATH"] = os.pathsep.join([watch_python(temporary / "bin", out), env["PATH"]])
     stand_ins.install(temporary, out, env)
-    at_home = set(plain_files(temporary / "home"))
+    downloads = None
+    if given.online:
+        from downloads import Downloads  # slow to import, and most runs are offline
+
+        downloads = Downloads(temporary)
+        downloads.provide(env)
     for name, target in (pair.split("=", 1) for pair in given.program):  # the code's entry points
         module, function = target.split(":")
         script = "#!/usr/bin/env python\nimport importlib, sys\n"
@@ -280,8 +272,8 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     require_room(temporary)  # else a file that was cut short could give a value
     unmade = [pattern for pattern in given.outputs if not find_paths(scratch.root, pattern)]
     scratch.collect(out / "files", given.outputs)
-    if os.environ.get("RRA_ONLINE"):  # libraries keep what they download under the home folder
-        list_downloads(temporary / "home", at_home, out / "downloads.json")
+    if downloads:
+        downloads.collect(given.id, out / "downloads.json")
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     crash = None if status or stopped else hidden_crash(out)
     summary = {

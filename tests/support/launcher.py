@@ -28,7 +28,7 @@ class Ran:
         return json.loads(path.read_text()) if path.exists() else {}
 
 
-def launch(root, command, files=None, extract=None, haste=1, **variables):
+def launch(root, command, files=None, extract=None, haste=1, options=(), **variables):
     """`haste` divides the times for which an idle process is waited for."""
     tools = scripts.tools(Plan.model_construct(experiment=()))
     hurry = f"PATIENCE.update({{k: v / {haste} for k, v in PATIENCE.items()}})\n"
@@ -45,7 +45,7 @@ def launch(root, command, files=None, extract=None, haste=1, **variables):
     argv = [sys.executable, "-S", root / "experiments/launch.py", "--id=main", "--workdir=."]
     argv += [f"--output={extract['file']}"] if extract and "file" in extract else []
     done = subprocess.run(
-        [*argv, f"--command={command}"],
+        [*argv, *options, f"--command={command}"],
         env={"PATH": os.environ["PATH"], **env, **variables},
         capture_output=True,
         text=True,

@@ -6,6 +6,7 @@ from rra.artifact.redact import NO_MEASUREMENT
 from rra.base.files import digest
 from rra.base.record import NEWEST_RULE
 from rra.base.units import counted, listed, show_size
+from rra.measure.downloads import changed_downloads
 from rra.measure.rerun import Rerun
 from rra.measure.series import Series, unmeasured
 from rra.pipeline.stages.review_rules import about_runs
@@ -43,8 +44,10 @@ def compared(
         *([Finding(code="machine-differs", severity="note", message=said)] if differences else []),
     ]
     remade = {end.id: end.remade for end in observations.experiments} if observations else {}
+    fetched = {end.id: end.fetched for end in observations.experiments} if observations else {}
     for name, each in series.items():
         each.remade = remade.get(name, ())
+        findings += changed_downloads(name, fetched.get(name, {}), *each.fetched)
     return Results(
         verdict_rule=NEWEST_RULE,
         experiments=tuple(each.result() for each in series.values()),

@@ -11,6 +11,7 @@ from rra.checks.code.hazards import hazards
 from rra.codebase.worktree import OWN_EDIT
 from rra.execution.ledger import Ledger
 from rra.extract import mentions_traceback
+from rra.measure.downloads import changed_downloads
 from rra.measure.outcome import was_stopped
 from rra.pipeline.context import BuildContext
 from rra.pipeline.repairs.propose import stopping_place
@@ -61,6 +62,11 @@ def _survived_errors(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
                 )
                 yield Finding(code="error-survived", severity="warning", message=message)
                 break
+
+
+def _changed_downloads(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    for name, series in given.scored.items():
+        yield from changed_downloads(name, *series.fetched)
 
 
 def _unmet_stops(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
@@ -168,6 +174,7 @@ CHECKS: dict[Checkpoint, tuple[Callable[[BuildContext, Any], Iterator[Finding]],
         sensitive_changes,
         _survived_errors,
         _unmet_stops,
+        _changed_downloads,
         _copied_values,
         _statistics,
         earlier_commits,
