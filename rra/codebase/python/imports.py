@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from rra.codebase.commands.programs import started_by
 from rra.codebase.dependencies.packaging_files import console_scripts
@@ -18,6 +19,7 @@ from rra.codebase.shell import SHELL_SUFFIXES
 from rra.records.plan import Experiment
 
 _SCRIPTS = (*SHELL_SUFFIXES, ".mk", *MAKEFILES)
+_EXTENSION = re.compile(r"""Extension\(\s*(?:name\s*=\s*)?["']([\w.]+)""")
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Reach:
     roots: set[str] = field(default_factory=set)  # folders that must be on the import path
     programs: dict[str, str] = field(default_factory=dict)  # its own entry points, by name
     makefile: str | None = None
-    extensions: bool = False  # setup.py must compile something before it can run
+    extensions: list[str] = field(default_factory=list)  # folders whose setup.py must compile first
 
 
 def imports_in(text: str, path: str) -> list[Import]:
@@ -101,8 +103,34 @@ class ImportGraph:
     def homes(self, module: str) -> list[str]:
         return self._homes.get(module, [])
 
-    def _has_extensions(self) -> bool:
-        return bool(re.search(r"\bext_modules\s*=", self._code.text("setup.py")))
+    @cached_property
+    def _extensions(self) -> dict[str, list[str]]:
+        """By the folder of each setup.py that compiles something, the modules that it names."""
+        texts = {p: self._code.text(p) for p in self._code.tree if f"/{p}".endswith("/setup.py")}
+        return {
+            posixpath.dirname(path) or ".": _EXTENSION.findall(text)
+            for path, text in texts.items()
+            if re.search(r"\bext_modules\s*=", text)
+        }
+
+    def _compiled_in(self, imported: Import, files: list[str], reach: Reach) -> list[str]:
+        """The setup.py of each subfolder that compiles what an import loads."""
+        parts = {*imported.module.split("."), *imported.names}
+        found = []
+        for folder, modules in self._extensions.items() if not imported.optional else ():
+            inside = [path for path in (imported.path, *files) if path.startswith(f"{folder}/")]
+            named = [each for each in modules if each.rpartition(".")[2] in parts]
+            is_top = any(each.partition(".")[0] == imported.top for each in named)
+            is_cython = any(path.endswith(".pyx") and path in files for path in inside)
+            if folder == "." or not (is_cython or (named and (inside or is_top))):
+                continue
+            if is_top and imported in reach.outside:
+                reach.outside.remove(imported)
+                reach.roots.add(folder)
+            if folder not in reach.extensions:
+                reach.extensions.append(folder)
+                found.append(f"{folder}/setup.py")
+        return found
 
     def reach(self, experiment: Experiment) -> Reach:
         variants = [variant.command or "" for variant in experiment.variants]
@@ -111,8 +139,8 @@ class ImportGraph:
         entries, modules = self._entries(commands, experiment, reach)
         starts = [posixpath.dirname(path) or "." for path in entries]
         starts += [experiment.folder] if experiment.notebook else []
-        if (entries or modules) and self._has_extensions():
-            reach.extensions = True
+        if (entries or modules) and "." in self._extensions:
+            reach.extensions.append(".")
             entries.append("setup.py")
         if (modules or not entries) and not reach.programs:  # a program has no folder on its path
             starts.append(experiment.workdir)
@@ -129,7 +157,9 @@ class ImportGraph:
                 self._parsed[path] = imports_in(self._code.text(path), path)
             for found in self._parsed[path]:
                 each = replace(found, always=False) if found.always and not always else found
-                pending += [(more, each.always) for more in self._follow(each, starts, reach)]
+                files = self._follow(each, starts, reach)
+                files += self._compiled_in(each, files, reach)
+                pending += [(more, each.always) for more in files]
         reach.files += seen
         return reach
 

@@ -1,5 +1,6 @@
 """Reproducer: repairs to the code, each followed by the runs, which only the engine makes."""
 
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -171,6 +172,12 @@ def failures(ctx: BuildContext, measured: Measured) -> dict[str, str]:
     }
 
 
+def _compile_in(folder: str) -> str:
+    if folder == ".":
+        return _BUILD_EXTENSIONS
+    return f"(cd {shlex.quote(f'./{folder}')}; {_BUILD_EXTENSIONS})"
+
+
 def _open_session(ctx: BuildContext, built: Built, commits: OtherCommits) -> Session:
     """Writes the launchers, through which every run is made."""
     plan, preparation = built.plan, {}
@@ -178,7 +185,7 @@ def _open_session(ctx: BuildContext, built: Built, commits: OtherCommits) -> Ses
         preparation[name] = [("import-root", root) for root in sorted(reach.roots)]
         preparation[name] += [("program", "=".join(each)) for each in reach.programs.items()]
         if reach.extensions:
-            preparation[name].append(("build", _BUILD_EXTENSIONS))
+            preparation[name].append(("build", "; ".join(map(_compile_in, reach.extensions))))
     ctx.writer.put("allowed", allowing(built.plans.chosen.text))
     ctx.writer.put("launchers", scripts.launchers(plan, preparation) | commits.files)
     waiting = {each.id: fault for each in plan.experiment if (fault := awaits_data(built, each))}
