@@ -21,6 +21,7 @@ _GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.s
 _BOT = re.compile(r"\[bot\]|dependabot|renovate|snyk|pre-commit|pyup|github-actions", re.IGNORECASE)
 _FILTER_COMMAND = r"filter\..+\.(?:clean|process)"
 _LIMIT = 3600
+SUBMODULE = "a git submodule"
 
 
 def _environment() -> dict[str, str]:
@@ -185,7 +186,7 @@ class Repository:
         A checkout would run filters, and gives up on a repository that lacks one object.
         """
         blobs = {path: blob for path, blob in self.blobs(commit).items() if wanted(path)}
-        absent = {path: "a git submodule" for path, (mode, _) in blobs.items() if mode == "160000"}
+        absent = {path: SUBMODULE for path, (mode, _) in blobs.items() if mode == "160000"}
         files = {path: blob for path, blob in blobs.items() if path not in absent}
         target.mkdir(parents=True, exist_ok=True)
         links: dict[Path, bytes] = {}

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -57,29 +57,40 @@ class Selection:
 
 
 def copy_code(
-    code: Selection, raw: Path, hasher: Hasher, name: str, keep: Callable[[str], object]
+    code: Selection,
+    raw: Path,
+    hasher: Hasher,
+    name: str,
+    keep: Callable[[str], object],
+    parts: Mapping[str, Selection],
 ) -> None:
-    """Make `raw` hold the code. `keep` is called with each path of `raw` before it is replaced."""
+    """Make `raw` hold the code, and each of `parts` in the folder that it is listed under.
+
+    `keep` is called with each path of `raw` before it is replaced.
+    """
     top, skip = code.top, code.skip
     try:
         _check_count(top, skip, name)
-        paths, size = set(), 0
-        for path in walk(top, skip):
-            paths.add(path)
-            size += os.lstat(f"{top}/{path}").st_size
-            check_size(name, len(paths), size)
+        paths: dict[str, tuple[Path, str, str]] = {}
+        size = 0
+        for prefix, part in {"": code, **{f"{at}/": part for at, part in parts.items()}}.items():
+            for inner in walk(part.top, part.skip):
+                paths[prefix + inner] = (part.top, prefix, inner)
+                size += os.lstat(f"{part.top}/{inner}").st_size
+                check_size(name, len(paths), size)
         if not paths:
             raise RraError(f"{name} holds no files.", hint="Give the folder that has the code.")
         have = hasher.tree(raw)
         for path in have.keys() - paths:
             keep(path)
             remove(raw / path)
-        for path in sorted(paths):
-            if path not in have or have[path] != hasher.file(top / path):
+        for path, (origin, prefix, inner) in sorted(paths.items()):
+            file = origin / inner
+            if path not in have or have[path] != hasher.file(file):
                 keep(path)
-                copy_entry(top, raw, path)
-            elif not (top / path).is_symlink() and _mode(top / path) != _mode(raw / path):
-                (raw / path).chmod(_mode(top / path))
+                copy_entry(origin, raw / prefix, inner)
+            elif not file.is_symlink() and _mode(file) != _mode(raw / path):
+                (raw / path).chmod(_mode(file))
         copy_folders(top, raw, skip)
     except PermissionError as error:
         raise RraError(f"Cannot read {error.filename}.", hint="Check its permissions.") from None

@@ -15,9 +15,10 @@ from rra.base.record import Record
 from rra.base.saved import read_saved
 from rra.base.tree import Hasher
 from rra.codebase.archive import check_size, unpack
-from rra.codebase.git import Repository
+from rra.codebase.git import SUBMODULE, Repository
 from rra.codebase.remote_archive import is_archive_address, public_address, unpack_remote
 from rra.codebase.selection import Selection, copy_code
+from rra.codebase.submodules import Submodules, is_empty
 from rra.execution.network import without_password
 from rra.records.manifest import Source
 
@@ -102,7 +103,8 @@ def pin_source(
     if from_git and not repository:
         raise no_repository(code)
     is_folder = path and path.is_dir() and not from_git
-    if earlier and not is_folder and hasher.tree(layout.raw) == earlier.files:
+    is_whole = earlier and earlier.submodules.keys().isdisjoint(earlier.left_out)
+    if earlier and is_whole and not is_folder and hasher.tree(layout.raw) == earlier.files:
         return Pinned(earlier, repository)
 
     staging = layout.temporary / "source"
@@ -122,19 +124,27 @@ def pin_source(
         top, facts["date"] = unpack_remote(code, ref, staging)
         facts["url"] = public_address(code)
     selection = Selection(top, obeys_git=bool(is_folder and has_own_rules(top, repository)))
+    modules = Submodules(layout.work / "submodules", layout.temporary / "submodules")
+    if repository:
+        modules.take(repository, facts["commit"], facts["url"], lambda at: is_empty(top / at))
+        absent = {at: why for at, why in absent.items() if why != SUBMODULE} | modules.absent
     ours = saved.source.files if saved else {}
 
     def keep(name: str) -> None:
         keeper.keep(layout.raw / name, [ours.get(name)])
 
-    copy_code(selection, layout.raw, hasher, facts["name"], keep)
+    copy_code(selection, layout.raw, hasher, facts["name"], keep, modules.parts)
     remove(staging)
+    remove(modules.staging)
+    for at, part in modules.parts.items():
+        absent |= {f"{at}/{inner}": why for inner, why in part.left_out.items()}
     files = hasher.tree(layout.raw)
     source = Source(
         kind="git" if from_git else "folder" if is_folder else "archive",
         dirty=bool(is_folder and repository and repository.differs(facts["commit"], files)),
         left_out=dict(sorted((absent | selection.left_out).items())),
         ignored=len(selection.ignored),
+        submodules=modules.sources,
         files=files,
         **facts,
     )

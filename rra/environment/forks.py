@@ -8,6 +8,7 @@ from packaging.requirements import Requirement
 
 from rra.base.requirements import name_of
 from rra.codebase.remote import GitSource
+from rra.environment.names import is_known
 from rra.execution.indexes.declared import has_public_releases
 from rra.execution.network import without_password
 from rra.records.plan import Overrides
@@ -19,8 +20,10 @@ def forks_of(
 ) -> dict[str, str]:
     """By name, as `name @ address`. A file's address counts whichever lines were `chosen`."""
     found: dict[str, str] = {}
-    others = ((*d.requirements, *d.constraints, *d.unusable) for d in survey.declared)
-    for lines in (chosen, *others):
+    others = [(*d.requirements, *d.constraints, *d.unusable) for d in survey.declared]
+    named = {name_of(line) for lines in others for line in lines}
+    absent = [line for line in survey.absent if name_of(line) in named or is_known(name_of(line))]
+    for lines in (chosen, *others, absent):
         for line in _addressed(lines, python):
             # A line that names a commit says more than one that leaves it open.
             earlier = found.get(name_of(line))

@@ -101,7 +101,7 @@ class GitPackages:
         """One that cannot be fetched does no harm until something needs it."""
         for name in sorted(self._absent.keys() & set(names)):
             error = self._absent[name]
-            why = f"The code takes {name} from git, and a namesake may not stand in. {error}"
+            why = f"The code takes {name} from git or a submodule, so no namesake is used. {error}"
             raise RraError(why, hint=error.hint)
 
     @property

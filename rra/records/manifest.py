@@ -31,6 +31,11 @@ class Source(Record):
     ignored: int = Field(
         default=0, description="How many files and folders were not taken because git ignores them."
     )
+    submodules: dict[str, str] = Field(
+        default={},
+        exclude_if=lambda sources: not sources,
+        description="By path, the address and commit of each submodule that had to be fetched.",
+    )
     files: dict[InnerPath, Sha256] = Field(description="The hash of every raw file.")
 
 

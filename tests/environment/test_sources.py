@@ -9,13 +9,14 @@ from rra.base.errors import RraError
 from rra.base.tree import Hasher
 from rra.codebase.dependencies.indexes import named_indexes
 from rra.codebase.dependencies.lists import declare
+from rra.codebase.python.imports import ImportGraph
 from rra.codebase.remote import GitSource, fetch
 from rra.codebase.revision import Revision
 from rra.environment.candidates import candidates_in_order, recipes
 from rra.environment.interpreters import Interpreters
 from rra.environment.recipe_fixes import fixed
 from rra.execution.interpreter import uv_program
-from rra.records.plan import Overrides
+from rra.records.plan import Experiment, Overrides
 from rra.records.survey import Needed, Survey
 from tests.support.git_server import GitServer
 from tests.support.package_index import PackageIndex
@@ -201,3 +202,56 @@ def test_the_codes_own_index_goes_before_a_namesake(project, public, version, mo
         results = project.build()
     assert (results.tasks[0].value, faults(results)) == (5, set())
     assert "toolz" not in own.asked
+
+
+def with_submodule(project, path, url, commit):
+    (project.code / path).mkdir(parents=True)
+    project.commit({".gitmodules": f'[submodule "a.b"]\npath = {path}\nurl = {url}\n'})
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{commit},{path}")
+    project.git("commit", "-qm", "Add a submodule")
+    return project.git("rev-parse", "HEAD")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ref", [None, "HEAD"])
+def test_an_empty_submodule_is_fetched_at_its_commit(project, public, host, ref):
+    commit = host.commit("lib", {**PACKAGE, "six.py": "VERSION = 7", ".env": "KEY=1"})
+    host.commit("lib", {"six.py": "VERSION = 8"})
+    with_submodule(project.write(RUN), "third/lib", "../lib", commit)
+    project.git("remote", "add", "origin", host.url("study"))
+    assert project.build(ref=ref).tasks[0].value == 7
+    source = project.manifest()["source"]
+    assert source["submodules"] == {"third/lib": f"git+{host.url('lib')}@{commit}"}
+    assert (list(source["left_out"]), source["dirty"]) == (["third/lib/.env"], False)
+
+
+@pytest.mark.slow
+def test_a_submodule_on_the_users_disk_is_neither_read_nor_replaced(project, public, host):
+    commit = host.commit("lib", {"six.py": "VERSION = 7"})
+    with_submodule(project.write(RUN), "third/six", host.folder / "lib", commit)
+    task = project.build().tasks[0]
+    assert task.value is None and "submodule" in task.reason
+    assert not (project.artifact / "src/third/six/six.py").exists()
+
+
+@pytest.mark.parametrize(
+    ("script", "folders", "outside"),
+    [
+        ("import fast", ["c lib"], {"setuptools"}),
+        ("from sim import kernel", ["sim"], {"Cython"}),
+        ("from sim import plain", [], set()),
+        ("try:\n    import fast\nexcept ImportError:\n    pass", [], {"fast"}),
+    ],
+)
+def test_a_subfolders_extension_is_compiled_if_it_is_imported(tmp_path, script, folders, outside):
+    files = {
+        "run.py": script,
+        "c lib/setup.py": "import setuptools\nsetup(ext_modules=[Extension('fast', ['f.c'])])",
+        "sim/setup.py": "import Cython\nsetup(ext_modules=cythonize('*.pyx'))",
+        "sim/kernel.pyx": "",
+        "sim/plain.py": "",
+    }
+    write(tmp_path, files)
+    graph = ImportGraph(Revision(tmp_path, Hasher().tree(tmp_path)))
+    reach = graph.reach(Experiment(id="main", command="python run.py"))
+    assert (reach.extensions, {each.top for each in reach.outside}) == (folders, outside)

@@ -133,11 +133,11 @@ def test_an_installed_environment_does_not_count_against_the_limit(tmp_path, mon
     monkeypatch.setenv("RRA_MAX_FILES", "2")
     left = {f"{top}/{n}": "" for top in ("a/venv", ".git") for n in ("pyvenv.cfg", "b", "c")}
     write(code := tmp_path / "code", {"x.py": "", "a/y.py": "", **left})
-    copy_code(chosen := Selection(code), tmp_path / "raw", Hasher(), "code", str)
+    copy_code(chosen := Selection(code), tmp_path / "raw", Hasher(), "code", str, {})
     assert chosen.left_out == {"a/venv": "an installed environment"}
     write(code, {"a/z.py": ""})
     with pytest.raises(rra.RraError, match="more than 2 files"):
-        copy_code(Selection(code), tmp_path / "raw", Hasher(), "code", str)
+        copy_code(Selection(code), tmp_path / "raw", Hasher(), "code", str, {})
 
 
 def test_the_limit_on_tasks_moves_and_must_be_a_number(monkeypatch, tmp_path):

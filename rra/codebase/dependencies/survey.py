@@ -8,6 +8,7 @@ from rra.codebase.dependencies.indexes import named_indexes
 from rra.codebase.filenames import join
 from rra.codebase.languages import LANGUAGES
 from rra.codebase.python.imports import ImportGraph, Reach
+from rra.codebase.remote import GitSource
 from rra.codebase.revision import Revision
 from rra.codebase.source import Pinned
 from rra.records.plan import Plan
@@ -44,6 +45,12 @@ def survey(code: Revision, plan: Plan, pinned: Pinned) -> tuple[Survey, dict[str
         date=pinned.source.date,
         tools=tuple(tools),
         indexes=indexes,
+        absent=tuple(
+            f"{name} @ {address}"
+            for path, address in pinned.source.submodules.items()
+            if path in pinned.source.left_out
+            for name in dict.fromkeys([posixpath.basename(path), GitSource.parse(address).name])
+        ),
     )
     commands = "\n".join(experiment.line for experiment in plan.experiment)
     for language in LANGUAGES:
