@@ -15,7 +15,7 @@ from tests.support.package_index import PackageIndex
 from tests.support.studies import Project
 
 PROVIDERS = ("ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_API", "AZURE_OPENAI", "CLAUDE_")
-SERVICES = ("RRA_ARXIV_URL", "RRA_ARXIV_API_URL", "RRA_GITHUB_API_URL")
+SERVICES = ("RRA_ARXIV_URL", "RRA_ARXIV_API_URL", "RRA_GITHUB_API_URL", "RRA_CRAN_SNAPSHOTS")
 
 
 @pytest.fixture(autouse=True, scope="session")

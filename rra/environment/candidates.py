@@ -83,6 +83,7 @@ def recipes(
             imports=tuple(wanted.imports),
             constraints=tuple(by_name(line, forks) for line in constraints if candidate.keeps_pins),
             conda=tuple(dict.fromkeys(conda)),
+            r_sources=survey.r_sources,
             forks=tuple(forks.values()),
             indexes=tuple(dict.fromkeys([*survey.indexes, *torch_indexes(chosen)])),
         )

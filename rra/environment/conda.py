@@ -24,6 +24,26 @@ def solve(recipe: Recipe) -> str:
         return pool.submit(asyncio.run, _solve(recipe)).result()
 
 
+def has(name: str) -> bool:
+    """Whether the channel has any build of a package."""
+    import asyncio
+
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, _has(name)).result()
+
+
+async def _has(name: str) -> bool:
+    import rattler
+    from rattler import exceptions
+
+    gateway = rattler.Gateway(cache_dir=user_cache() / "conda-index")
+    try:
+        systems = [rattler.Subdir.current(), rattler.Subdir("noarch")]
+        return any(await gateway.query([conda_channel()], systems, [name], recursive=False))
+    except exceptions.GatewayError as error:
+        raise Unsolved(f"conda-forge could not be reached: {error}"[:300], outage=True) from None
+
+
 async def _solve(recipe: Recipe) -> str:
     import rattler
     from rattler import exceptions

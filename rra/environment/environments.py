@@ -17,6 +17,7 @@ from rra.environment.cutoff import late_releases
 from rra.environment.installer import Failed, Installer, failure
 from rra.environment.interpreters import OLDEST_FOR_UV
 from rra.environment.lock import Resolver, indexes_of, locked_packages, uv_settings
+from rra.environment.r_packages import solve_with_r
 from rra.environment.recipe_fixes import take_from_conda
 from rra.environment.search import identity
 from rra.execution.engine import Engine
@@ -35,6 +36,7 @@ _OTHER_INDEXES = (
     "Build again when it has passed. If an index that the code names is gone, list those to use "
     "under [environment] indexes."
 )
+_R_LOCK = "setup/r.lock"
 _WORTH_A_WARNING = 500 * 2**20
 
 
@@ -49,7 +51,7 @@ class Environments:
     def make(self, recipe: Recipe) -> tuple[Environment, Installed]:
         """Raises Failed."""
         python = self._installer.python(recipe)
-        locks = {scripts.lock_name("conda"): self._conda_lock(recipe)} if recipe.conda else {}
+        locks = self._conda_locks(recipe) if recipe.conda else {}
         locks[scripts.lock_name()] = self._lock(recipe, locks)
         if "ipykernel" in self._survey.tools:
             options = ("--universal", "--python-version", _NOTEBOOK_TOOLS.python)
@@ -80,6 +82,7 @@ class Environments:
             lock=scripts.lock_name(),
             packages=locked_packages(locks[scripts.lock_name()]),
             conda=conda.conda_packages(locks.get(scripts.lock_name("conda"), "")),
+            r=locked_packages(locks.get(_R_LOCK, "")),
             sha256=sha256,
         )
         return environment, Installed(self._mount.host, python, sha256)
@@ -88,7 +91,7 @@ class Environments:
         """An artifact's own locks, so that its recipe is not resolved again."""
         kept = {
             scripts.lock_name(): self._kept(identity(recipe), ()),
-            scripts.lock_name("conda"): self._kept(recipe.conda, str(recipe.date)),
+            **self._kept_for_conda(recipe),
         }
         for name in kept.keys() & locks.keys():
             write_file(kept[name], locks[name])
@@ -124,7 +127,7 @@ class Environments:
         why = "a CPU build of torch from conda-forge, since no GPU is asked for"
         lean = take_from_conda(recipe, dict(sorted(versions.items())), why)
         try:
-            self._conda_lock(lean)
+            self._conda_locks(lean)
         except Failed:
             return None
         return lean
@@ -132,14 +135,23 @@ class Environments:
     def _kept(self, *key: object) -> Path:
         return self._engine.layout.record / "locks" / f"{digest([key, platform_tag()])[:16]}.lock"
 
-    def _conda_lock(self, recipe: Recipe) -> str:
-        path = self._kept(recipe.conda, str(recipe.date))
-        if not path.is_file():
+    def _kept_for_conda(self, recipe: Recipe) -> dict[str, Path]:
+        path = self._kept(recipe.conda, str(recipe.date), *recipe.r_sources)
+        return {_R_LOCK: path.with_suffix(".r"), scripts.lock_name("conda"): path}
+
+    def _conda_locks(self, recipe: Recipe) -> dict[str, str]:
+        kept = self._kept_for_conda(recipe)
+        if not kept[scripts.lock_name("conda")].is_file():
             try:
-                write_file(path, self._engine.scrub(conda.solve(recipe)))
+                locks = solve_with_r(recipe, self._engine.layout)
             except conda.Unsolved as error:
                 raise Failed(str(error), outage=error.outage) from None
-        return read_text(path)
+            except RraError as error:
+                raise Failed(error.message, outage=True, fix=error.hint) from None
+            for path, lock in zip(kept.values(), locks, strict=True):
+                write_file(path, self._engine.scrub(lock))
+        texts = {name: read_text(path) for name, path in kept.items() if path.is_file()}
+        return {name: text for name, text in texts.items() if text}
 
     def _lock(self, recipe: Recipe, locks: dict[str, str]) -> str:
         if not recipe.conda_python:

@@ -104,6 +104,11 @@ class Recipe(Record):
         exclude_if=lambda addresses: not addresses,
         description="The package indexes that the code names.",
     )
+    r_sources: tuple[str, ...] = Field(
+        default=(),
+        exclude_if=lambda addresses: not addresses,
+        description="Git repositories from which R packages come if they are needed.",
+    )
     mends: tuple[str, ...] = Field(default=(), description="How it differs from that, and why.")
     fix_kinds: tuple[FixKind, ...] = Field(
         default=(), exclude_if=lambda kinds: not kinds, description="The kind of each of `mends`."
@@ -137,6 +142,11 @@ class Environment(Record):
     lock: InnerPath = Field(description="The lock file in the artifact.")
     packages: dict[str, str] = Field(description="Every locked package and its version.")
     conda: dict[str, str] = Field(default={}, description="Every package from conda-forge.")
+    r: dict[str, str] = Field(
+        default={},
+        exclude_if=lambda packages: not packages,
+        description="The address of each R package that is built from source.",
+    )
     sha256: Sha256 = Field(description="Hash of the interpreter's version and the locks.")
 
 

@@ -72,6 +72,9 @@ def _requirement(text: str) -> str:
 
 
 CONDA_SPEC = r"^[a-z0-9][\w.-]*(?: ?[<>=!~]=?[\w.*,<>=!]+)?$"
+_R_PACKAGE = (
+    r"^([A-Za-z][A-Za-z0-9.]*(=\d[\d.-]*)?|\w[\w.-]*/[\w.-][\w./-]*(@\S+)?|git\+https?://\S+)$"
+)
 _INDEX = r"^(--find-links )?https?://[^\s@]+$"
 Written = Annotated[str, BeforeValidator(_as_text)]
 Regex = Annotated[Text, AfterValidator(_regex)]
@@ -334,6 +337,11 @@ class Overrides(Record):
         default=(),
         exclude_if=lambda specs: not specs,
         description="Packages from conda-forge, such as openmm=8.1.",
+    )
+    r: tuple[Annotated[str, StringConstraints(pattern=_R_PACKAGE)], ...] = Field(
+        default=(),
+        exclude_if=lambda packages: not packages,
+        description="R packages: NAME, NAME=VERSION, OWNER/REPO@COMMIT or git+URL@COMMIT.",
     )
     indexes: tuple[Annotated[str, StringConstraints(pattern=_INDEX)], ...] | None = Field(
         default=None,

@@ -40,4 +40,5 @@ class Survey:
     tools: tuple[str, ...] = ()  # packages that running it takes, such as a notebook's kernel
     indexes: tuple[str, ...] = ()  # for Python packages, besides the public one
     absent: tuple[str, ...] = ()  # submodules that could not be fetched, as `name @ address`
+    r_sources: tuple[str, ...] = ()  # git repositories of R packages
     r_packages: tuple[tuple[str, str | None], ...] = ()  # with declared versions; "base" is R

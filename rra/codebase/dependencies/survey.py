@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rra.codebase.dependencies import declarations
 from rra.codebase.dependencies.indexes import named_indexes
+from rra.codebase.dependencies.r_sources import r_source, r_sources
 from rra.codebase.filenames import join
 from rra.codebase.languages import LANGUAGES
 from rra.codebase.python.imports import ImportGraph, Reach
@@ -55,7 +56,17 @@ def survey(code: Revision, plan: Plan, pinned: Pinned) -> tuple[Survey, dict[str
     commands = "\n".join(experiment.line for experiment in plan.experiment)
     for language in LANGUAGES:
         result = language.with_needs(result, code, reached, commands)
-    return result, reaches
+    return _with_r_sources(result, code, plan.environment.r), reaches
+
+
+def _with_r_sources(found: Survey, code: Revision, planned: tuple[str, ...]) -> Survey:
+    if not (found.r_packages or planned):
+        return found
+    packages = {"base": None, **dict(found.r_packages)}
+    for each in planned:
+        name, _, version = (source.name if (source := r_source(each)) else each).partition("=")
+        packages[name] = version or None
+    return replace(found, r_packages=tuple(packages.items()), r_sources=r_sources(code, planned))
 
 
 def _folders(plan: Plan, reaches: dict[str, Reach]) -> list[str]:

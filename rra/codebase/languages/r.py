@@ -10,7 +10,7 @@ from rra.codebase.filenames import PYTHON_SUFFIXES, R_SUFFIXES
 from rra.codebase.revision import Revision
 from rra.records.survey import Survey
 
-_BASE = """base compiler datasets graphics grDevices grid methods parallel splines stats stats4
+BASE = """base compiler datasets graphics grDevices grid methods parallel splines stats stats4
 tcltk tools utils"""
 _NAME = r"[A-Za-z][A-Za-z0-9.]*"
 _USE = re.compile(
@@ -45,7 +45,7 @@ def r_packages(code: Revision, paths: Sequence[str], commands: str) -> dict[str,
     description = code.text("DESCRIPTION")
     for listed in re.findall(r"(?m)^(?:Depends|Imports):((?:.*\n?)(?:[ \t].*\n?)*)", description):
         names |= set(re.findall(rf"(?:^|,)\s*({_NAME})", listed))
-    names -= {"R", "renv", *_BASE.split(), *re.findall(r"(?m)^Package:\s*(\S+)", description)}
+    names -= {"R", "renv", *BASE.split(), *re.findall(r"(?m)^Package:\s*(\S+)", description)}
     versions: dict[str, str] = {}
     with suppress(ValueError, KeyError, TypeError, AttributeError):
         lock = json.loads(code.text("renv.lock"))

@@ -15,6 +15,7 @@ _PYTHON = (
 )
 _R = (
     r"""^(\s*)((?:source\(["']renv/activate\.R["']\)|install\.packages\([^;]*\)"""
+    r"""|(?:devtools::|remotes::)?install_(?:git|github|gitlab|bitbucket)\([^;]*\)"""
     r"""|renv::restore\([^;]*\));?\s*)$"""
 )
 _ACTIVATION = (

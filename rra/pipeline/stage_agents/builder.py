@@ -109,6 +109,7 @@ class BuilderAgent(StageAgent[Measured, Recipe, Environment]):
             requirements=tuple(dict.fromkeys(needed)),
             imports=tuple(name for name in self._imports if name not in answer.unneeded_imports),
             conda=tuple(conda),
+            r_sources=self._last.r_sources,
             forks=self._last.forks,
             indexes=self._last.indexes,
             mends=(answer.summary,),

@@ -52,6 +52,7 @@ class Builder(Stage[Planned, Recipe, Built]):
             "gpus": any(each.resources.gpus for each in plan.experiment),
             "platform": platform_tag(),
             **({"indexes": survey.indexes} if survey.indexes else {}),
+            **({"r_sources": survey.r_sources} if survey.r_sources else {}),
             **({"absent": survey.absent} if survey.absent else {}),
         }
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
+from rra.codebase.remote import GitSource
 from rra.environment.forks import forks_of
 from rra.pipeline.context import BuildContext
 from rra.pipeline.stage_results import Planned
@@ -58,6 +59,10 @@ def forbidden_changes(ctx: BuildContext, given: Planned, base: Plan, plan: Plan)
         yield "environment: a package is named with its version, never by an address."
     if plan.environment.indexes != base.environment.indexes:
         yield "environment: only the user can name package indexes."
+    from_git = {GitSource.parse(address).name.lower() for address in given.survey.r_sources}
+    for each in sorted(set(plan.environment.r) ^ set(base.environment.r)):
+        if "/" in each or each.partition("=")[0].lower() in from_git:
+            yield f"environment: only the user can say whether {each} comes from git."
     forks = [forks_of(given.survey, (), each.environment, "3.99") for each in (base, plan)]
     for name in sorted(forks[0].keys() - forks[1].keys()):
         yield f"environment: {name} comes from an address, and only the user can replace it."

@@ -165,6 +165,12 @@ if grep -q '^[A-Za-z0-9]' "$LOCK"; then
 {%- endif %}
 {%- endif %}
 fi
+if [ -f "$SETUP/r.lock" ]; then
+  "$tool" -I "$SETUP/from_source.py" "$SETUP/r.lock" r-sources >r-sources.txt
+  while IFS= read -r each; do
+    R CMD INSTALL --no-docs --library="$ENV_ROOT/conda/lib/R/library" "$each" </dev/null
+  done <r-sources.txt
+fi
 if [ -f "$TOOLS_LOCK" ]; then
   need_uv
   "$UV" pip install --quiet --python "$tool" --target "$ENV_ROOT/tools" --require-hashes \
