@@ -44,6 +44,7 @@ def audit(
     timeout: str | float | None = None,
     sandbox: str = "auto",
     trust: bool = False,
+    pass_env: Sequence[str] = (),
     allow_network: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
@@ -65,7 +66,7 @@ def audit(
     """
     root, progress = Path(os.path.realpath(Path(folder).expanduser())), progress or Warnings()
     root = root.parent if root.name == MANIFEST else root
-    where = execution_options(sandbox, base_image, data, executor, slurm, trust)
+    where = execution_options(sandbox, base_image, data, executor, slurm, trust, pass_env=pass_env)
     limit = seconds(timeout, "--timeout") or _TRIAL_LIMIT
     if agent == EXTERNAL:
         raise RraError("An audit cannot be driven from outside.", hint="Give --agent a command.")

@@ -39,6 +39,7 @@ def build(
     jobs: int = 1,
     sandbox: str = "auto",
     trust: bool = False,
+    pass_env: Sequence[str] = (),
     base_image: str | None = None,
     data: StrPath | None = None,
     executor: str = "local",
@@ -85,7 +86,9 @@ def build(
         wish=DraftOptions(command=command, tables=texts(tables), rows=texts(rows), anew=draft),
         options=options,
         budget=seconds(budget, "--budget"),
-        venue=execution_options(sandbox, base_image, data, executor, slurm, trust),
+        venue=execution_options(
+            sandbox, base_image, data, executor, slurm, trust, pass_env=pass_env
+        ),
         agents=agents_of(
             model=model,
             base_url=base_url,

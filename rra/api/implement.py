@@ -42,6 +42,7 @@ def implement(
     jobs: int = 1,
     sandbox: str = "auto",
     trust: bool = False,
+    pass_env: Sequence[str] = (),
     base_image: str | None = None,
     data: StrPath | None = None,
     executor: str = "local",
@@ -87,7 +88,9 @@ def implement(
             references=local_works(references),
         ),
         budget=seconds(budget, "--budget"),
-        venue=execution_options(sandbox, base_image, data, executor, slurm, trust),
+        venue=execution_options(
+            sandbox, base_image, data, executor, slurm, trust, pass_env=pass_env
+        ),
         agents=agents_of(
             model=model,
             base_url=base_url,

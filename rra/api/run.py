@@ -60,6 +60,7 @@ def run(
     retry: bool = False,
     sandbox: str = "auto",
     trust: bool = False,
+    pass_env: Sequence[str] = (),
     allow_network: bool = False,
     base_image: str | None = None,
     data: StrPath | None = None,
@@ -73,7 +74,7 @@ def run(
     """
     given, progress = os.fspath(artifact), recorder_for(progress or Warnings())
     where, path = (
-        execution_options(sandbox, base_image, data, executor, slurm, trust),
+        execution_options(sandbox, base_image, data, executor, slurm, trust, pass_env=pass_env),
         local_path(given),
     )
     limit, allowed = seconds(timeout, "--timeout"), Budget(seconds(budget, "--budget"))

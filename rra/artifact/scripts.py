@@ -133,6 +133,7 @@ def launcher_options(plan: Plan, experiment: Experiment) -> Iterator[tuple[str, 
     threads = experiment.resources.cpus
     env = {"OMP_NUM_THREADS": str(threads)} if threads else {}
     yield from (("env", f"{name}={value}") for name, value in (env | experiment.env).items())
+    yield from (("secret", name) for name in experiment.secrets)
     yield from (("output", output) for output in plan.made_by(experiment))
     yield from (("needs", name) for name in plan.ancestors(experiment))
     yield from (("data", data.path) for data in plan.data_of(experiment))

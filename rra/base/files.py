@@ -80,7 +80,9 @@ def json_bytes(value: Any) -> bytes:
     return whole.getvalue()
 
 
-_SINCE_FORMAT_1 = frozenset(["same_seeds", "shipped", "repeats", "rests_on", "doubts", "remade"])
+_SINCE_FORMAT_1 = frozenset(
+    ["secrets", "same_seeds", "shipped", "repeats", "rests_on", "doubts", "remade"]
+)
 
 
 def _plain(value: Any) -> Any:

@@ -62,6 +62,7 @@ def bench(
     allow_network: bool = False,
     sandbox: str = "auto",
     trust: bool = False,
+    pass_env: Sequence[str] = (),
     base_image: str | None = None,
     data: StrPath | None = None,
     executor: str = "local",
@@ -75,7 +76,7 @@ def bench(
     at_least("--observations", observations, 2)
     options = Options(seconds(timeout, "--timeout"), jobs, retry, allow_network=allow_network)
     where, most = (
-        execution_options(sandbox, base_image, data, executor, slurm, trust),
+        execution_options(sandbox, base_image, data, executor, slurm, trust, pass_env=pass_env),
         seconds(budget, "--budget"),
     )
     is_core = path.suffix.lower() == ".json"

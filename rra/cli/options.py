@@ -154,6 +154,12 @@ EXECUTION = _together(
         help="The code and its plan are your own: they may run where there is no sandbox, and "
         "open the network.",
     ),
+    click.option(
+        "--pass-env",
+        metavar="NAME",
+        multiple=True,
+        help="Give this variable to the experiments that list it under secrets.",
+    ),
     click.option("--base-image", metavar="IMAGE", help="What Docker builds the environment on."),
     click.option(
         "--data",

@@ -46,6 +46,7 @@ class Engine:
     private: Sequence[Path] = ()  # more of this machine's paths, to keep out of the artifact
     cancelled: threading.Event = field(default_factory=threading.Event)
     allows_network: bool = False  # for experiments whose plan asks for it
+    secrets: Sequence[str] = ()  # the variables that such experiments may have
     refusal: RraError | None = None  # raised in place of running untrusted code with no sandbox
     closing: ExitStack = field(default_factory=ExitStack)  # its maker closes this
     executor: Executor = field(init=False, repr=False)  # makes the runs; set by open_engine

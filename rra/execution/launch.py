@@ -24,6 +24,7 @@ from rra.execution.sandboxes.job import INSIDE, Job, Mount, Overlay, Trace
 from rra.execution.scratch import scratch_folder
 from rra.execution.trace import Opened, read_trace
 from rra.extract import require_room
+from rra.extract.masking import mask_files
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _HUB_VARIABLES = (
@@ -40,11 +41,13 @@ def output_in(folder: Path, request: Request) -> Path:
 def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -> Outcome:
     request, inside = launch.request, engine.run_sandbox.inside
     out, log = output_in(folder, request), folder / "launcher.log"
-    watched = [log, out / "stdout.log", out / "stderr.log"]
+    secrets = {name: os.environ[name] for name in launch.secrets if name in os.environ}
+    watched = [] if secrets else [log, out / "stdout.log", out / "stderr.log"]  # not yet masked
     with (
         nullcontext(folder / "tmp") if engine.run_sandbox.remaps else scratch_folder() as temporary
     ):
         job, mounts = _job(launch, engine, folder, temporary, gpus)
+        job = replace(job, env={**secrets, **job.env})
         start = f"{inside(mounts['out'])}/{request.experiment.id}/{request.leaf}/stdout.log"
         trace = folder / "trace"
         if engine.traces:
@@ -57,6 +60,7 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
             require_room(temporary)
 
     keep(out, log, folder / "kept", within=folder / "out")
+    mask_files(folder / "kept", map(str.strip, secrets.values()))
     traces: dict[Literal["ptrace", "python"], Path] = {"ptrace": trace}
     traces["python"] = mounts["trace"].host / "trace"
     how = next((how for how, path in traces.items() if has_text(path)), None)

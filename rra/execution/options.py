@@ -11,6 +11,7 @@ from rra.base.files import write_file
 from rra.base.layout import Layout
 from rra.base.progress import Progress
 from rra.base.record import Record, StrPath
+from rra.base.secrets import name_as_secrets
 from rra.execution.engine import Engine
 from rra.execution.executors import EXECUTORS
 from rra.execution.executors.executor import Executor
@@ -19,6 +20,7 @@ from rra.execution.indexes.settings import files_with_passwords
 from rra.execution.interpreter import own_interpreter
 from rra.execution.sandboxes.choice import Isolation, choose, sandbox_class
 from rra.execution.sandboxes.sandbox import SandboxSettings
+from rra.extract.masking import SHORTEST
 
 
 class ExecutionOptions(Record):
@@ -30,6 +32,7 @@ class ExecutionOptions(Record):
     executor: str = "local"
     slurm: dict[str, str] = {}  # options for sbatch
     trust: bool = False  # the code and its plan are the user's own
+    pass_env: tuple[str, ...] = ()  # names only
 
 
 def execution_options(
@@ -39,6 +42,7 @@ def execution_options(
     executor: str = "local",
     slurm: str | Sequence[str] = (),
     trust: bool = False,
+    pass_env: str | Sequence[str] = (),
 ) -> ExecutionOptions:
     if data and not Path(data).is_dir():
         raise RraError(f"--data {data} is not a folder.", hint="Give the folder that has the data.")
@@ -60,8 +64,26 @@ def execution_options(
             "executor": executor,
             "slurm": parse_options([slurm] if isinstance(slurm, str) else slurm),
             "trust": bool(trust),
+            "pass_env": _secret_names([pass_env] if isinstance(pass_env, str) else pass_env),
         }
     )
+
+
+def _secret_names(names: Sequence[str]) -> list[str]:
+    for name in names:
+        if not name.isidentifier() or name not in os.environ:  # it may be the value: never shown
+            raise RraError(
+                "--pass-env was given something that names no variable of the environment.",
+                hint="Set it first, as with export HF_TOKEN=..., and give only its name.",
+            )
+        if len(os.environ[name].strip()) < SHORTEST:
+            raise RraError(
+                f"--pass-env {name}: a value of under {SHORTEST} characters cannot be kept out of "
+                "the logs.",
+                hint="If it is no secret, put it in the experiment's env.",
+            )
+    name_as_secrets(names)
+    return sorted(set(names))
 
 
 @contextmanager
@@ -105,6 +127,7 @@ def open_engine(
             data=_data_root(layout, where.data),
             private=[folder for folder in private if len(folder.parts) > 2],
             allows_network=allow_network or where.trust or where.sandbox == "none",
+            secrets=_secret_names([name for name in where.pass_env if name in os.environ]),
             refusal=isolation.refusal,
             closing=stack,
         )

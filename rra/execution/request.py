@@ -76,6 +76,7 @@ class Launch:
     demand: Demand
     network: bool
     limit: float
+    secrets: tuple[str, ...] = ()  # names only, since a cluster's job is stored in a file
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,8 @@ class Runner:
     def key(self, request: Request) -> str:
         experiment = request.experiment
         settings = experiment.model_dump(
-            include={"id", "workdir", "env", "network", "resources", "stop"}, exclude_defaults=True
+            include={"id", "workdir", "env", "network", "resources", "stop", "secrets"},
+            exclude_defaults=True,
         )
         return digest(
             [
@@ -117,6 +118,9 @@ class Runner:
     def needs_network(self, request: Request) -> bool:
         return any(each.network for each in self._involved(request))
 
+    def secrets_of(self, request: Request) -> tuple[str, ...]:
+        return tuple(sorted({name for each in self._involved(request) for name in each.secrets}))
+
     def _verified_in_format_1(self, request: Request) -> list[RunEntry]:
         """There a verify run's key held the text of our scripts, so it is found by its fields."""
         if request.kind != "verify":
@@ -147,6 +151,7 @@ class Runner:
     def make(self, request: Request, gpus: Sequence[str] | None = None) -> RunEntry:
         """`gpus` come from `room_for`, if the caller has waited there."""
         assert self.engine.allows_network or not self.needs_network(request)
+        assert set(self.secrets_of(request)) <= set(self.engine.secrets)
         if gpus is None:
             with self.room_for(request) as gpus:
                 return self.make(request, gpus)
@@ -245,6 +250,7 @@ class Runner:
             demand=self._demand(request),
             network=self.needs_network(request),
             limit=self.limit(request),
+            secrets=self.secrets_of(request),
         )
 
     def _entry(self, request: Request, done: Finished) -> RunEntry:

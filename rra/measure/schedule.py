@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 
-from rra.base.units import show_duration
+from rra.base.units import listed, show_duration
 from rra.execution.engine import Engine
 from rra.execution.executors.executor import Exceeded
 from rra.execution.request import Request
@@ -32,6 +32,19 @@ def too_small(experiment: Experiment, engine: Engine) -> Fault | None:
     """Judged by where the runs are made: this machine, or a cluster's nodes."""
     reason = engine.executor.cannot_fit(experiment.resources)
     return Fault("machine-too-small", reason) if reason else None
+
+
+def not_allowed(runner: Runner, request: Request) -> Fault | None:
+    """What the plan asks for, and only the user can give."""
+    if runner.needs_network(request) and not runner.engine.allows_network:
+        return NETWORK_REFUSED
+    if names := [name for name in runner.secrets_of(request) if name not in runner.engine.secrets]:
+        options = " ".join(f"--pass-env {name}" for name in names)
+        reason = (
+            f"Its plan asks for {listed(names)}. — If you trust the code with it, give {options}."
+        )
+        return Fault("secret-needed", reason)
+    return None
 
 
 class Scheduler:
@@ -147,8 +160,8 @@ class Scheduler:
             self._budget.charge(_covered(self._busy) - before)
 
     def _refusal(self, series: Series, request: Request) -> Fault | None:
-        if self._runner.needs_network(request) and not self._runner.engine.allows_network:
-            return NETWORK_REFUSED
+        if refusal := not_allowed(self._runner, request):
+            return refusal
         failed = {**series.runs}.keys() & {**series.faults}.keys()
         if len(failed) >= _GIVE_UP_AFTER and len(failed) == len(series.runs):
             return Fault("not-run", f"Run {request.index} was not made.")

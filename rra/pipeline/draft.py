@@ -86,7 +86,8 @@ def _granted(ctx: BuildContext, saved: Draft | None) -> Granted:
     if saved and all(run.exit == 0 for run in ctx.ledger.runs.values()):
         return saved.granted
     earlier = saved.granted if saved else Granted()
-    return Granted(network=earlier.network or ctx.options.allow_network)
+    secrets = tuple(sorted({*earlier.secrets, *ctx.engine.secrets}))
+    return Granted(network=earlier.network or ctx.options.allow_network, secrets=secrets)
 
 
 def _is_final(ctx: BuildContext, draft: Draft, limits: str, granted: Granted) -> bool:

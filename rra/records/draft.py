@@ -39,6 +39,7 @@ class Granted(Record):
     """What the user has allowed a draft's experiments, under the names of their keys."""
 
     network: bool = False
+    secrets: tuple[str, ...] = ()
 
 
 class Draft(Record):

@@ -146,6 +146,9 @@ class Experiment(Record):
         default=None, description="The limit for each run, such as 10m."
     )
     network: StrictBool = Field(default=False, description="Whether a run may use the network.")
+    secrets: Annotated[tuple[Variable, ...], BeforeValidator(_as_list)] = Field(
+        default=(), description="Variables whose values the user gives with --pass-env."
+    )
     resources: Resources = Field(default_factory=Resources, description="What one run needs.")
     smoke: Text | None = Field(default=None, description="A cheap variant of the command.")
     needs: Texts = Field(default=(), description="Experiments whose same-index run it starts from.")
@@ -172,6 +175,8 @@ class Experiment(Record):
             raise ValueError(f"runs = {self.runs}, but seeds lists {len(self.seeds)}")
         if self.seeds and len(set(self.seeds)) < len(self.seeds):
             raise ValueError("seeds lists a seed twice, which would count one run as two")
+        if both := self.env.keys() & set(self.secrets):
+            raise ValueError(f"{min(both)} is a secret, so env must not give its value")
         if len({variant.id for variant in self.variants}) < len(self.variants):
             raise ValueError("two variants have the same id")
         for output in self.outputs:

@@ -33,6 +33,7 @@ from extract import (
     require_room,
     with_seed,
 )
+from extract.masking import mask_files
 from scratch import COPY_LIMIT, Scratch, ScratchError
 from supervise import Ending, note_failed_move, note_failure, supervise, watch_python
 
@@ -92,6 +93,7 @@ def parse_arguments() -> argparse.Namespace:
         parser.add_argument(f"--{name}", help=argparse.SUPPRESS)
     for name in ("env", "output", "needs", "data", "import-root", "program", "variant-command"):
         parser.add_argument(f"--{name}", action="append", default=[], help=argparse.SUPPRESS)
+    parser.add_argument("--secret", action="append", default=[], help=argparse.SUPPRESS)
     given = parser.parse_args()
 
     variants = dict(pair.split("=", 1) for pair in given.variant_command)
@@ -102,6 +104,9 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("this experiment has no smoke command")
     if given.variant and given.variant not in variants:
         parser.error(f"no such variant; known: {', '.join(variants) or 'none'}")
+    given.secrets = [os.environ.get(name, "").strip() for name in given.secret]
+    if not all(given.secrets):
+        parser.error(f"set {' and '.join(given.secret)} in the environment first")
     given.seed = seeds[given.index] if seeds else given.index
     command = given.smoke_command if given.smoke else variants.get(given.variant, given.command)
     given.command = with_seed(command, given.seed)
@@ -272,7 +277,10 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     require_room(temporary)  # else a file that was cut short could give a value
     unmade = [pattern for pattern in given.outputs if not find_paths(scratch.root, pattern)]
     scratch.collect(out / "files", given.outputs)
+    if not BY_ENGINE:  # which does it itself
+        mask_files(out, given.secrets)
     if downloads:
+        mask_files(temporary / "home", given.secrets)  # not even the hash of a login is listed
         downloads.collect(given.id, out / "downloads.json")
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     crash = None if status or stopped else hidden_crash(out)
@@ -321,6 +329,8 @@ def main() -> int:
         return 125
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
+        if not (out / "status.json").exists():  # it was cut short
+            mask_files(out, given.secrets)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from rra.auditor.stored_build import StoredBuild
 from rra.base.files import digest
 from rra.execution.request import VALUES_DIFFER, Request
 from rra.extract import last_lines
-from rra.measure.outcome import NETWORK_REFUSED
+from rra.measure.schedule import not_allowed
 from rra.measure.series import Series
 from rra.pipeline.final_results import results_of
 from rra.pipeline.stage import Outcome, Refused, Stage, last_result
@@ -128,8 +128,8 @@ class Packager(Stage[Explained, Verification, Packaged]):
             "verify", experiment, smoke=proposal.smoke, depends_on=digest([options, checked])
         )
         run = runner.finished(request)
-        if not run and runner.needs_network(request) and not ctx.engine.allows_network:
-            return f"verify.sh was not run. {NETWORK_REFUSED.reason}", differing
+        if not run and (refusal := not_allowed(runner, request)):
+            return f"verify.sh was not run. {refusal.reason}", differing
         run = run or runner.make(request)
         folder = ctx.layout.root / run.folder
         if run.exit in (0, VALUES_DIFFER):
