@@ -108,7 +108,9 @@ LIMITS = _together(
         "--timeout", metavar="TIME", help="The limit for each run, such as 10m. Default: 1h."
     ),
     click.option(
-        "--budget", metavar="TIME", help="The most time for all runs together, such as 2h."
+        "--budget",
+        metavar="TIME",
+        help="The most time for all runs and failed set-ups, such as 2h.",
     ),
     click.option("-j", "--jobs", type=int, default=1, show_default=True, help="Runs at once."),
     click.option("--retry", is_flag=True, help="Make failed runs again. The guide discloses it."),

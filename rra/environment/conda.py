@@ -49,7 +49,8 @@ async def _solve(recipe: Recipe) -> str:
     from rattler import exceptions
 
     gateway = rattler.Gateway(cache_dir=user_cache() / "conda-index")
-    specs = [*recipe.conda, *(["pip"] if recipe.conda_python else [])]
+    pip = "pip<19.2" if recipe.python == "3.4" else "pip"  # later ones claim to run on any Python
+    specs = [*recipe.conda, *([pip] if recipe.conda_python else [])]
     # The channel's early builds are often gone, or lack a date, so later cut-offs are tried too.
     cut_offs = [recipe.date + datetime.timedelta(days=d) for d in (0, 365)] if recipe.date else []
     # A tool or an interpreter on its own is better new: it has the fixes, and an able pip.

@@ -21,6 +21,7 @@ from rra.environment.r_packages import solve_with_r
 from rra.environment.recipe_fixes import take_from_conda
 from rra.environment.search import identity
 from rra.execution.engine import Engine
+from rra.execution.indexes.pages import File
 from rra.execution.installed import CHECKED, is_intact
 from rra.execution.interpreter import Interpreter, minor_of, own_interpreter
 from rra.execution.machine import platform_tag
@@ -47,6 +48,7 @@ class Environments:
         self.interpreters, self._mount = self._installer.interpreters, self._installer.mount
         self.installable: list[Recipe] = []
         self._unresolved: dict[str, Failed] = {}
+        self._is_index_down = False
 
     def make(self, recipe: Recipe) -> tuple[Environment, Installed]:
         """Raises Failed."""
@@ -131,6 +133,17 @@ class Environments:
         except Failed:
             return None
         return lean
+
+    def files_of(self, name: str) -> list[File]:
+        """No files if the index is down: the first recipe will say so."""
+        from rra.execution.indexes.client import Unreachable  # slow to import
+
+        if not self._is_index_down:
+            try:
+                return self._engine.index.client.files(name)
+            except Unreachable:
+                self._is_index_down = True
+        return []
 
     def _kept(self, *key: object) -> Path:
         return self._engine.layout.record / "locks" / f"{digest([key, platform_tag()])[:16]}.lock"

@@ -5,16 +5,25 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from rra.base.requirements import name_of
 from rra.base.units import listed
+from rra.environment.interpreters import is_allowed
 from rra.environment.names import providers
+from rra.environment.other_files import alike
 from rra.environment.wants import candidates, third_party, wants
+from rra.execution.interpreter import minor_of
+from rra.records.manifest import Environment
 from rra.records.plan import Overrides
 from rra.records.results import Finding, Severity
 from rra.records.survey import Declaration, Survey
 
 _INDEX_OPTION = re.compile(r"(?:-i|-f|--(?:extra-)?index-url|--find-links)[ =]+https?://[^$]+$")
+_CHANGES_OF_R = (
+    ("3.6", "2019-04-26", "what sample() draws"),
+    ("4.0", "2020-04-24", "whether strings become factors"),
+)
 
 
 def _finding(code: str, severity: Severity, path: str, message: str, line: int = 0) -> Finding:
@@ -39,6 +48,7 @@ def dependency_findings(
     for each in survey.declared:
         found = stated[each.path]
         pins[each.path] = found.constraints | found.requirements
+        names |= {name_of(line) for _, line in each.optional}
         names |= {*pins[each.path], *(spec.split("=")[0] for spec in each.conda)}
         if not source.startswith(each.path) and each is not survey.declared[0]:
             continue
@@ -64,6 +74,8 @@ def dependency_findings(
 
     for needed in third_party(survey, python):
         known = providers(needed.module)
+        if not known and alike(needed.module, names):
+            continue
         if names.isdisjoint(candidates(needed.module)) and (known or not needed.has_namesake):
             fix = (
                 f"{known[0]} was added to the environment."
@@ -93,3 +105,26 @@ def clash(*lines: str) -> bool:
         for one, other in ((first, second), (second, first))
         for pin in one
     )
+
+
+def other_runtimes(survey: Survey, overrides: Overrides, environment: Environment) -> list[str]:
+    """In words, where its Python or its R is not what the code states or was written for."""
+    recipe, found = environment.recipe, []
+    source = next((e for e in survey.declared if recipe.rung.startswith(e.path)), Declaration(""))
+    stated = survey.python if survey.python == "2.7" else source.python or survey.python
+    if not overrides.python and (recipe.requirements or not survey.r_packages):
+        if stated and stated != minor_of(recipe.python):
+            found.append(f"The code is for Python {stated}.")
+        elif not stated and not is_allowed(survey, recipe.python):
+            found.append(f"The code is for Python {survey.python_bounds}.")
+    if r := environment.conda.get("r-base"):
+        if stated := dict(survey.r_packages).get("base"):
+            if not f"{r}.".startswith(f"{stated}."):
+                found.append(f"The code is for R {stated}, and R {r} ran.")
+        elif survey.date:
+            found += [
+                f"R {r} ran, and the code is older than R {since}, which changed {what}."
+                for since, day, what in _CHANGES_OF_R
+                if str(survey.date) < day and Version(r) >= Version(since)
+            ]
+    return found

@@ -23,7 +23,8 @@ def forks_of(
     others = [(*d.requirements, *d.constraints, *d.unusable) for d in survey.declared]
     named = {name_of(line) for lines in others for line in lines}
     absent = [line for line in survey.absent if name_of(line) in named or is_known(name_of(line))]
-    for lines in (chosen, *others, absent):
+    told = [line for d in survey.declared for extra, line in d.optional if not extra]
+    for lines in (chosen, *others, told, absent):
         for line in _addressed(lines, python):
             # A line that names a commit says more than one that leaves it open.
             earlier = found.get(name_of(line))

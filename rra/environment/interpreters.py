@@ -6,12 +6,14 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
 from rra.base.layout import user_cache
+from rra.environment.names import is_standard
 from rra.execution.interpreter import Interpreter, minor_of, own_interpreter, uv_program
 from rra.execution.process import capture
 from rra.records.survey import Survey
@@ -26,7 +28,9 @@ _RELEASED = {
     "3.12": "2023-10-02",
     "3.13": "2024-10-07",
     "3.14": "2025-10-07",
+    "3.15": "2026-10-01",
 }
+_BEFORE_UV = {"3.5": "2015-09-13", "3.4": "2014-03-16", "2.7": "2010-07-03"}
 VERSIONS = tuple(_RELEASED)
 OLDEST_FOR_UV = Version(VERSIONS[0])
 _WHEELS_FOLLOW = datetime.timedelta(days=365)  # how long the field takes to move to a new Python
@@ -51,15 +55,38 @@ def suited_versions(
     order = sorted(versions, key=lambda v: (abs(versions.index(v) - ideal), versions.index(v)))
     if date and date < _PYTHON_2_FADED:
         order.insert(1, "2.7")
+    # R's builds do not install beside those Pythons, and what uses no package runs alike on 3.6.
+    if date and str(date) < _RELEASED["3.6"] and not survey.r_packages and _has_packages(survey):
+        order.insert(0, next((v for v, day in _BEFORE_UV.items() if day <= str(date)), "2.7"))
+    allowed = (v for v in (*_BEFORE_UV, *_later_than_known()) if is_allowed(survey, v))
+    order = [v for v in order if is_allowed(survey, v)] or list(islice(allowed, 1)) or order
+    stated = stated_python(survey, declared)
+    return list(dict.fromkeys([stated, *order] if stated else order))
+
+
+def _has_packages(survey: Survey) -> bool:
+    return any(not is_standard(needed.module) for needed in survey.needed)
+
+
+def _later_than_known() -> list[str]:
+    return [f"3.{Version(VERSIONS[-1]).minor + step}" for step in range(1, 6)]
+
+
+def is_allowed(survey: Survey, python: str) -> bool:
     try:
         bounds = SpecifierSet(survey.python_bounds)
     except InvalidSpecifier:
-        bounds = SpecifierSet()
-    order = [v for v in order if f"{v}.0" in bounds or f"{v}.99" in bounds] or order
+        return True
+    # A bound such as ==3.10.6 names a patch, and only the series is chosen here.
+    return any(f"{minor_of(python)}.{patch}" in bounds for patch in range(30))
+
+
+def stated_python(survey: Survey, declared: str | None) -> str | None:
+    """The one that the authors name, or the nearest that can still be had."""
     named = survey.python if survey.python == "2.7" else declared or survey.python
-    named = "2.7" if named and named.startswith("2.") else named
-    first = [named] if named and named in (*versions, "2.7", "3.4", "3.5") else []
-    return list(dict.fromkeys([*first, *order]))
+    if named and named.startswith("2."):
+        return "2.7"
+    return named if named in (*VERSIONS, *_BEFORE_UV, *_later_than_known()) else None
 
 
 class Interpreters:
@@ -78,7 +105,7 @@ class Interpreters:
             asked = filter(None, map(_ask, _candidates(minor)))
             fitting = (each for each in asked if f"{each.version}.".startswith(f"{version}."))
             self._found[version] = next(fitting, None)
-        if not self._found[version] and download and self._can_download and minor in _RELEASED:
+        if not self._found[version] and download and self._can_download:
             argv = [str(uv_program()), "python", "install", "--no-bin", "--no-registry", version]
             settings = {
                 "UV_PYTHON_INSTALL_DIR": str(user_cache() / "python"),

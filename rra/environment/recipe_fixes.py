@@ -86,6 +86,16 @@ def _add_missing(recipe: Recipe, error: str) -> Recipe | None:
     return with_fix(recipe, "added", why, requirements=(*recipe.requirements, more))
 
 
+def _add_program(recipe: Recipe, error: str) -> Recipe | None:
+    """A package that the authors pinned may be run and never imported."""
+    found = re.search(r"([\w.-]+): (?:command )?not found", error)
+    name = name_of(found[1]) if found else ""
+    if name not in map(name_of, recipe.constraints) or _has(recipe, name):
+        return None
+    why = f"{name} added, which a run needs"
+    return with_fix(recipe, "added", why, requirements=(*recipe.requirements, name))
+
+
 def _add_from_conda(recipe: Recipe, error: str) -> Recipe | None:
     in_r = re.search(r"no package called .([\w.]+)|[Pp]ackage .([\w.]+). (?:is )?required", error)
     names = [f"r-{(in_r[1] or in_r[2]).lower()}"] if in_r else []
@@ -189,10 +199,15 @@ def _loosen_conda(recipe: Recipe, error: str) -> Recipe | None:
     """The channel has few old builds. First the packages' versions go, then R's."""
     if error_kind(error) != "conda-conflict":
         return None
+    if re.search(r"No candidates were found for (?:python |[\w.-]+ \*)", error):
+        return None  # no version would help
     for kept, what in (({"python", "r-base"}, "packages"), ({"python"}, "R")):
         conda = tuple(
             spec if name_of(spec) in kept else re.split("[=<>! ]", spec)[0] for spec in recipe.conda
         )
+        series = tuple(re.sub(r"^(r-base=\d+\.\d+)\..*", r"\1", spec) for spec in recipe.conda)
+        if what == "R" and series != recipe.conda:
+            conda, what = series, "R, so another of its series is taken"
         if conda != recipe.conda:
             why = f"conda-forge lacks the declared versions of {what}"
             return with_fix(recipe, "relaxed", why, conda=conda)
@@ -225,6 +240,7 @@ _FIXES: tuple[Callable[[Recipe, str], Recipe | None], ...] = (
     _other_opencv,
     _add_from_conda,
     _add_missing,
+    _add_program,
     _help_a_build,
     _later_release,
     _conda_has_it,

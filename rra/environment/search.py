@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from rra.base.files import digest
 from rra.environment.candidates import Candidate, candidates_in_order, recipes
 from rra.environment.errors import error_kind
+from rra.environment.fit import FilesOf
+from rra.environment.futile import would_repeat
 from rra.environment.interpreters import Interpreters
 from rra.environment.recipe_fixes import LACKS_A_LIBRARY, blames_python, fixed, with_fix
 from rra.environment.removals import last_worked
@@ -35,6 +37,8 @@ class RecipeSearch:
     interpreters: Interpreters
     error_of: Callable[[Recipe], str | None]  # None until it has been tried and refused
     with_cpu_torch: Callable[[Recipe], Recipe | None]
+    files_of: FilesOf = lambda _: []
+    failures: list[tuple[Recipe, str]] = field(default_factory=list)  # after their last fix
     dead_ends: list[Recipe] = field(default_factory=list)  # they installed, and a run failed
     is_redated: bool = False  # the date comes from an error, and is not the code's own
 
@@ -43,7 +47,10 @@ class RecipeSearch:
         for candidate in candidates_in_order(self.survey, self.overrides):
             if undated:
                 candidate = replace(candidate, date=None)
-            for recipe in recipes(candidate, self.survey, self.overrides, self.interpreters):
+            given = (self.survey, self.overrides, self.interpreters, self.files_of)
+            for recipe in recipes(candidate, *given):
+                if any(would_repeat(recipe, *failure) for failure in self.failures):
+                    continue
                 is_redated = self.is_redated and recipe.date
                 first = with_fix(recipe, "date", _REDATED) if is_redated else recipe
                 error = yield from self._try(first, candidate)
@@ -77,6 +84,7 @@ class RecipeSearch:
             if not (better := fixed(recipe, error, relax=candidate.relaxes)):
                 break
             recipe = better
+        self.failures.append((recipe, error))
         if started and identity(started) not in map(identity, self.dead_ends):
             self.dead_ends.append(started)
         return error

@@ -9,6 +9,7 @@ from packaging.specifiers import SpecifierSet
 
 from rra.base.requirements import name_of
 from rra.environment.names import curated, from_conda, is_known, is_standard, meant, providers
+from rra.environment.other_files import alike, offered, others_of
 from rra.records.plan import Overrides
 from rra.records.survey import Declaration, Needed, Survey
 
@@ -23,6 +24,7 @@ class Wants:
     imports: list[str] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
     altered: list[str] = field(default_factory=list)
+    unmatched: list[str] = field(default_factory=list)  # imports that no package is named for
 
 
 def third_party(survey: Survey, python: str = "3.99") -> list[Needed]:
@@ -61,19 +63,32 @@ def wants(declared: Declaration, survey: Survey, overrides: Overrides, python: s
     for name in opencvs[1:]:  # they overwrite each other
         found.dropped.append(found.requirements.pop(name))
 
+    bare = Survey(own_packages=survey.own_packages, indexes=survey.indexes)
+    others = others_of(declared, survey) if survey.needed else []
+    elsewhere = [wants(each, bare, Overrides(), python).constraints for each in others]
+    is_a_file = any(each.path == declared.path for each in survey.declared)
+    told = dict(_cleaned(reversed(offered(survey)), python, Wants(), bool(survey.indexes)))
     for needed in third_party(survey, python):
-        names = candidates(needed.module)
+        names = _names_for(needed, [found.requirements, found.constraints, *elsewhere])
+        if unknown.keys().isdisjoint(names):
+            _take_over(names, found, elsewhere, told if is_a_file else {}, overrides)
         if found.requirements.keys().isdisjoint(names):
             named = [name for name in names if name in found.constraints]
             if chosen := named[:1] or providers(needed.module)[:1]:
-                found.requirements[chosen[0]] = chosen[0]
+                line = found.constraints.get(chosen[0], "")
+                found.requirements[chosen[0]] = line if "@" in line else chosen[0]
             elif spec := next((unknown.pop(name) for name in names if name in unknown), None):
                 found.conda += (
                     [spec] if python_spec(python) in found.conda else [python_spec(python), spec]
                 )
             else:
+                found.unmatched += [] if needed.has_namesake else [needed.module]
                 continue
         found.imports += [needed.module] if needed.always else []
+    if found.unmatched:  # a module can have any name, so it may come from any of these
+        for name, line in told.items():
+            if not is_known(name) and name not in own:
+                found.requirements.setdefault(name, name if name in found.constraints else line)
     found.conda += [unknown.pop(name) for name in curated("programs") if name in unknown]
     found.dropped += unknown.values()
     if overrides.conda:
@@ -87,6 +102,40 @@ def torch_indexes(lines: str) -> list[str]:
     """A pin such as torch==2.1.0+cu121 names the one index that has it."""
     tags = re.findall(r"(?mi)^torch(?:vision|audio)? ?==[\d.]+\+(cpu|cu\d+|rocm[\d.]+)", lines)
     return [f"{TORCH_INDEXES}/{tag}" for tag in tags]
+
+
+def _names_for(needed: Needed, tables: list[dict[str, str]]) -> list[str]:
+    names = candidates(needed.module)
+    if providers(needed.module) or needed.has_namesake:
+        return names
+    if any(name in table for table in tables for name in names):
+        return names
+    return names + next(filter(None, (alike(needed.module, table) for table in tables)), [])[:1]
+
+
+def _take_over(
+    names: list[str],
+    found: Wants,
+    elsewhere: list[dict[str, str]],
+    told: dict[str, str],
+    overrides: Overrides,
+) -> None:
+    """An import that the file lacks is as another file has it. A command adds to a bare name."""
+    stated = found.requirements | found.constraints
+    if name := next((name for name in names if name in stated), None):
+        is_open = found.requirements.get(name, name).lower() == stated[name].lower() == name
+        if (
+            is_open
+            and told.get(name, name) != name
+            and name not in map(name_of, overrides.packages)
+        ):
+            table = found.requirements if "@" in told[name] else found.constraints
+            table[name] = told[name]
+        return
+    said = [(name, table[name]) for table in elsewhere for name in names if name in table]
+    for name, line in sorted(said, key=lambda each: name_of(each[1]) == each[1].lower())[:1]:
+        if line.lower() != name or not is_known(name):
+            found.constraints[name] = line
 
 
 def python_spec(python: str) -> str:

@@ -28,7 +28,7 @@ class Budget:
             self._since = None
 
     def charge(self, seconds: float) -> None:
-        """For runs on a cluster, where the clock here would count the wait in the queue too."""
+        """For a failed recipe, and for runs on a cluster, whose wait in the queue is free."""
         self._spent += seconds
 
     @property

@@ -190,6 +190,11 @@ def _run_trials(
         for trial in trials:
             trial.fault = Fault("not-run", "No agent has given it a route.")
         return {}
+    if source.paper and not (drafter.claims or ctx.has_agents):
+        ctx.progress.warn(
+            f"No task was found in {source.paper.name}, so the runs will be compared with nothing. "
+            "`rra tables` shows its tables, and --table takes one."
+        )
     # With nothing to compare, no choice can favour a result, so the trial is the scored run.
     # But an agent may yet find reported values, so no run is scored before it has looked.
     if not (drafter.claims or ctx.options.plan_only or ctx.has_agents):

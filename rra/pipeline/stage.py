@@ -36,6 +36,7 @@ class Stage(ABC, Generic[Given, Proposal, Result]):
     title: str  # shown while it works
     proposal_type: type[Proposal]
     resumes_refused = False  # a later build starts from its last proposal, even a refused one
+    saves_each_refusal = False  # proposals are slow to try, so a search that is cut short goes on
 
     def __init__(self, ctx: BuildContext, given: Given) -> None:
         self.ctx, self.given = ctx, given

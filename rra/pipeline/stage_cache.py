@@ -31,6 +31,7 @@ class Step(Record, Generic[Proposal]):
     refused: tuple[Tried[Proposal], ...]
     outcome: Tried[Proposal] | None  # what a later build starts from
     consulted: LastTurn | None = None
+    is_unfinished: bool = False  # there were more proposals to try
 
 
 class StageCache(Generic[Proposal, Result]):
@@ -61,6 +62,7 @@ class StageCache(Generic[Proposal, Result]):
         self.refused.append(
             Refused(self.standing.proposal, self.standing.maker, Outcome(None, [objection]))
         )
+        self._save_refusals()
         is_new = self._try_next()
         if not is_new and len(self.refused) > count:  # the others have undone its work
             is_new = True
@@ -80,6 +82,12 @@ class StageCache(Generic[Proposal, Result]):
         write_file(self._path, to_json(step | {"consulted": self.last_turn}))
         self.stage.ctx.hasher.save()
 
+    def _save_refusals(self) -> None:
+        if self.stage.saves_each_refusal and not self.had_outage:
+            refused = list({digest(each): each for each in map(_stored, self.refused)}.values())
+            step = {"inputs": self.key, "refused": refused, "outcome": None, "is_unfinished": True}
+            write_file(self._path, to_json(step | {"consulted": self.last_turn}))
+
     def _try_next(self) -> bool:
         stage = self.stage
         tell_stage(stage.ctx.progress, stage.title, stage.name)
@@ -90,6 +98,7 @@ class StageCache(Generic[Proposal, Result]):
             self.refused.append(Refused(proposal, maker, outcome))
             if maker != "rule" and self.last_turn and not self.last_turn.gave_out:
                 self.last_turn = None  # its answer no longer holds
+            self._save_refusals()
         return False
 
     def _try(self, proposal: Proposal, maker: Maker) -> Outcome[Result]:
@@ -117,7 +126,8 @@ class StageCache(Generic[Proposal, Result]):
         stage, saved = self.stage, self._saved()
         if saved and saved.inputs == self.key:
             self.last_turn = saved.consulted
-            for each in saved.refused if saved.outcome or stage.ctx.is_resumed else ():
+            still_hold = saved.outcome or saved.is_unfinished or stage.ctx.is_resumed
+            for each in saved.refused if still_hold else ():
                 self.refused.append(
                     Refused(each.proposal, each.maker, Outcome(None, each.refusals))
                 )

@@ -1,7 +1,7 @@
 """What reading the code tells about the environment that it needs."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,8 @@ class Declaration:
     python: str | None = None
     hearsay: tuple[str, ...] = ()  # words of a README that look like a package and its version
     date: datetime.date | None = None  # when a person last changed the file
+    # Installed if an import needs them: each line with its extra, or with "" if a command names it.
+    optional: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # a key holds the repr
 
 
 @dataclass(frozen=True)

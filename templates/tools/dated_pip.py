@@ -106,6 +106,14 @@ def tags_of(filename: str) -> set[str]:
     }
 
 
+def supported_tags() -> set[str]:
+    listed = pip("debug", "--verbose")
+    if listed.returncode:  # the pip of Python 3.4 has no such command
+        ask = "from pip import pep425tags as t; print(*map('-'.join, t.get_supported()))"
+        listed = subprocess.run([PYTHON, "-c", ask], text=True, capture_output=True)
+    return set(listed.stdout.split())
+
+
 def write_page(name: str, files: list[dict[str, Any]]) -> None:
     links = (
         '<a href="{}#sha256={}" data-requires-python="{}">{}</a>\n'.format(
@@ -120,7 +128,7 @@ def write_page(name: str, files: list[dict[str, Any]]) -> None:
 
 
 def main() -> None:
-    index, tags = index_address(), set(pip("debug", "--verbose").stdout.split())
+    index, tags = index_address(), supported_tags()
     Path("requirements").write_text("\n".join(RECIPE["requirements"]), encoding="utf-8")
     # pip's newer resolver reports a package that has no page yet as a conflict.
     has_both = "--use-deprecated" in pip("download", "--help").stdout

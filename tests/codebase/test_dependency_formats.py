@@ -13,6 +13,12 @@ from rra.codebase.revision import Revision
 SAMPLES = {
     "uv.lock": '[[package]]\nname = "six"\nversion = "1.16.0"\nsource.registry = "x"\n',
     "poetry.lock": '[[package]]\nname = "six"\nversion = "1.16.0"\n',
+    "pdm.lock": '[[package]]\nname = "six"\nversion = "1.16.0"\n',
+    "pylock.toml": '[[packages]]\nname = "six"\nversion = "1.16.0"\n',
+    "pixi.lock": "environments: {default: {packages: {linux-64: [pypi: 'https://x/s']}}}\n"
+    "packages:\n- {pypi: 'https://x/s', name: six, version: 1.16.0}\n",
+    "pixi.toml": '[pypi-dependencies]\nsix = "==1.16.0"\n',
+    "Dockerfile": "FROM debian\nRUN pip install -U \\\n  six==1.16.0\n",
     "Pipfile.lock": json.dumps({"default": {"six": {"version": "==1.16.0"}}}),
     "requirements.txt": "six==1.16.0  # why\n",
     "environment.yml": "dependencies:\n- pip:\n  - six==1.16.0\n",

@@ -143,3 +143,9 @@ def test_the_codes_own_extension_is_compiled(project, program):
         "rra.toml": plan_for("python run.py"),
     }
     assert project.write(files).build().tasks[0].value == 6
+
+
+def test_python_3_4_gets_a_pip_that_runs_on_it(project):
+    script = "import six, sys\nprint('value:', sys.version_info[1])"
+    project.commit({"run.py": script, "rra.toml": plan_for("python run.py")}, date="2015-06-01")
+    assert project.build().tasks[0].value == 4

@@ -195,3 +195,14 @@ def test_the_large_build_is_fetched_only_if_the_lean_one_is_at_fault(error, trie
         failed[identity(recipe)] = IN_A_RUN + error
         seen.append("cpu" if "pytorch-cpu" in recipe.conda else "cuda")
     assert seen == tried
+
+
+def test_the_search_stops_with_the_budget_and_goes_on_from_there(project, index):
+    index.publish("six", "1.0", "2020-01-01", body=WORK)
+    project.write({**RUN, "requirements.txt": "six==9"})
+    [task] = project.build(budget="1ms").tasks
+    assert (task.status, task.reason_code) == ("resource-limit", "over-budget")
+    [log] = (project.out / "record" / "setup").glob("lock-*.log")
+    log.unlink()
+    assert project.build().tasks[0].value == 1
+    assert not log.exists()

@@ -12,6 +12,7 @@ from rra.base.requirements import name_of
 from rra.checks.code.context import CheckContext
 from rra.codebase.dependencies import declarations, packaging_files
 from rra.codebase.dependencies.entries import is_conda_yaml, is_pip_list
+from rra.codebase.dependencies.installs import SCRIPTS
 from rra.codebase.dependencies.mentions import also_named, installed_by, line_of
 from rra.codebase.dependencies.prose import is_readme
 from rra.environment.names import meant
@@ -39,7 +40,12 @@ class DeclaredPackages:
             # frequencies.txt has "req" in its name, and is no list of packages.
             if not each.path.endswith((".txt", ".in")) or self.is_list(each)
         ]
-        self.files = [e for e in self.all if not (is_readme(e.path) or e.path.endswith(".ipynb"))]
+        self.files = [
+            each
+            for each in self.all
+            if not (is_readme(each.path) or each.path.endswith(".ipynb"))
+            if not re.fullmatch(SCRIPTS, posixpath.basename(each.path))
+        ]
         self.lists = [p for p in context.paths if is_pip_list(p) or is_conda_yaml(self.code, p)]
 
     def is_list(self, each: Declaration) -> bool:

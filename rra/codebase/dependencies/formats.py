@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from posixpath import basename
 
-from rra.codebase.dependencies import lists, locks, packaging_files
+from rra.codebase.dependencies import installs, lists, locks, packaging_files
 from rra.codebase.revision import Revision
 from rra.records.survey import Declaration
 
@@ -19,12 +19,17 @@ _SECONDARY = re.compile(r"(?i)win(dows|32|64)|dev\b|test|docs?\b|lint|gpu|cuda")
 FORMATS: dict[str, Reader] = {
     r"uv\.lock": locks.read_toml_lock,
     r"poetry\.lock": locks.read_toml_lock,
+    r"pdm\.lock": locks.read_toml_lock,
+    r"pylock\.(?:[^./]+\.)?toml": locks.read_toml_lock,
+    r"pixi\.lock": locks.read_pixi_lock,
     r"Pipfile\.lock": locks.read_pipfile_lock,
     _LIST: lists.read_list,
     r"Pipfile": packaging_files.read_pipfile,
+    r"pixi\.toml": packaging_files.read_pixi,
     r"pyproject\.toml": packaging_files.read_pyproject,
     r"setup\.cfg": packaging_files.read_setup_cfg,
     r"setup\.py": packaging_files.read_setup_py,
+    installs.SCRIPTS: installs.read_script,
 }
 
 
@@ -41,6 +46,10 @@ def read_files(code: Revision, paths: Iterable[str]) -> Iterator[Declaration]:
                 yield Declaration(path, unusable=("(the whole file)",))
 
 
+def is_secondary(name: str) -> bool:
+    """Whether a file or an extra is for development, or for another kind of machine."""
+    return "linux" not in name.lower() and bool(_SECONDARY.search(name))
+
+
 def _rank(path: str) -> tuple[bool, bool, str]:
-    is_other = "linux" not in path.lower() and bool(_SECONDARY.search(path))
-    return is_other, not path.endswith("requirements.txt"), path
+    return is_secondary(path), not path.endswith("requirements.txt"), path

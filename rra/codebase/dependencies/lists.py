@@ -66,7 +66,7 @@ def read_list(code: Revision, path: str) -> Declaration:
         if not _HEADING.fullmatch(each.text) and not _OWN_CODE.fullmatch(each.text)
     ]
     if is_yaml:
-        return declare(path, lines, (_conda_spec(each.text) for each in listed if each.for_conda))
+        return declare(path, lines, (conda_spec(each.text) for each in listed if each.for_conda))
     rows = [listing_row(line) for line in lines]
     from_conda = any(row and row[3] for row in rows)  # only conda has build strings
     pip, conda = [], []
@@ -83,7 +83,7 @@ def read_list(code: Revision, path: str) -> Declaration:
     return found if is_list else Declaration(path)
 
 
-def _conda_spec(line: str) -> str:
+def conda_spec(line: str) -> str:
     """Without its channel and build, which are those of the authors' machine."""
     from rattler import MatchSpec  # slow to load
     from rattler.exceptions import InvalidMatchSpecError

@@ -1,9 +1,9 @@
 """Versions that are only said in a README, or installed by a notebook's own cell."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
+from rra.codebase.dependencies.installs import Installs, installs
 from rra.codebase.dependencies.lists import declare
 from rra.codebase.revision import Revision
 from rra.records.survey import Declaration
@@ -33,22 +33,38 @@ def readme(code: Revision, path: str) -> Declaration:
             if not is_bound or (name.lower() == "python" and version.startswith("2.")):
                 version += ".*" if version.count(".") < 2 else ""
                 pins.setdefault(name.lower(), f"{name.lower()}=={version}")
-    found = declare(path, pins.values())
-    # A name that the authors tell readers to install is theirs, and no guess of ours.
-    told = declare(path, _installed(re.findall(r"\bpip\d? install ([^`\n]+)", code.text(path))))
-    plain = tuple(line for line in told.requirements if "@" not in line)
+    found, told = declare(path, pins.values()), told_installs(code.text(path))
+    commands = declare(path, told.pip.values(), told.conda.values())
+    # A name that the authors tell readers to install is theirs, and no guess of ours. In a
+    # sentence it may be only the next word, so there an import must bear it out.
+    said = installs(re.findall(r"\bpip\d? install [^`\n]+", code.text(path))[::-1]).pip | told.pip
+    plain = tuple(line for line in declare(path, said.values()).requirements if "@" not in line)
     return replace(
-        found, requirements=(), unusable=(), hearsay=found.requirements, constraints=plain
+        commands,
+        requirements=(),
+        unusable=(),
+        python=commands.python or found.python,
+        hearsay=found.requirements,
+        constraints=plain,
+        optional=tuple(("", line) for line in commands.requirements),
     )
+
+
+def told_installs(text: str) -> Installs:
+    """Those set as code. Of two versions of one package, the second is only an alternative."""
+    commands, is_fenced = [], False
+    for line in re.sub(r"\\[ \t\r]*\n", " ", re.sub(r"(?s)<!--.*?-->", "", text)).split("\n"):
+        if re.fullmatch(r"\s*(?:```|~~~)[^`]*", line):
+            is_fenced = not is_fenced
+        elif is_fenced or re.match(r"(?:  +|\t|\$ )\s*[a-z$.][^`]*$", line):
+            commands.append(re.sub(r"^\s*(?:\(\S+\)\s*)?[$>!%]\s*", "", line))
+        else:
+            spans = re.findall(r"`([^`]+)`|<code>([^<]+)</code>", line)
+            commands += ["".join(span).removeprefix("$ ") for span in spans]
+    wanted = [each for each in commands if re.search(r"install|create|update|sync|\.sh", each)]
+    return installs(wanted[::-1])
 
 
 def notebook_installs(code: Revision, path: str) -> Declaration:
-    lines = re.findall(
-        r"^\s*pass  # [!%](?:python\d? -m )?pip\d? install (.+)", code.text(path), re.M
-    )
-    return declare(path, _installed(lines))
-
-
-def _installed(arguments: list[str]) -> Iterator[str]:
-    words = (word.strip("\"'") for line in arguments for word in re.split("[#&;]", line)[0].split())
-    return (word for word in words if word[:1].isalpha() and ".txt" not in word)
+    found = installs(re.findall(r"^\s*pass  # [!%](.*\binstall .+)", code.text(path), re.M))
+    return declare(path, found.pip.values(), found.conda.values())

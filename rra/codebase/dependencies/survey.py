@@ -3,8 +3,8 @@
 import posixpath
 from dataclasses import replace
 
-from rra.codebase.dependencies import declarations
 from rra.codebase.dependencies.indexes import named_indexes
+from rra.codebase.dependencies.precedence import in_precedence
 from rra.codebase.dependencies.r_sources import r_source, r_sources
 from rra.codebase.filenames import join
 from rra.codebase.languages import LANGUAGES
@@ -28,8 +28,7 @@ def survey(code: Revision, plan: Plan, pinned: Pinned) -> tuple[Survey, dict[str
             namesake = bool(graph.homes(found.top))
             needed[found.top] = Needed(found.top, found.path, found.line, found.always, namesake)
 
-    notebooks = [path for path in reached if path.endswith(".ipynb")]
-    declared = declarations(code, _folders(plan, reaches), notebooks)
+    declared = in_precedence(code, _folders(plan, reaches), reached)
     repository, commit = pinned.repository, pinned.source.commit
     if repository and commit:
         declared = [replace(d, date=repository.last_change(commit, [d.path])) for d in declared]

@@ -27,7 +27,7 @@ class Python:
         return replace(
             survey,
             python=_version(survey, code, paths),
-            python_bounds=python_bounds(code),
+            python_bounds=python_bounds(code, paths),
             own_packages=tuple(package_names(code)),
             tools=(*kernel, *survey.tools),
         )

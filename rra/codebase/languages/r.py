@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from rra.codebase.dependencies.r_versions import stated_versions
 from rra.codebase.filenames import PYTHON_SUFFIXES, R_SUFFIXES
 from rra.codebase.revision import Revision
 from rra.records.survey import Survey
@@ -30,7 +31,10 @@ class R:
     def with_needs(
         self, survey: Survey, code: Revision, paths: Sequence[str], commands: str
     ) -> Survey:
-        return replace(survey, r_packages=tuple(r_packages(code, paths, commands).items()))
+        found = r_packages(code, paths, commands)
+        stated = stated_versions(code, survey.declared) if found else {}
+        versions = ((name, found[name] or stated.get(name.lower())) for name in found)
+        return replace(survey, r_packages=tuple(versions))
 
 
 def r_packages(code: Revision, paths: Sequence[str], commands: str) -> dict[str, str | None]:

@@ -1,5 +1,6 @@
 """Builder: an environment that rebuilds from its lock, and in which the experiments start."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from rra.artifact import scripts
 from rra.environment.data import fetch_data
 from rra.environment.environments import Environments
 from rra.environment.errors import IN_A_RUN
-from rra.environment.findings import dependency_findings
+from rra.environment.findings import dependency_findings, other_runtimes
 from rra.environment.installer import Failed
 from rra.environment.recipe_fixes import blames_environment, version_fixes
 from rra.environment.search import RecipeSearch, identity
@@ -36,14 +37,18 @@ class Builder(Stage[Planned, Recipe, Built]):
     name = "builder"
     title = "Building the environment"
     proposal_type = Recipe
+    saves_each_refusal = True
 
     def __init__(self, ctx: BuildContext, given: Planned) -> None:
         super().__init__(ctx, given)
         self._environments = Environments(ctx.engine, ctx.writer, given.plan, given.survey)
+        self._last_seconds = 0.0  # that the last recipe took
+        self._is_over_budget = False
 
     def key(self) -> object:
         survey, plan = self.given.survey, self.given.plan
-        return {
+        optional = [each.optional for each in survey.declared if each.optional]
+        return ({"optional": optional} if optional else {}) | {
             "declared": [repr(each) for each in survey.declared],
             "imports": [[each.module, each.always] for each in survey.needed],
             "other": [survey.python, survey.python_bounds, survey.tools, survey.r_packages],
@@ -73,23 +78,36 @@ class Builder(Stage[Planned, Recipe, Built]):
             environments.interpreters,
             lambda recipe: _error_of(refused, recipe),
             environments.with_cpu_torch,
+            environments.files_of,
         )
         recipes = iter(search)
         # An index that is down must not push the build on to other versions.
         while not any(each.outcome.is_outage for each in refused) and (one := next(recipes, None)):
+            self._is_over_budget = bool(refused) and self.ctx.budget.left == 0
             yield one
+            if self._is_over_budget:
+                return
+            self.ctx.budget.charge(self._last_seconds)  # it was not the one
         # Nothing got every experiment going. The best choice stands, so that the others can run.
         unchecked = [each.model_copy(update={"imports": ()}) for each in environments.installable]
         yield from [*search.dead_ends, *unchecked][:1]
 
     def apply(self, proposal: Recipe, maker: Maker, refused: Refusals) -> Outcome[Built]:
         ctx, plan = self.ctx, self.given.plan
+        if self._is_over_budget and maker == "rule":
+            fault = ctx.budget.fault("The search for an environment stopped when nothing was left")
+            obstacles = dict.fromkeys(plan.experiments, fault)
+            stopped = Built(**fields_of(self.given, Planned), obstacles=obstacles)
+            return Outcome(stopped, ["It was not tried, for lack of time."], is_outage=True)
         ctx.progress.event(proposal.summary)
+        started = time.monotonic()
         try:
             environment, installed = self._environments.make(proposal)
         except Failed as failure:
             ctx.progress.event(f"  failed: {failure}")
             return Outcome(self._blocked(failure), [ctx.engine.scrub(str(failure))], failure.outage)
+        finally:
+            self._last_seconds = time.monotonic() - started
         built = Built(
             **fields_of(self.given, Planned),
             environment=environment,
@@ -129,11 +147,15 @@ class Builder(Stage[Planned, Recipe, Built]):
         ]
         python, kind = (won.python, won.rung) if won else (own_interpreter().minor, "")
         findings = list(dependency_findings(built.survey, built.plan.environment, python, kind))
-        if won and _has_other_versions(won, attempts[0].recipe if attempts else won):
+        odd = []
+        if built.environment:
+            odd = other_runtimes(built.survey, built.plan.environment, built.environment)
+        if won and (odd or _has_other_versions(won, attempts[0].recipe if attempts else won)):
             message = (
                 f"The environment is not quite the one that the code asks for, and other versions "
                 f"can move results. It is {won.summary}."
             )
+            message = " ".join([message, *odd])
             findings.append(Finding(code="other-versions", severity="warning", message=message))
         return replace(built, attempts=attempts).with_findings(self.name, findings)
 

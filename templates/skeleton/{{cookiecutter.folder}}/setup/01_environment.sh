@@ -121,6 +121,9 @@ if [ -f "$CONDA_LOCK" ]; then
 fi
 {% if cookiecutter.python_from == "conda" -%}
 ln -s conda/bin "$ENV_ROOT/bin"
+{%- if cookiecutter.python == "3.4" %}
+ln -s conda/lib "$ENV_ROOT/lib" # this build looks for its library only beside bin
+{%- endif %}
 python="$ENV_ROOT/conda/bin/python"
 {%- else -%}
 if ! base="$(find_python)" && need_uv && ! base="$(python_from_uv "$PYTHON_VERSION" 2>uv.log)"; then

@@ -1,0 +1,27 @@
+"""Whether a recipe would only meet an error again that another has met."""
+
+import re
+
+from rra.base.requirements import name_of
+from rra.environment.errors import error_kind
+from rra.records.manifest import Recipe
+
+_NOT_ON_CONDA = re.compile(r"No candidates were found for ([\w.-]+)")
+_OF_R = re.compile(r"could not find function|is not an exported|no package called|\bError in \S")
+
+
+def would_repeat(recipe: Recipe, failed: Recipe, error: str) -> bool:
+    """`failed` is one that no fix could save."""
+    kind, conda = error_kind(error), _conda_names(recipe)
+    if kind == "conda-conflict":  # without versions, and at every date
+        if absent := _NOT_ON_CONDA.search(error):
+            is_same_python = recipe.conda_python and recipe.python == failed.python
+            return is_same_python if absent[1] == "python" else name_of(absent[1]) in conda
+        return not failed.conda_python and _conda_names(failed) <= conda
+    if kind == "run" and _OF_R.search(error):  # neither Python nor its packages matter to R
+        return recipe.date == failed.date and bool(conda)
+    return False
+
+
+def _conda_names(recipe: Recipe) -> set[str]:
+    return set(map(name_of, recipe.conda)) - {"python"}
