@@ -29,6 +29,7 @@ _RUNTIME = {
         "supervise.py",
         "background.py",
         "knitting.R",
+        "startup/sitecustomize.py",
     ),
     "experiments/notebooks": ("notebook.py", "run-notebook"),
     "setup": (
@@ -76,7 +77,7 @@ def skeleton(layout: Layout, python: str, **choices: str) -> Files:
     return scaffolded(made)
 
 
-def tools(plan: Plan) -> Files:
+def tools() -> Files:
     """The launchers' shared code, and the engine's own extractor."""
     runtime, extractor = shipped.templates() / "runtime", shipped.PACKAGE / "extract"
     files = {f"experiments/extract/{p.name}": p.read_bytes() for p in extractor.glob("*.py")}
@@ -84,10 +85,7 @@ def tools(plan: Plan) -> Files:
         f"experiments/stand_ins/{p.name}": p.read_bytes() for p in runtime.glob("stand_ins/*.py")
     }
     files["experiments/online/sitecustomize.py"] = (runtime.parent / "hook/online.py").read_bytes()
-    needed = dict(_RUNTIME)
-    if not any(experiment.notebook for experiment in plan.experiment):
-        del needed["experiments/notebooks"]
-    for folder, names in needed.items():
+    for folder, names in _RUNTIME.items():
         files |= {f"{folder}/{name}": (runtime / name).read_bytes() for name in names}
     return files
 

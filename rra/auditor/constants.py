@@ -12,9 +12,9 @@ from rra.base.files import encoding_of
 from rra.codebase.python.nodes import callee, string
 from rra.records.audit import Disposition
 
-CODE = (".py", ".ipynb", ".sh", ".bash", ".R", ".r", ".Rmd", ".jl", ".m", ".c", ".cpp", "Makefile")
+_DOCUMENTS = (".Rmd", ".qmd", ".ipynb")  # their prose may show what their code rightly prints
+CODE = (".py", ".sh", ".bash", ".R", ".r", ".jl", ".m", ".c", ".cpp", "Makefile", *_DOCUMENTS)
 
-_DOCUMENTS = (".Rmd", ".ipynb")  # their prose may show what their code rightly prints
 _PRINTS = "echo|printf|cat|print|println|message|writeLines|puts|disp|fprintf"
 _NEAR = 0.03
 _MOST = 4  # suspicions of one kind for a task
@@ -216,7 +216,7 @@ def _in_other_code(emission: Emission, task_numbers: TaskNumbers) -> Iterator[Su
                 "copied",
                 message,
                 place,
-                ablations=() if path.endswith(".ipynb") else (ablation,),
+                ablations=() if path.endswith((".ipynb", ".qmd")) else (ablation,),
             )
 
 

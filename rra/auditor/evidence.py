@@ -118,7 +118,11 @@ class EvidenceTracer:
             named = {*re.findall(r"[\w.-]+", text), *(f"{w}.py" for w in re.findall(r"\w+", text))}
             for path in (p for p in code.tree if p.rpartition("/")[2] in named and p not in found):
                 found[path] = None
-                texts += [code.text(path)] if path.endswith((".py", ".sh", ".R", ".ipynb")) else []
+                texts += (
+                    [code.text(path)]
+                    if path.endswith((".py", ".sh", ".R", ".ipynb", ".qmd"))
+                    else []
+                )
         return tuple(found)
 
     def _without_record(

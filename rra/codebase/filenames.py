@@ -7,6 +7,8 @@ CODE_SUFFIXES = tuple(f".{suffix}" for suffix in _LANGUAGES.split())
 R_SUFFIXES = (".R", ".r", ".Rmd", ".rmd")
 PYTHON_SUFFIXES = (".py", ".ipynb")
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order in which make looks
+COMPILED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cu", ".f", ".f90", ".rs")
+JUSTFILES = ("justfile", "Justfile")
 
 
 def join(*parts: str) -> str:

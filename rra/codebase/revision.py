@@ -10,8 +10,10 @@ from pathlib import Path
 from rra.base.files import decode, encoding_of, sha256_bytes
 from rra.base.record import is_inner
 from rra.base.tree import Tree, is_litter, walk
+from rra.codebase.filenames import PYTHON_SUFFIXES, R_SUFFIXES
 from rra.codebase.git import git
-from rra.codebase.python.cells import notebook_code
+from rra.codebase.python.cells import notebook_code, quarto_code
+from rra.extract.chunks import language_in
 from rra.records.diffs import file_change
 from rra.records.edits import Edit, Replacement
 from rra.records.ledger import Maker
@@ -65,7 +67,18 @@ class Revision:
         if raw and (self.raw / path).stat().st_size > _LARGEST_TEXT:
             return ""
         content = self.read(path) or b""
+        if self._quarto_language(path) == "python":
+            return quarto_code(decode(content))
         return _usual_text(content) if len(content) < _USUAL_SIZE else decode(content)
+
+    def is_python(self, path: str) -> bool:
+        return path.endswith(PYTHON_SUFFIXES) or self._quarto_language(path) == "python"
+
+    def is_r(self, path: str) -> bool:
+        return path.endswith(R_SUFFIXES) or self._quarto_language(path) == "r"
+
+    def _quarto_language(self, path: str) -> str:
+        return language_in(decode(self.read(path) or b"")) if path.endswith(".qmd") else ""
 
     def line(self, path: str, number: int) -> str:
         """To be quoted. Empty if there is none."""

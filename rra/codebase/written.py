@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from rra.codebase.filenames import PYTHON_SUFFIXES, is_code
+from rra.codebase.filenames import is_code
 from rra.codebase.python.access import ANY, TOP, accesses, path_of
 from rra.codebase.python.module import Module, read_module
 from rra.codebase.python.nodes import callee, names_in
@@ -55,7 +55,7 @@ def written_paths(code: Revision, writers: Iterable[str]) -> list[Written]:
     """Without downloads, which are data, and without paths of which too little is known."""
     found: list[Written] = []
     for path in filter(is_code, writers):
-        texts = _in_python(code, path) if path.endswith(PYTHON_SUFFIXES) else _in_text(code, path)
+        texts = _in_python(code, path) if code.is_python(path) else _in_text(code, path)
         found += filter(None, (_written(text, path) for text in texts))
     return list(dict.fromkeys(found))
 

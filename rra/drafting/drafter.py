@@ -3,11 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from urllib.parse import unquote
 
 from rra.base.errors import RraError
 from rra.base.units import listed
 from rra.checks.alignment import align, following
 from rra.codebase.commands import Command, find_commands
+from rra.codebase.dependencies.prose import is_readme
+from rra.codebase.languages import NOTEBOOK_SUFFIXES
 from rra.codebase.revision import Revision
 from rra.drafting.claim import Claim, slug
 from rra.drafting.router import Router, Ways
@@ -22,6 +25,7 @@ from rra.records.plan import Plan
 from rra.records.results import Finding
 
 _MOST_UNCLAIMED = 5  # commands to run when no paper says which matter
+_MOST_NOTEBOOKS = 20
 _MOST_GUESSED = 2
 _GENERAL = re.compile(r"(?i)(?:main|run|train|experiment|reproduce|eval|test)\w{0,4}")
 
@@ -45,7 +49,7 @@ class Drafter:
         self.findings: list[Finding] = []
         self.granted: dict[str, object] = {}  # keys for every experiment
         self._written = find_commands(code) if not command or paper else []
-        given = [Command(command, ".", "", 0, "readme")] if command else []
+        given = [_given(command, code)] if command else []
         self.routes = Routes(code, given or self._written)
         self.tried: dict[str, Ways] = {}  # by claim
         self.claimed = self._claimed(looks=not command or choice != Choice())
@@ -107,6 +111,9 @@ class Drafter:
     def _unclaimed(self) -> list[Route]:
         usable = [route for route in self.routes.experiments if not route.interface.missing()]
         top = most_vouched(usable)
+        named = [route for route in top if route.is_guess and self._is_named(route)]
+        if named and not self.claims:
+            return self._first(named, _MOST_NOTEBOOKS)
         if top and top[0].is_guess:
             top = [route for route in top if _GENERAL.fullmatch(route.stem)] or top
             top = [route for route in top if "/" not in (route.command.script or "")] or top
@@ -117,7 +124,22 @@ class Drafter:
                     f"There is no plan, and nothing in CODE says which of these to run: {lines}.",
                     hint="Give --command CMD, or --plan FILE.",
                 )
-        if rest := top[_MOST_UNCLAIMED:]:
+        return self._first(top, _MOST_UNCLAIMED)
+
+    def _is_named(self, route: Route) -> bool:
+        """A notebook that the README names, or whose folder it sets as code, a link or a path."""
+        folder, name = map(re.escape, posixpath.split(route.command.script or ""))
+        ways = [name]
+        if folder:
+            ways += [rf"{folder}/(?![\w-])", rf"(?<=[`(])(?:\./)?{folder}(?=[`)])"]
+        readmes = (path for path in self.code.tree if is_readme(path) and "/" not in path)
+        said = unquote("\n".join(map(self.code.text, readmes)))
+        return route.command.is_notebook and bool(
+            re.search(rf"(?<![\w-])(?:{'|'.join(ways)})", said)
+        )
+
+    def _first(self, top: list[Route], most: int) -> list[Route]:
+        if rest := top[most:]:
             message = (
                 f"{len(rest)} more commands were found and not planned, this one first: "
                 f"{rest[0].experiment.line}. Add those that matter to the plan."
@@ -125,7 +147,7 @@ class Drafter:
             self.findings.append(
                 Finding(code="commands-left-out", severity="note", message=message)
             )
-        return top[:_MOST_UNCLAIMED]
+        return top[:most]
 
     def _follow(self, trial: Trial) -> None:
         """Which side is scored is settled here, before anything has run."""
@@ -173,6 +195,16 @@ class Drafter:
             for trial in self.trials
         ]
         return Plan(experiment=tuple(experiments))
+
+
+def _given(command: str, code: Revision) -> Command:
+    """The path of a notebook, with or without quotes, stands for running it."""
+    path = posixpath.normpath(command.strip().strip("'\""))
+    if path.endswith(NOTEBOOK_SUFFIXES) and path in code.tree:
+        return Command(path, ".", "", 0, "readme", path)
+    if path.endswith(NOTEBOOK_SUFFIXES) and " " not in path:
+        raise RraError(f"CODE has no notebook {path}.", hint="Give its path from the top of CODE.")
+    return Command(command, ".", "", 0, "readme")
 
 
 def needs_of(trial: Trial, trials: Sequence[Trial]) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from functools import cached_property
 from rra.base.words import DATASETS, Words, words
 from rra.codebase.commands import Command
 from rra.codebase.commands.runnable import runnable
+from rra.codebase.filenames import COMPILED_SUFFIXES
 from rra.codebase.parameters import Interface, Parameter, interface_of, interfaces_of
 from rra.codebase.python.imports import ImportGraph
 from rra.codebase.revision import Revision
@@ -311,6 +312,9 @@ class Routes:
             code = "\n".join(
                 dict.fromkeys([code, *(self._text(p, p.experiment()) for p in command.parts)])
             )
+        if any(part.is_compiled for part in command.parts):
+            sources = (path for path in self.code.tree if path.endswith(COMPILED_SUFFIXES))
+            code = "\n".join([code, *map(self.code.text, sources)])
         settings = settings_of(commands, started, code)
         return Route(command, experiment, interface, code, settings, readme=self._readme(command))
 

@@ -55,7 +55,7 @@ async def _solve(recipe: Recipe) -> str:
     cut_offs = [recipe.date + datetime.timedelta(days=d) for d in (0, 365)] if recipe.date else []
     # A tool or an interpreter on its own is better new: it has the fixes, and an able pip.
     is_dated = any(
-        not re.match(r"python=|swig|make|cmake|pandoc|gfortran", s) for s in recipe.conda
+        not re.match(r"python=|swig|just|make|cmake|pandoc|gfortran", s) for s in recipe.conda
     )
     reason = ""
     for day in [*(cut_offs if is_dated else ()), None]:

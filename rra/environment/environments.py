@@ -232,7 +232,7 @@ class Environments:
             git="yes" if any(" @ git+" in lock for lock in locks.values()) else "no",
         )
         texts = locks | {"setup/uv.toml": uv_settings(recipe, locks[scripts.lock_name()])}
-        files |= {name: text.encode() for name, text in texts.items()} | scripts.tools(self._plan)
+        files |= {name: text.encode() for name, text in texts.items()} | scripts.tools()
         self._writer.put("setup", files | scripts.data_script(self._plan))
         return {
             n: text for n, text in files.items() if not n.startswith("experiments/") or "paths" in n

@@ -129,7 +129,8 @@ class Experiment(Record):
         default=None, description="Run by bash with errexit and pipefail; {seed} is replaced."
     )
     notebook: InnerPath | None = Field(
-        default=None, description="An .ipynb or .Rmd file under workdir, run from top to bottom."
+        default=None,
+        description="An .ipynb, .Rmd or .qmd file under workdir, run from top to bottom.",
     )
     parameters: dict[Variable, JsonValue] = Field(
         default={}, description='Values to set in the notebook; "{seed}" is the seed as a number.'
@@ -167,8 +168,8 @@ class Experiment(Record):
     def _consistent(self) -> Self:
         if bool(self.command) == bool(self.notebook):
             raise ValueError("give exactly one of command and notebook")
-        if self.notebook and not self.notebook.lower().endswith((".ipynb", ".rmd")):
-            raise ValueError("a notebook is an .ipynb or .Rmd file")
+        if self.notebook and not self.notebook.lower().endswith((".ipynb", ".rmd", ".qmd")):
+            raise ValueError("a notebook is an .ipynb, .Rmd or .qmd file")
         if self.parameters and not self.notebook:
             raise ValueError("parameters are for a notebook; a command takes arguments or env")
         if self.seeds and self.runs not in (None, len(self.seeds)):

@@ -241,6 +241,9 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     (temporary / "home").mkdir()
     env = environment(given, scratch.root, temporary / "home")
     env["PATH"] = os.pathsep.join([watch_python(temporary / "bin", out), env["PATH"]])
+    shown = temporary / "shown"  # see startup/sitecustomize.py
+    shown.mkdir()
+    env["RRA_SHOWN"] = str(shown)
     stand_ins.install(temporary, out, env)
     downloads = None
     if given.online:
@@ -277,6 +280,8 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     require_room(temporary)  # else a file that was cut short could give a value
     unmade = [pattern for pattern in given.outputs if not find_paths(scratch.root, pattern)]
     scratch.collect(out / "files", given.outputs)
+    if any(shown.iterdir()):
+        shutil.copytree(shown, out / "files/shown.figures", symlinks=True, dirs_exist_ok=True)
     if not BY_ENGINE:  # which does it itself
         mask_files(out, given.secrets)
     if downloads:

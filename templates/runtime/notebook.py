@@ -20,6 +20,7 @@ from typing import Any
 
 PICTURES = {"image/png": "png", "image/jpeg": "jpg", "image/svg+xml": "svg"}
 MOST_PICTURES = 100
+DEEPEST_INCLUDE = 10
 KILLED = 137
 
 # The kernel's own arguments would reach argparse, and a failing `!command` or `%cd` would pass
@@ -117,37 +118,88 @@ def with_parameters(cells: list[Any], parameters: dict[str, Any]) -> list[str]:
     return checked
 
 
-def show(kind: str, content: dict[str, Any]) -> None:
+def read_quarto(path: Path, folder: str) -> tuple[str, str]:
+    """Its text with the files that it includes, and the folder that its project runs it in."""
+    from extract import decode
+
+    top = Path(os.environ["RRA_CODE_ROOT"]).resolve()
+    above = [each for each in path.resolve().parents if top in (each, *each.parents)]
+    project = next((each for each in above if (each / "_quarto.yml").is_file()), path.parent)
+
+    def included(found: re.Match[str]) -> str:
+        name = found[1].strip("\"'")
+        start = project if name.startswith("/") else path.parent
+        return str(decode((start / name.lstrip("/")).read_bytes()))
+
+    text = decode(path.read_bytes())
+    for _ in range(DEEPEST_INCLUDE):
+        text = re.sub(r"(?m)^\{\{< *include +(.+?) *>\}\}", included, text)
+    files = [project / "_quarto.yml", *(each / "_metadata.yml" for each in above)]
+    settings = "\n".join(
+        re.findall(r"(?s)\A\s*---(.*?)\n---", text)
+        + [decode(file.read_bytes()) for file in files if file.is_file()]
+    )
+    unkept = re.search(r"(?m)^\s*(eval: *false|pre-render:)", settings)
+    if unkept:
+        sys.exit(f"NotebookError: Quarto's setting `{unkept[1]}` is not supported")
+    is_from_top = re.search(r"(?m)^\s*execute-dir: *project", settings)
+    return text, str(project) if is_from_top else folder
+
+
+def cells_of(path: Path, quarto: str | None) -> list[Any]:
+    import nbformat
+    from extract import decode
+    from extract.chunks import chunks_of
+
+    if quarto is None:
+        stored = nbformat.reads(decode(path.read_bytes()), as_version=4)
+        return [cell for cell in stored.cells if cell.cell_type == "code"]
+    cells = []
+    for chunk in (each for each in chunks_of(quarto) if each.language == "python"):
+        tags = re.findall(r"(?m)^#\| *tags:.*\b(parameters)\b", chunk.source)
+        source = re.sub(r"\A(?:# ?\|.*\n)+", "", chunk.source)  # a cell's magic must come first
+        cells.append(nbformat.v4.new_code_cell(source, metadata={"tags": tags}))
+    return cells
+
+
+def show(kind: str, content: dict[str, Any], forms: tuple[str, ...]) -> None:
     if kind == "stream":
         print(content["text"], end="", file=getattr(sys, content["name"]), flush=True)
         # Older kernels only print this, and report the cell as fine.
         if content["name"] == "stderr" and re.match("UsageError: |ERROR:.*magic", content["text"]):
             raise RuntimeError(content["text"].strip())
     elif kind in ("execute_result", "display_data") and "text/plain" in content["data"]:
-        print(content["data"]["text/plain"], flush=True)
+        print(next(content["data"][form] for form in forms if form in content["data"]), flush=True)
     elif kind == "error":
         print("\n".join(content["traceback"]), file=sys.stderr, flush=True)
 
 
-def run_ipynb(path: Path, folder: str, parameters: dict[str, Any], sockets: str) -> int:
+def run_in_kernel(
+    path: Path, quarto: str | None, folder: str, parameters: dict[str, Any], sockets: str
+) -> int:
+    """`quarto` is the text of a Quarto document, whose tables are often Markdown objects."""
     import nbformat
-    from extract import decode
     from jupyter_client.kernelspec import KernelSpec
     from jupyter_client.manager import AsyncKernelManager
     from nbclient import NotebookClient
     from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
     pictures: list[tuple[str, str]] = []
+    forms = ("text/plain",) if quarto is None else ("text/markdown", "text/plain")
+    env = dict(os.environ)
+    startup = str(Path(__file__).resolve().parents[1] / "startup")
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, [startup, env.get("PYTHONPATH")]))
+    if quarto is not None:
+        del env["MPLBACKEND"]  # the kernel then displays each figure, as under Quarto
 
     def output(outs: Any, message: Any, *_: Any) -> None:
-        show(message["msg_type"], message["content"])
+        show(message["msg_type"], message["content"], forms)
         data = message["content"].get("data") or {}
         kind = next((kind for kind in PICTURES if kind in data), None)
         if kind and len(pictures) < MOST_PICTURES:
             pictures.append((PICTURES[kind], data[kind]))
 
-    stored = nbformat.reads(decode(path.read_bytes()), as_version=4)
-    cells = [cell for cell in stored.cells if cell.cell_type == "code"]
+    cells = cells_of(path, quarto)
     sources = [PRELUDE.format(name=path.name), *with_parameters(cells, parameters)]
     fresh = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     manager = AsyncKernelManager(transport="ipc", ip=os.path.join(sockets, "k"))
@@ -166,7 +218,7 @@ def run_ipynb(path: Path, folder: str, parameters: dict[str, Any], sockets: str)
     )
     client.output = output  # streamed, and not held in memory
     try:
-        client.execute(cwd=folder, cleanup_kc=True)
+        client.execute(cwd=folder, cleanup_kc=True, env=env)
     except CellExecutionError as error:
         print(f"{error.ename}: {' '.join(error.evalue.split())}", file=sys.stderr)
         return 1
@@ -200,17 +252,28 @@ def as_r(value: Any) -> str:
 
 
 def main(notebook: str, folder: str, parameters: str) -> int:
-    if notebook.lower().endswith(".rmd"):
+    sys.path.append(str(Path(__file__).resolve().parents[1]))  # where the extractor is
+    from extract.chunks import language_in
+
+    quarto, language = None, "r" if notebook.lower().endswith(".rmd") else "python"
+    if notebook.lower().endswith(".qmd"):
+        quarto, folder = read_quarto(Path(notebook), folder)
+        language = language_in(quarto)
+        if language not in ("python", "r"):
+            sys.exit(f"NotebookError: {notebook} has no Python or R chunk to run")
+    if language == "r":
+        if quarto is not None:
+            notebook = os.path.join(os.environ["HOME"], f"{Path(notebook).stem}.Rmd")
+            Path(notebook).write_text(re.sub(r"(?<!`)`\{r\} ", "`r ", quarto), encoding="utf-8")
         script = Path(os.environ["HOME"], "knit.R")
         script.write_text(KNIT)
         os.execvp(
             "Rscript", ["Rscript", str(script), notebook, folder, as_r(json.loads(parameters))]
         )
     sys.path.insert(0, os.path.join(os.environ["ENV_ROOT"], "tools"))
-    sys.path.append(str(Path(__file__).resolve().parents[1]))  # where the extractor is
     short = None if len(tempfile.gettempdir()) < 70 else "/tmp"  # as a socket's path must be
     with tempfile.TemporaryDirectory(dir=short) as sockets:
-        return run_ipynb(Path(notebook), folder, json.loads(parameters), sockets)
+        return run_in_kernel(Path(notebook), quarto, folder, json.loads(parameters), sockets)
 
 
 if __name__ == "__main__":

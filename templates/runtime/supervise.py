@@ -171,7 +171,9 @@ def watch_python(folder: Path, out: Path) -> str:
     """
     folder.mkdir()
     real = shlex.quote(os.path.join(os.environ["ENV_ROOT"], "bin", "python"))
+    startup = shlex.quote(str(Path(__file__).resolve().parent / "startup"))
     script = f"""#!/usr/bin/env bash
+export PYTHONPATH={startup}"${{PYTHONPATH:+:$PYTHONPATH}}"
 trap 'kill $!; wait $!; exit 143' TERM
 (trap - INT QUIT; exec {real} "$@") <&0 &
 wait $!

@@ -59,7 +59,7 @@ def shipped(tmp_path_factory):
     root, plan = tmp_path_factory.mktemp("scripts"), parse_plan(PLAN, "the plan")
     layout = Layout(root / "build")
     layout.temporary.mkdir(parents=True)
-    files = scripts.skeleton(layout, "3.11") | scripts.tools(plan) | scripts.data_script(plan)
+    files = scripts.skeleton(layout, "3.11") | scripts.tools() | scripts.data_script(plan)
     files |= scripts.launchers(plan, {"fit": [("build", "make")], "score": []})
     for python, choices in {"2.7": {"installer": "pip", "python_from": "conda"}, "3.6": {}}.items():
         other = scripts.skeleton(layout, python, **choices)

@@ -95,3 +95,22 @@ def test_a_job_script_is_built_and_its_failure_is_named(project):
     assert project.build().tasks[0].value == 3
     task = project.write({"fit.py": fit.format(1)}).build().tasks[0]
     assert task.value is None and "ZeroDivisionError" in task.reason
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("quarto publish a.qmd", "only `quarto render"),
+        ("quarto render a.qmd -P k:2", "-P is not supported"),
+        ("quarto render a.qmd", "eval: false"),
+    ],
+)
+def test_quarto_refuses_what_it_cannot_keep(tmp_path, command, reason):
+    document = "---\nexecute:\n  eval: false\n---\n```{python}\nprint(1)\n```\n"
+    ran = launch(tmp_path, command, {"a.qmd": document})
+    assert ran.status and reason in ran.said
+
+
+def test_the_authors_own_start_up_file_still_runs(tmp_path):
+    files = {"lib/sitecustomize.py": "print('started')"}
+    assert launch(tmp_path, "PYTHONPATH=lib python -c pass", files).lines == ["started"]

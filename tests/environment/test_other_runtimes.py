@@ -82,6 +82,16 @@ def test_notebooks(project):
     assert "notebooks/drawn.figures/001.svg drawn" in Page(project.out / "report.html")["figures"]
 
 
+def test_a_quarto_document_gives_only_what_its_code_computes(project):
+    text = "---\ntitle: Ferns\n---\nOnce value: 9\n\n```python\nprint('value: 8')\n```\n"
+    text += "```{python}\n#| label: a\nfrom ferns import k\n```\n{{< include _more.qmd >}}\n"
+    text += "```{python}\n#| eval: false\nk = 0\n```\n"
+    text += "```{python}\nfrom IPython.display import Markdown\nMarkdown(f'value: {k}')\n```\n"
+    files = {"book/a.qmd": text, "book/_more.qmd": "```{python}\nk *= 3\n```\n"}
+    files |= {"book/ferns.py": "k = 2", "all.sh": "quarto render book/a.qmd --to pdf\n"}
+    assert project.write(files | {"rra.toml": plan_for("bash all.sh")}).build().tasks[0].value == 6
+
+
 def verify_elsewhere(project, **variables):
     moved = shutil.copytree(project.artifact, project.root / "moved here")
     done = shell(moved / "verify.sh", cwd="/", XDG_CACHE_HOME=project.root / "xdg", **variables)
@@ -118,7 +128,12 @@ def test_r_scripts_and_r_markdown(tmp_path):
     more += '[[experiment]]\nid = "knit"\ncommand = """Rscript knit.R"""\n'
     more += '[[task]]\nid = "knit"\nexperiment = "knit"\n'
     more += "extract = { file = 'report.md', pattern = 'F1 was #, and is ([\\d.]*\\d)' }\n"
+    more += '[[experiment]]\nid = "quarto"\nnotebook = "paper.qmd"\n'
+    more += '[[task]]\nid = "quarto"\nexperiment = "quarto"\n'
+    more += "extract = { pattern = 'value: (\\S+)' }\n"
     files = {
+        "paper.qmd": "value: 1\n```{r}\n#| label: fit\ncat('value:', 14 / 2)\n```\n"
+        "```{r}\n#| eval: false\ncat('value: 2')\n```\n",
         "knit.R": 'params <- list(k = 2)\nknitr::knit("report.Rmd")',
         "run.R": 'setwd("/Users/author/study")\nsource("lib.R")\ncat("value:", f(), "\\n")',
         "lib.R": 'f <- function() jsonlite::fromJSON("[3]")',
@@ -127,7 +142,20 @@ def test_r_scripts_and_r_markdown(tmp_path):
         "rra.toml": plan_for("Rscript run.R", task='experiment = "main"') + more,
     }
     results = Project(tmp_path).write(files).build()
-    assert [task.value for task in results.tasks] == [3, 8, 0.25], results.tasks
+    assert [task.value for task in results.tasks] == [3, 8, 0.25, 7], results.tasks
+
+
+def test_each_shown_figure_is_kept(project):
+    script = "import matplotlib.pyplot as plt\n"
+    script += (
+        "for k in (1, 2):\n    plt.plot([0, k])\n    lines = len(plt.gca().lines)\n    plt.show()\n"
+    )
+    script += "plt.savefig('late.png')\nprint('value:', lines)"
+    files = {"run.py": script, "rra.toml": plan_for("PYTHONPATH=. python run.py")}
+    assert project.write(files).build().tasks[0].value == 1
+    [folder, *_] = project.record.rglob("shown.figures")
+    first, second = (path.read_bytes() for path in sorted(folder.iterdir()))
+    assert first != second == (folder.parent / "late.png").read_bytes()
 
 
 def test_the_codes_own_extension_is_compiled(project, program):

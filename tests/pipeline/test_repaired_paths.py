@@ -99,3 +99,15 @@ def test_only_the_repositorys_own_branch_is_read_from_the_pinned_code(tmp_path, 
 )
 def test_only_set_up_is_switched_off(tmp_path, name, script, new):
     assert repaired(tmp_path, f"run {name}", {name: script}).text(name) == (new or script)
+
+
+def test_colabs_calls_go_through_but_give_nothing_to_compute_with(tmp_path, monkeypatch):
+    script = "from google.colab import files as f, userdata\n"
+    script += "from google.colab.patches import cv2_imshow\n"
+    script += "f.download(\n    'a.csv')\ncv2_imshow(0)\nname = userdata.get('WHO')\n"
+    text, names = repaired(tmp_path, "python a.py", {"a.py": script}).text("a.py"), {}
+    monkeypatch.setenv("WHO", "Ann")
+    exec(text, names)
+    assert names["name"] == "Ann"
+    with pytest.raises(TypeError):
+        exec(text + "for each in f.upload(): pass", {})

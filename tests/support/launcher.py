@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rra.artifact import scripts
-from rra.records.plan import Plan
 from tests.support.studies import write
 
 
@@ -30,10 +29,11 @@ class Ran:
 
 def launch(root, command, files=None, extract=None, haste=1, options=(), **variables):
     """`haste` divides the times for which an idle process is waited for."""
-    tools = scripts.tools(Plan.model_construct(experiment=()))
+    tools = scripts.tools()
     hurry = f"PATIENCE.update({{k: v / {haste} for k, v in PATIENCE.items()}})\n"
     tools["experiments/background.py"] += hurry.encode()
     write(root, tools)
+    (root / "experiments/notebooks/run-notebook").chmod(0o755)
     write(root / "src", {".keep": "", **(files or {})})
     tasks = [{"id": "value", "scale": 1, "extract": extract}] if extract else []
     write(root, {"experiments/tasks_main.json": json.dumps(tasks)})

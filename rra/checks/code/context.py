@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rra.codebase.dependencies.prose import is_readme
-from rra.codebase.filenames import PYTHON_SUFFIXES
 from rra.codebase.python.imports import ImportGraph, Reach
 from rra.codebase.python.module import Module, read_module
 from rra.codebase.python.nodes import names_in
@@ -27,6 +26,7 @@ _EXCLUDED = re.compile(
     r"|vendored|externals?|extern|site-packages|node_modules|renv|build/lib[^/]*|[^/]+\.egg-info"
     r"|deprecated|archived?|wandb)/"
 )
+_LIBRARY_FILES = 300
 _TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$")
 _TESTING = re.compile(r"(?m)^(?:import|from) (?:pytest|unittest|nose)\b|^def test_\w+\(\)|TestCase")
 # These read no command line and seed nothing, unless the code tells them to.
@@ -73,11 +73,23 @@ class CheckContext:
 
     def is_excluded(self, path: str) -> bool:
         """Tests, documentation and other people's code, on which no result rests."""
-        if _EXCLUDED.search(path):
+        if _EXCLUDED.search(path) or path.startswith(self.libraries):
             return True
         # In research code, `test` as often names the evaluation.
         is_test = _TEST.search(path) and _TESTING.search(self.code.text(path))
         return bool(is_test) or path.startswith(self._test_folders)
+
+    @cached_property
+    def libraries(self) -> tuple[str, ...]:
+        """The folders that hold a copy of a large project, with its own licence and packaging."""
+        tree = self.code.tree
+        packaged = (re.fullmatch(r"(.+/)(?:setup\.py|pyproject\.toml)", path) for path in tree)
+        return tuple(
+            folder
+            for folder in dict.fromkeys(found[1] for found in packaged if found)
+            if any(f"{folder}LICENSE{end}" in tree for end in ("", ".md", ".txt"))
+            and sum(p.startswith(folder) and p.endswith(".py") for p in tree) >= _LIBRARY_FILES
+        )
 
     @cached_property
     def _test_folders(self) -> tuple[str, ...]:
@@ -104,7 +116,7 @@ class CheckContext:
 
     @cached_property
     def modules(self) -> list[Module]:
-        paths = (path for path in self.paths if path.endswith(PYTHON_SUFFIXES))
+        paths = (path for path in self.paths if self.code.is_python(path))
         return [self.module(path) for path in paths if not (self.code.raw / path).is_symlink()]
 
     @cached_property
@@ -146,7 +158,7 @@ class CheckContext:
 
     def loaded(self, invocation: DocumentedCommand) -> list[Module]:
         paths = self.reach(invocation).files
-        return [self.module(path) for path in paths if path.endswith(PYTHON_SUFFIXES)]
+        return [self.module(path) for path in paths if self.code.is_python(path)]
 
     def is_plain(self, invocation: DocumentedCommand) -> bool:
         """Whether all that a command does with its arguments is to be seen in the code."""

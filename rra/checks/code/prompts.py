@@ -57,7 +57,11 @@ def plot_windows(context: CheckContext) -> Iterator[Finding]:
     if context.says("MPLBACKEND") or any(name.lower() in ("agg", "pdf", "svg") for name in chosen):
         return
     for module in context.modules:
-        if module.notebook or "MPLBACKEND" in module.text or module.calls(r".*\.ion"):
+        if (
+            not module.path.endswith(".py")
+            or "MPLBACKEND" in module.text
+            or module.calls(r".*\.ion")
+        ):
             continue
         has_all = re.search(r"from \S*(?:pylab|pyplot) import \*", module.text)
         shows = filter(_blocks, module.calls(f"{_SHOWS}|show" if has_all else _SHOWS))

@@ -150,7 +150,9 @@ def unseeded(context: CheckContext) -> Iterator[Finding]:
             message = "The seed comes from the clock and is not kept, so no run can be repeated."
             yield module.finding(call, "unseeded", "note", message, "Take it from a --seed flag.")
     draws = [each for each in context.calls(_DRAWS) if each[0].path in context.reached]
-    for module, call in [] if seeds else draws[:1]:
+    others = (context.code.text(path) for path in context.paths if context.code.is_r(path))
+    is_seeded = seeds or any(not module.is_read for module in context.modules)
+    for module, call in [] if is_seeded or any("seed" in text for text in others) else draws[:1]:
         message = "This draws random numbers, and nothing in the code sets a seed."
         fix = "Add a --seed flag, and publish the seeds behind the paper's numbers."
         yield module.finding(call, "unseeded", "note", message, fix)

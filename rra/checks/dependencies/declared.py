@@ -43,7 +43,7 @@ class DeclaredPackages:
         self.files = [
             each
             for each in self.all
-            if not (is_readme(each.path) or each.path.endswith(".ipynb"))
+            if not (is_readme(each.path) or each.path.endswith((".ipynb", ".qmd")))
             if not re.fullmatch(SCRIPTS, posixpath.basename(each.path))
         ]
         self.lists = [p for p in context.paths if is_pip_list(p) or is_conda_yaml(self.code, p)]

@@ -43,7 +43,7 @@ def _is_homemade(module: str) -> bool:
 
 def _is_given(imported: Import) -> bool:
     """By Python, by a notebook's kernel, or by Colab, which has a check of its own."""
-    is_kernels = imported.top == "IPython" and imported.path.endswith(".ipynb")
+    is_kernels = imported.top == "IPython" and imported.path.endswith((".ipynb", ".qmd"))
     is_pythons = is_standard(imported.top) or imported.top in named("given")
     return is_pythons or is_kernels or is_from_colab(imported)
 

@@ -5,12 +5,14 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
+from urllib.parse import unquote
 
 from rra.codebase.commands.calls import INSTALLER, TARGET_FILES, Calls
 from rra.codebase.commands.command import Command
 from rra.codebase.commands.readme import readme_commands
 from rra.codebase.commands.targets import target_commands
 from rra.codebase.dependencies.packaging_files import console_scripts
+from rra.codebase.filenames import join
 from rra.codebase.languages import NOTEBOOK_SUFFIXES, SCRIPT_SUFFIXES, language_of
 from rra.codebase.revision import Revision
 from rra.codebase.shell import SHELL_SUFFIXES
@@ -25,6 +27,10 @@ _NOT_OURS = re.compile(
     r"(?:^|/)(?:\.\w+|tests?|third[_-]?party|vendor|external|node_modules|site-packages)/"
 )
 _ENTRY = re.compile(r"(?i)main|run|train|experiment|reproduce|eval|bench|simulat|analy|demo")
+_LINK = re.compile(r"""(?m)(?:\]\(<?|^\[.+\]: *|href=["']| <)([^()<>"'#\n]+\.(?:md|rst|txt))\b""")
+_FOR_DEVELOPERS = re.compile(r"(?i)contribut|change|history|licen[cs]e|develop|requirements")
+_NO_SCRIPT = re.compile(r"(?:conftest|conf|__init__)$|test_")
+_WORKS = re.compile(r"(?m)^(?:for\b|(?!library|require|source|sys\.path)[\w.:]+\()")
 _DEEPEST = 3
 _MAY_HOLD_COMMANDS = re.compile(r"(?:^|/)[^./]+$|\.(?:md|rst|txt|ya?ml|toml|smk|nf|pbs|job|bat)$")
 
@@ -37,20 +43,32 @@ def find_commands(code: Revision) -> list[Command]:
     )
     programs = frozenset(console_scripts(code))
     found: list[Command] = []
+    linked = _linked_pages(code, paths)
     for path in paths:
         name = posixpath.basename(path)
         tool = next((tool for tool, names in TARGET_FILES.items() if name in names), None)
-        if _README.fullmatch(name):
+        if _README.fullmatch(name) or path in linked:
             found += readme_commands(code.text(path), Calls(code, path, "readme", programs))
         elif name.endswith(SHELL_SUFFIXES):
             found += _script(code.text(path), Calls(code, path, "script", programs))
         elif tool:
             found += target_commands(tool, Calls(code, path, "make", programs))
+        elif name.endswith(".qmd") and not (code.is_python(path) or code.is_r(path)):
+            continue
         elif name.endswith(NOTEBOOK_SUFFIXES):
             found += _notebook(code.text(path), Calls(code, path, "notebook", programs))
     found += _entries(code, paths, {command.script for command in found})
+    found = found or list(_plain_scripts(code, paths))
     order = ("readme", "script", "make", "notebook", "entry")
     return sorted(found, key=lambda command: order.index(command.origin))
+
+
+def _linked_pages(code: Revision, paths: list[str]) -> set[str]:
+    """The pages that the top README sends a reader to."""
+    readmes = (path for path in paths if "/" not in path and _README.fullmatch(path))
+    links = (unquote(link) for path in readmes for link in _LINK.findall(code.text(path)))
+    pages = (join(re.sub(r"^https://.*?/blob/[^/]+/", "", link).lstrip("/")) for link in links)
+    return {page for page in pages if not _FOR_DEVELOPERS.search(page)}
 
 
 def _script(text: str, reader: Calls) -> list[Command]:
@@ -82,7 +100,7 @@ def _entries(code: Revision, paths: list[str], known: set[str | None]) -> Iterat
     notes = {path: code.text(path) for path in others[:200]} if set(scripts) - known else {}
     for path in scripts:
         name = posixpath.basename(path)
-        if path in known or re.match(r"(?:conftest|conf|__init__)\.py|test_", name):
+        if path in known or _NO_SCRIPT.match(name.removesuffix(".py")):
             continue
         if INSTALLER.fullmatch(name):
             continue
@@ -94,3 +112,17 @@ def _entries(code: Revision, paths: list[str], known: set[str | None]) -> Iterat
             doubt = f"{where} gives {name} arguments that were not read" if where else ""
             line = f"{language.interpreter} {shlex.quote(path)}"
             yield Command(line, ".", path, 1, "entry", path, doubt=doubt)
+
+
+def _plain_scripts(code: Revision, paths: list[str]) -> Iterator[Command]:
+    """The last resort: scripts that no other loads, and that make a call at their top level."""
+    texts = {p: code.text(p) for p in paths if p.endswith(SCRIPT_SUFFIXES)}
+    loading = r"(?m)^\s*(?:from|import) .*|\bsource\(.*"
+    loaded = set(re.findall(r"[\w-]+", " ".join(re.findall(loading, "\n".join(texts.values())))))
+    for path, text in texts.items():
+        stem, language = posixpath.splitext(posixpath.basename(path))[0], language_of(path)
+        is_other = stem in loaded or INSTALLER.fullmatch(path) or _NO_SCRIPT.match(stem)
+        if language and not is_other and _WORKS.search(text):
+            yield Command(
+                f"{language.interpreter} {shlex.quote(path)}", ".", path, 1, "entry", path
+            )

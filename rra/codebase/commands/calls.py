@@ -1,18 +1,21 @@
 """The commands in a script or a block that run the code, and whether each can stand alone."""
 
+import posixpath
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from rra.base.record import is_inner
 from rra.codebase.commands.command import Command, Origin
-from rra.codebase.filenames import MAKEFILES, join
+from rra.codebase.commands.compiled import builds, makers_of
+from rra.codebase.filenames import JUSTFILES, MAKEFILES, join
 from rra.codebase.languages import LANGUAGES, NOTEBOOK_SUFFIXES, SCRIPT_SUFFIXES, language_of
 from rra.codebase.revision import Revision
 from rra.codebase.shell import SHELL_SUFFIXES, WRAPPERS, Step, Variables, steps_of
 
-TARGET_FILES = {"make": MAKEFILES, "just": ("justfile", "Justfile"), "dvc": ("dvc.yaml",)}
+TARGET_FILES = {"make": MAKEFILES, "just": JUSTFILES, "dvc": ("dvc.yaml",)}
 # With no options, these change nothing that a program computes.
 _WRAPPER = re.compile(
     r"^(?:(?:time|nohup|exec|xvfb-run(?: -a)?)\s+(?![\s-])"
@@ -28,9 +31,10 @@ _CHORES = {"clean", "install", "test", "lint", "docs", "html", "help", "setup", 
 INSTALLER = re.compile(
     r"(?:.*/)?(?:(?:ez_|distribute_)?setup|get[-_]pip|bootstrap[-_]buildout)\.py"
 )
+_INSTALLS = re.compile(r"make (?:install|test|check)")
 _TYPESETS = re.compile(r"latex|sphinx-build")
 _SUFFIXES = (*SCRIPT_SUFFIXES, *NOTEBOOK_SUFFIXES, *SHELL_SUFFIXES)
-_RUNNERS = {"bash", "sh", "accelerate", "jupyter", "papermill"}
+_RUNNERS = {"bash", "sh", "accelerate", "jupyter", "papermill", "quarto"}
 _RUNNERS |= {language.interpreter for language in LANGUAGES}
 _NO_EFFECT = re.compile(
     r"(?:echo|printf|date|ls|pwd|wait|sleep|true|cat|tee|hostname|nvidia-smi|chmod)\b"
@@ -45,6 +49,16 @@ _SETS_UP = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class _Build:
+    """A block that only compiles."""
+
+    text: str
+    folder: str
+    block: int
+    steps: list[Step]
+
+
 @dataclass
 class Calls:
     """Reads the scripts or blocks of one file in turn, and follows `cd` and variables."""
@@ -56,6 +70,8 @@ class Calls:
     folder: str | None = None
     variables: Variables = field(default_factory=Variables)
     unrun: str = ""  # a step of an earlier block that touches a file of the code
+    build: _Build | None = None  # the last one
+    joined: set[int] = field(default_factory=set)  # blocks that run as part of a later one
 
     @property
     def home(self) -> str:
@@ -65,6 +81,10 @@ class Calls:
         """`first` is the number of the text's first line. See `Command.whole`."""
         before, start, unrun = self.variables.copy(), self.folder, self.unrun
         steps = steps_of(text, self.variables, unroll=True)
+        if self.origin in ("readme", "script") and (
+            compiled := self._compiled(text, steps, first, before)
+        ):
+            return compiled
         found: list[Command] = []
         skipped: list[Step] = []
         is_lost = False  # something has happened that a command on its own would not have
@@ -114,6 +134,59 @@ class Calls:
         folder = (start or self.home) if moves else found[0].workdir
         whole = replace(whole, workdir=folder, parts=tuple(found))
         return [replace(each, whole=whole) if n in lossy else each for n, each in enumerate(found)]
+
+    def _compiled(
+        self, text: str, steps: list[Step], first: int, before: Variables
+    ) -> list[Command]:
+        """A block that starts a compiled program runs whole, after the block that builds it."""
+        building = [step for step in steps if builds(step)]
+        earlier = None if building else self.build
+        if not (building or earlier) or any(
+            _names([word.text for word in step.words])
+            for step in steps
+            if step.words and step.program != "make"
+        ):
+            return []
+        mover = replace(self, folder=None)
+        skipped = [s for s in steps if _SETS_UP.match(s.text) or _INSTALLS.fullmatch(s.text)]
+        for step in takewhile(lambda s: building and (s in skipped or s.program == "cd"), steps):
+            if step.program == "cd" and len(step.words) > 1:
+                mover._move(step.words[1].text)
+                skipped.append(step)
+        line = _as_block(text, skipped, before, building)
+        folder = mover.folder or self.folder or self.home
+        if building:
+            self.build = _Build(line, folder, first, building)
+        if earlier:
+            folder, building = earlier.folder, earlier.steps
+        makers = {s.number: makers_of(s, building, self.code) for s in steps if "/" in s.program}
+        starts = [s for s in steps if "/" in s.program and makers[s.number]]
+        if not starts:
+            return []
+        if earlier:
+            self.joined.add(earlier.block)
+            # The reader goes on in the same shell, unless this block's paths lead from the top.
+            path = steps[0].words[-1].text if steps[0].program == "cd" else starts[0].program
+            top = join(path).partition("/")[0]
+            is_apart = re.search(rf"\bcd (?:\./)?{re.escape(top)}\b", earlier.text)
+            if is_apart or (folder != self.home and top == folder.partition("/")[0]):
+                there = shlex.quote(posixpath.relpath(folder, self.home))
+                line = f"(cd {there}\n{earlier.text}\n)\n{line}"
+                folder = self.home
+            else:
+                line = f"{earlier.text}\n{line}"
+        else:
+            self.build = _Build(
+                _as_block(text, [*skipped, *starts], before, building), folder, 0, building
+            )
+        # Prose often says which folder to stand in, and the block does not.
+        homes = makers[starts[0].number]
+        if len(homes) == 1 and homes[0] and not re.search(r"\bcd |\bcmake | -[Cf]", line):
+            folder = homes[0]
+        base = Command("", folder, self.path, 0, self.origin, block=first, is_compiled=True)
+        parts = tuple(replace(base, line=s.text, number=s.number + first - 1) for s in starts)
+        whole = replace(parts[0], line=line, parts=parts)
+        return [replace(part, whole=whole) for part in parts]
 
     def _unpacks_download(self, step: Step) -> bool:
         names = (join(self.folder or self.home, word.text) for word in step.words[1:])
@@ -182,11 +255,16 @@ class Calls:
         return command(text, here, None) if is_call else None
 
 
-def _as_block(text: str, skipped: list[Step], before: Variables) -> str:
-    """With what earlier blocks have set, and without the steps that the engine takes."""
-    spans = {(step.words[0].start, step.words[-1].end) for step in skipped}
-    for start, end in sorted(spans, reverse=True):
-        text = f"{text[:start]}:{text[end:]}"
+def _as_block(text: str, skipped: list[Step], before: Variables, quiet: Sequence[Step] = ()) -> str:
+    """With what earlier blocks have set, and without the steps that the engine takes.
+
+    What the `quiet` steps print is no result. Their errors are still seen.
+    """
+    spans = {(step.words[0].start, step.words[-1].end, ":") for step in skipped}
+    ends = (s.words[-1].end for s in quiet if not (s.writes or s.feeds or s in skipped))
+    spans |= {(end, end, " >/dev/null") for end in ends}
+    for start, end, new in sorted(spans, reverse=True):
+        text = text[:start] + new + text[end:]
     lines = [
         f"{'export ' if name in before.exported else ''}{name}={shlex.quote(value)}"
         for name, value in before.values.items()
@@ -203,6 +281,8 @@ def _names(words: list[str]) -> list[str]:
     if program.endswith(_SUFFIXES):
         return [] if "=" in program else [program.removeprefix("./")]
     is_python = _PYTHON.fullmatch(program)
+    if program == "quarto" and rest[:1] not in (["render"], ["preview"]):
+        return []
     if not is_python and program not in _RUNNERS:
         return []
     script = next((word for word in rest if word.endswith(_SUFFIXES) and "=" not in word), None)

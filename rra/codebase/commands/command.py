@@ -36,6 +36,7 @@ class Command:
     whole: "Command | None" = None  # what must run in its place, where alone it would lose a part
     parts: "tuple[Command, ...]" = ()  # those that a block, a script or a target runs
     doubt: str = ""  # why it may not be all that the authors ran
+    is_compiled: bool = False  # it starts a program that is built first
 
     @property
     def is_notebook(self) -> bool:

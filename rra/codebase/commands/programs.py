@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from rra.codebase.commands.targets import recipes_of
-from rra.codebase.filenames import MAKEFILES, join
+from rra.codebase.filenames import JUSTFILES, MAKEFILES, join
 from rra.codebase.languages import language_of
 from rra.codebase.shell import quoted_in, steps_of
 
@@ -48,6 +48,8 @@ def _scripts(text: str, path: str) -> Iterator[str]:
     else:
         is_makefile = posixpath.basename(path) in MAKEFILES or path.endswith(".mk")
         own = [recipe.script for recipe in recipes_of(text)] if is_makefile else [text]
+        if posixpath.basename(path) in JUSTFILES:
+            own = [recipe.script for recipe in recipes_of(text, indent=" \t")]
         yield from own
         strings = [string for script in own for string in quoted_in(script)]
     yield from (string for string in strings if "python" in string or "&&" in string)

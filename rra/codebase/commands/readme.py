@@ -117,7 +117,7 @@ def readme_commands(text: str, reader: Calls) -> list[Command]:
             if not block.remark or _SHOWS.search(block.remark):
                 number, output = _output(block.lines, is_continued=False)
                 found[-1] = replace(found[-1], output=output, output_number=number)
-    return found
+    return [each for each in found if each.whole or each.block not in reader.joined]
 
 
 def _typed(block: _Block) -> str:

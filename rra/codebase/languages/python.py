@@ -15,15 +15,16 @@ from rra.records.survey import Survey
 class Python:
     interpreter = "python"
     scripts: tuple[str, ...] = (".py",)
-    notebooks: tuple[str, ...] = (".ipynb",)
+    notebooks: tuple[str, ...] = (".ipynb", ".qmd")  # the latter unless its code is R
 
-    def index(self, code: Revision, path: str) -> Module:
-        return read_module(code, path)
+    def index(self, code: Revision, path: str) -> Module | None:
+        return read_module(code, path) if code.is_python(path) else None
 
     def with_needs(
         self, survey: Survey, code: Revision, paths: Sequence[str], commands: str
     ) -> Survey:
-        kernel = ["ipykernel"] if any(path.endswith(self.notebooks) for path in paths) else []
+        notebooks = (path for path in paths if path.endswith(self.notebooks))
+        kernel = ["ipykernel"] if any(map(code.is_python, notebooks)) else []
         return replace(
             survey,
             python=_version(survey, code, paths),

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from rra.codebase.dependencies.r_versions import stated_versions
-from rra.codebase.filenames import PYTHON_SUFFIXES, R_SUFFIXES
 from rra.codebase.revision import Revision
 from rra.records.survey import Survey
 
@@ -39,13 +38,15 @@ class R:
 
 def r_packages(code: Revision, paths: Sequence[str], commands: str) -> dict[str, str | None]:
     """Empty unless the commands use R. "base" stands for R itself."""
-    scripts = [path for path in paths if path.endswith(R_SUFFIXES)]
-    shell = "\n".join([commands, *(code.text(p) for p in paths if not p.endswith(PYTHON_SUFFIXES))])
+    scripts = [path for path in paths if code.is_r(path)]
+    shell = "\n".join([commands, *(code.text(p) for p in paths if not code.is_python(p))])
     if not scripts and not re.search(r"\bRscript\b|(?:^|[\s;&])R\s+(?:-e|-f|--\w|CMD)", shell):
         return {}
     text = re.sub(r"(?m)(^|\s)#.*", "", shell)
     names = {"".join(groups) for groups in _USE.findall(text)}
-    names |= {"knitr"} if any(path.lower().endswith(".rmd") for path in scripts) else set()
+    names |= (
+        {"knitr"} if any(path.lower().endswith((".rmd", ".qmd")) for path in scripts) else set()
+    )
     description = code.text("DESCRIPTION")
     for listed in re.findall(r"(?m)^(?:Depends|Imports):((?:.*\n?)(?:[ \t].*\n?)*)", description):
         names |= set(re.findall(rf"(?:^|,)\s*({_NAME})", listed))

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from rra.extract.chunks import chunks_of
+
 _SOURCE = re.compile(r'(?<!\\)"(?:source|input)"\s*:\s*')
 _STRING = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"')
 _FOREIGN = re.compile(r"\s*%%(?!time|capture|prun)")  # a cell in another language
@@ -47,6 +49,19 @@ def notebook_code(text: str) -> str:
         sources = ["".join(_written(cell) or "") for cell in cells if cell["cell_type"] == "code"]
     except _MALFORMED:
         return ""
+    return _as_python(sources)
+
+
+def quarto_code(text: str) -> str:
+    """The Python chunks, each on its own lines. All other lines are empty."""
+    code = ""
+    for chunk in chunks_of(text):
+        if chunk.language == "python":
+            code += "\n" * (chunk.first - 1 - code.count("\n")) + _as_python([chunk.source])
+    return code + "\n"
+
+
+def _as_python(sources: list[str]) -> str:
     sources = [re.sub(r"(?m)^", "# ", each) if _FOREIGN.match(each) else each for each in sources]
     return re.sub(r"(?m)^([ \t]*)([%!](?![ =]).*|! .*)", r"\1pass  # \2", "\n".join(sources))
 

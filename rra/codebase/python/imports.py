@@ -10,7 +10,7 @@ from functools import cached_property
 
 from rra.codebase.commands.programs import started_by
 from rra.codebase.dependencies.packaging_files import console_scripts
-from rra.codebase.filenames import MAKEFILES, PYTHON_SUFFIXES, join
+from rra.codebase.filenames import JUSTFILES, MAKEFILES, join
 from rra.codebase.languages import language_of
 from rra.codebase.python.nodes import blocks
 from rra.codebase.python.syntax import UNPARSED, shared_tree
@@ -18,7 +18,7 @@ from rra.codebase.revision import Revision
 from rra.codebase.shell import SHELL_SUFFIXES
 from rra.records.plan import Experiment
 
-_SCRIPTS = (*SHELL_SUFFIXES, ".mk", *MAKEFILES)
+_SCRIPTS = (*SHELL_SUFFIXES, ".mk", *MAKEFILES, *JUSTFILES)
 _EXTENSION = re.compile(r"""Extension\(\s*(?:name\s*=\s*)?["']([\w.]+)""")
 
 
@@ -185,6 +185,7 @@ class ImportGraph:
             folders += [posixpath.dirname(script) for script in reach.files]
             # A file counts wherever it is named: in a variable, a loop or a string of R.
             names = re.findall(r"[\w./+-]+", text) + re.findall(r"""["']([^"'\n]+)["']""", text)
+            names += JUSTFILES if "just" in started.programs else ()
             paths = [join(folder, name.lstrip("/")) for name in names for folder in folders]
             for glob in re.findall(r"[\w./\[\]?-]*[*\[][\w./*?\[\]-]*\.(?:py|sh|R)\b", text):
                 paths += fnmatch.filter(self._code.tree, join(workdir, glob))
@@ -192,7 +193,7 @@ class ImportGraph:
                 if path not in self._code.tree or path in reach.files:
                     continue
                 first = "" if "." in posixpath.basename(path) else self._code.text(path)[:80]
-                if path.endswith(PYTHON_SUFFIXES) or re.match("#!.*python", first):
+                if self._code.is_python(path) or re.match("#!.*python", first):
                     entries[path] = None
                 elif path.endswith(_SCRIPTS) or language_of(path) or first.startswith("#!"):
                     reach.files.append(path)

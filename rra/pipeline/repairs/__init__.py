@@ -13,6 +13,7 @@ from rra.pipeline.repairs import (
     force_make,
     foreign_setup,
     output_folder,
+    own_target,
     own_url,
     r_folders,
     stale_command,
@@ -24,6 +25,7 @@ from rra.records.edits import CommandFix, Edit
 # Of several rules for one error, the first that applies is tried first.
 RULES: tuple[Callable[[Case], Edit | CommandFix | None], ...] = (
     force_make.repair,
+    own_target.repair,
     fixed_interpreter.in_scripts,
     fixed_interpreter.in_command,
     foreign_setup.repair,

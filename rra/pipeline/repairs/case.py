@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from rra.codebase.filenames import PYTHON_SUFFIXES
 from rra.codebase.python.imports import Reach
 from rra.codebase.revision import Revision
 from rra.records.edits import Replacement
@@ -51,7 +50,7 @@ class Case:
         return next((match[1] for match in found if match), None)
 
     def python(self) -> list[str]:
-        return [path for path in self.files if path.endswith(PYTHON_SUFFIXES)]
+        return [path for path in self.files if self.code.is_python(path)]
 
     def exists(self, path: str) -> bool:
         path = posixpath.normpath(path)
@@ -65,7 +64,8 @@ class Case:
         for path in paths:
             is_notebook = path.endswith(".ipynb")
             for shown in dict.fromkeys(self.code.text(path).split("\n")):
-                line = shown.replace("pass  # ", "", 1) if is_notebook else shown
+                has_magics = path.endswith((".ipynb", ".qmd"))
+                line = shown.replace("pass  # ", "", 1) if has_magics else shown
                 changed = re.sub(pattern, new, line)
                 if changed != line and not re.match(r"\s*#(?!!)", line):
                     if is_notebook:  # the line is a JSON string there

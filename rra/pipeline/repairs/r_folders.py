@@ -5,7 +5,6 @@ import posixpath
 import re
 from functools import partial
 
-from rra.codebase.filenames import R_SUFFIXES
 from rra.pipeline.repairs.case import Case, first_sign
 from rra.pipeline.repairs.places import ABSOLUTE, CODE_ROOT, by_ending, folders, named_files, plain
 from rra.records.edits import Edit, Replacement
@@ -91,7 +90,7 @@ def _answer(path: str, question: re.Match[str]) -> str:
 
 
 def _scripts(case: Case) -> list[str]:
-    return [path for path in case.files if path.endswith(R_SUFFIXES)]
+    return [path for path in case.files if case.code.is_r(path)]
 
 
 def _folder(path: str) -> str:

@@ -118,7 +118,7 @@ class Builder(Stage[Planned, Recipe, Built]):
 
     def give_up(self, refused: Refusals) -> Built:
         ctx, plan = self.ctx, self.given.plan
-        files = scripts.skeleton(ctx.layout, own_interpreter().minor) | scripts.tools(plan)
+        files = scripts.skeleton(ctx.layout, own_interpreter().minor) | scripts.tools()
         files["setup/01_environment.sh"] = _NO_ENVIRONMENT
         ctx.writer.put("setup", files | scripts.data_script(plan))
         outages_first = sorted(refused, key=lambda each: not each.outcome.is_outage)

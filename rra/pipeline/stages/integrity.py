@@ -132,7 +132,7 @@ def not_the_code(
     for run in (run for run in series.completed if run.traced != "none" and "model" in makers):
         read = set(run.shipped_reads)
         if looked := sorted(
-            name for name in read & answers if not name.endswith((".Rmd", ".ipynb"))
+            name for name in read & answers if not name.endswith((".Rmd", ".qmd", ".ipynb"))
         ):
             said = f"read {looked[0]}, which holds the paper's values"
         elif run.is_fully_traced or run.command.startswith("python"):

@@ -1,4 +1,4 @@
-"""Stand-ins for Slurm and for environment managers, so that the authors' scripts run whole.
+"""Stand-ins for Slurm, environment managers and Quarto, so that the authors' scripts run whole.
 
 The work is done here and now, in the study's environment. A stand-in that cannot keep a command's
 meaning fails the run.
@@ -13,6 +13,7 @@ from pathlib import Path
 _ALWAYS = (
     *("sbatch", "srun", "squeue", "scontrol"),
     *("uv", "poetry", "pipenv", "pdm", "conda", "mamba", "micromamba"),
+    "quarto",
 )
 _IDLE = ("module", "ml", "activate", "deactivate", "workon")  # also as `source activate`
 # These would reach a real cluster. Where they are absent they stay so, as scripts test for them.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from . import managers, slurm
+from . import managers, quarto, slurm
 from .calling import Call, Refusal
 
 _STAND_INS = {
@@ -13,6 +13,7 @@ _STAND_INS = {
     "srun": slurm.srun,
     "squeue": slurm.squeue,
     "scontrol": slurm.scontrol,
+    "quarto": quarto.render,
     "uv": managers.uv,
     **dict.fromkeys(("poetry", "pipenv", "pdm"), managers.project_tool),
     **dict.fromkeys(("conda", "mamba", "micromamba"), managers.conda),

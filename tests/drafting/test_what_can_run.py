@@ -1,0 +1,97 @@
+"""The commands that a draft chooses where no README gives a plain call of a script."""
+
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from rra.base.errors import RraError
+from rra.base.tree import walk
+from rra.codebase.python.imports import ImportGraph
+from rra.codebase.revision import Revision
+from rra.drafting.drafter import Drafter
+from rra.drafting.selection import Choice
+from rra.records.plan import Experiment
+from tests.support.checks import notebook
+from tests.support.studies import write
+
+BOOKS = {f"books/{name}.ipynb": notebook("print(1)") for name in "abcdefg"}
+MAKEFILE = "sim:\n\t@printf '#!/bin/sh\\necho made $$1' >sim; chmod +x sim\n"
+
+
+def code_of(folder, files):
+    write(folder, files)
+    return Revision(folder, dict.fromkeys(walk(folder), ""))
+
+
+def chosen(folder, files, command=None):
+    source = SimpleNamespace(name="study", files={})
+    drafter = Drafter(code_of(folder, files), source, None, command, Choice())
+    return [trial.route.experiment for trial in drafter.trials]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "readme",
+    [
+        "```\ngit clone x\ncd x/core\nmake\nsudo make install\n./sim 3\n```",
+        "In the folder core:\n\n    make\n    ./sim 3\n\nUsage:\n\n    ./sim [-v] <size>\n",
+        "```\ncd core && make\n```\nThen:\n```\n./sim 3\n```",
+        "```\ncd core && make\n```\nThen:\n```\n./core/sim 3\n```",
+        "Run `make -C core`, and then `core/sim 3`.",
+    ],
+)
+def test_a_program_is_built_and_then_started(tmp_path, program, readme):
+    program("make")
+    [experiment] = chosen(tmp_path, {"core/Makefile": MAKEFILE, "README.md": readme})
+    argv = ["bash", "-ec", experiment.command]
+    said = subprocess.check_output(argv, cwd=tmp_path / experiment.workdir, text=True)
+    assert said.splitlines()[-1] == "made 3"
+
+
+def test_a_program_that_nothing_builds_is_no_command(tmp_path):
+    files = {"Makefile": MAKEFILE, "README.md": "```\nmake\n./other\n```"}
+    assert [each.command for each in chosen(tmp_path, files)] == ["make"]
+
+
+@pytest.mark.parametrize(
+    ("page", "command"), [("notes/my steps.md", "python b.py"), ("CONTRIBUTING.md", "python a.py")]
+)
+def test_a_linked_page_gives_commands(tmp_path, page, command):
+    files = {"a.py": "if __name__ == '__main__': pass", "b.py": "", page: "`python b.py`"}
+    files["README.md"] = f"See [this](./{page.replace(' ', '%20')}#top)."
+    assert [each.command for each in chosen(tmp_path, files)] == [command]
+
+
+def test_scripts_that_work_at_their_top_level_are_the_last_resort(tmp_path):
+    files = dict.fromkeys(("wet.R", "dry.R"), "source('common.R')\nprint(f())")
+    files |= {"common.R": "set.seed(1)", "unused.R": "library(x)\nf <- function() 1"}
+    assert [e.command for e in chosen(tmp_path, files)] == ["Rscript dry.R", "Rscript wet.R"]
+    assert [e.command for e in chosen(tmp_path, {"main.R": ""})] == ["Rscript main.R"]
+
+
+def test_the_notebooks_that_the_readme_points_to_are_all_planned(tmp_path):
+    with pytest.raises(RraError, match="which of these"):
+        chosen(tmp_path, BOOKS | {"README.md": "We like books."})
+    assert [e.notebook for e in chosen(tmp_path, {"README.md": "Run `books`."})] == list(BOOKS)
+    named = chosen(tmp_path, {"README.md": "Open [it](books/c.ipynb)."})
+    assert [each.notebook for each in named] == ["books/c.ipynb"]
+
+
+def test_a_notebook_can_be_given_as_the_command(tmp_path):
+    assert chosen(tmp_path, BOOKS, "./books/b.ipynb")[0].notebook == "books/b.ipynb"
+    with pytest.raises(RraError, match="has no notebook"):
+        chosen(tmp_path, BOOKS, "b.ipynb")
+
+
+def test_a_quarto_document_with_code_is_a_notebook(tmp_path):
+    files = {"a.qmd": "```{r}\n1\n```", "b.qmd": "```{python}\n1\n```", "c.qmd": "Only words."}
+    assert [each.notebook for each in chosen(tmp_path, files)] == ["a.qmd", "b.qmd"]
+    [told] = chosen(tmp_path, {"README.md": "`quarto render b.qmd --to pdf`"})
+    assert told.notebook == "b.qmd"
+
+
+def test_imports_are_followed_through_a_justfile(tmp_path):
+    code = code_of(tmp_path, {"justfile": "fit:\n  python -m fit\n", "fit.py": "import six"})
+    reach = ImportGraph(code).reach(Experiment(id="main", command="just fit"))
+    assert [each.module for each in reach.outside] == ["six"]
