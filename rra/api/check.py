@@ -9,6 +9,7 @@ from rra.base.record import StrPath
 from rra.checks.all_checks import static_findings
 from rra.checks.code.context import CheckContext, DocumentedCommand
 from rra.checks.code.suppressions import apply_suppressions, read_suppressions
+from rra.checks.needs import needs_of, unread_files
 from rra.checks.paper import FoundPaper, found_paper, given_paper, paper_findings
 from rra.codebase.commands import find_commands
 from rra.codebase.revision import Revision
@@ -72,6 +73,13 @@ def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
         paper_found=paper is None and reading.paper is not None,
         files=len(context.modules) + len(context.scripts),
         commands=sum(each.origin != "entry" for each in context.invocations),
+        needs=tuple(
+            each.model_copy(update={"line": _in_file(context, each.path, each.line)[1]})
+            if each.line
+            else each
+            for each in needs_of(context)
+        ),
+        unread=tuple(unread_files(context)),
     )
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from rra.base.files import to_json
 from rra.base.printable import one_line
-from rra.cli.findings import details, summary
+from rra.cli.findings import details, opening, summary
 from rra.records.checked import Checked
 from rra.records.codes import code_table
 from rra.records.results import Finding
@@ -70,7 +70,9 @@ def github(checked: Checked, prefix: str = "") -> str:
         level = "notice" if each.severity == "note" else each.severity
         lines.append(f"::{level} {properties}::{_escaped(_text(each))}")
     # The runner also obeys `##[command]` anywhere in a line that is no command already.
-    lines += [line.replace("##[", "## [") for line in summary(checked)]
+    lines += [
+        line.replace("##[", "## [") for line in (*opening(checked, prefix), *summary(checked))
+    ]
     return "".join(f"{line}\n" for line in lines)
 
 

@@ -7,13 +7,20 @@ from pathlib import Path
 import click
 
 from rra.base.printable import one_line
-from rra.base.units import counted
+from rra.base.units import counted, listed
 from rra.cli.echo import echo
 from rra.records.checked import Checked
 from rra.records.results import SEVERITIES, Finding
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _MOST_OF_A_KIND = {"error": 10, "warning": 5, "note": 2}
+_NEEDS = {
+    "gpu": "a GPU",
+    "download": "downloads",
+    "data": "data by hand",
+    "key": "keys",
+    "git": "packages from git",
+}
 
 
 def prefix(code: str) -> str:
@@ -26,6 +33,22 @@ def prefix(code: str) -> str:
 def details(finding: Finding, *, with_fix: bool = True) -> list[str]:
     lines = [f"paper: “{finding.quote}” ({finding.paper_place})"] if finding.quote else []
     lines += [f"fix: {finding.mend}"] if finding.mend and with_fix else []
+    return list(map(one_line, lines))
+
+
+def opening(checked: Checked, prefix: str) -> list[str]:
+    """What the study needs, and what the findings do not cover."""
+    lines = []
+    for kind, title in _NEEDS.items():
+        signs = [
+            f"{each.what} ({prefix}{each.path}{f':{each.line}' if each.line else ''})"
+            for each in checked.needs
+            if each.kind == kind
+        ]
+        lines += [f"Needs {title}: {'; '.join(signs)}."] if signs else []
+    if checked.unread:
+        names = listed([prefix + path for path in checked.unread], 8)
+        lines.append(f"Not read: {names}.")
     return list(map(one_line, lines))
 
 
@@ -46,6 +69,8 @@ def summary(checked: Checked) -> list[str]:
 
 
 def print_checked(checked: Checked, prefix: str, *, show_all: bool) -> None:
+    if lines := opening(checked, prefix):
+        echo("\n".join([*lines, ""]))
     totals = Counter((each.severity, each.code) for each in checked.findings)
     seen: Counter[tuple[str, str]] = Counter()
     last_fix = None

@@ -17,6 +17,18 @@ class Silenced(Record):
     line: int = Field(description="The line of the silence.")
 
 
+NeedKind = Literal["gpu", "download", "data", "key", "git"]
+
+
+class Need(Record):
+    """Something that a reader must have besides the code and packages from an index."""
+
+    kind: NeedKind = Field(description="`data` is fetched by hand, and a `download` by the code.")
+    what: str = Field(description="What it is, in a few words.")
+    path: str = Field(description="The first file that shows it.")
+    line: int | None = Field(default=None, description="The line there.")
+
+
 class Checked(Record):
     """What reading the code, and the paper beside it, has shown."""
 
@@ -29,6 +41,8 @@ class Checked(Record):
     paper_found: bool = Field(default=False, description="Whether it was found inside the code.")
     files: int = Field(default=0, description="Python files, notebooks and scripts that were read.")
     commands: int = Field(default=0, description="Documented commands that were found.")
+    needs: tuple[Need, ...] = Field(default=(), description="What the study needs, by kind.")
+    unread: tuple[str, ...] = Field(default=(), description="Files of code that were not checked.")
 
 
 def finding(

@@ -41,7 +41,7 @@ def _names_a_device(module: Module, node: ast.expr) -> bool:
     return callee(parent) in ("to", "device")
 
 
-def _gpu_uses(module: Module) -> list[ast.expr]:
+def gpu_uses(module: Module) -> list[ast.expr]:
     named = [
         node
         for node in module.all(ast.Constant)
@@ -51,14 +51,18 @@ def _gpu_uses(module: Module) -> list[ast.expr]:
     return sorted([*named, *moved], key=lambda node: node.lineno)
 
 
+def required_gpus(module: Module) -> list[ast.expr]:
+    return [node for node in gpu_uses(module) if not _is_guarded(module, node)]
+
+
 def assumed_gpus(context: CheckContext) -> Iterator[Finding]:
     """Once for each file. Where the README speaks of a GPU, once for all."""
     if context.plan and any(each.resources.gpus for each in context.plan.experiment):
         return
     is_said = re.search(r"(?i)\bgpus?\b|\bcuda|nvidia|\b[avh]100\b|\b[rg]tx\b", context.prose)
     modules = sorted(context.modules, key=lambda module: module.path not in context.reached)
-    gpu_uses = [[(m, node) for node in _gpu_uses(m) if not _is_guarded(m, node)] for m in modules]
-    for places in filter(None, [list(chain(*gpu_uses))] if is_said else gpu_uses):
+    uses = [[(module, node) for node in required_gpus(module)] for module in modules]
+    for places in filter(None, [list(chain(*uses))] if is_said else uses):
         module, first = places[0]
         more = f", here and at {counted(len(places) - 1, 'more place')}" if places[1:] else ""
         message = f"This fails on a machine with no NVIDIA GPU{more}."
