@@ -58,12 +58,15 @@ async def _solve(recipe: Recipe) -> str:
         not re.match(r"python=|swig|just|make|cmake|pandoc|gfortran", s) for s in recipe.conda
     )
     reason = ""
-    for day in [*(cut_offs if is_dated else ()), None]:
+    tries: list[tuple[datetime.date | None, list[str]]] = [(d, []) for d in cut_offs if is_dated]
+    if recipe.date and "r-base" in specs:  # new builds of an old R go before a new R
+        tries += [(None, [bound]) for bound in r_bounds(recipe.date)]
+    for day, bounds in [*tries, (None, [])]:
         until = day and datetime.datetime.combine(day, datetime.time.max, datetime.UTC)
         try:
             records = await rattler.solve(
                 [conda_channel()],
-                specs,
+                [*specs, *bounds],
                 gateway=gateway,
                 virtual_packages=rattler.VirtualPackage.detect(),
                 exclude_newer=until,
@@ -81,6 +84,14 @@ async def _solve(recipe: Recipe) -> str:
             lines = sorted(f"{r.url}#{(r.sha256 or r.md5 or b'').hex()}\n" for r in records)
             return f"# With {as_of}; {size} bytes.\n@EXPLICIT\n{''.join(lines)}"
     raise Unsolved(f"{CONDA_CONFLICT} {', '.join(recipe.conda)}: {reason}"[:400])
+
+
+def r_bounds(date: datetime.date) -> list[str]:
+    """Up to the R of a date's year, and of the three after. A series begins each spring."""
+    years = range(max(date.year, 2016) + 1, max(date.year, 2016) + 5)
+    return [
+        f"r-base<4.{year - 2020}" if year >= 2020 else f"r-base<3.{year - 2013}" for year in years
+    ]
 
 
 def conda_packages(lock: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """R packages from git and from a CRAN snapshot, both on loopback."""
 
+import datetime
 import io
 import json
 import tarfile
@@ -9,6 +10,7 @@ import pytest
 from rra.base.tree import Hasher
 from rra.codebase.dependencies.r_sources import r_sources
 from rra.codebase.revision import Revision
+from rra.environment.conda import r_bounds
 from tests.support.git_server import GitServer
 from tests.support.package_index import Served, reply
 from tests.support.studies import plan_for, write
@@ -75,3 +77,8 @@ def test_a_fork_and_what_it_needs_from_the_snapshot_of_its_date(project, monkeyp
     environment = project.manifest()["environment"]
     assert environment["r"]["jsonlite"] == f"git+{host.url('patched')}@{commit}"
     assert "rraTiny" in environment["r"] and "r-jsonlite" not in environment["conda"]
+
+
+def test_an_r_of_the_codes_time_is_tried_before_the_newest():
+    expected = ["r-base<3.6", "r-base<4.0", "r-base<4.1", "r-base<4.2"]
+    assert r_bounds(datetime.date(2018, 7, 1)) == expected
