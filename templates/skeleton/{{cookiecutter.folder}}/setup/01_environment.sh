@@ -170,6 +170,9 @@ if grep -q '^[A-Za-z0-9]' "$LOCK"; then
 fi
 if [ -f "$SETUP/r.lock" ]; then
   "$tool" -I "$SETUP/from_source.py" "$SETUP/r.lock" r-sources >r-sources.txt
+  # Today's compilers refuse C that those of its time accepted.
+  echo 'CFLAGS += -std=gnu11 -fcommon -fpermissive' >Makevars
+  export R_MAKEVARS_USER="$work/Makevars"
   while IFS= read -r each; do
     R CMD INSTALL --no-docs --library="$ENV_ROOT/conda/lib/R/library" "$each" </dev/null
   done <r-sources.txt
