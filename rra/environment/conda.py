@@ -62,7 +62,7 @@ async def _solve(recipe: Recipe) -> str:
     if recipe.date and "r-base" in specs:  # new builds of an old R go before a new R
         tries += [(None, [bound]) for bound in r_bounds(recipe.date)]
     for day, bounds in [*tries, (None, [])]:
-        until = day and datetime.datetime.combine(day, datetime.time.max, datetime.UTC)
+        until = datetime.datetime.combine(day, datetime.time.max, datetime.UTC) if day else None
         try:
             records = await rattler.solve(
                 [conda_channel()],

@@ -20,7 +20,11 @@ def would_repeat(recipe: Recipe, failed: Recipe, error: str) -> bool:
         return not failed.conda_python and _conda_names(failed) <= conda
     if kind == "run" and _OF_R.search(error):  # neither Python nor its packages matter to R
         return recipe.date == failed.date and bool(conda)
-    return False
+    is_only_r = recipe.r_sources and not (recipe.requirements or failed.requirements)
+    return bool(kind == "setup" and is_only_r) and (recipe.date, conda) == (
+        failed.date,
+        _conda_names(failed),
+    )
 
 
 def _conda_names(recipe: Recipe) -> set[str]:

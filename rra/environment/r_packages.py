@@ -11,6 +11,8 @@ from rra.base.errors import RraError
 from rra.base.files import sha256_bytes
 from rra.base.layout import Layout
 from rra.codebase.dependencies.r_sources import field, remotes
+from rra.codebase.filenames import join
+from rra.codebase.git import git
 from rra.codebase.languages.r import BASE
 from rra.codebase.remote import GitSource
 from rra.environment import conda
@@ -79,6 +81,8 @@ class _RPackages:
                 self._add(found[1].lower())
                 return
             line = pin.line(found[1])
+            for each in _attached(pin):
+                self._add(each.lower())
         elif not conda.has(f"r-{name}") and (archive := self._from_cran(name, spec)):
             description, line = archive
         else:
@@ -116,6 +120,13 @@ class _RPackages:
         except (tarfile.TarError, KeyError, EOFError, OSError):
             raise RraError(f"{url} is no R package.", hint="Build again later.") from None
         return description, f"{package} @ {url}  # sha256 {sha256_bytes(content)}\n"
+
+
+def _attached(pin: Pin) -> list[str]:
+    """Outside CRAN, nothing makes a package declare those that it loads as it is installed."""
+    search = ("grep", "-hE", r"^(library|require)\(", pin.source.ref, "--")
+    lines = git(pin.repository.folder, *search, join(pin.source.folder, "R")).output
+    return re.findall(r"""(?m)^\w+\(["']?([A-Za-z][\w.]*)""", lines.decode(errors="replace"))
 
 
 def _get(url: str, package: str) -> bytes | None:
