@@ -48,10 +48,12 @@ class Environments:
         self.interpreters, self._mount = self._installer.interpreters, self._installer.mount
         self.installable: list[Recipe] = []
         self._unresolved: dict[str, Failed] = {}
-        self._is_index_down = False
+        self._outage: str | None = None
 
     def make(self, recipe: Recipe) -> tuple[Environment, Installed]:
         """Raises Failed."""
+        if self._outage:
+            raise Failed(self._outage, outage=True)
         python = self._installer.python(recipe)
         locks = self._conda_locks(recipe) if recipe.conda else {}
         locks[scripts.lock_name()] = self._lock(recipe, locks)
@@ -135,14 +137,14 @@ class Environments:
         return lean
 
     def files_of(self, name: str) -> list[File]:
-        """No files if the index is down: the first recipe will say so."""
+        """No files if the index is down. No recipe that is chosen so is then made."""
         from rra.execution.indexes.client import Unreachable  # slow to import
 
-        if not self._is_index_down:
+        if not self._outage:
             try:
                 return self._engine.index.client.files(name)
-            except Unreachable:
-                self._is_index_down = True
+            except Unreachable as error:
+                self._outage = f"Packages could not be fetched: {error}"
         return []
 
     def _kept(self, *key: object) -> Path:

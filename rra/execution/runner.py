@@ -55,7 +55,8 @@ class Runner:
     def limit(self, request: Request) -> float:
         """verify.sh also hashes every file, and makes the runs that its own run needs."""
         if request.kind != "verify":
-            return min(self._limit(request.experiment), request.limit or math.inf)
+            left = math.inf if request.limit is None else max(request.limit, 0.001)
+            return min(self._limit(request.experiment), left)
         return _HASHING_ALLOWANCE + sum(map(self._limit, self._involved(request)))
 
     def _involved(self, request: Request) -> list[Experiment]:

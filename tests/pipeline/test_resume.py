@@ -162,6 +162,20 @@ def test_an_interrupt_that_reaches_another_thread_ends_the_runs(project):
                 signal.pthread_kill(get_ident(), signal.SIGINT)
 
     project.write({"rra.toml": plan_for("sleep 3; echo value: 1")})
-    with pytest.raises(KeyboardInterrupt):
-        rra.build(project.code, project.out, progress=Interrupting())
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            rra.build(project.code, project.out, progress=Interrupting())
+    finally:
+        signal.signal(signal.SIGINT, before)
     assert project.ledger("scored") == []
+
+
+def test_a_budget_that_ends_as_a_run_starts_still_limits_it(project):
+    class Slow(rra.Progress):
+        def activity(self, text):
+            time.sleep(0.3 if text.startswith("main run 0") else 0)
+
+    project.write({"rra.toml": plan_for("sleep 1; echo value: 1")})
+    [task] = rra.build(project.code, project.out, budget=0.2, progress=Slow()).tasks
+    assert (task.value, task.reason_code) == (None, "over-budget")
