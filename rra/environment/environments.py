@@ -138,11 +138,11 @@ class Environments:
 
     def files_of(self, name: str) -> list[File]:
         """No files if the index is down. No recipe that is chosen so is then made."""
-        from rra.execution.indexes.client import Unreachable  # slow to import
+        from rra.execution.indexes.client import Unreachable, with_retries  # slow to import
 
         if not self._outage:
             try:
-                return self._engine.index.client.files(name)
+                return with_retries(lambda: self._engine.index.client.files(name))
             except Unreachable as error:
                 self._outage = f"Packages could not be fetched: {error}"
         return []

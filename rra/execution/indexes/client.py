@@ -1,11 +1,14 @@
 """Ask the user's indexes, with the user's logins, what files a package has."""
 
 import json
+import os
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -15,12 +18,28 @@ from rra.execution.indexes.pages import JSON_PAGE, File, name_and_version, parse
 from rra.execution.indexes.settings import Index, IndexSettings
 from rra.execution.network import without_password
 
+_Result = TypeVar("_Result")
+_RETRIES = 3  # as uv's own
+
 
 class Unreachable(Exception):
     def __init__(self, url: str, why: str, status: int = 502) -> None:
         parts = urlsplit(without_password(url))  # a path can hold a token
         super().__init__(f"{parts.scheme}://{parts.netloc} {why}")
         self.status = status
+
+
+def with_retries(fetch: Callable[[], _Result]) -> _Result:
+    """For requests that uv does not make, and so does not repeat. A body can fail too."""
+    given = os.environ.get("UV_HTTP_RETRIES", "")
+    for attempt in range(int(given) if given.isdecimal() else _RETRIES):
+        try:
+            return fetch()
+        except Unreachable as error:
+            if error.status < 500 and error.status not in (408, 429):
+                raise
+        time.sleep(2**attempt)
+    return fetch()
 
 
 def local_file(url: str) -> Path | None:

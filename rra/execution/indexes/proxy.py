@@ -23,12 +23,13 @@ from packaging.utils import canonicalize_name
 from rra.base import http
 from rra.base.files import replacing, sha256_bytes, sha256_file
 from rra.base.layout import user_cache
-from rra.execution.indexes.client import IndexClient, Unreachable, local_file
+from rra.execution.indexes.client import IndexClient, Unreachable, local_file, with_retries
 from rra.execution.indexes.pages import JSON_PAGE, File, as_html, as_json
 from rra.execution.indexes.settings import Index, conda_channel, index_at, read_settings
 from rra.execution.process import capture
 
 _TIMEOUT = 30  # seconds without an answer, as uv's own
+_CONDA_DOWNLOADS = 8  # at once. The installer asks for all its packages together
 _PASSED_BACK = ("Content-Length", "Content-Range", "Accept-Ranges")
 _UNCHANGING = {"Cache-Control": "max-age=86400, immutable"}
 
@@ -50,6 +51,7 @@ class IndexProxy(ThreadingHTTPServer):
         self.is_dated = False
         self.files_of: Callable[[str], list[File]] = client.files  # for the job at hand
         self.anonymous = client.anonymous()
+        self._downloads = threading.Semaphore(_CONDA_DOWNLOADS)
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self) -> None:
@@ -82,6 +84,27 @@ class IndexProxy(ThreadingHTTPServer):
             self.offered[key] = file
             listed.append(file | {"url": f"{self.address}/files/{key}/{quote(file['filename'])}"})
         return listed
+
+    def kept(self, sha256: str) -> Path | None:
+        """Where a file with this hash is kept, or would be."""
+        return self.store / sha256 if re.fullmatch("[0-9a-f]{64}", sha256) else None
+
+    def download(self, url: str, kept: Path, index: Index) -> None:
+        """Keep the whole file before any of it is passed on, so that a failure can be retried."""
+        try:
+            with (
+                self._downloads,
+                self.client.request(url, {}, known=index) as response,
+                replacing(kept) as unfinished,
+            ):
+                with unfinished.open("wb") as file:
+                    file.writelines(http.blocks(response))
+                if sha256_file(unfinished) != kept.name:
+                    raise _Damaged
+        except _Damaged:
+            pass  # it is then passed on as it comes, and the installer names the fault
+        except (http.CutShort, TimeoutError):
+            raise Unreachable(url, "cut a download short") from None
 
 
 def open_proxy(uv: Path) -> IndexProxy:
@@ -159,15 +182,19 @@ class _Handler(BaseHTTPRequestHandler):
         from rattler import Channel
 
         channel = index_at(Channel(conda_channel()).base_url)
-        if re.fullmatch(re.escape(channel.url) + r"\w[\w-]*/\w[\w.+!%-]*\.(conda|tar\.bz2)", url):
-            self._send_file(url, sha256, self.server.client, channel)
-        else:
+        name = r"\w[\w-]*/\w[\w.+!%-]*\.(conda|tar\.bz2)"
+        if not re.fullmatch(re.escape(channel.url) + name, url):
             self._answer(302, Location=url)
+            return
+        kept = self.server.kept(sha256)
+        if kept and not kept.is_file() and not local_file(url) and _can_keep(kept.parent):
+            with_retries(lambda: self.server.download(url, kept, channel))
+        self._send_file(url, sha256, self.server.client, channel)
 
     def _send_file(
         self, url: str, sha256: str, client: IndexClient, index: Index | None = None
     ) -> None:
-        kept = self.server.store / sha256 if re.fullmatch("[0-9a-f]{64}", sha256) else None
+        kept = self.server.kept(sha256)
         is_kept = kept and kept.is_file() and sha256_file(kept) == sha256
         if not (path := kept if is_kept else local_file(url)):
             self._relay(url, kept, client, index)
