@@ -116,13 +116,23 @@ def slurm(monkeypatch):
 
 @pytest.fixture
 def gpus(tmp_path, monkeypatch):
-    """A stand-in for nvidia-smi, which lists two."""
+    """Stand-ins for nvidia-smi, which lists two, and for the driver, whose file is returned."""
     program = tmp_path / "bin" / "nvidia-smi"
     program.parent.mkdir()
     program.write_text("#!/bin/sh\necho Model A\necho Model B\n")
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if not shutil.which("cc"):
+        _lacking("there is no C compiler")
+    library = tmp_path / "driver" / "libcuda.so.1"
+    library.parent.mkdir()
+    source = "int cuInit(int f) { return 0; } int cuDeviceGetCount(int *n) { *n = 2; return 0; }"
+    compiling = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library.with_name("libcuda.so.580")]
+    subprocess.run(compiling, input=source.encode(), check=True)
+    library.symlink_to("libcuda.so.580")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(library.parent), prepend=os.pathsep)
+    return library
 
 
 # These have fixtures of their own, and the README's command leaves them out.

@@ -37,6 +37,7 @@ def build(
     ref: str | None = None,
     timeout: str | float | None = None,
     jobs: int = 1,
+    gpus: int | None = None,
     sandbox: str = "auto",
     trust: bool = False,
     pass_env: Sequence[str] = (),
@@ -70,6 +71,7 @@ def build(
     options = Options(
         timeout=seconds(timeout, "--timeout"),
         jobs=jobs,
+        gpus=gpus,
         retry=retry,
         reason=reason,
         variants=texts(variants),

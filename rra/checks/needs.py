@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rra.base.files import is_lfs_pointer
 from rra.checks.code.context import CheckContext
-from rra.checks.code.devices import gpu_uses, required_gpus
+from rra.checks.code.devices import CUDA_ONLY, gpu_uses, required_gpus
 from rra.codebase.filenames import is_code
 from rra.codebase.python.nodes import argument, callee, string
 from rra.records.checked import Need, NeedKind
@@ -14,10 +14,6 @@ from rra.records.checked import Need, NeedKind
 _Sign = tuple[str, int | None, str]  # a file, a line, and what it shows
 
 _MOST_OF_A_KIND = 5
-_CUDA_ONLY = re.compile(
-    r"(?:flash_attn|bitsandbytes|deepspeed|vllm|triton|cupy|pycuda|cudf|cuml|apex|xformers"
-    r"|mamba_ssm|numba\.cuda|torch\.utils\.cpp_extension\.CUDAExtension)\b"
-)
 _STARTS_GPUS = r"\btorchrun\b|\bdeepspeed +-|--gres[= ]gpu|--gpus\b|CUDA_VISIBLE_DEVICES=\W?[\d$]"
 _FETCHES = {
     "from Hugging Face": r".*\.from_pretrained|huggingface_hub\.\w*download|transformers\.pipeline"
@@ -118,7 +114,7 @@ def _required_gpus(context: CheckContext) -> Iterator[_Sign]:
         for node in required_gpus(module)[:1]:
             yield module.path, node.lineno, "CUDA, with no other way"
         for name in module.imported.values():
-            if found := _CUDA_ONLY.match(name):
+            if found := CUDA_ONLY.match(name):
                 yield module.path, None, f"{found[0]}, which is for CUDA"
     for path, line, _ in _in_lines(context, [*context.readmes, *context.scripts], _STARTS_GPUS):
         yield path, line, "a command that asks for one"

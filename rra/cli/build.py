@@ -35,6 +35,7 @@ from rra.cli import options
     help="Measure another commit too, unscored.",
 )
 @click.option("--ref", metavar="REF", help="The git commit, tag or branch.")
+@click.option("--gpus", type=int, metavar="N", help="GPUs for each run, whatever the plan says.")
 @options.LIMITS
 @options.EXECUTION
 @options.AGENTS

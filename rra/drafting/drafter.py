@@ -11,17 +11,20 @@ from rra.checks.alignment import align, following
 from rra.codebase.commands import Command, find_commands
 from rra.codebase.dependencies.prose import is_readme
 from rra.codebase.languages import NOTEBOOK_SUFFIXES
+from rra.codebase.python.imports import ImportGraph
 from rra.codebase.revision import Revision
 from rra.drafting.claim import Claim, slug
+from rra.drafting.gpus import needs_gpu
 from rra.drafting.router import Router, Ways
 from rra.drafting.routes import Route, Routes, most_vouched
 from rra.drafting.selection import Choice
 from rra.drafting.sources import Claimed, claimed_by, papers_of
 from rra.drafting.trial import Trial
 from rra.drafting.trial_runs import shortened
+from rra.records.draft import Granted
 from rra.records.manifest import Source
 from rra.records.paper import Paper
-from rra.records.plan import Plan
+from rra.records.plan import Experiment, Plan
 from rra.records.results import Finding
 
 _MOST_UNCLAIMED = 5  # commands to run when no paper says which matter
@@ -47,7 +50,8 @@ class Drafter:
     ) -> None:
         self.code, self.given_paper, self._source, self._choice = code, paper, source, choice
         self.findings: list[Finding] = []
-        self.granted: dict[str, object] = {}  # keys for every experiment
+        self.granted, self.has_gpus = Granted(), False
+        self._graph = ImportGraph(code)
         self._written = find_commands(code) if not command or paper else []
         given = [_given(command, code)] if command else []
         self.routes = Routes(code, given or self._written)
@@ -175,26 +179,40 @@ class Drafter:
         if line := following(self.code, route.experiment, trial.followed):
             trial.runs_as = self.routes.altered(route, line)
 
+    def equipped(self, experiment: Experiment) -> Experiment:
+        """With what the user has allowed. Where there is no GPU, a repair moves code to the CPU."""
+        gpus = self.granted.gpus
+        if gpus is None and self.has_gpus:
+            gpus = needs_gpu(self._graph, experiment, may=False)
+        keys = self.granted.model_dump(exclude_defaults=True, exclude={"gpus"})
+        return experiment.model_copy(update=keys).with_gpus(gpus or 0)
+
+    def leaves_a_gpu_idle(self) -> bool:
+        experiments = [self.equipped(trial.route.experiment) for trial in self.trials]
+        idle = (each for each in experiments if not each.resources.gpus)
+        is_open = self.has_gpus and self.granted.gpus is None
+        return is_open and any(needs_gpu(self._graph, each, may=True) for each in idle)
+
     def trial_plan(self, *, is_hurried: bool = False) -> Plan:
         """`is_hurried`: an agent comes next, and needs no more than the start of a long run."""
         experiments = [
             shortened(trial.runs_as, trial.name).model_copy(
-                update={"needs": needs_of(trial, self.trials), **self.granted}
+                update={"needs": needs_of(trial, self.trials)}
                 | ({"timeout": "20s" if trial.route.is_guess else "2m"} if is_hurried else {})
             )
             for trial in self.trials
         ]
-        return Plan(experiment=tuple(experiments))
+        return Plan(experiment=tuple(map(self.equipped, experiments)))
 
     def full_plan(self) -> Plan:
         """The commands as they are, for trials that are scored."""
         experiments = [
             trial.runs_as.experiment.model_copy(
-                update={"id": trial.name, "needs": needs_of(trial, self.trials), **self.granted}
+                update={"id": trial.name, "needs": needs_of(trial, self.trials)}
             )
             for trial in self.trials
         ]
-        return Plan(experiment=tuple(experiments))
+        return Plan(experiment=tuple(map(self.equipped, experiments)))
 
 
 def _given(command: str, code: Revision) -> Command:

@@ -60,7 +60,7 @@ def compose(drafter: Drafter) -> Composed:
     blocks = ["\n".join(_header(drafter, links, has_tasks=bool(tasks))) + "\n"]
     for trial, count in kept.items():
         experiment = _experiment(trial, count, trials, can_vary=hoped[trial] > 1)
-        experiment = experiment.model_copy(update=drafter.granted)
+        experiment = drafter.equipped(experiment)
         above = plantext.comment(*_about(trial, count, hoped[trial]))
         blocks.append(plantext.table("experiment", experiment, above))
         if trial.forecast:

@@ -7,9 +7,11 @@ from typing import Any
 
 from rra.base.units import counted
 from rra.codebase.commands import Command, find_commands
+from rra.codebase.python.imports import ImportGraph
 from rra.codebase.revision import Revision
 from rra.drafting.cells import claims_of
 from rra.drafting.claim import Claim, slug
+from rra.drafting.gpus import needs_gpu
 from rra.drafting.routes import Route, Routes, most_vouched
 from rra.drafting.selection import Choice, choose, own_names
 from rra.drafting.trial_runs import shortened
@@ -61,12 +63,15 @@ def sketch(code: Revision, paper: Paper | None, name: str) -> Sketch:
     names = {route: slug(_naming(route), taken) for route in dict.fromkeys(needed)}
     offered = [route for route in names if route not in planned]
 
+    graph = ImportGraph(code)
     title = plantext.lines({"title": paper.title}) if paper and paper.title else []
     blocks = [[*plantext.comment(*_HEADER), *title, _SAME_SEEDS]]
-    blocks += [_experiment(route, names) for route in planned] or [_placeholder(bool(offered))]
+    blocks += [_experiment(route, names, graph) for route in planned] or [
+        _placeholder(bool(offered))
+    ]
     if offered:
         blocks.append(plantext.comment(_OTHERS))
-    blocks += [_experiment(route, names, is_open=True) for route in offered[:_MOST_OFFERED]]
+    blocks += [_experiment(route, names, graph, is_open=True) for route in offered[:_MOST_OFFERED]]
     blocks.append(_more(offered, "command"))
     blocks.append(_unusable(routes.unusable))
     only = names[planned[0]] if len(planned) == 1 and not offered else ""
@@ -90,10 +95,12 @@ def _naming(route: Route) -> list[str]:
     return [route.stem, *(route.selections or route.arguments[:2])]
 
 
-def _experiment(route: Route, names: dict[Route, str], *, is_open: bool = False) -> list[str]:
+def _experiment(
+    route: Route, names: dict[Route, str], graph: ImportGraph, *, is_open: bool = False
+) -> list[str]:
     experiment = route.experiment.model_copy(
         update={"id": names[route], "needs": tuple(names[step] for step in route.needs)}
-    )
+    ).with_gpus(needs_gpu(graph, route.experiment, may=False))
     # Run i starts from run i of what it needs, so a chain's runs are for its author to settle.
     is_chained = route.needs or any(route in other.needs for other in names)
     if len(route.seeds) > 1 and route.seeded and not is_chained:
@@ -111,6 +118,9 @@ def _experiment(route: Route, names: dict[Route, str], *, is_open: bool = False)
             "OPEN: if the paper reports several runs, add runs = N, and make the command:"
         )
         below += _as_comments(plantext.lines({"command": route.seeded}))
+    if not experiment.resources.gpus and (gpus := needs_gpu(graph, experiment, may=True)):
+        below += plantext.comment("The code can use a GPU. To give it one:")
+        below += _as_comments(plantext.lines({"resources": {"gpus": gpus}}))
     if smoke := shortened(route, experiment.id).smoke:
         below += plantext.comment("A short form, for verify.sh:")
         below += _as_comments(plantext.lines({"smoke": smoke}))

@@ -49,6 +49,7 @@ class Engine:
     secrets: Sequence[str] = ()  # the variables that such experiments may have
     refusal: RraError | None = None  # raised in place of running untrusted code with no sandbox
     closing: ExitStack = field(default_factory=ExitStack)  # its maker closes this
+    working_gpus: set[tuple[str, ...]] = field(default_factory=set)  # with their environment
     executor: Executor = field(init=False, repr=False)  # makes the runs; set by open_engine
 
     @cached_property

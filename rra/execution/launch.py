@@ -11,21 +11,24 @@ from pathlib import Path
 from typing import Literal
 
 from rra.base import shipped
+from rra.base.files import remove, write_file
 from rra.base.layout import MADE_BY_USE
 from rra.execution.disk_space import require_launcher_had_room
 from rra.execution.engine import Engine, has_text
+from rra.execution.gpus import driver
 from rra.execution.interpreter import own_interpreter
 from rra.execution.ledger import now
 from rra.execution.network import network_access
 from rra.execution.outputs import keep
 from rra.execution.reads import Reads, outside_files
-from rra.execution.request import Launch, Outcome, Request
+from rra.execution.request import NO_GPU, Launch, Outcome, Request
 from rra.execution.sandboxes.job import INSIDE, Job, Mount, Overlay, Trace
 from rra.execution.scratch import scratch_folder
 from rra.execution.trace import Opened, read_trace
-from rra.extract import require_room
+from rra.extract import last_lines, require_room
 from rra.extract.masking import mask_files
 
+_GPU_CHECK_LIMIT = 300
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _HUB_VARIABLES = (
     *("HF_ENDPOINT", "HF_HUB_DISABLE_XET"),
@@ -47,13 +50,15 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
         nullcontext(folder / "tmp") if engine.run_sandbox.remaps else scratch_folder() as temporary
     ):
         job, mounts = _job(launch, engine, folder, temporary, gpus)
+        gpu_check = _gpu_check(job, engine, mounts) if gpus else None
         job = replace(job, env={**secrets, **job.env})
         start = f"{inside(mounts['out'])}/{request.experiment.id}/{request.leaf}/stdout.log"
         trace = folder / "trace"
         if engine.traces:
             job = replace(job, trace=Trace(trace, start))
+        no_gpu = gpu_check and _gpu_fault(gpu_check, launch, engine, log)
         started, clock = now(), time.monotonic()
-        status = engine.start(job, log, launch.limit, watch=watched)
+        status = 1 if no_gpu else engine.start(job, log, launch.limit, watch=watched)
         seconds, ended = time.monotonic() - clock, now()
         if status:
             require_launcher_had_room(log, engine.layout.root)
@@ -61,6 +66,9 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
 
     keep(out, log, folder / "kept", within=folder / "out")
     mask_files(folder / "kept", map(str.strip, secrets.values()))
+    remove(folder / "kept" / NO_GPU)
+    if no_gpu:
+        write_file(folder / "kept" / NO_GPU, engine.scrub(no_gpu))
     traces: dict[Literal["ptrace", "python"], Path] = {"ptrace": trace}
     traces["python"] = mounts["trace"].host / "trace"
     how = next((how for how, path in traces.items() if has_text(path)), None)
@@ -84,11 +92,29 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
         network=job.network or not engine.run_sandbox.isolates,
         threads=launch.demand.threads,
         traced=how or "none",
+        is_on_cpu=bool(no_gpu)
+        or (how == "ptrace" and not any("/libcuda.so" in path for path in opened.read)),
         data_read=[path.removeprefix(data) for path in opened.read if path.startswith(data)],
         code_read=list(
             _of_the_copy([p for p in opened.read if not p.startswith(data)], engine, mounts)
         ),
     )
+
+
+def _gpu_check(job: Job, engine: Engine, mounts: Mapping[str, Mount]) -> Job:
+    inside = engine.run_sandbox.inside
+    argv = [f"{inside(mounts['env'])}/bin/python", "-B", f"{inside(mounts['tools'])}/gpu_check.py"]
+    return replace(job, argv=[*argv, str(len(job.gpus))], overlay=None, network=False)
+
+
+def _gpu_fault(check: Job, launch: Launch, engine: Engine, log: Path) -> str | None:
+    """Why the run would not have its GPUs. Most code then goes on without a word, on the CPU."""
+    key = launch.installed.sha256, *check.gpus
+    if key not in engine.working_gpus:
+        if engine.start(check, log, _GPU_CHECK_LIMIT, watch=[]) != 0:
+            return (last_lines(log) or ["the check did not end"])[-1]
+        engine.working_gpus.add(key)
+    return None
 
 
 def _of_the_copy(read: list[str], engine: Engine, mounts: Mapping[str, Mount]) -> Iterator[str]:
@@ -138,6 +164,10 @@ def _job(
     if experiment.network:
         env["RRA_ONLINE"] = "1"  # for the launchers of earlier releases
     env["CUDA_VISIBLE_DEVICES"] = ",".join(gpus)
+    if gpus and not engine.run_sandbox.has_image:  # Docker brings the driver itself
+        libraries, driver_files = driver()
+        env |= {"LD_LIBRARY_PATH": libraries} if libraries else {}
+        files += driver_files
     # The tracer takes these two away, once it knows that it works.
     env |= {"RRA_HOOK": inside(mounts["hook"]), "RRA_TRACE": f"{inside(mounts['trace'])}/trace"}
     if not engine.run_sandbox.isolates:  # the launchers of format 1 would link a user's large files

@@ -10,6 +10,7 @@ from rra.extract import with_seed
 from rra.records.ledger import RunEntry, RunKind
 from rra.records.plan import Experiment, Variant
 
+NO_GPU = "no-gpu.log"  # in the folder of a run that was not started, with the reason
 VALUES_DIFFER = 3  # verify.sh's status when all works but a value is not the recorded one
 
 
@@ -94,3 +95,4 @@ class Outcome:
     traced: Literal["ptrace", "python", "none"]
     data_read: list[str]
     code_read: list[str]  # of the run's copy of src/, with the files of the runs that it needs
+    is_on_cpu: bool = False  # it is known not to have used a GPU

@@ -20,7 +20,7 @@ from rra.execution.launch import output_in
 from rra.execution.ledger import Ledger
 from rra.execution.outputs import launcher_summary
 from rra.execution.reads import Reads
-from rra.execution.request import VALUES_DIFFER, Demand, Installed, Launch, Outcome, Request
+from rra.execution.request import NO_GPU, VALUES_DIFFER, Demand, Installed, Launch, Outcome, Request
 from rra.records.events import Launched, Lost
 from rra.records.ledger import RunEntry, Usage
 from rra.records.plan import Experiment, Plan
@@ -98,7 +98,7 @@ class Runner:
         if last.exit is None and self.limit(request) > last.limit:
             return None
         is_broken = request.kind == "verify" and last.exit not in (0, VALUES_DIFFER)
-        if is_broken or (last.exit != 0 and last.id in self.retry):
+        if is_broken or NO_GPU in last.outputs or (last.exit != 0 and last.id in self.retry):
             return None
         folder = self.engine.layout.root / last.folder
         is_whole = self.hasher.tree(folder) == last.outputs
@@ -280,7 +280,7 @@ class Runner:
             interruptions=done.interruptions,
             resources=Usage(
                 threads=outcome.threads,
-                gpus=self._demand(request).gpus,
+                gpus=0 if outcome.is_on_cpu else self._demand(request).gpus,
                 cpu_seconds=summary.get("cpu_seconds"),
                 peak_memory=summary.get("peak_memory"),
             ),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rra.base.files import is_lfs_pointer
 from rra.base.units import show_duration
+from rra.execution.request import NO_GPU
 from rra.extract import find_paths, hidden_crash, last_lines, with_seed
 from rra.records.fault import Fault
 from rra.records.ledger import RunEntry
@@ -52,6 +53,7 @@ _FIXES = {
 }
 RESOURCE_CODES = (
     *("timed-out", "over-budget", "out-of-memory", "out-of-disk", "killed", "machine-too-small"),
+    "gpu-unusable",
 )
 
 
@@ -75,6 +77,13 @@ def fault_of(entry: RunEntry, plan: Plan, root: Path) -> Fault | None:
     def at(name: str) -> str:
         return f"{entry.folder}/{name}"
 
+    if NO_GPU in entry.outputs:
+        reason = (
+            f"{run} was not started, since it could not use its GPU: "
+            f"{' '.join(last_lines(folder / NO_GPU))} — The packages must be built for this GPU "
+            "and driver. To run on the CPU, build with --gpus 0."
+        )
+        return Fault("gpu-unusable", reason, log=at("launcher.log"))
     left = next(iter(last_lines(folder / "background.log")), None)
     if left and entry.exit:
         reason = (

@@ -23,6 +23,7 @@ class Options:
     retry: bool = False
     reason: str | None = None  # for an amendment
     variants: tuple[str, ...] = ()  # commits to try, as EXPERIMENT=REF or REF
+    gpus: int | None = None  # for each run, whatever the plan says
     plan_only: bool = False
     requirements: str | None = None  # the user's words, for agents
     handoff: Handoff | None = None  # for `rra bench`, which alone reads it

@@ -30,6 +30,7 @@ from rra.pipeline.stage_results import (
     Targets,
     fields_of,
 )
+from rra.pipeline.stages.amendments import chosen_gpus
 from rra.pipeline.stages.freeze import freeze_all
 from rra.pipeline.stages.reproducer import unscored
 from rra.pipeline.stages.scored_runs import SCORED
@@ -37,7 +38,7 @@ from rra.records import plantext
 from rra.records.draft import Draft, DraftOptions, Granted
 from rra.records.fault import Fault
 from rra.records.ledger import Maker
-from rra.records.plan import PLACEHOLDER, Plan
+from rra.records.plan import PLACEHOLDER, Plan, Resources
 from rra.records.results import Finding
 
 if TYPE_CHECKING:  # the rules are slow to load, and a build with a plan has no use for them
@@ -87,7 +88,8 @@ def _granted(ctx: BuildContext, saved: Draft | None) -> Granted:
         return saved.granted
     earlier = saved.granted if saved else Granted()
     secrets = tuple(sorted({*earlier.secrets, *ctx.engine.secrets}))
-    return Granted(network=earlier.network or ctx.options.allow_network, secrets=secrets)
+    network = earlier.network or ctx.options.allow_network
+    return Granted(network=network, secrets=secrets, gpus=chosen_gpus(ctx))
 
 
 def _is_final(ctx: BuildContext, draft: Draft, limits: str, granted: Granted) -> bool:
@@ -156,7 +158,10 @@ def _draft(
         text = plantext.document({"experiment": [{"id": PLACEHOLDER, "command": "false"}]})
         paper, composed, unplanned = error.paper, Composed(text), (error.message, error.hint)
     else:
-        drafter.granted = granted.model_dump(exclude_defaults=True)
+        drafter.granted = granted
+        drafter.has_gpus = not ctx.engine.executor.cannot_fit(Resources(gpus=1))
+        if drafter.leaves_a_gpu_idle():
+            ctx.progress.warn("The code runs without a GPU, but can use one: add --gpus 1.")
         is_read = drafter.claims or source.paper or ctx.has_agents
         paper = drafter.claimed.paper if drafter.claimed and is_read else None
         too_slow = _run_trials(ctx, source, drafter, "person" if options.command else "rule")

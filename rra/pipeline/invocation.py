@@ -186,6 +186,7 @@ def checked(**keys: Any) -> Invocation:
             f"CODE {code!r} does not exist.", hint="Give a folder, a git URL, or a zip or tar file."
         )
     at_least("--jobs", options.jobs, 1)
+    at_least("--gpus", options.gpus or 0, 0)
     at_least("--lineage", options.lineage, 0)
     try:
         return Invocation(**keys)

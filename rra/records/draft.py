@@ -40,6 +40,7 @@ class Granted(Record):
 
     network: bool = False
     secrets: tuple[str, ...] = ()
+    gpus: int | None = None  # None: as many as the code asks for, where there are any
 
 
 class Draft(Record):

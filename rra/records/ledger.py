@@ -39,7 +39,7 @@ class Usage(Record):
     threads: int = Field(description="Threads allowed to numerical libraries.")
     cpu_seconds: float | None = Field(description="Processor time, if the launcher lived to tell.")
     peak_memory: int | None = Field(description="The largest process's peak, in bytes.")
-    gpus: int = Field(default=0, description="GPUs that it had to itself.")
+    gpus: int = Field(default=0, description="Its own GPUs; 0 if it never loaded their driver.")
 
 
 class RunEntry(Link):

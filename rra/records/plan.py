@@ -202,6 +202,10 @@ class Experiment(Record):
         beside = self.notebook and self.workdir == "."
         return posixpath.dirname(self.notebook_path) or "." if beside else self.workdir
 
+    def with_gpus(self, count: int) -> "Experiment":
+        resources = self.resources.model_copy(update={"gpus": count})
+        return self.model_copy(update={"resources": resources})
+
     @property
     def line(self) -> str:
         """What bash runs. The launcher provides run-notebook."""

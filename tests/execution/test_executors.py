@@ -10,7 +10,8 @@ import rra
 from rra.execution.executors import EXECUTORS
 from rra.execution.executors.sbatch import parameters, parse_options
 from rra.execution.executors.shares import Shares
-from rra.execution.machine import describe_machine, visible_gpus
+from rra.execution.gpus import names as gpu_names
+from rra.execution.machine import describe_machine
 from rra.execution.request import Demand
 from tests.support.studies import plan_for, write
 
@@ -116,7 +117,7 @@ def test_a_small_run_does_not_pass_a_large_one():
 def test_only_the_gpus_that_the_user_chose_count(gpus, monkeypatch, chosen, models, names):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", chosen)
     machine = describe_machine()
-    assert (list(machine.gpus), visible_gpus(machine)) == (models, names)
+    assert (list(machine.gpus), gpu_names(len(machine.gpus))) == (models, names)
 
 
 def test_runs_at_once_never_have_the_same_gpu_or_more_threads_than_cores(project, gpus):
@@ -128,7 +129,7 @@ def test_runs_at_once_never_have_the_same_gpu_or_more_threads_than_cores(project
     for run in runs:
         beside = [values[r["index"]] for r in runs if r["started"] <= run["started"] < r["ended"]]
         assert len(set(beside)) == len(beside) <= describe_machine().cores
-        assert (run["resources"]["threads"], run["resources"]["gpus"]) == (1, 1)
+        assert run["resources"]["threads"] == 1
         assert (run["executor"], run["job"], run["machine"]) == ("local", None, None)
 
 

@@ -97,7 +97,7 @@ def test_jobs_have_the_plans_resources_and_the_sandbox(project, slurm, bwrap, gp
     plan = f"""
         [[experiment]]
         id = "train"
-        command = "echo $(cat start.txt){{seed}} >model; echo gpu=$CUDA_VISIBLE_DEVICES"
+        command = "echo $(cat start.txt){{seed}} >model; head -c1 $LD_LIBRARY_PATH/libcuda.so.1"
         runs = 2
         timeout = "90s"
         resources = {{ cpus = 2, gpus = 1, memory = "300MiB" }}

@@ -12,6 +12,10 @@ from rra.codebase.python.nodes import argument, callee, names_in, string
 from rra.records.checked import finding
 from rra.records.results import Finding, Severity
 
+CUDA_ONLY = re.compile(
+    r"(?:flash_attn|bitsandbytes|deepspeed|vllm|triton|cupy|pycuda|cudf|cuml|apex|xformers"
+    r"|mamba_ssm|numba\.cuda|torch\.utils\.cpp_extension\.CUDAExtension)\b"
+)
 _ASKS = re.compile(r"(?i)cuda|gpu|device|cpu|distributed|world_size|dist_|ddp")
 _COUNT = re.compile(r"--(?:nproc[-_]per[-_]node|num[-_]gpus|num[-_]processes)[= ]+(\d+)")
 _VISIBLE = re.compile(r"""\bCUDA_VISIBLE_DEVICES=["']?(\d+(?:,\d+)*)""")

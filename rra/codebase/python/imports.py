@@ -86,7 +86,7 @@ def _by_lines(text: str, path: str) -> Iterator[Import]:
 
 class ImportGraph:
     def __init__(self, code: Revision) -> None:
-        self._code = code
+        self.code = code
         self._programs = console_scripts(code)
         self._parsed: dict[str, list[Import]] = {}
         self._folders: set[str] = set()
@@ -106,7 +106,7 @@ class ImportGraph:
     @cached_property
     def _extensions(self) -> dict[str, list[str]]:
         """By the folder of each setup.py that compiles something, the modules that it names."""
-        texts = {p: self._code.text(p) for p in self._code.tree if f"/{p}".endswith("/setup.py")}
+        texts = {p: self.code.text(p) for p in self.code.tree if f"/{p}".endswith("/setup.py")}
         return {
             posixpath.dirname(path) or ".": _EXTENSION.findall(text)
             for path, text in texts.items()
@@ -154,7 +154,7 @@ class ImportGraph:
                 continue
             seen[path] = always
             if path not in self._parsed:
-                self._parsed[path] = imports_in(self._code.text(path), path)
+                self._parsed[path] = imports_in(self.code.text(path), path)
             for found in self._parsed[path]:
                 each = replace(found, always=False) if found.always and not always else found
                 files = self._follow(each, starts, reach)
@@ -176,11 +176,11 @@ class ImportGraph:
             text, source = pending.pop()
             started = started_by(text, source)
             makefiles = (join(workdir, path) for path in started.makefiles)
-            found = next((path for path in makefiles if path in self._code.tree), None)
+            found = next((path for path in makefiles if path in self.code.tree), None)
             if found and not reach.makefile:
                 reach.makefile = found
                 reach.files.append(found)
-                pending.append((self._code.text(found), found))
+                pending.append((self.code.text(found), found))
             folders = [workdir, *(join(workdir, folder) for folder in started.folders)]
             folders += [posixpath.dirname(script) for script in reach.files]
             # A file counts wherever it is named: in a variable, a loop or a string of R.
@@ -188,16 +188,16 @@ class ImportGraph:
             names += JUSTFILES if "just" in started.programs else ()
             paths = [join(folder, name.lstrip("/")) for name in names for folder in folders]
             for glob in re.findall(r"[\w./\[\]?-]*[*\[][\w./*?\[\]-]*\.(?:py|sh|R)\b", text):
-                paths += fnmatch.filter(self._code.tree, join(workdir, glob))
+                paths += fnmatch.filter(self.code.tree, join(workdir, glob))
             for path in paths:
-                if path not in self._code.tree or path in reach.files:
+                if path not in self.code.tree or path in reach.files:
                     continue
-                first = "" if "." in posixpath.basename(path) else self._code.text(path)[:80]
-                if self._code.is_python(path) or re.match("#!.*python", first):
+                first = "" if "." in posixpath.basename(path) else self.code.text(path)[:80]
+                if self.code.is_python(path) or re.match("#!.*python", first):
                     entries[path] = None
                 elif path.endswith(_SCRIPTS) or language_of(path) or first.startswith("#!"):
                     reach.files.append(path)
-                    pending.append((self._code.text(path), path))
+                    pending.append((self.code.text(path), path))
             modules += [Import(name, "", 0, ("__main__",)) for name in started.modules if name]
             for name, target in self._programs.items():
                 if name in started.programs:
@@ -226,7 +226,7 @@ class ImportGraph:
         return files
 
     def _is_project(self, folder: str) -> bool:
-        return any(f"{folder}/{name}" in self._code.tree for name in ("setup.py", "pyproject.toml"))
+        return any(f"{folder}/{name}" in self.code.tree for name in ("setup.py", "pyproject.toml"))
 
     def _files(self, folder: str, dotted: str, names: tuple[str, ...]) -> list[str]:
         parts = dotted.split(".") if dotted else []
@@ -236,4 +236,4 @@ class ImportGraph:
             path for stem in stems for path in (f"{stem}/__init__.py", f"{stem}.py", f"{stem}.pyx")
         ]
         paths += [] if dotted else [join(folder, "__init__.py")]
-        return [path for path in paths if path in self._code.tree]
+        return [path for path in paths if path in self.code.tree]

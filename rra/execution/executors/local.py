@@ -10,8 +10,8 @@ from rra.execution.engine import Engine
 from rra.execution.executors.executor import Announce, Executor, Finished
 from rra.execution.executors.shares import Shares
 from rra.execution.executors.tickets import Tickets
+from rra.execution.gpus import names as gpu_names
 from rra.execution.launch import perform
-from rra.execution.machine import visible_gpus
 from rra.execution.outputs import move
 from rra.execution.request import Demand, Launch
 from rra.records.plan import Resources
@@ -23,7 +23,7 @@ class Local(Executor):
 
     def __init__(self, engine: Engine, options: Mapping[str, str]) -> None:
         self._engine, machine = engine, engine.machine
-        self._shares = Shares(machine.cores, machine.memory, visible_gpus(machine))
+        self._shares = Shares(machine.cores, machine.memory, gpu_names(len(machine.gpus)))
         Tickets(engine.layout).warn_of_jobs(engine.progress)
 
     def describe(self) -> str:

@@ -18,9 +18,10 @@ from rra.base.units import counted
 from rra.execution.engine import Cancelled, Engine
 from rra.execution.executors import squeue
 from rra.execution.executors.tickets import NodeReport, Ticket
+from rra.execution.gpus import names as gpu_names
 from rra.execution.indexes.settings import files_with_passwords
 from rra.execution.launch import perform
-from rra.execution.machine import describe_machine, visible_gpus
+from rra.execution.machine import describe_machine
 from rra.execution.request import Launch
 from rra.execution.sandboxes.choice import find
 from rra.execution.sandboxes.sandbox import Sandbox, SandboxSettings
@@ -76,7 +77,7 @@ def _attempt(order: Order, folder: Path, ending: threading.Event) -> NodeReport:
     launch, machine, sandbox = order.launch, describe_machine(), _sandbox(order, folder)
     engine = Engine(order.layout, sandbox, sandbox, Progress(), order.data, cancelled=ending)
     engine.traces = sandbox.can_trace(folder / "trace-probe")
-    gpus = visible_gpus(machine)[: launch.demand.gpus]
+    gpus = gpu_names(len(machine.gpus))[: launch.demand.gpus]
     if len(gpus) < launch.demand.gpus:
         needed = counted(launch.demand.gpus, "GPU")
         raise RraError(f"it needs {needed}, and the job was given {len(gpus)}")

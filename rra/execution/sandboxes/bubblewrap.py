@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rra.execution.gpus import devices
 from rra.execution.sandboxes.job import INSIDE, SYSTEM, Job, Mount, in_system, job_environment
 from rra.execution.sandboxes.wrapper import WrapperSandbox
 from rra.execution.system_packages import install_command, sudo
@@ -60,7 +61,7 @@ class Bubblewrap(WrapperSandbox):
             argv += ["--overlay-src", str(job.overlay.lower), "--overlay", str(job.overlay.upper)]
             argv += [str(job.overlay.work), f"{INSIDE}/src"]
             argv += ["--ro-bind", str(job.overlay.upper), f"{INSIDE}/upper"]
-        for device in Path("/dev").glob("nvidia*") if job.gpus else ():
+        for device in devices() if job.gpus else ():
             argv += ["--dev-bind", str(device), str(device)]
         argv += ["--share-net"] if job.network else []
         argv += ["--remount-ro", "/", "--chdir", "/tmp", "--", *job.argv]

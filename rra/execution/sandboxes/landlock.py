@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rra.execution.gpus import devices
 from rra.execution.interpreter import own_tool
 from rra.execution.sandboxes.job import SYSTEM, Job, in_system, job_environment
 from rra.execution.sandboxes.wrapper import WrapperSandbox
@@ -41,7 +42,7 @@ class Landlock(WrapperSandbox):
         ]
         given += [("write" if m.writable else "read", self.inside(m)) for m in job.mounts]
         given += [("write", job.temporary), *(("hide", p) for p in in_system(self._private))]
-        gpus = Path("/dev").glob("nvidia*") if job.gpus else ()
+        gpus = devices() if job.gpus else ()
         given += [("device", path) for path in (*_DEVICES, *gpus)]
         if job.network:
             given.append(("network", "open"))

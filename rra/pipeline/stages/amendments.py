@@ -1,4 +1,4 @@
-"""What is added to a plan from outside its text: the paper's settings, and `--variant`."""
+"""What is added to a plan from outside its text: the paper's settings, `--gpus` and `--variant`."""
 
 from collections.abc import Iterator
 
@@ -22,10 +22,22 @@ def amendments(ctx: BuildContext, given: Planned, *, follow_paper: bool) -> Iter
             yield PlanVersion(
                 plan := followed, "rule", "The scored runs follow the paper's settings"
             )
+    if (count := chosen_gpus(ctx)) is not None:
+        changed = plan.altered(experiment=[each.with_gpus(count) for each in plan.experiment])
+        if changed.sha256 != plan.sha256:
+            yield PlanVersion(plan := changed, "person", ctx.options.reason or f"--gpus {count}")
     if (varied := _with_commits(ctx, given, plan)).sha256 != plan.sha256:
         yield PlanVersion(
             varied, "person", ctx.options.reason or "--variant asks for another commit"
         )
+
+
+def chosen_gpus(ctx: BuildContext) -> int | None:
+    """Remembered, so that a build is resumed on the hardware that it began on."""
+    store = ctx.layout.record / "gpus.json"
+    if ctx.options.gpus is not None:
+        write_file(store, to_json(ctx.options.gpus))
+    return read_saved(store, int)
 
 
 def _with_commits(ctx: BuildContext, given: Planned, plan: Plan) -> Plan:

@@ -6,6 +6,8 @@ from rra.base.record import NEWEST_RULE
 from rra.pipeline.context import BuildContext
 from rra.pipeline.final_results import results_of
 from rra.pipeline.stage_results import Packaged
+from rra.records.ledger import RunEntry
+from rra.records.machine import Machine
 from rra.records.manifest import Amendment, Manifest, PaperSource, Verification
 from rra.records.turns import turns_in
 
@@ -31,7 +33,7 @@ def write_documents(ctx: BuildContext, given: Packaged, verification: Verificati
         environment=given.environment,
         attempts=tuple(given.attempts),
         machine=max(
-            (run.machine or ctx.machine for run in scored),
+            (_as_used(run.machine or ctx.machine, run) for run in scored),
             key=lambda each: len(each.gpus),
             default=ctx.machine,
         ),
@@ -51,3 +53,7 @@ def write_documents(ctx: BuildContext, given: Packaged, verification: Verificati
     files.pop(MANIFEST, None)
     manifest = manifest.model_copy(update={"files": {path: files[path] for path in sorted(files)}})
     ctx.writer.put("manifest", {MANIFEST: json_bytes(manifest)})
+
+
+def _as_used(machine: Machine, run: RunEntry) -> Machine:
+    return machine if run.resources.gpus else machine.model_copy(update={"gpus": ()})

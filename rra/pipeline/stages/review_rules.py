@@ -77,6 +77,14 @@ def _unmet_stops(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
             yield Finding(code="stop-unmet", severity="warning", message=message)
 
 
+def _unused_gpus(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    for name, series in given.scored.items():
+        on_cpu = [run for run in series.completed if not run.resources.gpus]
+        if series.experiment.resources.gpus and on_cpu:
+            message = f"{name} asks for a GPU, but run {on_cpu[0].index} ran on the CPU alone."
+            yield Finding(code="gpu-unused", severity="warning", message=message)
+
+
 def _late_edits(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
     """A rule cannot see the paper's value, so its repairs do not count."""
     tree = dict(given.pinned.source.files)
@@ -174,6 +182,7 @@ CHECKS: dict[Checkpoint, tuple[Callable[[BuildContext, Any], Iterator[Finding]],
         sensitive_changes,
         _survived_errors,
         _unmet_stops,
+        _unused_gpus,
         _changed_downloads,
         _copied_values,
         _statistics,
