@@ -72,6 +72,11 @@ def landlock(tmp_path_factory):
     return _working(["landlock"], tmp_path_factory)
 
 
+@pytest.fixture(scope="session")
+def apptainer(tmp_path_factory):
+    return _working(["apptainer"], tmp_path_factory)
+
+
 @pytest.fixture
 def landlock_alone(landlock, monkeypatch):
     """As where user namespaces are forbidden."""
@@ -137,6 +142,7 @@ def gpus(tmp_path, monkeypatch):
 
 # These have fixtures of their own, and the README's command leaves them out.
 SPECIAL = {
+    "apptainer": pytest.mark.slow,
     "bwrap": pytest.mark.slow,
     "docker": pytest.mark.server,
     "landlock_alone": pytest.mark.slow,

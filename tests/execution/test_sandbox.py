@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import shutil
 import socket
 import sys
 import tempfile
@@ -17,7 +18,9 @@ import rra
 from rra.execution.sandboxes import SANDBOXES
 from rra.execution.sandboxes.bubblewrap import bubblewrap_commands
 from rra.execution.sandboxes.choice import sandbox_class
+from rra.execution.sandboxes.job import Job
 from rra.execution.sandboxes.landlock import Landlock
+from rra.execution.sandboxes.sandbox import SandboxSettings
 from tests.support import ROOT
 from tests.support.package_index import Served, reply
 from tests.support.studies import Project, codes, plan_for, write
@@ -383,3 +386,27 @@ def test_a_failed_download_is_seen_behind_a_clients_own_error(project, isolated,
     script = f"print({before!r}); raise RuntimeError('the client has been closed')"
     project.write({"run.py": script, "rra.toml": plan_for("python run.py")})
     assert project.build().tasks[0].reason_code == code
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["bwrap", "apptainer"])
+def test_no_disk_below_a_system_folder_is_writable(tmp_path, name, request):
+    folder = tmp_path / 'a,b:c "d'  # each means something in a list of binds
+    settings = SandboxSettings(folder, folder / "probe")
+    sandbox = sandbox_class(request.getfixturevalue(name)).open(settings)
+    write(folder, {"tmp/own": ""})
+    script = 'printenv ODD; for disk; do findmnt -no VFS-OPTIONS -T "$disk" | tail -1; done'
+    disks = [each.mountpoint for each in psutil.disk_partitions(all=True)]
+    disks = ["/usr", *(disk for disk in disks if disk.startswith(("/sys/fs", "/etc/", "/usr/")))]
+    job = Job(["bash", "-c", script, "-", *disks], folder / "tmp", {"ODD": "$(a) `b` 'c"})
+    assert sandbox.run(job, folder / "log", 60, lambda: None) == 0
+    odd, *options = (folder / "log").read_text().splitlines()
+    assert (odd, {each[:2] for each in options}) == (job.env["ODD"], {"ro"})
+
+
+@pytest.mark.slow
+def test_an_apptainer_that_leaves_the_network_open_fails_its_probe(project, apptainer, monkeypatch):
+    kept = 'for each; do shift; case $each in --net*) ;; *) set -- "$@" "$each" ;; esac; done'
+    broken(project, monkeypatch, "apptainer", f'{kept}; exec {shutil.which("apptainer")} "$@"')
+    with pytest.raises(rra.RraError, match="a job can reach the network"):
+        project.standard().build(sandbox=apptainer)

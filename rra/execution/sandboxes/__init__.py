@@ -5,6 +5,7 @@ SANDBOXES = {
     "bwrap": "rra.execution.sandboxes.bubblewrap:Bubblewrap",
     "docker": "rra.execution.sandboxes.docker:Docker",
     "landlock": "rra.execution.sandboxes.landlock:Landlock",
+    "apptainer": "rra.execution.sandboxes.apptainer:Apptainer",
     "seatbelt": "rra.execution.sandboxes.seatbelt:Seatbelt",
     "none": "rra.execution.sandboxes.plain:Plain",
 }
