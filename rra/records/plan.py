@@ -23,6 +23,7 @@ from pydantic import (
 from rra.base.files import digest
 from rra.base.record import InnerPath, Name, Record, Sha256, Text, is_inner
 from rra.base.units import parse_duration, parse_size
+from rra.records.matches import Best, Reduction
 
 _MOST_RUNS = 100_000
 PLACEHOLDER = "unplanned"  # the experiment of a draft that found nothing to run
@@ -36,6 +37,10 @@ def _as_text(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
     return getattr(value, "written", str(value)) if isinstance(value, int | float) else value
+
+
+def _is_unset(value: Any) -> bool:
+    return value is None
 
 
 def _as_list(value: Any) -> Any:
@@ -228,8 +233,8 @@ class Extract(Record):
     """Where a task's number is. Exactly one of pattern, key and column."""
 
     pattern: Regex | None = Field(default=None, description="A regular expression with one group.")
-    key: Text | None = Field(default=None, description="A dotted path into JSON.")
-    column: Text | None = Field(default=None, description="A CSV column.")
+    key: Text | None = Field(default=None, description="A dotted path into a file, or a tag.")
+    column: Text | None = Field(default=None, description="A column of a table.")
     where: dict[str, Written] = Field(default={}, description="Cells that the CSV row must have.")
     stream: Literal["stdout", "stderr"] = Field(default="stdout", description="The log to read.")
     file: Text | None = Field(default=None, description="A path or glob under workdir.")
@@ -237,16 +242,33 @@ class Extract(Record):
         default=None, description="Which of several matches; a position counts from 1."
     )
     after: Text | None = Field(default=None, description="Search from this text or pattern on.")
+    best: Best | None = Field(
+        default=None, exclude_if=_is_unset, description="The match at which another is best."
+    )
+    reduce: Reduction | None = Field(
+        default=None, exclude_if=_is_unset, description="What is computed over the matches."
+    )
+    last: Count | None = Field(
+        default=None, exclude_if=_is_unset, description="For reduce: only the last N matches."
+    )
 
     @model_validator(mode="after")
     def _one_selector(self) -> Self:
         if sum(bool(selector) for selector in (self.pattern, self.key, self.column)) != 1:
             raise ValueError("give exactly one of pattern, key and column")
-        if self.pattern and (groups := re.compile(self.pattern).groups) != 1:
-            raise ValueError(
-                f"the pattern has {groups} groups; put one around the number, "
-                r"as in 'accuracy: (\S+)', and write others as (?:...)"
-            )
+        patterns = {"the pattern": self.pattern, "the pattern of best": self.best and self.best.by}
+        for name, pattern in patterns.items() if self.pattern else ():
+            if pattern and (groups := re.compile(_regex(pattern)).groups) != 1:
+                raise ValueError(
+                    f"{name} has {groups} groups; put one around the number, "
+                    r"as in 'accuracy: (\S+)', and write others as (?:...)"
+                )
+        if self.reduce and (self.best or self.pick):
+            raise ValueError("reduce uses every match, so it goes with neither best nor pick")
+        if self.best and isinstance(self.pick, int):
+            raise ValueError('with best, pick only settles a tie: "first" or "last"')
+        if self.last and not self.reduce:
+            raise ValueError('last needs reduce; for the last match alone, set pick = "last"')
         if self.where and not self.column:
             raise ValueError("where selects a CSV row, so it needs column")
         if self.file and self.stream != "stdout":

@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 from pydantic import Field
 
 from rra.base.record import Record, Sha256
+from rra.records.matches import Matches, Original
 from rra.records.usage import RoleUsage
 
 Severity = Literal["error", "warning", "note"]
@@ -81,6 +82,14 @@ class Evidence(Record):
     locator: str = Field(description="The place in the file.")
     token: str = Field(description="The number as the code wrote it, before scaling.")
     quote: str = Field(description="The output around it.")
+    among: tuple[Matches, ...] = Field(
+        default=(), exclude_if=lambda files: not files, description="For `best` and `reduce`."
+    )
+    originals: tuple[Original, ...] = Field(
+        default=(),
+        exclude_if=lambda files: not files,
+        description="Where the value is from a listing: the files that were listed.",
+    )
 
 
 class VariantResult(Record):
