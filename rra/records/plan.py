@@ -23,6 +23,7 @@ from pydantic import (
 from rra.base.files import digest
 from rra.base.record import InnerPath, Name, Record, Sha256, Text, is_inner
 from rra.base.units import parse_duration, parse_size
+from rra.records.formulas import Formulas
 from rra.records.matches import Best, Reduction
 
 _MOST_RUNS = 100_000
@@ -295,15 +296,56 @@ class Task(Record):
         default=None, ge=0, description="An absolute half-width in place of the 1% floor."
     )
     extract: Extract | None = Field(default=None, description="Where the number is.")
+    spread: Extract | None = Field(
+        default=None, exclude_if=_is_unset, description="Where the code prints its own deviation."
+    )
+    inner_runs: Annotated[StrictInt, Field(ge=2, le=_MOST_RUNS)] | None = Field(
+        default=None, exclude_if=_is_unset, description="The runs that `spread` covers."
+    )
+    formula: Text | None = Field(
+        default=None, exclude_if=_is_unset, description="Arithmetic over {task} ids and globs."
+    )
     blocked: Text | None = Field(default=None, description="Why no experiment can yield it.")
 
     @model_validator(mode="after")
     def _has_route(self) -> Self:
         if self.scale == 0:
             raise ValueError("scale = 0 would turn every result into 0")
-        if not self.blocked and not self.extract:
-            raise ValueError('a task needs extract, or blocked = "why it cannot be measured"')
+        if not (self.blocked or self.extract or self.formula):
+            raise ValueError(
+                'a task needs extract, or blocked = "why it cannot be measured", or a formula'
+            )
+        if self.formula and (self.extract or self.spread):
+            raise ValueError("a formula is computed from other tasks, so it has no extract")
+        if bool(self.spread) != bool(self.inner_runs):
+            raise ValueError("spread and inner_runs, the runs that it covers, go together")
+        if (self.formula or self.spread) and self.statistic not in ("single", "mean"):
+            raise ValueError(f"with formula or spread, the statistic cannot be {self.statistic}")
         return self
+
+    @property
+    def readings(self) -> list["Task"]:
+        """What is read from each run: its value, and then any spread, as a task of its own."""
+        if not self.spread:
+            return [self] if self.extract else []
+        return [self, Task(id=f"{self.id}:spread", scale=abs(self.scale), extract=self.spread)]
+
+
+class Claim(Record):
+    """A comparison that the paper makes."""
+
+    id: Name = Field(description="Its name in results.")
+    quote: Text | None = Field(default=None, description="The paper's words.")
+    holds: Text = Field(description="Formulas, compared: {ours} > {baseline}.")
+
+
+class Figure(Record):
+    """A figure of the paper that an experiment draws."""
+
+    id: Name = Field(description="Its name in results.")
+    number: Written | None = Field(default=None, description="Its number in the paper.")
+    experiment: str | None = Field(default=None, description="The experiment that draws it.")
+    file: Text = Field(description="A path or glob under workdir; removed before a run.")
 
 
 class Data(Record):
@@ -415,6 +457,12 @@ class Plan(Record):
     )
     experiment: tuple[Experiment, ...] = Field(min_length=1, description="The commands to run.")
     task: tuple[Task, ...] = Field(default=(), description="The numbers.")
+    claim: tuple[Claim, ...] = Field(
+        default=(), exclude_if=lambda claims: not claims, description="The comparisons."
+    )
+    figure: tuple[Figure, ...] = Field(
+        default=(), exclude_if=lambda figures: not figures, description="The figures."
+    )
     data: tuple[Data, ...] = Field(default=(), description="Files to obtain before running.")
     file: tuple[PlanFile, ...] = Field(default=(), description="Changes to the code, in order.")
     environment: Overrides = Field(default_factory=Overrides, description="Environment choices.")
@@ -432,9 +480,17 @@ class Plan(Record):
     def _tasks(self) -> dict[str, list[Task]]:
         grouped: dict[str, list[Task]] = {}
         for task in self.task:
-            if not task.blocked:
+            if not (task.blocked or task.formula):
                 grouped.setdefault(self.experiment_id(task), []).append(task)
         return grouped
+
+    @cached_property
+    def formulas(self) -> Formulas:
+        return Formulas(
+            [*self.tasks],
+            {task.id: task.formula for task in self.task if task.formula and not task.blocked},
+            {claim.id: claim.holds for claim in self.claim},
+        )
 
     @cached_property
     def sha256(self) -> str:
@@ -445,9 +501,10 @@ class Plan(Record):
         """A checked copy. `model_copy` would keep the cached hash."""
         return Plan(**{**{name: getattr(self, name) for name in Plan.model_fields}, **changes})
 
-    def experiment_id(self, task: Task) -> str:
-        """With one experiment in the plan, a task need not name it."""
-        return task.experiment or self.experiment[0].id
+    def experiment_id(self, task: Task | Figure) -> str:
+        """With one experiment in the plan, a task need not name it. A formula's means nothing."""
+        is_formula = isinstance(task, Task) and task.formula
+        return (not is_formula and task.experiment) or self.experiment[0].id
 
     def tasks_of(self, experiment: Experiment) -> list[Task]:
         return self._tasks.get(experiment.id, [])
@@ -456,9 +513,13 @@ class Plan(Record):
         return [d for d in self.data if not d.experiments or experiment.id in d.experiments]
 
     def made_by(self, experiment: Experiment) -> list[str]:
-        """What must come from the run itself: its outputs, and each file that a task reads."""
-        read = [t.extract.file for t in self.tasks_of(experiment) if t.extract and t.extract.file]
-        return sorted({*experiment.outputs, *read})
+        """What must come from the run itself: its outputs, its figures, and what a task reads."""
+        extracts = (
+            each for task in self.tasks_of(experiment) for each in (task.extract, task.spread)
+        )
+        read = [each.file for each in extracts if each and each.file]
+        drawn = [each.file for each in self.figure if self.experiment_id(each) == experiment.id]
+        return sorted({*experiment.outputs, *read, *drawn})
 
     def ancestors(self, experiment: Experiment) -> list[str]:
         """Everything that it needs, directly or not, earliest first."""

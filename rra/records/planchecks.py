@@ -2,18 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 
 from rra.base.errors import RraError
-from rra.records.plan import Plan, Task
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    choices = sorted(known)
-    close = get_close_matches(word, choices, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"known: {', '.join(choices) or 'none'}"
+from rra.base.units import suggestion as suggestion
+from rra.records.plan import Figure, Plan, Task
 
 
 def matching(patterns: Iterable[str], ids: Iterable[str]) -> list[str]:
@@ -32,6 +26,8 @@ def plan_faults(plan: Plan) -> Iterator[str]:
     ids = {
         "experiment": [experiment.id.lower() for experiment in plan.experiment],
         "task": [task.id for task in plan.task],
+        "claim": [claim.id for claim in plan.claim],
+        "figure": [figure.id for figure in plan.figure],
         "ambiguity": [ambiguity.id for ambiguity in plan.ambiguity],
     }
     for table, names in ids.items():
@@ -40,6 +36,9 @@ def plan_faults(plan: Plan) -> Iterator[str]:
     yield from _need_faults(plan)
     for task in plan.task:
         yield from (f"task {task.id!r}: {fault}" for fault in _task_faults(plan, task))
+    yield from plan.formulas.faults
+    for figure in plan.figure:
+        yield from (f"figure {figure.id!r}: {fault}" for fault in _figure_faults(plan, figure))
     for data in plan.data:
         for name in set(data.experiments) - set(plan.experiments):
             yield f"data {data.path!r}: {_unknown(plan, name)}"
@@ -79,3 +78,15 @@ def _task_faults(plan: Plan, task: Task) -> Iterator[str]:
         yield "std needs an experiment with at least 2 runs"
     elif task.extract.file and not experiment.can_write(task.extract.file):
         yield f"extract.file {task.extract.file!r} must be a path inside the code"
+    elif task.spread and task.spread.file and not experiment.can_write(task.spread.file):
+        yield f"spread.file {task.spread.file!r} must be a path inside the code"
+
+
+def _figure_faults(plan: Plan, figure: Figure) -> Iterator[str]:
+    experiment = plan.experiments.get(plan.experiment_id(figure))
+    if experiment is None:
+        yield _unknown(plan, plan.experiment_id(figure))
+    elif not figure.experiment and len(plan.experiment) > 1:
+        yield f"name its experiment, one of {', '.join(plan.experiments)}"
+    elif not experiment.can_write(figure.file):
+        yield f"file {figure.file!r} must be a path inside the code"

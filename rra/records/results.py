@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 from pydantic import Field
 
 from rra.base.record import Record, Sha256
+from rra.records.conclusions import ClaimResult, FigureResult
 from rra.records.matches import Matches, Original
 from rra.records.usage import RoleUsage
 
@@ -25,6 +26,10 @@ SHIPPED_RESULT = "shipped-result"
 
 def _is_none(value: object) -> bool:
     return value is None
+
+
+def _is_empty(value: object) -> bool:
+    return not value
 
 
 class Finding(Record):
@@ -146,6 +151,15 @@ class TaskResult(Record):
     )
     evidence: tuple[Evidence, ...] = Field(default=(), description="The source of each value.")
     variants: tuple[VariantResult, ...] = Field(default=(), description="Unscored variants.")
+    operands: tuple[str, ...] = Field(
+        default=(), exclude_if=_is_empty, description="For a formula: the tasks that it names."
+    )
+    spreads: tuple[float, ...] = Field(
+        default=(), exclude_if=_is_empty, description="The deviation that each run printed, scaled."
+    )
+    spread_evidence: tuple[Evidence, ...] = Field(
+        default=(), exclude_if=_is_empty, description="The source of each of `spreads`."
+    )
 
 
 class ExperimentResult(Record):
@@ -177,6 +191,12 @@ class Results(Record):
     verdict_rule: RuleVersion = Field(default=1, description="The rule that gave the verdicts.")
     experiments: tuple[ExperimentResult, ...] = Field(description="In the plan's order.")
     tasks: tuple[TaskResult, ...] = Field(description="In the plan's order; none is left out.")
+    claims: tuple[ClaimResult, ...] = Field(
+        default=(), exclude_if=_is_empty, description="In the plan's order."
+    )
+    figures: tuple[FigureResult, ...] = Field(
+        default=(), exclude_if=_is_empty, description="In the plan's order."
+    )
     findings: tuple[Finding, ...] = Field(default=(), description="The most severe first.")
     usage: tuple[RoleUsage, ...] = Field(default=(), description="Tokens and cost, by role.")
     stopped: str | None = Field(
