@@ -1,6 +1,7 @@
 """`check`: what an author can learn about the code in seconds, with none of it run."""
 
 import os
+from itertools import chain
 
 from rra.base.errors import RraError
 from rra.base.files import decode
@@ -14,6 +15,8 @@ from rra.checks.paper import FoundPaper, found_paper, given_paper, paper_finding
 from rra.codebase.commands import find_commands
 from rra.codebase.revision import Revision
 from rra.codebase.view import View, open_view
+from rra.drafting.sources import papers_of
+from rra.pipeline.plan_paper import has_table, paper_for
 from rra.pipeline.plan_store import PlanText
 from rra.records.checked import Checked, finding
 from rra.records.plan import Plan
@@ -47,7 +50,7 @@ def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
         reading = given_paper(view, paper)
     else:
         reading = found_paper(view) if find_paper else FoundPaper()
-    plan, findings = _plan(view.code)
+    plan, findings = _plan(view.code, reading, is_given=paper is not None)
     invocations = _invocations(view.code, plan)
     context = CheckContext(view, invocations, plan)
     findings += static_findings(context)
@@ -83,12 +86,23 @@ def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
     )
 
 
-def _plan(code: Revision) -> tuple[Plan | None, list[Finding]]:
+def _plan(
+    code: Revision, reading: FoundPaper, *, is_given: bool
+) -> tuple[Plan | None, list[Finding]]:
     if _PLAN not in code.tree:
         return None, []
     try:
         check_input_size(_PLAN, (code.raw / _PLAN).lstat().st_size)
-        return PlanText(decode(code.read(_PLAN) or b""), _PLAN, None).screened(), []
+        written = PlanText(decode(code.read(_PLAN) or b""), _PLAN, None)
+        if not (plan := written.screened()).tables:
+            return plan, []
+        if paper := reading.paper:
+            others = () if is_given else papers_of(code.raw, code.tree, [])
+            paper = paper_for(written.text, _PLAN, chain([paper], others))
+        if paper and (is_given or paper.states_settings or has_table(paper, written.text)):
+            return written.screened(paper), []
+        message = "The labels of its [[table]] were not checked, since the paper is not at hand."
+        return plan, [finding("paper-unread", "note", _PLAN, None, message, "Give --paper.")]
     except RraError as error:
         faults = (line.removeprefix(f"{_PLAN}: ") for line in error.message.split("\n"))
         fix = error.hint or "docs/plan.md describes every key."
@@ -98,8 +112,10 @@ def _plan(code: Revision) -> tuple[Plan | None, list[Finding]]:
 def _invocations(code: Revision, plan: Plan | None) -> list[DocumentedCommand]:
     found = []
     lines = code.text(_PLAN).split("\n")
-    for experiment in plan.experiment if plan else ():
-        start = (experiment.command or experiment.notebook or "").strip().split("\n")[0]
+    written = {each.id: each for each in plan.grids} if plan else {}
+    for experiment in plan.covering if plan else ():
+        source = written.get(experiment.launcher_id, experiment)
+        start = (source.command or source.notebook or "").strip().split("\n")[0]
         number = next((n for n, line in enumerate(lines, 1) if start in line), None)
         found.append(DocumentedCommand(experiment, _PLAN, number, "plan"))
     return found + [

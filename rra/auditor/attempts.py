@@ -17,6 +17,7 @@ from rra.base.units import counted, listed
 from rra.extract import with_seed
 from rra.measure.series import Observed
 from rra.records.audit import Disposition, Violation
+from rra.records.expansion.compact import cells_of
 from rra.records.fault import Fault
 from rra.records.ledger import PlanEntry, RunEntry
 from rra.records.plan import Experiment, Plan, Task
@@ -63,7 +64,9 @@ class History:
         self._orphans = sorted({path.partition("/")[0] for path in unlisted})
         self._written: Plan | None = None
         with suppress(RraError):
-            self._written = parse_plan(decode(stored.read(_PLAN) or b""), _PLAN)
+            self._written = _with_values(
+                parse_plan(decode(stored.read(_PLAN) or b""), _PLAN), stored.plan
+            )
 
     def _walk(self) -> Iterator[_Attempt]:
         """An attempt ends when the plan changes, or when one of its runs is made again."""
@@ -232,6 +235,18 @@ class History:
             "command": isinstance(superseder, PlanEntry) and superseder.maker == "rule",
         }
         return all(harmless.get(name) for name in changed)
+
+
+def _with_values(written: Plan, frozen: Plan) -> Plan:
+    """A [[table]] states no value and needs no number, so those are the frozen plan's."""
+    cells = cells_of(written).keys() & frozen.tasks.keys()
+    tasks = [
+        task.model_copy(update=frozen.tasks[task.id].model_dump(include={"reported", "location"}))
+        if task.id in cells
+        else task
+        for task in written.task
+    ]
+    return written.altered(task=tasks) if cells else written
 
 
 def _counted_with(

@@ -9,6 +9,7 @@ from rra.base.files import read_text
 from rra.records import plantext
 from rra.records.bench import Condition, Handoff, SuitePaper
 from rra.records.blocked import OPENINGS
+from rra.records.expansion.compact import flat
 from rra.records.manifest import Manifest
 from rra.records.plan import Overrides, Plan, Task
 from rra.verdict.scoring.corebench import Capsule
@@ -55,7 +56,7 @@ def _launchers(plan: Plan) -> str:
     """Commands, data and extractors. Edits, versions and reasons are the other components."""
     experiments = [each.model_copy(update={"variants": ()}) for each in plan.experiment]
     bare = plan.altered(experiment=experiments, file=(), environment=Overrides(), ambiguity=())
-    return plantext.document(bare.model_dump(mode="json", exclude_defaults=True))
+    return plantext.document(flat(bare))
 
 
 def numeric_questions(capsule: Capsule) -> dict[str, str]:

@@ -22,11 +22,12 @@ from rra.pipeline.plan_choice import choose_plan
 from rra.pipeline.stage_cache import StageCache
 from rra.pipeline.stage_results import Inputs
 from rra.pipeline.stages.intake import Intake, TaskChanges
-from rra.pipeline.stages.plan_revision import as_plan
+from rra.pipeline.stages.plan_revision import as_plan, pruned
 from rra.pipeline.stages.planner import Planner, PlanProposal, proposal_of, require_command
 from rra.pipeline.stages.reviewer import Reviewer
 from rra.pipeline.startup import open_build
 from rra.records.bench import Handoff
+from rra.records.expansion.compact import flat
 from rra.records.plan import Task
 from rra.records.printed import parse_printed
 from rra.records.results import Results
@@ -87,7 +88,7 @@ class _TrialPlanner(Planner):
     def propose(self, refused: object) -> Iterator[PlanProposal]:
         plan = self.given.asked
         if plan != self.given.plans.plan:
-            plan = as_plan(plan.model_dump(mode="json", exclude_defaults=True), prune=True)
+            plan = as_plan(pruned(flat(plan)))
         yield proposal_of(self.given, plan)
 
 

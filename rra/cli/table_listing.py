@@ -1,11 +1,11 @@
 """`rra tables`: a paper's tables as labelled cells."""
 
-import re
 from collections.abc import Sequence
 
 from rra.base.errors import RraError
 from rra.base.record import StrPath
 from rra.paper.reader import read_paper
+from rra.records.expansion.labels import numbered
 from rra.records.paper import Tables
 
 
@@ -15,8 +15,7 @@ def tables(source: StrPath, numbers: Sequence[str] = ()) -> tuple[Tables, tuple[
     known = [table.number for table in paper.tables]
     chosen = set() if numbers else set(known)
     for number in numbers:
-        wanted = re.escape(re.sub(r"(?i)^\s*table\s*", "", number).strip())
-        found = {each for each in known if re.fullmatch(f"(?i:{wanted})[a-z]?", each)}
+        found = {table.number for table in numbered(paper.tables, number)}
         if not found:
             listed = ", ".join(dict.fromkeys(known))
             raise RraError(

@@ -117,7 +117,7 @@ class Writer:
 
     def _plans(self) -> PlanStore:
         drafted = handover.drafted_plan(self.ctx, self.state, self._tasks)
-        return open_plans(self.ctx.layout, self.ctx.keeper, drafted)
+        return open_plans(self.ctx.layout, self.ctx.keeper, drafted, self.given.papers())
 
     def _lay_out(self, targets: Targets) -> None:
         """The written code is the raw source, for the tools and for every run."""

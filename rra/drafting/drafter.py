@@ -71,7 +71,7 @@ class Drafter:
         """Of the papers in the code, the first that reports something which a command can give."""
         papers: Iterable[Paper] = [self.given_paper] if self.given_paper else []
         if looks and not self.given_paper:
-            papers = papers_of(self.code.raw, self._source, self.findings)
+            papers = papers_of(self.code.raw, self._source.files, self.findings)
         found: list[Claimed] = []
         router = Router(self.routes)
         refusals: list[RraError] = []

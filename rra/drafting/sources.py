@@ -1,6 +1,6 @@
 """Where the claims come from: the paper that was given, else that in the code, else the README."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from rra.drafting.selection import ALL, Choice, choose, own_names
 from rra.drafting.shown import shown_claims
 from rra.paper.discovery import linked_paper, papers_in
 from rra.paper.reader import read_paper
-from rra.records.manifest import Source
 from rra.records.paper import Paper
 from rra.records.results import Finding
 
@@ -24,9 +23,9 @@ class Claimed:
     left_out: list[str] = field(default_factory=list)
 
 
-def papers_of(raw: Path, source: Source, findings: list[Finding]) -> Iterator[Paper]:
+def papers_of(raw: Path, files: Iterable[str], findings: list[Finding]) -> Iterator[Paper]:
     """The best paper in the code, then the README."""
-    names = papers_in(raw, source.files)
+    names = papers_in(raw, files)
     findings += linked_paper(raw, names)
     readme = [name for name in names[-1:] if name.lower().startswith("readme")]
     for name in dict.fromkeys([*names[:1], *readme]):

@@ -18,6 +18,7 @@ from rra.pipeline.plan_store import (
     PlanStore,
     PlanText,
     PlanVersion,
+    chosen_text,
     is_revised,
     kept_plan,
     open_plans,
@@ -63,8 +64,9 @@ def drafted_inputs(
     code = ctx.worktree.with_own_edits(source.raw_code())
     is_new = not saved or options != saved.wish
     if saved and not is_new and text not in (None, saved.text):  # a person's edit stands
-        inputs = _inputs(ctx, source, saved, open_plans(layout, ctx.keeper, None), DraftNotes())
-        return inputs.with_findings("drafter", _after_edits(saved, inputs.plans.plan))
+        plans = open_plans(layout, ctx.keeper, None, source.papers(saved.paper))
+        inputs = _inputs(ctx, source, saved, plans, DraftNotes())
+        return inputs.with_findings("drafter", _after_edits(saved, plans.plan))
     # Another paper or choice, once results have been seen, is an amendment like any other.
     is_chosen = saved and (is_new or source.paper not in (None, saved.paper))
     maker: Maker = "person" if is_chosen else "rule"
@@ -74,11 +76,12 @@ def drafted_inputs(
     notes, granted = DraftNotes(), _granted(ctx, saved)
     if not saved or is_new or saved.inputs != key or not _is_final(ctx, saved, limits, granted):
         if text is not None:  # an edit that would be lost stops the build before any trial
-            open_plans(layout, ctx.keeper, PlanText(text + "#", DRAFTED, None))
+            chosen_text(layout, PlanText(text + "#", DRAFTED, None))
         saved, notes = _draft(ctx, source, code, options, key, limits, granted)
         if options.command and not saved.paper:
             maker, why = "rule", "The run's labelled numbers become tasks"
-    plans = open_plans(layout, ctx.keeper, PlanText(saved.text, DRAFTED, None, maker, why))
+    drafted = PlanText(saved.text, DRAFTED, None, maker, why)
+    plans = open_plans(layout, ctx.keeper, drafted, source.papers(saved.paper))
     return _inputs(ctx, source, saved, plans, notes)
 
 
@@ -112,14 +115,14 @@ def _inputs(
         protocols=draft.protocols,
         no_command=draft.unplanned and RraError(draft.unplanned[0], hint=draft.unplanned[1]),
     )
-    source = replace(source, paper=source.paper or draft.paper)
+    source = replace(source, paper=source.paper or draft.paper or plans.paper)
     inputs = Inputs(**fields_of(source, CodeAndPaper), plans=plans, is_drafted=True, draft=notes)
     return inputs.with_findings("drafter", draft.findings)
 
 
 def _after_edits(draft: Draft, edited: Plan) -> Sequence[Finding]:
     """A reader must not take a person's choice of output for one that rules made blind."""
-    before, now = PlanText(draft.text, DRAFTED, None).parse().tasks, edited.tasks
+    before, now = PlanText(draft.text, DRAFTED, None).parse(draft.paper).tasks, edited.tasks
     changed = sum(before.get(name) != task for name, task in now.items())
     removed = len(before.keys() - now.keys())
     if not (changed or removed):
@@ -179,7 +182,8 @@ def _draft(
         **vars(composed),
     )
     # The plan goes first: if it were missing beside its draft, the last one would look edited.
-    open_plans(ctx.layout, ctx.keeper, PlanText(draft.text, DRAFTED, None)).keep(draft.text)
+    drafted = PlanText(draft.text, DRAFTED, None)
+    open_plans(ctx.layout, ctx.keeper, drafted, source.papers(paper)).keep(draft.text)
     write_file(ctx.layout.record / _FILE, to_json(draft))
     return draft, notes
 

@@ -45,6 +45,7 @@ def choose_plan(
     if not given and (saved or wants_draft or not layout.plan.is_file()):
         inputs = drafted_inputs(ctx, source, saved, options)
         return replace(inputs, user_chose_tasks=bool(options.tables or options.rows))
-    plans = open_plans(layout, ctx.keeper, given)
+    plans = open_plans(layout, ctx.keeper, given, source.papers())
     forget_draft(layout)
+    source = replace(source, paper=source.paper or plans.paper)
     return Inputs(**fields_of(source, CodeAndPaper), plans=plans)

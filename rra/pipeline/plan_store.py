@@ -1,5 +1,6 @@
 """Which plan is in force: the one given, or a person's edit of record/plan.toml."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,8 +11,10 @@ from rra.base.keeper import Keeper
 from rra.base.layout import Layout
 from rra.base.record import Record, is_inner
 from rra.base.saved import read_saved
+from rra.pipeline.plan_paper import paper_for
 from rra.pipeline.plan_secrets import refuse_keys_in_plan, refuse_keys_in_text
 from rra.records.ledger import Maker
+from rra.records.paper import Paper
 from rra.records.plan import Plan
 from rra.records.planfile import parse_plan, read_plan_text
 from rra.records.printed import parse_printed
@@ -29,8 +32,8 @@ class PlanText:
     maker: Maker = "person"
     why: str | None = None  # it differs from the last
 
-    def parse(self) -> Plan:
-        plan = parse_plan(self.text, self.name)
+    def parse(self, paper: Paper | None = None) -> Plan:
+        plan = parse_plan(self.text, self.name, paper)
         for task in plan.task:
             try:
                 if task.reported is not None:
@@ -39,10 +42,10 @@ class PlanText:
                 raise RraError(f"{self.name}: task {task.id!r}, reported: {error}.") from None
         return plan
 
-    def screened(self) -> Plan:
+    def screened(self, paper: Paper | None = None) -> Plan:
         """Parsed, and refused if it holds a key."""
         refuse_keys_in_text(self.text, self.name)
-        refuse_keys_in_plan(plan := self.parse(), self.name, self.text)
+        refuse_keys_in_plan(plan := self.parse(paper), self.name, self.text)
         return plan
 
 
@@ -74,12 +77,17 @@ class PlanVersion:
     why: str | None
 
 
-def open_plans(layout: Layout, keeper: Keeper, given: PlanText | None) -> "PlanStore":
-    chosen = _choose(layout, given)
-    return PlanStore(layout, keeper, chosen, chosen.screened(), given)
+def open_plans(
+    layout: Layout, keeper: Keeper, given: PlanText | None, papers: Iterable[Paper] = ()
+) -> "PlanStore":
+    """`papers` are those that its [[table]]s may be of, the likeliest first."""
+    chosen = chosen_text(layout, given)
+    refuse_keys_in_text(chosen.text, chosen.name)
+    paper = paper_for(chosen.text, chosen.name, papers)
+    return PlanStore(layout, keeper, chosen, chosen.screened(paper), given, paper)
 
 
-def _choose(layout: Layout, given: PlanText | None) -> PlanText:
+def chosen_text(layout: Layout, given: PlanText | None) -> PlanText:
     path, last_given = layout.plan, layout.record / _LAST_GIVEN
     if (text := kept_plan(layout)) is None:
         if given:
@@ -107,8 +115,10 @@ class PlanStore:
         chosen: PlanText,
         plan: Plan,
         given: PlanText | None = None,
+        paper: Paper | None = None,
     ) -> None:
         self.chosen, self.plan = chosen, plan
+        self.paper = paper  # that its [[table]]s were read from
         self._path, self._keeper, self._given = layout.plan, keeper, given
         self._found = read_plan_text(self._path) if self._path.is_file() else None
         self._last_given = layout.record / _LAST_GIVEN

@@ -3,7 +3,7 @@
 CodeAndPaper -> Inputs -> Targets -> Planned -> Built -> Measured -> Explained -> Packaged
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
@@ -46,6 +46,15 @@ class CodeAndPaper:
 
     def raw_code(self) -> Revision:
         return Revision(self.raw, self.pinned.source.files)
+
+    def papers(self, known: Paper | None = None) -> Iterator[Paper]:
+        """The one given, or else those in the code, which are read only when they are asked for."""
+        if paper := self.paper or known:
+            yield paper
+        else:
+            from rra.drafting.sources import papers_of
+
+            yield from papers_of(self.raw, self.pinned.source.files, [])
 
     def with_findings(self, finder: str, findings: Iterable[Finding]) -> Self:
         """They replace that finder's earlier ones."""
@@ -119,6 +128,7 @@ class Planned(Targets):
     survey: Survey
     reaches: Mapping[str, Reach]  # the code that each experiment uses
     versions: Sequence[PlanVersion] = ()  # the plan and its amendments, for the ledger
+    written_text: str = ""  # of `written_plan`
     written_plan: Plan  # without the amendments that come from outside its text
     conflicts: Mapping[str, Finding] = field(default_factory=dict)  # that an agent found, by id
 

@@ -25,6 +25,7 @@ from rra.base.record import InnerPath, Name, Record, Sha256, Text, is_inner
 from rra.base.units import parse_duration, parse_size
 from rra.records.formulas import Formulas
 from rra.records.matches import Best, Reduction
+from rra.records.shapes import Point, TableShape
 
 _MOST_RUNS = 100_000
 PLACEHOLDER = "unplanned"  # the experiment of a draft that found nothing to run
@@ -33,7 +34,7 @@ Statistic = Literal["single", "mean", "median", "min", "max", "std"]
 Section = Literal["run", "correctness", "convenience"]
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     """TOML's numbers where text is meant. The reader keeps `0.50` as it was written."""
     if isinstance(value, bool):
         return str(value).lower()
@@ -42,6 +43,10 @@ def _as_text(value: Any) -> Any:
 
 def _is_unset(value: Any) -> bool:
     return value is None
+
+
+def _is_empty(value: Any) -> bool:
+    return not value
 
 
 def _as_list(value: Any) -> Any:
@@ -82,7 +87,7 @@ _R_PACKAGE = (
     r"^([A-Za-z][A-Za-z0-9.]*(=\d[\d.-]*)?|\w[\w.-]*/[\w.-][\w./-]*(@\S+)?|git\+https?://\S+)$"
 )
 _INDEX = r"^(--find-links )?https?://[^\s@]+$"
-Written = Annotated[str, BeforeValidator(_as_text)]
+Written = Annotated[str, BeforeValidator(as_text)]
 Regex = Annotated[Text, AfterValidator(_regex)]
 Count = Annotated[StrictInt, Field(ge=1)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
@@ -169,6 +174,9 @@ class Experiment(Record):
     variants: Annotated[tuple[Variant, ...], BeforeValidator(_named_variants)] = Field(
         default=(), description="Other commands or commits, shown but not scored."
     )
+    point: Point | None = Field(
+        default=None, exclude_if=_is_unset, description="Its place, if it is one point of a grid."
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -207,6 +215,11 @@ class Experiment(Record):
         """Where its code runs. Without a workdir, a notebook runs beside itself, as in Jupyter."""
         beside = self.notebook and self.workdir == "."
         return posixpath.dirname(self.notebook_path) or "." if beside else self.workdir
+
+    @property
+    def launcher_id(self) -> str:
+        """The points of a grid share a launcher."""
+        return self.point.grid if self.point else self.id
 
     def with_gpus(self, count: int) -> "Experiment":
         resources = self.resources.model_copy(update={"gpus": count})
@@ -284,6 +297,9 @@ class Task(Record):
         description="Its name in results."
     )
     experiment: str | None = Field(default=None, description="The experiment that yields it.")
+    at: dict[Variable, Written] = Field(
+        default={}, exclude_if=_is_empty, description="Its point of the experiment's grid."
+    )
     dataset: str | None = Field(default=None, description="The dataset that it is about.")
     metric: str | None = Field(default=None, description="What it measures.")
     location: str | None = Field(default=None, description="Where the paper prints it.")
@@ -345,6 +361,9 @@ class Figure(Record):
     id: Name = Field(description="Its name in results.")
     number: Written | None = Field(default=None, description="Its number in the paper.")
     experiment: str | None = Field(default=None, description="The experiment that draws it.")
+    at: dict[Variable, Written] = Field(
+        default={}, exclude_if=_is_empty, description="Its point of the experiment's grid."
+    )
     file: Text = Field(description="A path or glob under workdir; removed before a run.")
 
 
@@ -467,10 +486,33 @@ class Plan(Record):
     file: tuple[PlanFile, ...] = Field(default=(), description="Changes to the code, in order.")
     environment: Overrides = Field(default_factory=Overrides, description="Environment choices.")
     ambiguity: tuple[Ambiguity, ...] = Field(default=(), description="Decisions on open points.")
+    grids: tuple[Experiment, ...] = Field(
+        default=(), exclude_if=_is_empty, description="As written. Their points are experiments."
+    )
+    tables: tuple[TableShape, ...] = Field(
+        default=(), exclude_if=_is_empty, description="The layout of each [[table]]'s tasks."
+    )
 
     @cached_property
     def experiments(self) -> dict[str, Experiment]:
         return {experiment.id: experiment for experiment in self.experiment}
+
+    @cached_property
+    def points(self) -> dict[str, list[Experiment]]:
+        """The experiments by their launcher: the points of a grid, or one alone."""
+        grouped: dict[str, list[Experiment]] = {}
+        for experiment in self.experiment:
+            grouped.setdefault(experiment.launcher_id, []).append(experiment)
+        return grouped
+
+    @property
+    def covering(self) -> list[Experiment]:
+        """The experiments, with just enough points of each grid to have each of its values."""
+        first: dict[object, Experiment] = {}
+        for each in self.experiment:
+            for setting in each.point.arguments if each.point else [""]:
+                first.setdefault((each.launcher_id, setting), each)
+        return list({each.id: each for each in first.values()}.values())
 
     @cached_property
     def tasks(self) -> dict[str, Task]:

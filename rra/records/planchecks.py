@@ -24,28 +24,38 @@ def matching(patterns: Iterable[str], ids: Iterable[str]) -> list[str]:
 def plan_faults(plan: Plan) -> Iterator[str]:
     """What is wrong between tables, each with its place."""
     ids = {
-        "experiment": [experiment.id.lower() for experiment in plan.experiment],
+        "table": [table.id for table in plan.tables],
         "task": [task.id for task in plan.task],
         "claim": [claim.id for claim in plan.claim],
         "figure": [figure.id for figure in plan.figure],
         "ambiguity": [ambiguity.id for ambiguity in plan.ambiguity],
     }
+    yield from experiment_faults(plan)
     for table, names in ids.items():
-        twice = (name for name, count in Counter(names).items() if count > 1)
-        yield from (f"{table} {name!r}: the id is used twice" for name in twice)
-    yield from _need_faults(plan)
+        yield from _used_twice(table, names)
     for task in plan.task:
         yield from (f"task {task.id!r}: {fault}" for fault in _task_faults(plan, task))
     yield from plan.formulas.faults
     for figure in plan.figure:
         yield from (f"figure {figure.id!r}: {fault}" for fault in _figure_faults(plan, figure))
-    for data in plan.data:
-        for name in set(data.experiments) - set(plan.experiments):
-            yield f"data {data.path!r}: {_unknown(plan, name)}"
     for ambiguity in plan.ambiguity:
         for name in set(ambiguity.tasks) - set(ids["task"]):
             advice = suggestion(name, ids["task"])
             yield f"ambiguity {ambiguity.id!r}: there is no task {name!r}; {advice}"
+
+
+def experiment_faults(plan: Plan) -> Iterator[str]:
+    """Those that are the same before and after grids are expanded."""
+    yield from _used_twice("experiment", (experiment.id.lower() for experiment in plan.experiment))
+    yield from _need_faults(plan)
+    for data in plan.data:
+        for name in (name for name in data.experiments if name not in plan.experiments):
+            yield f"data {data.path!r}: {_unknown(plan, name)}"
+
+
+def _used_twice(table: str, ids: Iterable[str]) -> Iterator[str]:
+    twice = (name for name, count in Counter(ids).items() if count > 1)
+    return (f"{table} {name!r}: the id is used twice" for name in twice)
 
 
 def _unknown(plan: Plan, name: str) -> str:

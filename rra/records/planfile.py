@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from itertools import islice
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,10 +14,15 @@ from rra.base.files import decode
 from rra.base.inputs import read_bounded
 from rra.base.limits import check_task_count
 from rra.base.record import Record, refuse_newer
+from rra.records.expansion.expand import expanded
+from rra.records.expansion.variables import PlanFault
+from rra.records.paper import Paper
 from rra.records.plan import Plan
 from rra.records.planchecks import plan_faults, suggestion
+from rra.records.written import WrittenPlan
 
 _SEE = "docs/plan.md describes every key."
+_MOST_FAULTS = 20
 
 
 class _Float(float):
@@ -60,17 +66,21 @@ def read_toml(text: str, name: str) -> dict[str, Any]:
         raise RraError(f"{name} is not valid TOML: {error}.", hint=hint) from None
 
 
-def parse_plan(text: str, name: str) -> Plan:
+def parse_plan(text: str, name: str, paper: Paper | None = None) -> Plan:
+    """Expanded. Without the paper, the tasks of a [[table]] have no reported value."""
     document = read_toml(text, name)
     refuse_newer(document, name)
     check_task_count(name, document.get("task"))
     try:
+        document = expanded(WrittenPlan.model_validate(document), paper)
         plan = Plan.model_validate(document)
-        faults = list(plan_faults(plan))
+        faults = list(islice(plan_faults(plan), _MOST_FAULTS))
+    except PlanFault as fault:
+        faults = list(fault.args)
     except ValidationError as error:
         faults = _explain(error.errors(), document)
     if faults:
-        raise RraError("\n".join(f"{name}: {fault}" for fault in faults[:20]), hint=_SEE)
+        raise RraError("\n".join(f"{name}: {fault}" for fault in faults[:_MOST_FAULTS]), hint=_SEE)
     return plan
 
 
@@ -88,8 +98,8 @@ def _locate(error: ErrorDetails, document: dict[str, Any]) -> tuple[str, type[Re
     """The place in the user's words, and the table that holds the offending key."""
     words: list[str] = []
     node: Any = document
-    owner: type[Record] = Plan
-    model: type[Record] | None = Plan
+    owner: type[Record] = WrittenPlan
+    model: type[Record] | None = WrittenPlan
     for step in error["loc"]:
         if isinstance(step, int) and isinstance(node, list):
             node = node[step]
@@ -120,7 +130,7 @@ def _message(error: ErrorDetails, owner: type[Record]) -> str:
             return f"this key is required. {field.description if field else ''}"
         case "value_error":
             return str(error["ctx"]["error"])
-        case "tuple_type" if isinstance(error["input"], dict) and owner is Plan:
+        case "tuple_type" if isinstance(error["input"], dict) and owner is WrittenPlan:
             return f"write [[{key}]], with double brackets"
         case "tuple_type":
             return f"must be a list, not {error['input']!r}"

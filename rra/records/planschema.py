@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from rra.records.plan import Plan, _as_list, _as_text, _named_variants
+from rra.records.plan import _as_list, _named_variants, as_text
+from rra.records.written import WrittenPlan
 
 Schema = dict[str, Any]
 
@@ -22,7 +23,7 @@ class _AsWritten(Untitled):
 
     def function_before_schema(self, schema: Any) -> Schema:
         full, reader = super().function_before_schema(schema), schema["function"]["function"]
-        if reader is _as_text:
+        if reader is as_text:
             return full | {"type": ["string", "number", "boolean"]}
         if reader is _as_list:
             return {"anyOf": [full["items"], full]}
@@ -43,7 +44,7 @@ class _AsWritten(Untitled):
 
 
 def plan_schema() -> Schema:
-    schema = Plan.model_json_schema(schema_generator=_AsWritten)
+    schema: Schema = WrittenPlan.model_json_schema(schema_generator=_AsWritten) | {"title": "Plan"}
     tables = schema["$defs"]
     del tables["Variant"]["required"]  # its place in the list gives it an id
     flat: Schema = _flattened(schema, tables)

@@ -1,6 +1,7 @@
 """The Planner for an agent: a route or a reason for every task, and a side in every conflict."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
@@ -14,12 +15,13 @@ from rra.codebase.revision import Revision
 from rra.pipeline.stage_agents.base import EDITING, READING, Answer, StageAgent, refuse
 from rra.pipeline.stage_results import Planned
 from rra.pipeline.stages.plan_permissions import forbidden_changes
-from rra.pipeline.stages.plan_revision import as_plan, revised
+from rra.pipeline.stages.plan_revision import as_plan, pruned, revised
 from rra.pipeline.stages.planner import Planner, PlanProposal, proposal_of
 from rra.pipeline.tools import Workbench
 from rra.pipeline.tools.outputs import telling_runs
 from rra.records import plantext
 from rra.records.blocked import blocked_by
+from rra.records.expansion.compact import Tables, compact
 from rra.records.plan import Plan, Task
 from rra.records.planchecks import matching
 
@@ -44,6 +46,10 @@ class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
     def _plan(self) -> Plan:
         plan = self.given.written_plan
         return plan.altered(task=[self.given.with_protocol(task) for task in plan.task])
+
+    @cached_property
+    def _written(self) -> Tables:
+        return compact(self._plan, self.given.written_text, self.given.paper)
 
     def _unrouted(self, plan: Plan) -> list[Task]:
         """Blocked by a rule or by Intake, which is no reason."""
@@ -77,7 +83,7 @@ class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
 
     def facts(self) -> dict[str, Any]:
         given, plan = self.given, self._plan
-        tables = plan.model_dump(mode="json", exclude_defaults=True, exclude={"file"})
+        tables = {name: deepcopy(each) for name, each in self._written.items() if name != "file"}
         unrouted = {task.id for task in self._unrouted(plan)}
         for task in tables.get("task", ()):
             if task["id"] in unrouted:
@@ -96,20 +102,23 @@ class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
         try:
             ids = [task.id for task in base.task]
             # A glob blocks only what has no route, after this answer's own routes.
-            routed = revised(base, answer.toml, {}, ())["task"]
-            routeless = {task["id"] for task in routed if "blocked" in task}
+            routed = revised(base, answer.toml, {}, (), self._written)
+            routeless = {task["id"] for task in routed["task"] if "blocked" in task}
+            if routed["table"]:
+                routeless |= {task.id for task in as_plan(routed, given.paper).task if task.blocked}
             blocked = {
                 name: each.reason
                 for each in answer.blocked
                 for name in matching(each.tasks, ids)
                 if name in routeless or name in each.tasks
             }
-            tables = revised(base, answer.toml, blocked, bench.state.edits)
-            plan = as_plan(tables, prune=given.is_drafted and not given.questions)
+            tables = revised(base, answer.toml, blocked, bench.state.edits, self._written)
+            tables = pruned(tables) if given.is_drafted and not given.questions else tables
+            plan = as_plan(tables, given.paper)
         except RraError as error:
             raise ToolError(f"{error.message}\n{error.hint or ''}".strip()) from None
         refuse([*forbidden_changes(self.ctx, given, base, plan), *self._gaps(plan)])
-        return proposal_of(given, plan)
+        return proposal_of(given, plan, plantext.document(tables))
 
     def _gaps(self, plan: Plan) -> Iterator[str]:
         if tasks := self._unrouted(plan):

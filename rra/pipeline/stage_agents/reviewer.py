@@ -14,6 +14,7 @@ from rra.pipeline.stages.reviewer import Review, Reviewer
 from rra.pipeline.tools import Workbench
 from rra.pipeline.tools.outputs import telling_runs
 from rra.records import plantext
+from rra.records.expansion.compact import compact
 from rra.records.results import Finding, Severity
 
 Responsible = Literal["intake", "aligner", "planner", "builder", "reproducer", "distiller"]
@@ -69,7 +70,8 @@ class ReviewerAgent(StageAgent[Planned, Review, Remarks]):
 
     def facts(self) -> dict[str, Any]:
         given = self.given
-        tables = given.plan.model_dump(mode="json", exclude_defaults=True, exclude={"file"})
+        tables = compact(given.plan, given.written_text, given.paper)
+        tables.pop("file", None)
         others = [
             f
             for name, found in given.findings.items()

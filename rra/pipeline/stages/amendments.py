@@ -46,14 +46,15 @@ def _with_commits(ctx: BuildContext, given: Planned, plan: Plan) -> Plan:
     asked = read_saved(store, dict[str, dict[str, bool]]) or {}
     for text in ctx.options.variants:
         name, _, ref = text.rpartition("=")
-        if name and name not in plan.experiments:
+        if name and name not in plan.experiments and name not in plan.points:
             advice = suggestion(name, plan.experiments)
             raise RraError(f"--variant: there is no experiment {name!r}; {advice}")
         if not (commit := repository and repository.find(ref)):
             raise RraError(
                 f"--variant: there is no commit {ref!r}.", hint="CODE must be a git repository."
             )
-        for each in [name] if name else plan.experiments:
+        points = [each.id for each in plan.points.get(name, ())]
+        for each in points or ([name] if name else [*plan.experiments]):
             runs = (run for run in ctx.ledger.runs.values() if run.experiment == each)
             asked.setdefault(each, {}).setdefault(commit, any(run.exit == 0 for run in runs))
     if not asked:

@@ -16,6 +16,7 @@ from rra.pipeline.stage_results import Planned, Targets, fields_of
 from rra.pipeline.stages.amendments import amendments
 from rra.records import plantext
 from rra.records.edits import Edit, Replacement
+from rra.records.expansion.compact import compact
 from rra.records.ledger import Maker
 from rra.records.plan import Plan, PlanFile
 
@@ -46,12 +47,15 @@ class Planner(Stage[Targets, PlanProposal, Planned]):
         """Intake has changed the tasks. Those that it has not touched keep their routes."""
         if earlier.origin != digest(self.given.plans.chosen.text):
             return None
-        old = PlanText(earlier.toml, "The plan", None).parse()
+        try:
+            old = _read(self.given, earlier.toml)
+        except RraError:  # the paper has lost a label that it names
+            return None
         routed = {(task.id, task.reported, task.location): task for task in old.task}
         tasks = [routed.get((t.id, t.reported, t.location), t) for t in self.given.asked.task]
         ids = {task.id for task in tasks}
         ambiguities = [each for each in old.ambiguity if ids.issuperset(each.tasks)]
-        return proposal_of(self.given, old.altered(task=tasks, ambiguity=ambiguities))
+        return proposal_of(self.given, old.altered(task=tasks, ambiguity=ambiguities), earlier.toml)
 
     def check(self, proposal: PlanProposal) -> list[str]:
         try:
@@ -74,7 +78,9 @@ class Planner(Stage[Targets, PlanProposal, Planned]):
         if more:
             planned = prepare(ctx, given, more[-1].plan, given.plans.chosen.maker).result or planned
         versions = [*self._versions(proposal, plan, maker), *more]
-        return Outcome(replace(planned, versions=versions, written_plan=plan))
+        return Outcome(
+            replace(planned, versions=versions, written_plan=plan, written_text=proposal.toml)
+        )
 
     def give_up(self, refused: Sequence[Refused[PlanProposal, Planned]]) -> Planned:
         name = self.given.plans.chosen.name
@@ -87,7 +93,7 @@ class Planner(Stage[Targets, PlanProposal, Planned]):
         plans = self.given.plans
         if proposal.toml == plans.chosen.text:
             return plans.plan
-        plans.refuse_keys(plan := PlanText(proposal.toml, "The plan", None).parse())
+        plans.refuse_keys(plan := _read(self.given, proposal.toml))
         return plan
 
     def _versions(self, proposal: PlanProposal, plan: Plan, maker: Maker) -> list[PlanVersion]:
@@ -105,9 +111,16 @@ class Planner(Stage[Targets, PlanProposal, Planned]):
         return versions
 
 
-def proposal_of(given: Targets, plan: Plan) -> PlanProposal:
-    chosen, tables = given.plans.chosen, plan.model_dump(mode="json", exclude_defaults=True)
-    text = chosen.text if plan == given.plans.plan else plantext.document(tables, _BY_AGENTS)
+def _read(given: Targets, text: str) -> Plan:
+    return PlanText(text, "The plan", None).parse(given.paper)
+
+
+def proposal_of(given: Targets, plan: Plan, like: str = "") -> PlanProposal:
+    """`like` is the text whose grids and tables it keeps, if that is not the given plan's."""
+    chosen = given.plans.chosen
+    text = chosen.text
+    if plan != given.plans.plan:
+        text = plantext.document(compact(plan, like or text, given.paper), _BY_AGENTS)
     return PlanProposal(toml=text, origin=digest(chosen.text))
 
 

@@ -86,7 +86,7 @@ def _run_raw(
     ctx: BuildContext, given: Planned, plan: Plan, name: str, edits: Iterable[Edit]
 ) -> Measured:
     """With an environment of its own, and the edits as the plan's changes to the raw code."""
-    plan = as_plan(revised(plan, "", {}, edits), prune=False)
+    plan = as_plan(revised(plan, "", {}, edits))
     return run_apart(ctx, planned_apart(ctx, given, plan, "person"), _one_run(name))
 
 

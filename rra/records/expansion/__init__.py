@@ -1,0 +1,1 @@
+"""From a plan as it is written to one of ordinary experiments and tasks."""

@@ -1,0 +1,97 @@
+"""A plan as it is written, with its grids and tables. `expansion` makes a `Plan` of it."""
+
+import math
+import re
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, Field, StringConstraints, WithJsonSchema, model_validator
+
+from rra.base.record import Name, Text
+from rra.records.plan import Count, Experiment, Extract, Plan, Task, Variable, Written, as_text
+
+
+def checked_value(value: Any) -> Any:
+    """It stays as TOML gave it: a notebook needs its type, and a command its digits."""
+    if not isinstance(value, str | int | float):
+        raise ValueError(
+            f"a variable's value is a text, a number, true or false, not {value!r:.80}"
+        )
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"write {value} in quotes")
+    if isinstance(value, str) and re.search(r"[\x00-\x1f\x7f]", value):
+        raise ValueError(f"{value!r:.80} has a line break or another control character")
+    return value
+
+
+def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not values:
+        raise ValueError("it lists no value")
+    if len({*map(as_text, values)}) < len(values):
+        raise ValueError("it lists a value twice")
+    return values
+
+
+Value = Annotated[
+    Any, AfterValidator(checked_value), WithJsonSchema({"type": ["string", "number", "boolean"]})
+]
+_Named = Annotated[str, StringConstraints(pattern=r"^\{\w+\}$")]
+Settings = dict[Variable, Any]  # variables, and keys of a task
+
+
+class WrittenExperiment(Experiment):
+    """One command, run once for each seed at each point of its grid."""
+
+    point: ClassVar[None] = None  # type: ignore[misc]
+    grid: dict[Variable, Annotated[tuple[Value, ...], AfterValidator(_distinct)]] = Field(
+        default={}, description="Each variable's values. {name} is replaced wherever {seed} is."
+    )
+
+    @model_validator(mode="after")
+    def _has_no_seed(self) -> Self:
+        if "seed" in self.grid:
+            raise ValueError("the seed is no variable of a grid; list its values under seeds")
+        return self
+
+
+class CellExtract(Extract):
+    """Where a cell's number is. Exactly one of pattern, key and column."""
+
+    pick: Literal["first", "last"] | Count | _Named | None = Field(  # type: ignore[assignment]
+        default=None, description="Which of several matches, or a variable for its position."
+    )
+
+
+class WrittenTable(Task):
+    """Cells of one of the paper's tables. Any key of a task is a default for them."""
+
+    reported: ClassVar[None] = None  # type: ignore[misc]
+    id: Name = Field(description="The start of its tasks' ids.")
+    extract: CellExtract | None = Field(default=None, description="Where each number is.")
+    number: Written | None = Field(
+        default=None, description="The table's number in the paper. Default: its only table."
+    )
+    rows: dict[str, Settings] = Field(
+        min_length=1, description="The paper's label of each row, with its variables."
+    )
+    columns: dict[str, Settings] = Field(
+        min_length=1, description="The paper's label of each column, with its variables."
+    )
+    cells: dict[Text, Settings] = Field(
+        default={}, description="By a task's id, the keys in which that one cell differs."
+    )
+
+    @model_validator(mode="after")
+    def _has_route(self) -> Self:
+        """A row or a column may complete it, so only the cells are checked."""
+        return self
+
+
+class WrittenPlan(Plan):
+    """What to run and which numbers to read, fixed before the first scored run."""
+
+    grids: ClassVar[tuple[()]] = ()  # type: ignore[misc]
+    tables: ClassVar[tuple[()]] = ()  # type: ignore[misc]
+    experiment: tuple[WrittenExperiment, ...] = Field(
+        min_length=1, description="The commands to run."
+    )
+    table: tuple[WrittenTable, ...] = Field(default=(), description="Tables of the paper.")
