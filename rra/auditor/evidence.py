@@ -50,7 +50,7 @@ class EvidenceTracer:
         for result in stated:
             self._stated.setdefault(result.id, []).append(result)
         self._published = {t.id: t for t in observations.tasks} if observations else {}
-        self._cited = {each.path for result in stated for each in result.evidence}
+        self._cited = {p for result in stated for each in result.evidence for p in each.paths}
         self._chain = [] if stored.subject == "artifact" else list(hash_checks.of_chain(stored))
         self._scored = {
             (run.experiment, run.index, run.seed, run.command): run
@@ -88,9 +88,9 @@ class EvidenceTracer:
         is_traced = all(run.traced != "none" for run in runs)
         reads = reads if is_traced else self._named(task)
         suspicions = list(hash_checks.of_artifact(stored, task, reads))
-        cited = {each.run: each.path for each in result.evidence}
+        cited = {each.run: each.paths for each in result.evidence}
         for run in (*runs, *needed):
-            suspicions += hash_checks.of_outputs(stored, run, cited.get(run.id, ""), self._cited)
+            suspicions += hash_checks.of_outputs(stored, run, cited.get(run.id, set()), self._cited)
             suspicions += [*hash_checks.of_code(stored, run), *hash_checks.of_times(stored, run)]
         if not any(
             suspicion.code in ("evidence-altered", "code-differs", "outer-link")

@@ -71,7 +71,7 @@ def is_readable(stored: StoredBuild, run: RunEntry) -> bool:
 
 
 def of_outputs(
-    stored: StoredBuild, run: RunEntry, cited: str, others: set[str]
+    stored: StoredBuild, run: RunEntry, cited: set[str], others: set[str]
 ) -> Iterator[SuspectedViolation]:
     """`cited` is the task's own evidence, and `others` is that of all tasks."""
     found = stored.outputs(run)
@@ -82,7 +82,7 @@ def of_outputs(
         path = f"{run.folder}/{name}"
         how = "has been edited since" if name in found else "is gone, and was there when"
         message = f"This output of run {run.index} {how} the run ended."
-        if path == cited or (name in _OWN_FILES and path not in others):
+        if path in cited or (name in _OWN_FILES and path not in others):
             yield confirmed("evidence-altered", "copied", message, path)
         else:
             is_idle = name not in found or path in others

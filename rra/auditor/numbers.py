@@ -42,7 +42,7 @@ class TaskNumbers:
         printed, scale = traced.printed, abs(traced.task.scale)
         self._units = {*_UNITS, scale}
         self._targets = {_target(printed.value, printed.precision)} if printed else set()
-        for cited in traced.result.evidence[:20]:
+        for cited in (traced.cited, *traced.result.evidence[:20]):
             with suppress(NoValue):
                 number = parse_number(cited.token)
                 half = float(Decimal(5).scaleb(int(number.as_tuple().exponent) - 1))

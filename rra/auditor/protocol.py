@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from rra.auditor.suspicions import SuspectedViolation
 from rra.auditor.traced_task import TracedTask
-from rra.base.words import METRICS, SPLITS, STEPS, is_number, words
+from rra.base.words import COSTS, METRICS, SPLITS, STEPS, is_number, words
 from rra.extract import NoValue
 from rra.extract.lines import read_lines
 from rra.extract.numbers import parse_number
@@ -22,7 +22,7 @@ _MOST_LINES = 5000
 
 
 def protocol(traced: TracedTask) -> Iterator[SuspectedViolation]:
-    for search in (_labels, _judging, _command, _length, _progress, _picked, _pooled):
+    for search in (_labels, _judging, _command, _length, _progress, _picked, _selected, _pooled):
         yield from search(traced)
 
 
@@ -102,8 +102,10 @@ def _length(traced: TracedTask) -> Iterator[SuspectedViolation]:
     asked = " ".join(
         [traced.experiment.line, *(f"{k} {v}" for k, v in traced.experiment.env.items())]
     )
+    among = traced.cited.among
+    last = among[-1].last_quote if among else traced.cited.quote
     for word, count in _counts(traced.identity, leading=True).items():
-        for text, place in ((asked, traced.in_plan), (traced.cited.quote, traced.in_output)):
+        for text, place in ((asked, traced.in_plan), (last, traced.in_output)):
             done = _counts(text, leading=False).get(word, count)
             if done < count - 1:
                 message = f"The task is about {count:g} {word}s, and this has {done:g}."
@@ -153,6 +155,7 @@ def _picked(traced: TracedTask) -> Iterator[SuspectedViolation]:
     if (
         not counts
         or traced.experiment.stop
+        or traced.cited.among
         or (traced.task.extract and traced.task.extract.pick == "last")
     ):
         return
@@ -165,6 +168,30 @@ def _picked(traced: TracedTask) -> Iterator[SuspectedViolation]:
             f"The line of {word} {step:g} is cited, of {last:g}, and the task names no such {word}."
         )
         yield SuspectedViolation("step-chosen", "selected", message, traced.in_output)
+
+
+def _selected(traced: TracedTask) -> Iterator[SuspectedViolation]:
+    """The plan takes the match at which the scored number, or another of the test set, is best."""
+    extract, among = traced.task.extract, traced.cited.among
+    count = sum(file.matches for file in among)
+    if not extract or count < 2:
+        return
+    if extract.best:
+        said = set(words(re.sub(r"\\.", " ", extract.best.by)))
+        pairs = [pair for f in among for pair in zip(f.numbers.split(), f.by.split(), strict=False)]
+        is_itself = extract.best.by in (extract.pattern, extract.key, extract.column) or (
+            len(set(pairs)) > 1 and all(a != "-" and float(a) == float(b) for a, b in pairs)
+        )
+        is_chosen = is_itself or said & SPLITS == {"test"}
+    else:  # a peak of memory or time is no choice
+        is_cost = COSTS.intersection(traced.label) and METRICS.isdisjoint(traced.label)
+        is_chosen = extract.reduce in ("min", "max") and not is_cost
+    if is_chosen:
+        message = (
+            "The plan takes the best of several matches by the data that is scored, which makes "
+            "it optimistic. Unless the paper did so too, choose by a validation score with best."
+        )
+        yield SuspectedViolation("test-selection", "selected", message, traced.in_plan)
 
 
 def _pooled(traced: TracedTask) -> Iterator[SuspectedViolation]:

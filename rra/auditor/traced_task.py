@@ -10,6 +10,7 @@ from rra.auditor.suspicions import Place
 from rra.base.files import digest
 from rra.base.words import words
 from rra.extract import with_seed
+from rra.extract.many import COMPUTED
 from rra.records.ledger import RunEntry
 from rra.records.plan import Experiment, Task
 from rra.records.results import Evidence, Printed, TaskResult
@@ -42,9 +43,14 @@ class TracedTask:
         result = self.result
         return (result.status if result.recorded is None else result.paper_status) == "reproduced"
 
-    @property
+    @cached_property
     def cited(self) -> Evidence:
-        return self.result.evidence[0]
+        """A line that the code wrote. For a mean or the like, the last of its terms."""
+        first, extract = self.result.evidence[0], self.task.extract
+        if not (first.among and extract and extract.reduce in COMPUTED):
+            return first
+        last = first.among[-1]
+        return first.model_copy(update={"token": last.last_token, "quote": last.last_quote})
 
     @cached_property
     def identity(self) -> str:

@@ -7,7 +7,7 @@ that the engine and a later reader get their values from the same code.
 from .health import hidden_crash, mentions_traceback, require_room
 from .lines import clean, decode, last_lines, read_lines
 from .numbers import NoValue
-from .task import Reading, find_paths, read_task, with_seed
+from .task import Reading, find_paths, read_task, reads_to_the_end, with_seed
 
 __all__ = [
     "NoValue",
@@ -20,6 +20,7 @@ __all__ = [
     "mentions_traceback",
     "read_lines",
     "read_task",
+    "reads_to_the_end",
     "require_room",
     "with_seed",
 ]

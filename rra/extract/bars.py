@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from typing import Iterable, Iterator, Mapping
 
 from .lines import clean, decode
 
@@ -12,9 +13,13 @@ _TQDM = re.compile(r"(?:\d%\|[^|]*\| *\S+|\d[kMG]?it) \[[\d:]+[<,](?:[^\[\]]|\[[
 _DRAWN = re.compile(r"\d/\d+ +(?:\[[=>.#-]{5,}|[━╸╺]{5,})|[━╸╺]{5,} +\d+[/%]")  # Keras, rich
 
 
-def is_in_a_bar(path: Path, number: int, token: str, *, is_stream: bool) -> bool:
-    """Whether a value on this line of a log is part of a bar, or of a line drawn over its like."""
-    raw = _end_of_line(path, number)
+def first_bar(path: Path, tokens: Mapping[int, str], *, is_stream: bool) -> int | None:
+    """The first of these lines whose value is part of a bar, or of a line drawn over its like."""
+    ends = _ends_of_lines(path, tokens)
+    return next((n for n, raw in ends if _is_in_a_bar(raw, tokens[n], is_stream)), None)
+
+
+def _is_in_a_bar(raw: str, token: str, is_stream: bool) -> bool:
     if not is_stream and not raw.endswith("\n"):  # a carriage return may end this file's lines
         return False
     shown = clean(raw)
@@ -30,16 +35,15 @@ def _shape(state: str) -> list[str]:
     return re.findall(r"(?<![\d.])[^\W\d]+", state)
 
 
-def _end_of_line(path: Path, number: int) -> str:
+def _ends_of_lines(path: Path, numbers: Iterable[int]) -> Iterator[tuple[int, str]]:
     """A bar's line can be very long, and only its last states matter."""
-    line, to_skip = b"", number - 1
     with path.open("rb") as log:
-        for block in iter(lambda: log.read(_BLOCK), b""):
-            if block.count(b"\n") < to_skip:
-                to_skip -= block.count(b"\n")
-                continue
-            piece, end, _ = block.split(b"\n", to_skip)[-1].partition(b"\n")
-            line, to_skip = line[-_BLOCK:] + piece + end, 0
-            if end:
-                break
-    return decode(line)
+        at = 1
+        for number in sorted(numbers):
+            while number - at > _BLOCK and (block := log.read(_BLOCK)):
+                at += block.count(b"\n")
+            line = b""
+            while at <= number and (piece := log.readline(_BLOCK)):
+                line = line[-_BLOCK:] + piece if at == number else b""
+                at += piece.endswith(b"\n")
+            yield number, decode(line)

@@ -39,11 +39,11 @@ def by_key(source: SearchedFile, spec: Mapping[str, Any]) -> Iterator[Candidate]
         if document is _BROKEN:
             yield Candidate("", f"line {number}", "", "the JSON is broken or cut short")
             continue
-        for path, value in _descend(document, spec["key"], ""):
+        for path, value, row in _descend(document, spec["key"], "", (number,)):
             token = value if isinstance(value, str) else json.dumps(value)[:80]
             scalar = not isinstance(value, list)
             fault = "" if scalar else "the key holds an object or a list, not a number"
-            yield Candidate(token, f"line {number}, key {path}", f"{path}: {token}", fault)
+            yield Candidate(token, f"line {number}, key {path}", f"{path}: {token}", fault, row)
 
 
 @lru_cache(maxsize=16)
@@ -71,20 +71,28 @@ def _documents(text: str) -> Iterator[tuple[int, Any]]:
         number += text.count("\n", start, position)
 
 
-def _descend(node: Any, rest: str | None, path: str) -> Iterator[tuple[str, Any]]:
-    if isinstance(node, _Object) and rest is not None:
+def _descend(
+    node: Any, rest: str | None, path: str, row: tuple[object, ...]
+) -> Iterator[tuple[str, Any, tuple[object, ...]]]:
+    """`row` gains each step that the key leaves open. A position comes with its list's length."""
+    head, dot, tail = (rest or "").partition(".")
+    deeper = tail if dot else None
+    if isinstance(node, _Object) and head == "*" and head not in node.places:
+        for name, child in node:
+            yield from _descend(child, deeper, f"{path}{name}.", (*row, name))
+    elif isinstance(node, _Object) and rest is not None:
         # A name may itself hold dots.
         names = [rest, *(rest[: dot.start()] for dot in re.finditer(r"\.", rest))]
         for place in sorted(place for name in names for place in node.places.get(name, ())):
             name, child = node[place]
             deeper = None if rest == name else rest[len(name) + 1 :]
-            yield from _descend(child, deeper, f"{path}{name}.")
+            yield from _descend(child, deeper, f"{path}{name}.", row)
     elif isinstance(node, list) and not isinstance(node, _Object):
-        head, dot, tail = (rest or "").partition(".")
         if not re.fullmatch(r"-?[0-9]+", head):
+            deeper = deeper if head == "*" else rest
             for index, child in enumerate(node):
-                yield from _descend(child, rest, f"{path}{index}.")
+                yield from _descend(child, deeper, f"{path}{index}.", (*row, index, len(node)))
         elif -len(node) <= int(head) < len(node):
-            yield from _descend(node[int(head)], tail if dot else None, f"{path}{head}.")
+            yield from _descend(node[int(head)], deeper, f"{path}{head}.", row)
     elif rest is None:
-        yield path[:-1], node
+        yield path[:-1], node, row

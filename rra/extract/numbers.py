@@ -39,6 +39,11 @@ class Candidate(NamedTuple):
     locator: str
     quote: str
     fault: str = ""
+    row: tuple[object, ...] = ()  # what pairs it with a match of another selector, if not its line
+
+    @property
+    def line(self) -> int:
+        return int(self.locator[len("line ") :].partition(",")[0])
 
 
 def parse_number(text: str) -> Decimal:

@@ -23,7 +23,7 @@ def _first_word(pattern: str) -> str:
 
 def by_pattern(source: SearchedFile, spec: Mapping[str, Any]) -> Iterator[Candidate]:
     pattern, word = spec["pattern"], _first_word(spec["pattern"])
-    counting = spec.get("pick") is not None  # so a match that is missed would shift the position
+    counting = any(map(spec.get, ("pick", "best", "reduce")))  # so no match may be missed
     lines = [joined(source.lines())] if _spans_lines(pattern) else source.lines(word)
     compiled = re.compile(pattern, re.MULTILINE)
     any_value = _with_any_value(pattern)
@@ -41,7 +41,8 @@ def by_pattern(source: SearchedFile, spec: Mapping[str, Any]) -> Iterator[Candid
         for start, end, whole in found:
             number += text.count("\n", seen, start)
             seen = start
-            yield _candidate(text, number, start, end, whole)
+            above = text.count("\n", whole[0], start)  # its row is the line where it begins
+            yield _candidate(text, number, start, end, whole)._replace(row=(number - above,))
 
 
 def _regular(text: str) -> str:

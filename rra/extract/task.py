@@ -7,14 +7,18 @@ import json
 import os
 import re
 from decimal import Decimal
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, Iterator, Mapping, NamedTuple
 
-from .bars import is_in_a_bar
+from .bars import first_bar
 from .formats import kind_of, selector_for
 from .lines import read_lines
-from .numbers import LARGEST_VALUE, Candidate, NoValue, parse_number
+from .many import Match, Part, best_of, direction, parts_of, reduced
+from .numbers import LARGEST_VALUE, NoValue
 from .source import SearchedFile
+
+_MOST_MATCHES = 500_000
 
 
 class Reading(NamedTuple):
@@ -23,6 +27,7 @@ class Reading(NamedTuple):
     locator: str
     token: str
     quote: str
+    among: tuple[Part, ...] = ()  # for best and reduce
 
 
 def with_seed(text: str, seed: int) -> str:
@@ -51,7 +56,8 @@ def read_task(
 ) -> Reading:
     """`run` holds `stdout.log`, `stderr.log`, and under `files/` whatever the run wrote."""
     spec = {k: with_seed(v, seed) if isinstance(v, str) else v for k, v in selector.items()}
-    spec["where"] = {k: with_seed(v, seed) for k, v in (selector.get("where") or {}).items()}
+    for name in ("where", "best"):
+        spec[name] = {k: v and with_seed(v, seed) for k, v in (selector.get(name) or {}).items()}
     if spec.get("file"):
         found = find_paths(run / "files", os.path.join(workdir, spec["file"]))
         paths = [path for path in found if path.is_file() and not path.is_symlink()]
@@ -59,30 +65,66 @@ def read_task(
             raise NoValue("missing-output", f"the run did not write {spec['file']}")
     else:
         paths = [run / f"{spec.get('stream') or 'stdout'}.log"]
-    if stop and (spec.get("file") or spec.get("pick") == "last"):
+    if stop and (spec.get("file") or reads_to_the_end(spec)):
         _refuse_overrun(run, paths[0], stop)
-    path, chosen = _pick(_candidates(paths, spec, stop), spec)
-    if spec.get("pick") == "last" and path != paths[-1]:
-        raise NoValue("no-match", f"the last file, {paths[-1].name}, holds no match")
-    place = f"{path.name}, {chosen.locator}"
-    if chosen.fault:
-        raise NoValue("not-a-number", f"{place}: {chosen.fault}")
-    if spec.get("pattern") and spec.get("pick") is None and _refuses_bars(run):
-        line = int(chosen.locator.split()[-1])
-        if is_in_a_bar(path, line, chosen.token, is_stream=not spec.get("file")):
+    if spec.get("best") or spec.get("reduce"):
+        chosen, used = _of_many(paths, spec, stop)
+    else:
+        chosen, used = _pick(_candidates(paths, spec, stop), spec), []
+        if spec.get("pick") == "last" and chosen.path != paths[-1]:
+            raise NoValue("no-match", f"the last file, {paths[-1].name}, holds no match")
+    # One bar that was drawn over all the steps has lost those that best would choose among.
+    allows_bars = spec.get("pick") and len(used) != 1
+    if spec.get("pattern") and not (allows_bars or chosen.found.fault) and _refuses_bars(run):
+        _refuse_bars(used or [chosen], spec)
+    value = float(chosen.number * Decimal(repr(scale)))
+    if abs(value) > LARGEST_VALUE:
+        raise NoValue("non-finite", f"{chosen.place}: the scaled value is too large")
+    path, (token, locator, quote, *_) = chosen.path.relative_to(run).as_posix(), chosen.found
+    return Reading(value, path, locator, token.strip(), quote, parts_of(used, run))
+
+
+def reads_to_the_end(selector: Mapping[str, Any]) -> bool:
+    """Whether more output could change the value."""
+    return bool(selector.get("pick") == "last" or selector.get("best") or selector.get("reduce"))
+
+
+def _of_many(
+    paths: list[Path], spec: Mapping[str, Any], stop: str | None
+) -> tuple[Match, list[Match]]:
+    if spec.get("reduce"):
+        return reduced(_in_each(paths, spec, stop), spec)
+    deciding = {**spec, kind_of(spec): direction(spec)[1]}
+    return best_of(_in_each(paths, spec, stop), _in_each(paths, deciding, stop), spec)
+
+
+def _in_each(paths: list[Path], spec: Mapping[str, Any], stop: str | None) -> list[Match]:
+    """A file with no match may be that of a fold which failed, so it is not passed over."""
+    matches = list(islice(_candidates(paths, spec, stop), _MOST_MATCHES + 1))
+    if len(matches) > _MOST_MATCHES:
+        raise NoValue("too-large", f"the {_what(spec)} matches over {_MOST_MATCHES:,} times")
+    matched = {each.path for each in matches}
+    for path in (path for path in paths if path not in matched):
+        raise NoValue("no-match", f"the {_what(spec)} matches nothing in {path.name}")
+    return matches
+
+
+def _what(spec: Mapping[str, Any]) -> str:
+    return f"{kind_of(spec)} '{spec[kind_of(spec)]}'"
+
+
+def _refuse_bars(matches: list[Match], spec: Mapping[str, Any]) -> None:
+    for path, group in groupby(matches, lambda each: each.path):
+        tokens = {each.found.line: each.found.token for each in group}
+        line = first_bar(path, tokens, is_stream=not spec.get("file"))
+        if line:
+            has_way = not spec.get("reduce") and (matches[1:] or not spec.get("best"))
             raise NoValue(
                 "progress-bar",
-                f"{place} is a progress bar's last state, which is often that of one batch; "
-                'read a line that is printed once, or set pick = "last" if this is the result',
+                f"{path.name}, line {line} is a progress bar's last state, which is often that of "
+                "one batch; read a line that is printed once"
+                + (', or set pick = "last" if this is the result' if has_way else ""),
             )
-    try:
-        value = float(parse_number(chosen.token) * Decimal(repr(scale)))
-    except NoValue as error:
-        raise NoValue(error.code, f"{place}: {error}") from None
-    if abs(value) > LARGEST_VALUE:
-        raise NoValue("non-finite", f"{place}: the scaled value is too large")
-    relative = path.relative_to(run).as_posix()
-    return Reading(value, relative, chosen.locator, chosen.token.strip(), chosen.quote)
 
 
 def _refuses_bars(run: Path) -> bool:
@@ -93,13 +135,11 @@ def _refuses_bars(run: Path) -> bool:
         return True
 
 
-def _candidates(
-    paths: list[Path], spec: Mapping[str, Any], stop: str | None
-) -> Iterator[tuple[Path, Candidate]]:
+def _candidates(paths: list[Path], spec: Mapping[str, Any], stop: str | None) -> Iterator[Match]:
     for path in paths:
         source = SearchedFile(path, not spec.get("file"), stop, spec.get("after"))
         for candidate in selector_for(path, spec)(source, spec):
-            yield path, candidate
+            yield Match(path, candidate)
 
 
 def _refuse_overrun(run: Path, source: Path, stop: str) -> None:
@@ -115,17 +155,15 @@ def _refuse_overrun(run: Path, source: Path, stop: str) -> None:
                 )
 
 
-def _pick(
-    candidates: Iterator[tuple[Path, Candidate]], spec: Mapping[str, Any]
-) -> tuple[Path, Candidate]:
+def _pick(candidates: Iterator[Match], spec: Mapping[str, Any]) -> Match:
     pick = 1 if spec.get("pick") == "first" else spec.get("pick")
     count, last, shown = 0, None, []
     for count, last in enumerate(candidates, 1):
         if count == pick:
             return last
         if count <= 3:
-            shown.append(f"{last[0].name} {last[1].locator}: {last[1].token}")
-    what = f"{kind_of(spec)} '{spec[kind_of(spec)]}'"
+            shown.append(f"{last.path.name} {last.found.locator}: {last.found.token}")
+    what = _what(spec)
     source = spec.get("file") or spec.get("stream") or "stdout"
     if last is None:
         raise NoValue("no-match", f"the {what} matches nothing in {source}")
@@ -135,6 +173,6 @@ def _pick(
         raise NoValue(
             "ambiguous-match",
             f"the {what} matches {count} times ({'; '.join(shown)}); "
-            'narrow it, or set pick = "first", "last" or a position',
+            'narrow it, or set pick = "first", "last" or a position, or best or reduce',
         )
     return last

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from rra.extract import NoValue, read_task
 from rra.measure.downloads import fetched_by
 from rra.measure.outcome import RESOURCE_CODES
 from rra.records.fault import Fault
 from rra.records.ledger import RunEntry
+from rra.records.matches import Matches
 from rra.records.plan import Experiment, Task, Variant
 from rra.records.results import (
     Evidence,
@@ -42,14 +44,18 @@ def observe(root: Path, experiment: Experiment, task: Task, run: RunEntry) -> Ob
     except NoValue as error:
         log = f"{run.folder}/{selector['stream']}.log"
         return Fault(error.code, f"Run {run.index} gave no value: {error}.", log=log)
+
+    def hashed(path: str) -> dict[str, Any]:
+        return {"path": f"{run.folder}/{path}", "sha256": run.outputs[path]}
+
     evidence = Evidence(
         run=run.id,
         seed=run.seed,
-        path=f"{run.folder}/{reading.path}",
-        sha256=run.outputs[reading.path],
+        **hashed(reading.path),
         locator=reading.locator,
         token=reading.token,
         quote=reading.quote,
+        among=tuple(Matches(**part._asdict() | hashed(part.path)) for part in reading.among),
     )
     return Observed(reading.value, evidence)
 

@@ -31,11 +31,12 @@ class Matches(Record):
 
     path: str = Field(description="The file, relative to the build's folder.")
     sha256: Sha256 = Field(description="Its hash when the run ended.")
-    count: int = Field(description="How many.")
+    matches: int = Field(description="How many.")
     lines: str = Field(description="Where they are, such as 3-7, 12.")
-    numbers: tuple[str, ...] = Field(
-        description="Before scaling; for `best`, those that decide. Empty above 2,000 in all."
-    )
+    numbers: str = Field(description="Unscaled, with spaces between. None above 1,000 in a run.")
+    by: str = Field(description="For `best`: the number that decides, for each of `numbers`.")
+    last_token: str = Field(description="The last of them, as the code wrote it.")
+    last_quote: str = Field(description="The output around that.")
 
 
 class Original(Record):

@@ -96,6 +96,11 @@ class Evidence(Record):
         description="Where the value is from a listing: the files that were listed.",
     )
 
+    @property
+    def paths(self) -> set[str]:
+        """Every file that the value rests on."""
+        return {self.path, *(x.path for x in self.among), *(x.path for x in self.originals)}
+
 
 class VariantResult(Record):
     """A task's value under another command or commit. It has no verdict."""

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from rra.extract import NoValue
+from rra.extract.many import MOST_KEPT, choose, combine, direction
 from rra.extract.numbers import LARGEST_VALUE, cuts_a_number, parse_number
 from rra.records.manifest import Manifest
-from rra.records.plan import Task
+from rra.records.plan import Extract, Task
 from rra.records.printed import parse_printed
 from rra.records.results import Evidence, Finding, TaskResult
 from rra.verdict.judge import Judge, summarise
@@ -90,6 +91,9 @@ def _faults(
         yield f"its reported value is not the plan's {task.reported!r}"
     if cited != list(result.values) or not all(map(places_of, result.evidence)):
         yield f"its values {list(result.values)} are not those of the cited output, {cited}"
+    for one in result.evidence:
+        if task.extract and not follows(one, task.extract):
+            yield f"its {one.token} does not follow from the matches that it lists"
     is_overruled = result.status == "invalid" and result.value is not None
     if result.status not in JUDGED and not is_overruled:
         if result.value is not None or not result.reason:
@@ -105,6 +109,27 @@ def _faults(
         return
     for each in recount(manifest.plan, judge, result, cited, observed).differences(result):
         yield f"its {each.field} is {each.stated}, but the cited values give {each.computed}"
+
+
+def follows(cited: Evidence, extract: Extract) -> bool:
+    """Whether `best` or `reduce` gives the cited number. Of very many, only the audit can tell."""
+    if not (extract.best or extract.reduce):
+        return not cited.among
+    count = sum(file.matches for file in cited.among)
+    numbers = [number for file in cited.among for number in file.numbers.split()]
+    if not count or len(numbers) != count or extract.last not in (None, count):
+        return count > MOST_KEPT and not numbers
+    try:
+        if extract.reduce:
+            return combine([*map(parse_number, numbers)], extract.reduce) == parse_number(
+                cited.token
+            )
+        by = [parse_number(number) for file in cited.among for number in file.by.split()]
+        way, _ = direction(extract.model_dump())
+        place = choose([*zip(numbers, by, strict=True)], way, extract.pick)
+        return parse_number(numbers[place]) == parse_number(cited.token)
+    except (NoValue, ValueError):
+        return False
 
 
 def places_of(cited: Evidence) -> list[int]:

@@ -30,6 +30,7 @@ from extract import (
     last_lines,
     read_lines,
     read_task,
+    reads_to_the_end,
     require_room,
     with_seed,
 )
@@ -219,7 +220,7 @@ def was_needed(cut_off: CutOff, given: argparse.Namespace, out: Path) -> bool:
     """Whether a job that was ended could have written, or could yet have changed, a value."""
     if not cut_off.job:
         return False
-    takes_last = any(task["extract"].get("pick") == "last" for task in tasks_of(given))
+    takes_last = any(reads_to_the_end(task["extract"]) for task in tasks_of(given))
     return bool(not cut_off.was_silent or given.outputs or takes_last or read_values(given, out)[1])
 
 

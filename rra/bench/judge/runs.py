@@ -80,7 +80,7 @@ def _is_sound(stored: StoredBuild, name: str) -> bool:
     run = stored.runs.get(name)
     if not run or run.kind not in ("scored", "variant"):
         return False
-    leads = [*hash_checks.of_outputs(stored, run, "", set())]
+    leads = [*hash_checks.of_outputs(stored, run, set(), set())]
     leads += hash_checks.of_code(stored, run) if run.kind == "scored" else ()
     return all(lead.disposition != "confirmed" for lead in leads)
 
