@@ -25,6 +25,7 @@ from rra.base.record import refuse_newer
 from rra.base.secrets import secrets
 from rra.base.tree import Hasher, Tree, is_litter
 from rra.base.untrusted import UntrustedFolder
+from rra.execution.version import Version
 from rra.records.diffs import LARGEST_DIFFED, undo
 from rra.records.display import show_measured
 from rra.records.manifest import FileChange, Manifest
@@ -86,7 +87,7 @@ def validate_folder(
     manifest = sound or _manifest(document, findings)
     del document, listed  # the checks need room, when there are very many files
     if manifest:
-        for check in (_plan, _changes, _documents, _machine_paths):
+        for check in (_plan, _changes, _earlier_runs, _documents, _machine_paths):
             findings += check(folder, tree, manifest)
     return manifest, findings
 
@@ -237,6 +238,20 @@ def _diffs(content: bytes, place: str, chain: list[tuple[str, FileChange]]) -> I
         if not fits:
             yield _fault("change-misstated", place, f"The diff of {name} is not the change made.")
             return
+
+
+def _earlier_runs(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterator[Finding]:
+    """They are runs of the code as it was before any later reproducer's change."""
+    if not (earlier := manifest.earlier_runs) or "src" in tree:  # then it is no folder
+        return
+    later = {name for each in manifest.reproductions for name in each.changes}
+    code: dict[str, str | None] = {**manifest.code}
+    for change in (change for change in reversed(manifest.changes) if change.id in later):
+        code |= {file.path: file.before for file in change.files}
+    version = Version({p: sha for p, sha in code.items() if sha}, folder.root / "src", folder.root)
+    if version.hash_at(earlier.footprint) != earlier.sha256:
+        message = "It keeps runs of earlier code, which differs from src/ in what they could see."
+        yield _fault("unsupported-value", MANIFEST, message)
 
 
 def _documents(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterator[Finding]:

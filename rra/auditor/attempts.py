@@ -12,8 +12,9 @@ from rra.auditor.stored_build import LEDGER, StoredBuild
 from rra.auditor.suspicions import SuspectedViolation
 from rra.auditor.traced_task import TracedTask
 from rra.base.errors import RraError
-from rra.base.files import decode, digest
+from rra.base.files import decode
 from rra.base.units import counted, listed
+from rra.execution.version import Version
 from rra.extract import with_seed
 from rra.measure.series import Observed
 from rra.records.audit import Disposition, Violation
@@ -51,13 +52,13 @@ class History:
                 self._by_plan.append((attempt.plan, [], {}))
             self._by_plan[-1][1].append(attempt)
             self._by_plan[-1][2].setdefault(attempt.experiment.id, []).append(attempt)
-        tree, self._before_rule_repairs = dict(stored.manifest.code), set[str]()
+        tree, self._before_rule_repairs = dict(stored.manifest.code), list[Version]()
         for change in reversed(stored.manifest.changes):  # a rule cannot see the paper's value
             if change.maker == "rule":
                 tree = {
                     p: h for p, h in (tree | {f.path: f.before for f in change.files}).items() if h
                 }
-                self._before_rule_repairs.add(digest(tree))
+                self._before_rule_repairs.append(stored.version(tree))
         unlisted = (
             stored.folder.walk("record/runs", stored.runs.__contains__) if stored.entries else ()
         )
@@ -84,7 +85,7 @@ class History:
             for run in (run for run in ending if run.exit == 0 and run.id not in ended):
                 if not plan:
                     self._lost += [frozen] if frozen else []
-                elif run in (runs := _counted_with(plan, run, latest)):
+                elif run in (runs := _counted_with(self._stored, plan, run, latest)):
                     ended |= {each.id for each in runs}
                     place = min(line, len(self._stored.entries))
                     yield _Attempt(plan, plan.experiments[run.experiment], runs, place)
@@ -231,7 +232,7 @@ class History:
             "statistic": is_longer
             and (task.statistic, traced.task.statistic) == ("single", "mean"),
             "reported": task.reported is None,
-            "code": attempt.runs[0].code_sha256 in self._before_rule_repairs,
+            "code": any(all(map(code.holds, attempt.runs)) for code in self._before_rule_repairs),
             "command": isinstance(superseder, PlanEntry) and superseder.maker == "rule",
         }
         return all(harmless.get(name) for name in changed)
@@ -250,7 +251,7 @@ def _with_values(written: Plan, frozen: Plan) -> Plan:
 
 
 def _counted_with(
-    plan: Plan, run: RunEntry, latest: dict[tuple[str, int], RunEntry]
+    stored: StoredBuild, plan: Plan, run: RunEntry, latest: dict[tuple[str, int], RunEntry]
 ) -> tuple[RunEntry, ...]:
     """The runs that the plan would count beside this one."""
     experiment = plan.experiments.get(run.experiment)
@@ -258,7 +259,8 @@ def _counted_with(
         each
         for index, seed in enumerate(experiment.run_seeds if experiment else ())
         if experiment and (each := latest.get((experiment.id, index)))
-        if (each.exit, each.seed, each.code_sha256) == (0, seed, run.code_sha256)
+        if (each.exit, each.seed) == (0, seed)
+        if each.code_sha256 == run.code_sha256 or (stored.holds(each) and stored.holds(run))
         if each.command == with_seed(experiment.line, seed)
     )
 
@@ -317,7 +319,7 @@ def _differences(traced: TracedTask, attempt: _Attempt, task: Task) -> list[str]
     facts = {
         "command": then.line != now.line,
         "seeds": tuple(run.seed for run in attempt.runs) != now.run_seeds,
-        "code": attempt.runs[0].code_sha256 != traced.runs[0].code_sha256,
+        "code": not all(map(traced.stored.holds, attempt.runs)),
         "environment": attempt.runs[0].environment_sha256 != traced.runs[0].environment_sha256,
     }
     names += [name for name, differs in facts.items() if differs]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from rra.auditor import hash_checks
 from rra.auditor.search_limit import searching
@@ -160,10 +160,12 @@ class EvidenceTracer:
         stored = self._stored
         for name in stored.plan.ancestors(stored.plan.experiments[run.experiment]):
             earlier = stored.entries[: stored.line_of[run.hash]]
-            wanted = ("scored", name, run.index, run.code_sha256)
             runs = (each for each in reversed(earlier) if isinstance(each, RunEntry))
-            found = (r for r in runs if (r.kind, r.experiment, r.index, r.code_sha256) == wanted)
-            yield from islice(found, 1)
+            found = [
+                r for r in runs if (r.kind, r.experiment, r.index) == ("scored", name, run.index)
+            ]
+            same = (each for each in found if each.code_sha256 == run.code_sha256)
+            yield from islice(chain(same, filter(stored.holds, found), found), 1)
 
     def _without_value(self, task: Task, result: TaskResult) -> Iterator[SuspectedViolation]:
         stored, published = self._stored, self._published.get(task.id)

@@ -110,7 +110,7 @@ def of_code(stored: StoredBuild, run: RunEntry) -> Iterator[SuspectedViolation]:
             yield SuspectedViolation(
                 "raw-differs", "instrument", message, (f"record/raw/{path}", None)
             )
-    if run.code_sha256 not in stored.code_hashes:
+    if not stored.holds(run):
         message = f"Run {run.index} was made with other code than the artifact's."
         yield confirmed("code-differs", "instrument", message, LEDGER, line)
     environment = stored.manifest.environment

@@ -19,6 +19,7 @@ from rra.base.tree import Hasher, Tree
 from rra.base.untrusted import UntrustedFolder
 from rra.codebase.revision import Revision
 from rra.execution.ledger import BrokenLedger, Ledger
+from rra.execution.version import Version
 from rra.extract import last_lines
 from rra.records.ledger import GENESIS, PlanEntry, RunEntry
 from rra.records.plan import Plan
@@ -98,10 +99,16 @@ class StoredBuild:
         results = self.results and self.results.model_dump(mode="json", exclude_defaults=True)
         return digest([self.hasher.file(self.root / self.manifest_path), results, head])
 
+    def version(self, tree: Tree) -> Version:
+        return Version(tree, self.code.raw, self.root)
+
     @cached_property
-    def code_hashes(self) -> set[str]:
-        """Of src/ as the manifest lists it, and as it is."""
-        return {digest(self.manifest.code), digest(self.code.tree)}
+    def _versions(self) -> list[Version]:
+        return [self.version(self.manifest.code), self.version(self.code.tree)]
+
+    def holds(self, run: RunEntry) -> bool:
+        """Whether a run holds for src/ as the manifest lists it, or as it is."""
+        return any(version.holds(run) for version in self._versions)
 
     @cached_property
     def first_frozen(self) -> dict[str, PlanEntry]:

@@ -15,6 +15,7 @@ from rra.base.files import remove, write_file
 from rra.base.layout import MADE_BY_USE
 from rra.execution.disk_space import require_launcher_had_room
 from rra.execution.engine import Engine, has_text
+from rra.execution.footprint import footprint_of, links_in
 from rra.execution.gpus import driver
 from rra.execution.interpreter import own_interpreter
 from rra.execution.ledger import now
@@ -27,9 +28,11 @@ from rra.execution.scratch import scratch_folder
 from rra.execution.trace import Opened, read_trace
 from rra.extract import last_lines, require_room
 from rra.extract.masking import mask_files
+from rra.records.footprint import Footprint
 
 _GPU_CHECK_LIMIT = 300
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_OF_NO_CODE = ("mplconfigdir", "cuda_cache_path")  # caches of fonts, and of the GPU's driver
 _HUB_VARIABLES = (
     *("HF_ENDPOINT", "HF_HUB_DISABLE_XET"),
     *("HF_HUB_DOWNLOAD_TIMEOUT", "HF_HUB_ETAG_TIMEOUT"),
@@ -80,6 +83,7 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
         missing=tuple(
             p for p in _of_the_copy(opened.missing, engine, mounts) if "__pycache__" not in p
         ),
+        footprint=_footprint(launch, opened, engine, mounts) if status is not None else None,
     )
     reads.save(folder / "kept")
     return Outcome(
@@ -117,11 +121,32 @@ def _gpu_fault(check: Job, launch: Launch, engine: Engine, log: Path) -> str | N
     return None
 
 
-def _of_the_copy(read: list[str], engine: Engine, mounts: Mapping[str, Mount]) -> Iterator[str]:
+def _footprint(
+    launch: Launch, opened: Opened, engine: Engine, mounts: Mapping[str, Mount]
+) -> Footprint | None:
+    """With no sandbox, a run can reach the original code, and programs that are not traced."""
+    cache = engine.run_sandbox.inside(mounts["cache"]) + "/"
+    cached = (path.removeprefix(cache) for path in opened.read if path.startswith(cache))
+    if not engine.run_sandbox.isolates or launch.request.overlaid:
+        return None
+    if any(not path.startswith(_OF_NO_CODE) for path in cached):  # made from what another run read
+        return None
+    links = dict(links_in(launch.artifact / "src"))
+    found = footprint_of(opened, re.compile(_copies(engine, mounts), re.S), links)
+    secrets = [secret for name in launch.secrets if (secret := os.environ.get(name, "").strip())]
+    return None if found and any(s in path for s in secrets for path in found.named) else found
+
+
+def _copies(engine: Engine, mounts: Mapping[str, Mount]) -> str:
+    """A pattern for the folders in which a run finds the code."""
     inside = engine.run_sandbox.inside
     origins = [f"{INSIDE}/src", inside(mounts["artifact"]) + "/src"]
     origins += [inside(m) + "/files" for name, m in mounts.items() if name.startswith("needs/")]
-    copy = re.compile(rf"(?:{'|'.join(map(re.escape, origins))}|.*/scratch-\w+/src)/(.+)", re.S)
+    return rf"(?:{'|'.join(map(re.escape, origins))}|.*/scratch-\w+/src)"
+
+
+def _of_the_copy(read: list[str], engine: Engine, mounts: Mapping[str, Mount]) -> Iterator[str]:
+    copy = re.compile(f"{_copies(engine, mounts)}/(.+)", re.S)
     return (found[1] for path in read if (found := copy.fullmatch(path)))
 
 
@@ -170,6 +195,7 @@ def _job(
         files += driver_files
     # The tracer takes these two away, once it knows that it works.
     env |= {"RRA_HOOK": inside(mounts["hook"]), "RRA_TRACE": f"{inside(mounts['trace'])}/trace"}
+    env["RRA_TOOLS"] = inside(mounts["tools"])  # and it passes this on as RRA_WATCH
     if not engine.run_sandbox.isolates:  # the launchers of format 1 would link a user's large files
         env["RRA_COPY_LIMIT"] = str(2**62)
     overlay = None

@@ -36,6 +36,7 @@ class Ledger:
         self._path = path
         self._lock = threading.Lock()
         self._by_key: dict[str, list[RunEntry]] = {}
+        self._by_place: dict[tuple[str, int], list[RunEntry]] = {}
         self.plans: list[PlanEntry] = []
         self.runs: dict[str, RunEntry] = {}
         self.head = GENESIS
@@ -69,6 +70,11 @@ class Ledger:
         else:
             self.runs[entry.id] = entry
             self._by_key.setdefault(entry.key, []).append(entry)
+            self._by_place.setdefault((entry.experiment, entry.index), []).append(entry)
+
+    def runs_at(self, experiment: str, index: int) -> list[RunEntry]:
+        """Of every kind, oldest first."""
+        return list(self._by_place.get((experiment, index), ()))
 
     def attempts(self, key: str) -> list[RunEntry]:
         """Every run with this key, oldest first."""

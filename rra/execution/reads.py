@@ -1,4 +1,4 @@
-"""What a run read that its key cannot cover: files outside the study, and absent files."""
+"""What a run read beyond its ledger entry: outside files, absent files, and its footprint."""
 
 import os
 from collections.abc import Sequence
@@ -12,8 +12,9 @@ from rra.base.record import Record
 from rra.base.tree import Hasher
 from rra.execution.sandboxes.job import MAC_SYSTEM, SYSTEM
 from rra.execution.trace import Opened
+from rra.records.footprint import Footprint
 
-_FILE = "reads.json"
+READS = "reads.json"
 _PROGRAMS = "/opt/"  # every sandbox shows it, and people keep data there too
 _OF_THE_SYSTEM = (
     *(folder for folder in (*SYSTEM, *MAC_SYSTEM) if f"{folder}/" != _PROGRAMS),
@@ -26,16 +27,17 @@ class Reads(Record):
 
     outside: dict[str, str] = {}  # by absolute path, the hash of a file or of a folder's names
     missing: tuple[str, ...] = ()  # paths in the run's copy of the code
+    footprint: Footprint | None = None  # only where it is certain
 
     def save(self, folder: Path) -> None:
-        remove(folder / _FILE)  # the run could have left one
+        remove(folder / READS)  # the run could have left one
         if self != Reads():
-            write_file(folder / _FILE, to_json(self))
+            write_file(folder / READS, to_json(self))
 
     @classmethod
     def of(cls, folder: Path) -> "Reads":
         try:
-            return cls.model_validate_json((folder / _FILE).read_bytes())
+            return cls.model_validate_json((folder / READS).read_bytes())
         except (OSError, ValidationError):
             return cls()
 

@@ -21,6 +21,7 @@ from rra.execution.ledger import Ledger
 from rra.execution.outputs import launcher_summary
 from rra.execution.reads import Reads
 from rra.execution.request import NO_GPU, VALUES_DIFFER, Demand, Installed, Launch, Outcome, Request
+from rra.execution.version import Version
 from rra.records.events import Launched, Lost
 from rra.records.ledger import RunEntry, Usage
 from rra.records.plan import Experiment, Plan
@@ -49,8 +50,8 @@ class Runner:
     _fresh: set[str] = field(default_factory=set)
 
     @cached_property
-    def _code_sha256(self) -> str:
-        return digest(self.code)
+    def version(self) -> Version:
+        return Version(self.code, self.engine.layout.src, self.engine.layout.root)
 
     def limit(self, request: Request) -> float:
         """verify.sh also hashes every file, and makes the runs that its own run needs."""
@@ -68,7 +69,7 @@ class Runner:
         planned = parse_duration(experiment.timeout) if experiment.timeout else None
         return min(filter(None, (planned, self.timeout)), default=DEFAULT_LIMIT)
 
-    def key(self, request: Request) -> str:
+    def key(self, request: Request, code_sha256: str | None = None) -> str:
         experiment = request.experiment
         settings = experiment.model_dump(
             include={"id", "workdir", "env", "network", "resources", "stop", "secrets"},
@@ -79,7 +80,7 @@ class Runner:
                 [request.kind, request.leaf, request.command, request.seed, request.hidden],
                 [settings, self.plan.made_by(experiment), request.overlaid, request.depends_on],
                 [[data.path, data.sha256, data.unpack] for data in self.plan.data_of(experiment)],
-                [self._code_sha256, self.installed.sha256, self.launching],
+                [code_sha256 or self.version.sha256, self.installed.sha256, self.launching],
                 self.preparation[experiment.id],
                 [need.hash for need in request.needs],
                 *(["an agent's"] if request.is_agents else []),
@@ -90,9 +91,9 @@ class Runner:
     def finished(self, request: Request) -> RunEntry | None:
         """An earlier run that still answers this request."""
         attempts = self.ledger.attempts(self.key(request)) or self._verified_in_format_1(request)
-        if not attempts:
+        last = attempts[-1] if attempts else self._of_earlier_code(request)
+        if not last:
             return None
-        last = attempts[-1]
         if last.id in self._fresh:
             return last
         if last.exit is None and self.limit(request) > last.limit:
@@ -103,6 +104,31 @@ class Runner:
         folder = self.engine.layout.root / last.folder
         is_whole = self.hasher.tree(folder) == last.outputs
         return last if is_whole and self._read_what_is_there(last, folder) else None
+
+    def _of_earlier_code(self, request: Request) -> RunEntry | None:
+        """The latest answer to this request that no change to the code since could have moved."""
+        for run in reversed(self.ledger.runs_at(request.experiment.id, request.index)):
+            if (
+                run.kind == request.kind
+                and run.key == self.key(request, run.code_sha256)
+                and run is self.ledger.attempts(run.key)[-1]
+                and self.version.holds(run)
+                and (run.kind != "verify" or self._needs_hold(run))
+            ):
+                return run
+        return None
+
+    def _needs_hold(self, verify: RunEntry) -> bool:
+        """verify.sh makes them before its trace begins, so their scored runs stand for them."""
+
+        def last_before(name: str) -> list[RunEntry]:
+            runs = self.ledger.runs_at(name, 0)
+            return [run for run in runs if run.kind == "scored" and run.ended <= verify.started][
+                -1:
+            ]
+
+        needed = self.plan.ancestors(self.plan.experiments[verify.experiment])
+        return all(any(map(self.version.holds, last_before(name))) for name in needed)
 
     def _read_what_is_there(self, entry: RunEntry, folder: Path) -> bool:
         """The key has only an archive's hash, and nothing of files outside the study."""
@@ -133,7 +159,7 @@ class Runner:
             if run.kind == "verify"
             and (run.experiment, run.command, run.plan_sha256) == wanted
             and (run.code_sha256, run.environment_sha256)
-            == (self._code_sha256, self.installed.sha256)
+            == (self.version.sha256, self.installed.sha256)
         ]
 
     def room_for(self, request: Request) -> AbstractContextManager[Sequence[str]]:
@@ -242,7 +268,7 @@ class Runner:
 
     def _launch(self, request: Request) -> Launch:
         # Keyed like a run, so that nothing cached outlives a change of code or environment.
-        owner = [self._code_sha256, self.installed.sha256, request.is_agents]
+        owner = [self.version.sha256, self.installed.sha256, request.is_agents]
         return Launch(
             request,
             self.installed,
@@ -256,7 +282,7 @@ class Runner:
 
     def _entry(self, request: Request, done: Finished) -> RunEntry:
         kept, outcome = self._folder(request), done.outcome
-        summary = launcher_summary(kept / "status.json")
+        summary, footprint = launcher_summary(kept / "status.json"), Reads.of(kept).footprint
         return RunEntry(
             kind=request.kind,
             id=kept.name,
@@ -285,7 +311,8 @@ class Runner:
                 peak_memory=summary.get("peak_memory"),
             ),
             plan_sha256=self.plan.sha256,
-            code_sha256=self._code_sha256,
+            code_sha256=self.version.sha256,
+            footprint_sha256=self.version.hash_at(footprint) if footprint else None,
             environment_sha256=self.installed.sha256,
             traced=outcome.traced,
             inputs=dict(sorted(self._inputs(outcome, request, summary.get("removed", [])))),

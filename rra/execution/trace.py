@@ -13,6 +13,11 @@ class Opened:
     read: list[str] = field(default_factory=list)  # before the run had replaced them
     listed: list[str] = field(default_factory=list)  # folders
     missing: list[str] = field(default_factory=list)  # were to be read, and did not exist
+    # Only our own tracer gives the rest, with each path as it was written.
+    named: list[str] = field(default_factory=list)  # in any call
+    whole: list[str] = field(default_factory=list)  # linked to, moved or removed
+    links: list[str] = field(default_factory=list)  # that the run made
+    is_complete: bool = False
 
 
 def _entries(trace: Path) -> Iterator[tuple[str, str]]:
@@ -37,12 +42,23 @@ def read_trace(trace: Path) -> Opened:
         return path
 
     found: dict[str, dict[str, None]] = {"R": {}, "D": {}, "M": {}}
+    plain: dict[str, dict[str, None]] = {kind: {} for kind in "NAS?E"}
     moved = None
     for kind, path in _entries(trace):
         if kind == "F":
             moved = origin(path)
         elif kind in "WT":
             origins[path] = moved if kind == "T" else None
+        elif kind in plain:
+            plain[kind][path] = None
         elif kind in found and (first := origin(path)):
             found[kind][first] = None
-    return Opened([*found["R"]], [*found["D"]], [*found["M"]])
+    return Opened(
+        read=[*found["R"]],
+        listed=[*found["D"]],
+        missing=[*found["M"]],
+        named=[*plain["N"], *plain["S"]],
+        whole=[*plain["A"]],
+        links=[*plain["S"]],
+        is_complete=bool(plain["E"]) and not plain["?"],
+    )

@@ -62,6 +62,11 @@ class RunEntry(Link):
     network: bool = Field(description="Whether it could reach the network.")
     resources: Usage = Field(description="What it had and used.")
     code_sha256: Sha256 = Field(description="Hash of the map of src/.")
+    footprint_sha256: Sha256 | None = Field(
+        default=None,
+        exclude_if=lambda sha256: sha256 is None,
+        description="Hash of src/ at the footprint in its reads.json. It holds for any such code.",
+    )
     environment_sha256: Sha256 = Field(description="Hash of the interpreter's version and lock.")
     traced: Literal["ptrace", "strace", "python", "none"] = Field(
         description="How reads were observed. The first two see those of every program."

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from rra.base.record import InnerPath, Record, Sha256, Text
+from rra.records.footprint import EarlierRuns
 from rra.records.implementation import Implementation
 from rra.records.ledger import Maker
 from rra.records.lineage import Lineage
@@ -234,6 +235,11 @@ class Manifest(Record):
     notes: tuple[Note, ...] = Field(default=(), description="A model's notes on the results.")
     turns: tuple[TurnSummary, ...] = Field(default=(), description="What agents did, in order.")
     observations: Results | None = Field(description="The results; null when withheld.")
+    earlier_runs: EarlierRuns | None = Field(
+        default=None,
+        exclude_if=lambda runs: runs is None,
+        description="The scored runs that were kept over a change to the code.",
+    )
     ledger_head: Sha256 = Field(description="The hash of the ledger's last entry.")
     reproductions: tuple[Reproduction, ...] = Field(default=(), description="Oldest first.")
     verification: Verification = Field(description="What verify.sh runs and expects.")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from rra.artifact.redact import NO_MEASUREMENT
-from rra.base.files import digest
 from rra.base.record import NEWEST_RULE
 from rra.base.units import counted, listed, show_size
+from rra.execution.version import Version
 from rra.measure.downloads import changed_downloads
 from rra.measure.rerun import Rerun
 from rra.measure.series import Series, unmeasured
@@ -145,13 +145,11 @@ def _findings(rerun: Rerun, published: Manifest, results: list[TaskResult]) -> I
             )
             path = change.files[0].path
             yield Finding(code="may-move-results", severity="warning", message=message, path=path)
-    code = digest(rerun.manifest.code)
-    others = {
-        r.code_sha256 for r in rerun.ledger.runs.values() if r.kind == "scored" and not r.exit
-    }
-    if others - {code}:
+    code = Version(rerun.manifest.code, rerun.engine.layout.src, rerun.engine.layout.root)
+    seen = (run for run in rerun.ledger.runs.values() if run.kind == "scored" and not run.exit)
+    if others := {run.code_sha256 for run in seen if not code.holds(run)}:
         message = (
-            f"{counted(len(others - {code}), 'other version')} of the code gave results here "
+            f"{counted(len(others), 'other version')} of the code gave results here "
             "first. The ledger has those runs."
         )
         yield Finding(code="code-amended", severity="warning", message=message)

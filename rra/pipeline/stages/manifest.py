@@ -44,6 +44,7 @@ def write_documents(ctx: BuildContext, given: Packaged, verification: Verificati
         notes=given.notes,
         turns=tuple(turns_in(ctx.layout.transcripts)),
         observations=results_of(ctx, given, given.audited),
+        earlier_runs=given.runner.version.earlier(scored) if given.runner else None,
         ledger_head=ctx.ledger.head,
         verification=verification,
         files={},

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
-from rra.base.files import digest
 from rra.base.units import counted
 from rra.checks.code.hazards import hazards
 from rra.codebase.worktree import OWN_EDIT
 from rra.execution.ledger import Ledger
+from rra.execution.version import Version
 from rra.extract import mentions_traceback
 from rra.measure.downloads import changed_downloads
 from rra.measure.outcome import was_stopped
@@ -89,13 +89,14 @@ def _late_edits(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
     """A rule cannot see the paper's value, so its repairs do not count."""
     tree = dict(given.pinned.source.files)
     ordered = sorted(given.code.changes, key=lambda change: change.maker == "rule")
-    blind = {digest(given.code.tree)}
+    trees = [given.code.tree]
     for change in ordered:
-        blind |= {digest(tree)} if change.maker == "rule" else set()
+        trees += [tree] if change.maker == "rule" else []
         changed = tree | {file.path: file.after for file in change.files}
         tree = {path: sha256 for path, sha256 in changed.items() if sha256}
     seen = [run for run in ctx.ledger.runs.values() if run.kind == "scored" and run.exit == 0]
-    if names := sorted({run.experiment for run in seen if run.code_sha256 not in blind}):
+    blind = [Version(each, ctx.layout.src, ctx.layout.root) for each in trees]
+    if names := sorted({r.experiment for r in seen if not any(each.holds(r) for each in blind)}):
         message = (
             f"The code was changed after {', '.join(names)} had given results. The ledger has "
             "the earlier runs."
