@@ -7,6 +7,7 @@ from pathlib import Path
 from rra.base.errors import RraError
 from rra.base.units import counted
 from rra.checks.alignment import align_all
+from rra.checks.alignment.restated import disagreements
 from rra.checks.code.context import DocumentedCommand
 from rra.codebase.dependencies.prose import is_readme
 from rra.codebase.filenames import CODE_SUFFIXES
@@ -61,6 +62,14 @@ def paper_findings(
     planned = [each for each in planned if each.experiment.id != PLACEHOLDER]
     distinct = {(e.experiment.line, e.experiment.workdir): e for e in planned or invocations}
     found = align_all(paper, view.code, [each.experiment for each in distinct.values()], graph)
+
+    def path_of(file: str) -> str | None:
+        paths = (
+            (posixpath.join(posixpath.dirname(reading.path), file), file) if reading.path else ()
+        )
+        return next((path for path in paths if path in view.code.tree), None)
+
+    found += disagreements(paper, path_of)
     if paper.warnings and not is_readme(paper.name):
         others = len(paper.warnings) - 1
         more = f" ({counted(others, 'more place')})" if others else ""

@@ -78,6 +78,9 @@ class Intake(Stage[Inputs, TaskChanges, Targets]):
             yield from self._against(given.paper, printed)
 
     def _against(self, paper: Paper, reported: Mapping[str, Printed]) -> Iterator[Finding]:
+        from rra.checks.alignment.restated import disagreements
+
+        yield from disagreements(paper, lambda _: None)
         for warning in paper.warnings:
             yield Finding(code="paper-unread", severity="note", message=warning)
         cells = [cell for table in paper.tables for cell in table.cells]
