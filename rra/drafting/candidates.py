@@ -18,6 +18,8 @@ from rra.base.words import (
 from rra.drafting.claim import Claim
 from rra.drafting.command_doubts import DEMO, doubts_of_command
 from rra.drafting.labelled import Labelled
+from rra.drafting.labelled.frames import OWN_FOLDERS, logger_in
+from rra.drafting.labelled.number import STAMP
 from rra.drafting.labels import Label, Layer
 from rra.drafting.protocol import without_runs
 from rra.drafting.run_doubts import copied, doubts_of, sums_up
@@ -32,6 +34,8 @@ _EVAL = frozenset(["eval", "evaluation"])  # a split of its own, unless nearer w
 _OTHER_SPLIT = re.compile(r"(?i)train|(?<![a-z])(?:val|valid\w*|dev)(?![a-z])")
 _PATH = re.compile(r"\S*/\S*[A-Za-z]\S*|\S+\.[A-Za-z]\w{0,4}\b")
 _LAST_STEP_OR_DATE = re.compile(r"(?i)\b(?:epoch|step|iter\w*)\W{0,3}(\d+) ?/ ?\1\b|\d[\d_-]{7,}")
+# A logger with such a name says which part of the code speaks, and not of what.
+_PARTS = frozenset(core("root app core lib util logger logging train trainer evaluator engine"))
 _TITLE = re.compile(r"^\W{2}|^[\[#]|:$")
 _ALARM = re.compile(r"(?i)warn|\bnot\b|\bonly\b|instead|missing|skip|cached")
 
@@ -66,7 +70,9 @@ def _as_shown(shown: Labelled, trial: Trial, number: Labelled) -> Candidate | No
     """The README shows the very line, so its words must be the same."""
     if words(number.label) != words(shown.label):
         return None
-    doubts = [] if number.is_final else ["the run prints that line many times"]
+    doubts = (
+        [] if number.is_final and number.repeats == 1 else ["the run prints that line many times"]
+    )
     depth = 1 if number.first_context is None and shown.first_context is None else 2
     depth = max(depth, min(len(shown.context), 2))
     if [*map(core, number.context[:depth])] != [*map(core, shown.context[:depth])]:
@@ -84,7 +90,7 @@ class _Fit:
     def __init__(self, claim: Claim, trial: Trial, number: Labelled) -> None:
         self.claim, self.trial, self.number, self.route = claim, trial, number, trial.runs_as
         self.texts = [
-            re.sub(r"\.[a-z]+$", "", x) if x == number.source else x
+            re.sub(rf"\.[a-z]+$|{OWN_FOLDERS.pattern}|{STAMP}", " ", x) if x == number.source else x
             for x in (number.label, *number.context)
         ]
         self.layers = [Layer.of(text) for text in self.texts]
@@ -257,7 +263,11 @@ class _Fit:
         strange += self._strange(self.texts[1], around) if number.is_final else []
         strange += [word for text in self._titles() for word in self._strange(text, around)]
         strange += self._strange(number.afterword, NARRATIVE)
-        splits = SPLITS.intersection(core(number.afterword))
+        logger = logger_in(number.frame)
+        module = re.escape(logger.rpartition(".")[2])
+        is_module = re.search(rf"(?m)^\s*(?:from|import) .*\b{module}\b", self.route.code)
+        strange += [] if is_module else self._strange(logger, NARRATIVE | _PARTS | chosen)
+        splits = SPLITS.intersection((*core(number.afterword), *{"validation"} & {*core(logger)}))
         strange += sorted(splits - self.known - {claim.split or "test"})
         if strange:
             yield f"the output also says {' '.join(list(dict.fromkeys(strange))[:5])!r}"

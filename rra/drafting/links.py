@@ -12,6 +12,7 @@ from rra.drafting.router import Ways
 from rra.drafting.trial import Trial
 
 _MOST_CANDIDATES = 3
+_FINE = 5  # decimals, to which W&B rounds its summary
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,8 @@ def _is_same(first: Labelled, second: Labelled) -> bool:
     if first.source == second.source:
         return False
     ours, theirs = (float(each.token.replace(",", "")) for each in (first, second))
-    half = 0.51 * 10.0 ** -len(first.token.partition(".")[2])
+    digits, other = (len(each.token.partition(".")[2]) for each in (first, second))
+    half = 0.51 * 10.0 ** -min(digits, max(other, _FINE))
     return any(abs(ours - theirs * unit) <= half for unit in (1, 100))
 
 

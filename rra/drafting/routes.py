@@ -13,6 +13,7 @@ from rra.codebase.commands import Command
 from rra.codebase.commands.runnable import runnable
 from rra.codebase.filenames import COMPILED_SUFFIXES
 from rra.codebase.parameters import Interface, Parameter, interface_of, interfaces_of
+from rra.codebase.parameters.arguments import MULTIRUN
 from rra.codebase.python.imports import ImportGraph
 from rra.codebase.revision import Revision
 from rra.codebase.shell import SHELL_SUFFIXES
@@ -23,6 +24,7 @@ from rra.drafting.settings import DATA, SEED, Setting, settings_of
 from rra.drafting.vocabulary import NARRATIVE, core
 from rra.records.plan import Experiment
 
+_MOST_SEEDS = 400
 _ORIGINS = ("readme", "script", "make", "notebook", "entry")
 _LENGTH = re.compile(
     r"(?i)(?:(?:n|num|nb|max|total|train|training)_?){0,2}"
@@ -66,6 +68,7 @@ class Route:
     is_in_family: bool = False  # its block has other commands of its script
     readme: Prose = field(default_factory=Prose)
     seeds: list[int] = field(default_factory=list)  # those that the authors ran it with
+    inner_seeds: list[int] = field(default_factory=list)  # those that it loops over itself
     needs: list["Route"] = field(default_factory=list)
     _layers: dict[Label, Layer] = field(default_factory=dict, init=False)
 
@@ -116,6 +119,13 @@ class Route:
         read = re.search(reads, program.source) if program else None
         is_plain = re.fullmatch(r"python[^;&|]*", self.experiment.line)
         return f"{read[1]}={{seed}} {self.experiment.line}" if read and is_plain else None
+
+    @property
+    def own_seed(self) -> int | None:
+        """The one that the command gives."""
+        is_given = self.seed and self.interface.given(self.seed)
+        seed = self.interface.value(self.seed) if self.seed and is_given else self.variable_seed
+        return seed if type(seed) is int else None
 
     @cached_property
     def variable_seed(self) -> int | None:
@@ -255,10 +265,12 @@ class Routes:
         self._of: dict[tuple[str, int], Route] = {}
         listed: list[Route] = []  # a command that is written twice is here twice
         for command in runnable(commands):
-            if not (route := self._from(command)):
+            if route := self._from(command):
+                listed += self._of_each_seed(route)
+            else:
                 self.unusable.append(command)
-                continue
-            listed.append(route)
+        for route in _with_seeded_paths(listed):
+            command = route.command
             self._of[command.path, command.output_number] = known = self._enter(route)
             self.written += [] if known in self.written else [known]
         for position, route in enumerate(listed):
@@ -316,7 +328,33 @@ class Routes:
             sources = (path for path in self.code.tree if path.endswith(COMPILED_SUFFIXES))
             code = "\n".join([code, *map(self.code.text, sources)])
         settings = settings_of(commands, started, code)
-        return Route(command, experiment, interface, code, settings, readme=self._readme(command))
+        route = Route(command, experiment, interface, code, settings, readme=self._readme(command))
+        route.inner_seeds = self._looped(command.parts)
+        return route
+
+    def _looped(self, parts: Sequence[Command]) -> list[int]:
+        """The seeds with which a script runs each of its commands that take one."""
+        seeds: dict[tuple[str, str], list[int]] = {}
+        lines = [part for part in parts if re.search("(?i)seed|random.state", part.line)]
+        for each in _with_seeded_paths([self._route(part, part.experiment()) for part in lines]):
+            if each.own_seed is not None:
+                seeds.setdefault(each.key, []).append(each.own_seed)
+        first, *others = [*seeds.values()] or [[]]
+        return first if len({*first}) == len(first) and all(x == first for x in others) else []
+
+    def _of_each_seed(self, route: Route) -> list[Route]:
+        """Hydra's `--multirun seed=1,2,3` is one command for each seed."""
+        seed, call = route.seed, route.interface.invocation
+        is_swept = call and any(word.text in MULTIRUN for word in call.words)
+        if not (seed and seed.kind == "override" and is_swept):
+            return [route]
+        value = str(route.interface.value(seed)).replace(" ", "").removeprefix("(")
+        values = re.findall(r"\d+", value) if re.fullmatch(r"\d+(?:,\d+)+\)?", value) else []
+        if span := re.fullmatch(r"range\((?:(\d{1,4}),)?(\d{1,4})\)", value):
+            values = [str(each) for each in range(int(span[1] or 0), int(span[2]))]
+        lines = (route.interface.with_value(seed, each) for each in values[:_MOST_SEEDS])
+        made = [self.altered(route, each) for each in lines if each]
+        return made if len(made) == len(values) > 0 else [route]
 
     def _readme(self, command: Command) -> Prose:
         """Its words, without its blocks, its tables and its commands."""
@@ -329,9 +367,8 @@ class Routes:
 
     def _enter(self, route: Route) -> Route:
         known = self._known.setdefault(route.key, route)
-        given = route.seed and route.interface.given(route.seed)
-        seed = route.interface.value(route.seed) if route.seed and given else route.variable_seed
-        known.seeds += [seed] if type(seed) is int and seed not in known.seeds else []
+        seed = route.own_seed
+        known.seeds += [seed] if seed is not None and seed not in known.seeds else []
         return known
 
     def altered(self, route: Route, line: str) -> Route:
@@ -366,6 +403,24 @@ class Routes:
         found = [r for r, x in names.items() if not (_CHORE.search(x) or PREPARES.search(x))]
         given = [route for route in self.written if not route.command.path]
         return found or given or [route for route in names if not route.is_guess]
+
+
+def _with_seeded_paths(routes: list[Route]) -> list[Route]:
+    """Commands that differ only in their seed may have it in the path of their output too."""
+    alike: dict[object, list[tuple[Route, list[str]]]] = {}
+    for route in routes:
+        if route.own_seed is not None and route.seeded:
+            pieces = re.split(r"(\d+)", route.seeded)
+            settings = tuple((each.name, str(each.value)) for each in route.settings)
+            key = route.experiment.workdir, settings, *pieces[::2]
+            alike.setdefault(key, []).append((route, pieces))
+    for family in (each for each in alike.values() if len({r.own_seed for r, _ in each}) > 1):
+        for at in range(1, len(family[0][1]), 2):
+            if all(pieces[at] == str(route.own_seed) for route, pieces in family):
+                for route, pieces in family:
+                    pieces[at] = "{seed}"
+                    route.seeded = "".join(pieces)
+    return routes
 
 
 def _prerequisites(route: Route, earlier: Sequence[Route]) -> Iterator[Route]:

@@ -21,6 +21,8 @@ def sums_up(number: Labelled, trial: Trial) -> bool:
 
     `Average accuracy` may be over batches, and `reward 9 ± 2` over episodes, of a single run.
     """
+    if number.is_per_seed:
+        return True
     said = set(words(" ".join([number.label, *number.context[:1]])))
     if not number.has_spread and said.isdisjoint({"mean", "median", "std"}):
         return False
@@ -38,12 +40,15 @@ def doubts_of(claim: Claim, trial: Trial, number: Labelled) -> Iterator[str]:
         s.value for s in route.settings if _COUNT_FLAG.fullmatch(s.name) and type(s.value) is int
     }
     made = made or {n.repeats for n in trial.numbers if n.repeats > 1 and _is_of_a_run(n)}
+    made = {number.repeats} if number.is_per_seed else made
     if made and claim.runs and claim.runs not in made and is_summed:
         yield f"it is of {min(made)} runs, and the table's is of {claim.runs}"
     if made - {1} and not is_summed:
         yield f"the code makes {max(made)} runs, and this may be of one"
-    if len(route.seeds) > 1 and claim.statistic == "single":
+    if len(route.seeds or route.inner_seeds) > 1 and claim.statistic == "single":
         yield "the authors run several seeds, and the table does not say what it gives of them"
+    if number.is_per_seed and claim.statistic != "mean":
+        yield "it is the mean over the script's seeds, and the table does not say so"
     if "ARRAY_TASK_ID" in route.code and "sbatch" not in route.experiment.line + route.code:
         yield "it is one task of a job array"
     if number.source.endswith((".md", ".tex")) or (

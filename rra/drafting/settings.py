@@ -9,6 +9,7 @@ from functools import cached_property
 from rra.base.words import Words
 from rra.codebase.commands import Command
 from rra.codebase.parameters import UNKNOWN, Interface, Parameter
+from rra.codebase.parameters.arguments import MULTIRUN
 from rra.codebase.parameters.command import invocations
 from rra.codebase.python.literals import typed
 from rra.drafting.vocabulary import core
@@ -104,6 +105,8 @@ def _bare(said: Sequence[str], is_heard: bool) -> Iterator[Setting]:
     rest = list(said)
     while rest:
         name, sign, text = rest.pop(0).partition("=")
+        if name in MULTIRUN and not sign and (name != "-m" or "=" in "".join(rest[:1] or said)):
+            continue
         if not sign and not re.match(r"--?[A-Za-z]", name):
             name, text = "", name
         elif not sign:

@@ -1,12 +1,13 @@
 """Claims from the output that a README shows for a command."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rra.base.words import COSTS, COUNTERS, SPLITS, names_metric, words
 from rra.codebase.commands import Command
 from rra.drafting.claim import Claim, slug
 from rra.drafting.labelled import Labelled, in_text
+from rra.drafting.labelled.frames import without_log_prefix
 
 _LEAST_DECIMALS = 3
 # An object as Python prints it, or a further line of one: SVC(C=0.1, kernel='rbf').
@@ -40,6 +41,25 @@ def title(number: Labelled) -> list[str]:
     splits = [word for word in words(number.context[0]) if word in SPLITS][-1:]
     heading = number.context[1:2] if number.first_context is not None else ()
     return [*heading, *([] if SPLITS.intersection(words(number.label)) else splits), number.label]
+
+
+def titles(numbers: Sequence[Labelled]) -> Iterator[list[str]]:
+    """Where several have one title, each also gets the words in which its line differs."""
+    for number in numbers:
+        twins = [other for other in numbers if title(other) == title(number)]
+        own = [w for w in _around(number) if any(w not in _around(other) for other in twins)]
+        yield [text for text in (*dict.fromkeys(own), *title(number)) if words(text)]
+
+
+def _around(number: Labelled) -> list[str]:
+    """Its line up to its label, and the name of its file."""
+    before = without_log_prefix(number.quote)[0].partition(number.label)[0]
+    settings = [*re.findall(r"\w+ ?[:=] ?-?\d+(?:\.\d\d?)?(?![\d.])", before)]
+    said = re.findall(r"[^\W_]+(?:\.\d+)?", number.context[0])
+    file = number.selectors[0].file or ""
+    names = [word for word in said if not word[0].isdigit()]
+    others = [each for each in settings if not names_metric(each)]
+    return [*re.findall(r"[^\W_]+", file), *names, *others]
 
 
 def shown_claims(commands: Iterable[Command], taken: set[str]) -> Iterator[Claim]:

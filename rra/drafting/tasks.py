@@ -8,7 +8,7 @@ from rra.base.words import names_metric, words
 from rra.drafting.candidates import Candidate
 from rra.drafting.claim import Claim, slug
 from rra.drafting.links import Link
-from rra.drafting.shown import is_result, title
+from rra.drafting.shown import is_result, titles
 from rra.drafting.trial import Trial
 from rra.records import plantext
 from rra.records.blocked import OPENINGS
@@ -23,7 +23,8 @@ def runs_for(claim: Claim, candidate: Candidate | None) -> int:
     """As many as the paper made, unless the code makes them itself."""
     if claim.statistic == "single" or (candidate and candidate.sums_up):
         return 1
-    return claim.runs or _DEFAULT_RUNS
+    seeds = candidate.trial.route.seeds if candidate else []
+    return claim.runs or (len(seeds) if seeds[1:] else _DEFAULT_RUNS)
 
 
 def route_keys(claim: Claim, candidate: Candidate) -> dict[str, Any]:
@@ -118,11 +119,11 @@ def measured_tasks(trial: Trial, taken: set[str], *, is_alone: bool) -> Iterator
         [n for n in results if n.source == "stdout"],
         [n for n in results if n.is_final and names_metric(n.label)],
     )
-    for number in next(filter(None, groups), [])[:_MOST_MEASURED]:
+    numbers = next(filter(None, groups), [])[:_MOST_MEASURED]
+    for number, said in zip(numbers, titles(numbers), strict=True):
         if not trial.fault and (extract := trial.selector(number)):
             named = [] if is_alone else [trial.name]
-            named += [] if number.is_final else ["last"]
-            said = [text for text in title(number) if words(text)]
+            named += ["mean"] if number.is_per_seed else [] if number.is_final else ["last"]
             yield Task(
                 id=slug([*named, *said], taken),
                 experiment=trial.name,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rra.checks.alignment import Alignment
@@ -44,6 +44,11 @@ class Trial:
         self.numbers = labelled_numbers(
             folder, route.experiment.workdir, seed if type(seed) is int else 0
         )
+        if (count := len(route.inner_seeds)) > 1:
+            self.numbers = [
+                replace(each, is_per_seed=each.repeats == count and not each.is_progress)
+                for each in self.numbers
+            ]
         # Libraries write much to stderr. A line is the code's own if the code has its first words.
         errors = remarks_in(folder / "stderr.log")
         own = [

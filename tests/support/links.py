@@ -33,13 +33,18 @@ def claims(folder, text, choice=None):
     return claims_of(read, choose(read, names, choice or Choice()), names, set())
 
 
+def routes(folder, files):
+    write(folder, files)
+    code = Revision(folder, dict.fromkeys(walk(folder), ""))
+    return Routes(code, find_commands(code))
+
+
 def links(folder, text, files, choice=None):
     write(folder / "code", files)
     code = Revision(folder / "code", dict.fromkeys(walk(folder / "code"), ""))
     commands = find_commands(code)
-    routes = Routes(code, commands)
     found = claims(folder, text, choice) if text else shown_claims(commands, set())
-    router = Router(routes)
+    router = Router(Routes(code, commands))
     found = [router.informed(claim) for claim in found]
     tried = router.routes(found)
     write(folder, {"bin/python": f'#!/bin/sh\nexec {sys.executable} -SE "$@"\n'})

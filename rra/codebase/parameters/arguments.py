@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from rra.codebase.parameters.parameter import Parameter, ParserFacts
 from rra.codebase.shell import Word
 
+MULTIRUN = ("-m", "--multirun")  # Hydra's own
 _ABSL_OWN = r"help\w*|flagfile|undefok|v|verbosity|\w*log\w*|stderrthreshold|pdb\w*|\w*profil\w*"
 
 
@@ -54,6 +55,8 @@ def bind(words: Sequence[Word], parameters: Sequence[Parameter], declared: Parse
             values = [_tail(word, len(key) + 1)] if equals else _take(parameter, rest)
             end = values[-1].end if values else word.end
             binding.uses.append(Use(parameter, flag, tuple(values), word.start, end))
+        elif overrides and key in MULTIRUN:
+            continue
         elif key[1] != "-" and (short := by_flag.get(key[:2])):  # -b64, or -vq
             if short.kind == "switch":
                 rest.insert(0, Word(f"-{word.text[2:]}", word.start, word.end))

@@ -13,9 +13,10 @@ from rra.base.files import read_text
 from rra.base.tree import walk
 from rra.base.words import names_metric
 from rra.drafting.labelled.documents import in_csv, in_json
-from rra.drafting.labelled.line import values_in, without_log_prefix
+from rra.drafting.labelled.frames import OWN_FILES, is_chatter, without_log_prefix
+from rra.drafting.labelled.line import values_in
 from rra.drafting.labelled.logs import in_text
-from rra.drafting.labelled.number import Labelled
+from rra.drafting.labelled.number import STAMP, Labelled
 from rra.extract import NoValue, find_paths
 from rra.extract.lines import read_lines
 
@@ -35,7 +36,9 @@ def labelled_numbers(folder: Path, workdir: str, seed: object) -> list[Labelled]
     found += in_text(_lines(folder / "stderr.log"), "stderr", stream="stderr")
     written = [path for path in walk(folder) if path.startswith("files/") and path.endswith(_TEXT)]
     sizes = {p: (folder / p).stat().st_size for p in written if not (folder / p).is_symlink()}
-    small = (path for path, size in sizes.items() if size <= _LARGEST_FILE)
+    small = (
+        path for path, size in sizes.items() if size <= _LARGEST_FILE and not OWN_FILES.search(path)
+    )
     for path in sorted(small, key=sizes.__getitem__)[:_MOST_FILES]:
         name = posixpath.relpath(path.removeprefix("files/"), workdir)
         file = _whatever_the_seed(name, folder / "files" / workdir, seed)
@@ -53,6 +56,7 @@ def labelled_numbers(folder: Path, workdir: str, seed: object) -> list[Labelled]
 def remarks_in(log: Path) -> list[str]:
     """The lines of a log that have words and no result, each once."""
     lines = (line[:300] for _, line in _lines(log) if re.search(r"[^\W\d_]", line))
+    lines = (line for line in lines if not is_chatter(line))
     said = (x for x in lines if not any(names_metric(value.label) for value in values_in(x)))
     return list(dict.fromkeys(without_log_prefix(line)[0] for line in said))[:_MOST_REMARKS]
 
@@ -84,10 +88,9 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def _whatever_the_seed(name: str, folder: Path, seed: object) -> str:
     """A file's name may hold the seed, the time or the number of epochs."""
-    stamp = r"\d{4}[-_]?\d\d[-_]?\d\d(?:[-_T:. ]?\d)*|\d{9,}"
     counter = r"(?i:(?<=epoch)|(?<=epochs)|(?<=ep)|(?<=step)|(?<=steps))[-_=]?\d+"
-    for pattern in (rf"{stamp}|{counter}|(?<![\d.]){re.escape(str(seed))}(?!\.?\d)", stamp):
-        general = re.sub(pattern, "*", name)
+    for pattern in (rf"{STAMP}|{counter}|(?<![\d.]){re.escape(str(seed))}(?!\.?\d)", STAMP):
+        general = re.sub(r"\*(?:[-_ T]?\*)+", "*", re.sub(pattern, "*", name))
         if len(find_paths(folder, general)) == 1 and re.search(
             "[A-Za-z]", general.rpartition(".")[0]
         ):

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from rra.base.words import COSTS, COUNTERS, METRICS, is_number, names_metric, words
+from rra.drafting.labelled.frames import without_log_prefix
 from rra.extract.numbers import NoValue, parse_number
 
 _NUMBER = r"[-+]?(?:\d{1,3}(?:,\d{3})+\.\d+|\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -15,11 +16,6 @@ _VALUE = re.compile(
     rf"(?P<spread> ?\(?(?:±|\+/?-|\\pm) ?{_NUMBER} ?%?\)?)?"
     r"(?(wrapper)[^()]*\))"
 )
-_TIME = (
-    r"[\[(]?(?:\d{2,4}[-/]\d\d[-/]\d{2,4}[ T]|[IW]\d{4} )?\d\d:\d\d:\d\d[.,\d]*(?: [AP]M)?[\])]?"
-)
-_LEVEL = r"(?:[\[\w.]+\]?[\s|:-]*?)??\[?(?:INFO|DEBUG|WARNING)\]?(?::[\w.]+:| *\| [\w.]+:\S+:\d+)?"
-_LOG_PREFIX = re.compile(rf"^(?:{_TIME}[\s|:-]*)?(?:{_LEVEL}[\s|:-]*)?")
 _COUNTER = re.compile(r"([A-Za-z]+)\W{0,3}\d")
 _ANY_NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 _FUNCTION = r"(?:a?(?:sin|cos|tan)h?|exp|log\d*|ln|sqrt|abs)\("
@@ -45,12 +41,6 @@ class Value:
     lead: str = ""
     tail: str = ""  # what follows it, up to the next label
     is_setting: bool = False  # it says which case the line is about, as k=3 does
-
-
-def without_log_prefix(line: str) -> tuple[str, str]:
-    """The line from its message on, and the pattern that its start takes."""
-    rest = _LOG_PREFIX.sub("", line)
-    return rest.strip(), r"^\s*" if rest == line else ""
 
 
 def literal(text: str) -> str:

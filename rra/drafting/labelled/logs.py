@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rra.base.words import STEPS
-from rra.drafting.labelled.line import Value, counts, literal, values_in, without_log_prefix
-from rra.drafting.labelled.number import Labelled
+from rra.drafting.labelled.frames import (
+    frame_of,
+    is_chatter,
+    logger_in,
+    wandb_summaries,
+    without_log_prefix,
+)
+from rra.drafting.labelled.line import Value, counts, literal, values_in
+from rra.drafting.labelled.number import NUMBER, Labelled
 from rra.drafting.labelled.printed_tables import TableReader
 from rra.records.plan import Extract
 
@@ -40,8 +47,12 @@ def in_text(lines: Iterable[tuple[int, str]], source: str, **place: Any) -> Iter
     headings: tuple[tuple[int, str], ...] = ()
     tables = TableReader()
     previous: list[_Seen] = []
+    of_wandb: list[tuple[int, str]] = []
     for number, line in lines:
-        if len(line) > _LONGEST_LINE or _DIAGNOSTIC.search(line):
+        if len(line) > _LONGEST_LINE or _DIAGNOSTIC.search(line) or is_chatter(line):
+            continue
+        if line.startswith("wandb:"):
+            of_wandb.append((number, line))
             continue
         for seen in previous if _REMARK.match(line) else ():
             seen.afterword = line
@@ -53,7 +64,8 @@ def in_text(lines: Iterable[tuple[int, str]], source: str, **place: Any) -> Iter
             headings = tuple(each for each in headings if each[1] != tables.header.strip())
         if all(value.is_setting for value in values):
             text = without_log_prefix(line)[0]
-            if re.search(r"[^\W\d_]", text) and not _NO_HEADING.search(line):
+            is_dump = _NO_HEADING.search(line.removeprefix(frame_of(line)))
+            if re.search(r"[^\W\d_]", text) and not is_dump:
                 headings = ((number, text), *headings[: _MOST_HEADINGS - 1])
         for value in values:
             said = f"{value.context} {value.label}"
@@ -61,8 +73,34 @@ def in_text(lines: Iterable[tuple[int, str]], source: str, **place: Any) -> Iter
             seen = _Seen(value, number, line.strip(), headings, is_progress)
             shapes.setdefault(value.full, []).append(seen)
             previous.append(seen)
+    for seen in _summarised(of_wandb):
+        shapes.setdefault(seen.value.full, []).append(seen)
     for like in shapes.values():
-        yield from _told_apart(like, source, place)
+        for group in _by_logger(like):
+            yield from _told_apart(group, source, place)
+
+
+def _summarised(lines: list[tuple[int, str]]) -> Iterator[_Seen]:
+    for number, key, token, is_once in wandb_summaries(lines):
+        if re.fullmatch(NUMBER, token) and not key.startswith("_"):
+            pattern = rf"^wandb:\s+{literal(key)} ([-+]?\d\S*)\s*$"
+            value = Value(key, "", token, "", False, pattern, pattern)
+            yield _Seen(value, number, f"wandb: {key} {token}", (), not is_once)
+
+
+def _by_logger(like: list[_Seen]) -> Iterable[list[_Seen]]:
+    """Where like lines come from several loggers, each one's name is a part of its label."""
+    groups: dict[str, list[_Seen]] = {}
+    for seen in like:
+        groups.setdefault(logger_in(frame_of(seen.line)), []).append(seen)
+    if len(groups) == 1 or "" in groups:
+        return [like]
+    for name, group in groups.items():
+        for seen in group:
+            value = seen.value
+            full = rf"(?<![\w.]){re.escape(name)}(?![\w.]).*?\b{value.full}"
+            seen.value = replace(value, context=f"{name} {value.context}", short=full, full=full)
+    return groups.values()
 
 
 def _told_apart(like: list[_Seen], source: str, place: dict[str, Any]) -> Iterator[Labelled]:
@@ -105,7 +143,7 @@ def _labelled(seen: _Seen, source: str, selectors: list[Extract], **more: Any) -
         selectors=tuple(selectors),
         lead=value.lead,
         afterword=f"{value.tail} {seen.afterword}".strip(),
-        frame=seen.line.removesuffix(without_log_prefix(seen.line)[0]),
+        frame=frame_of(seen.line),
         unit=value.unit,
         has_spread=value.has_spread,
         is_progress=seen.is_progress,

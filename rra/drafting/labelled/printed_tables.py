@@ -3,6 +3,7 @@
 import re
 
 from rra.base.words import names_metric
+from rra.drafting.labelled.frames import staged
 from rra.drafting.labelled.line import Value, literal
 from rra.drafting.labelled.number import NUMBER
 
@@ -48,6 +49,7 @@ class TableReader:
         if not numeric:
             return None
         name = f"{header[0]} = {cells[0]}" if is_keyed else " ".join(cells[: numeric[0]])
+        name = staged(header[0], name)
         values, pattern = [], r"^[\s|│┃║]*"
         for position, cell in enumerate(cells):
             found = _CELL.fullmatch(cell)
