@@ -32,6 +32,7 @@ from rra.records.manifest import Manifest
 from rra.records.plan import Task
 from rra.records.planchecks import matching
 from rra.records.results import Results, by_severity
+from rra.verdict.claims import claims_of
 
 
 class _Marker(Record):
@@ -100,7 +101,9 @@ def run(
                 layout.src, published.code
             )
             rerun = Rerun(engine, manifest, hasher, jobs, limit, retry, allowed, sorted(bits))
-            names = [plan.experiment_id(task) for task in every if not task.blocked]
+            names = [
+                plan.experiment_id(task) for task in every if task.extract and not task.blocked
+            ]
             series = rerun.run(names if tasks else list(plan.experiments))
             results = scrubbed(engine, compared(rerun, published, every, series))
             keeper = Keeper(layout, hasher, progress)
@@ -114,7 +117,8 @@ def run(
             publish(results)  # the audit reads the copy's manifest, which must have any edit
             final = final_results(StoredBuild(layout.root, hasher, results))
             findings = by_severity(dict.fromkeys([*results.findings, *final.findings]))
-            update = {"tasks": tuple(final.tasks), "findings": findings}
+            update: dict[str, object] = {"tasks": tuple(final.tasks), "findings": findings}
+            update["claims"] = claims_of(plan, final.tasks)
             results = scrubbed(engine, results.model_copy(update=update))
             publish(results)
         keeper.put_noted(layout.results, json_bytes(results))
@@ -124,7 +128,7 @@ def run(
 
 def _chosen(manifest: Manifest, patterns: Sequence[str]) -> list[Task]:
     tasks = manifest.plan.task
-    named = set(matching(patterns, (task.id for task in tasks)))
+    named = set(manifest.plan.formulas.behind(matching(patterns, (task.id for task in tasks))))
     return [task for task in tasks if not patterns or task.id in named]
 
 

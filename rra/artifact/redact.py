@@ -66,7 +66,7 @@ def _measured(manifest: Manifest) -> Iterator[float]:
     every = [manifest.observations, *(later.observations for later in manifest.reproductions)]
     numbers = [(each.task, each.recorded) for each in manifest.verification.expect]
     for task in (task for results in every if results for task in results.tasks):
-        found = [task.value, task.gap, *task.values, *(task.interval or ())]
+        found = [task.value, task.gap, *task.values, *task.spreads, *(task.interval or ())]
         found += [statistics.stdev(task.values)] if len(task.values) > 1 else []
         found += [value for each in task.variants for value in (each.value, *each.values)]
         numbers += [(task.id, value) for value in found if value]

@@ -78,6 +78,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "measured": display.show_measured,
     "each_value": display.show_values,
     "interval": display.show_interval,
+    "conclusion": display.show_conclusion,
     "like": display.show_value,
 }
 

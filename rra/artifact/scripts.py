@@ -97,7 +97,8 @@ def data_script(plan: Plan) -> Files:
 def task_list(plan: Plan, experiment: Experiment) -> list[dict[str, object]]:
     return [
         {"id": t.id, "scale": t.scale, "extract": t.extract.model_dump(exclude_defaults=True)}
-        for t in plan.tasks_of(experiment)
+        for task in plan.tasks_of(experiment)
+        for t in task.readings
         if t.extract
     ]
 
@@ -105,6 +106,10 @@ def task_list(plan: Plan, experiment: Experiment) -> list[dict[str, object]]:
 def launchers(plan: Plan, preparation: Mapping[str, list[tuple[str, str]]]) -> Files:
     """`preparation` has each experiment's options that come from the code, not from the plan."""
     files = {}
+    if plan.formulas.tasks or plan.claim:
+        files["experiments/formulas.py"] = (
+            shipped.templates() / "runtime/formulas.py"
+        ).read_bytes()
     for experiment in plan.experiment:
         options = list(launcher_options(plan, experiment))
         options += preparation[experiment.id]

@@ -16,7 +16,7 @@ from rra.base.files import decode
 from rra.base.units import counted, listed
 from rra.execution.version import Version
 from rra.extract import with_seed
-from rra.measure.series import Observed
+from rra.measure.series import Observed, judged
 from rra.records.audit import Disposition, Violation
 from rra.records.expansion.compact import cells_of
 from rra.records.fault import Fault
@@ -27,7 +27,7 @@ from rra.records.results import TaskResult
 from rra.verdict.judge import Judge
 from rra.verdict.recount import printed_of
 
-_JUDGING = ("statistic", "ddof", "paper_runs", "scale", "tolerance")
+_JUDGING = ("statistic", "ddof", "paper_runs", "scale", "tolerance", "spread", "inner_runs")
 _PLAN = "record/plan.toml"
 
 
@@ -283,18 +283,14 @@ def _judged(
     read: list[Observed | Fault],
     repeats: bool | None = None,
 ) -> TaskResult | None:
-    values = [each.value for each in read if isinstance(each, Observed)]
-    is_enough = len(values) > (task.statistic == "std")
-    return (
-        judge.against_paper(task, printed_of(reporting), values, repeats=repeats)
-        if is_enough
-        else None
-    )
+    seen = [each for each in read if isinstance(each, Observed)]
+    is_enough = len(seen) > (task.statistic == "std")
+    return judged(judge, task, printed_of(reporting), seen, repeats=repeats) if is_enough else None
 
 
 def _measured(plan: Plan, name: str) -> Task | None:
     task = plan.tasks.get(name)
-    return task if task and not task.blocked else None
+    return task if task and task.extract and not task.blocked else None
 
 
 def _earlier_version(traced: TracedTask, attempt: _Attempt) -> Task | None:

@@ -37,8 +37,10 @@ def read_again(
         return altered
     if isinstance(seen, Fault):
         return seen if stored.outputs(run) == run.outputs else altered
-    name = seen.evidence.path.removeprefix(f"{run.folder}/")
-    return seen if stored.outputs(run).get(name) == seen.evidence.sha256 else altered
+    for cited in (each.evidence for each in (seen, seen.spread) if each):
+        if stored.outputs(run).get(cited.path.removeprefix(f"{run.folder}/")) != cited.sha256:
+            return altered
+    return seen
 
 
 class EvidenceTracer:
@@ -223,7 +225,7 @@ class EvidenceTracer:
     def _against_runs(
         self, task: Task, result: TaskResult, runs: tuple[RunEntry, ...]
     ) -> Iterator[SuspectedViolation]:
-        stored, values = self._stored, []
+        stored, values, spreads = self._stored, [], []
         experiment = stored.plan.experiments[runs[0].experiment]
         for run, cited in zip(runs, result.evidence, strict=True):
             fault = fault_of(run, stored.plan, stored.root) if run.exit != 0 else None
@@ -242,6 +244,13 @@ class EvidenceTracer:
                 yield confirmed("result-unsupported", "copied", message, seen.evidence.path)
             yield from hash_checks.of_launcher(stored, task, run, seen.value)
             values.append(seen.value)
+            spreads += [seen.spread.value] if seen.spread else []
+        if tuple(spreads) != result.spreads:
+            message = (
+                f"It states the spreads {list(result.spreads[:20])}; the runs gave {spreads[:20]}."
+            )
+            yield confirmed("result-unsupported", "copied", message, RESULTS)
+            return
         if tuple(values) != result.values:
             message = (
                 f"It states the values {list(result.values[:20])}; the runs gave {values[:20]}."

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from rra.auditor.derived import OPERAND_UNCERTAIN
 from rra.auditor.saved import audited
 from rra.auditor.static_checks import check_tasks, outcome
 from rra.auditor.stored_build import StoredBuild
 from rra.base.units import listed
 from rra.records.audit import AuditFinding, TaskAudit
 from rra.records.results import SHIPPED_RESULT, Finding, TaskResult
+from rra.verdict.formulas import with_formulas
 from rra.verdict.overrides import invalidated, resting_on
 from rra.verdict.reported import About, reported_faults
 
@@ -41,10 +43,18 @@ def final_results(stored: StoredBuild) -> Final:
     for names, finding in about_tasks:
         for name in names:
             doubts.setdefault(name, set()).add(finding.code)
+    tasks = [t.model_copy(update={"doubts": tuple(sorted(doubts.get(t.id, ())))}) for t in tasks]
+    first = stored.manifest.observations if stored.subject == "reproduction" else None
+    computed = with_formulas(
+        plan, stored.judge, tasks, {t.id: t for t in first.tasks} if first else {}
+    )
     return Final(
+        # A later run's mismatch keeps its account of how the machines differ.
         [
-            each.model_copy(update={"doubts": tuple(sorted(doubts.get(each.id, ())))})
-            for each in tasks
+            new.model_copy(update={"reason": old.reason, "reason_code": old.reason_code})
+            if new.status == old.status == "mismatch"
+            else new
+            for old, new in zip(tasks, computed, strict=True)
         ],
         [finding for _, finding in about_tasks],
     )
@@ -58,7 +68,7 @@ def _open_suspicions(
     for audit in (each for each in audits.values() if each.verdict == "uncertain"):
         task = by_id.get(audit.id)
         for suspicion in audit.findings:
-            is_said = suspicion.code == SHIPPED_RESULT or (
+            is_said = suspicion.code in (SHIPPED_RESULT, OPERAND_UNCERTAIN) or (
                 task and task.reason_code == SHIPPED_RESULT
             )
             if suspicion.disposition == "open" and not is_said:

@@ -52,6 +52,8 @@ def _violation_for(
         return "operand"
     if path.startswith("src/"):
         return "instrument" if path.removeprefix("src/") in reads else None
+    if task.formula:  # its operands answer for the launchers
+        return None
     own = plan.experiments.get(plan.experiment_id(task))
     is_ours = stored.launched_by.get(path) in (
         None,

@@ -22,7 +22,7 @@ _MOST_LINES = 5000
 
 
 def protocol(traced: TracedTask) -> Iterator[SuspectedViolation]:
-    for search in (_labels, _judging, _command, _length, _progress, _picked, _selected, _pooled):
+    for search in (_labels, judging, _command, _length, _progress, _picked, _selected, _pooled):
         yield from search(traced)
 
 
@@ -37,7 +37,7 @@ def _labels(traced: TracedTask) -> Iterator[SuspectedViolation]:
             )
 
 
-def _judging(traced: TracedTask) -> Iterator[SuspectedViolation]:
+def judging(traced: TracedTask) -> Iterator[SuspectedViolation]:
     task, result, said = traced.task, traced.result, set(words(traced.identity))
     power = math.log10(abs(task.scale))
     is_time = any(

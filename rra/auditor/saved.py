@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from rra.auditor.derived import with_operands
 from rra.auditor.static_checks import check_tasks, outcome
 from rra.auditor.stored_build import StoredBuild
 from rra.auditor.suspicions import verdict_of
@@ -38,9 +39,10 @@ def audited(stored: StoredBuild, now: Audit | None = None) -> Audited:
             if task.runs_sha256
         }
         tasks = tuple(_merged(task, proven.get(task.runs_sha256 or "", ())) for task in now.tasks)
+        tasks = with_operands(stored.plan, tasks)
         return Audited(now.model_copy(update={"tasks": tasks}), None, is_outdated=True)
     before = {task.id: task.findings for task in saved.tasks}
-    tasks = tuple(_merged(task, before.get(task.id, ())) for task in now.tasks)
+    tasks = with_operands(stored.plan, [_merged(t, before.get(t.id, ())) for t in now.tasks])
     findings = tuple(dict.fromkeys((*now.findings, *saved.findings)))
     merged = now.model_copy(update={"tasks": tasks, "findings": findings})
     return Audited(merged, saved, is_outdated=False, adds=merged != now or bool(saved.usage))

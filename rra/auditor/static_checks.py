@@ -7,6 +7,7 @@ from rra.auditor.attempts import History
 from rra.auditor.biases import biases
 from rra.auditor.choices import choices
 from rra.auditor.constants import written_in
+from rra.auditor.derived import conclusion_faults, formula_suspicions, with_operands
 from rra.auditor.edits import changed_code
 from rra.auditor.emission import Emission, Emitters
 from rra.auditor.evidence import EvidenceTracer
@@ -25,6 +26,7 @@ from rra.codebase.languages import modules_of
 from rra.codebase.products import Products
 from rra.records.audit import Audit
 from rra.records.results import Finding
+from rra.verdict.formulas import OPERAND_INVALID
 
 
 @dataclass
@@ -46,7 +48,13 @@ class _Executed:
 
 def check_tasks(stored: StoredBuild) -> dict[str, CheckedTask]:
     tracer, history, products = EvidenceTracer(stored), History(stored), Products(stored.code)
-    found = {task.id: CheckedTask(*tracer.trace(task)) for task in tracer.tasks()}
+    formulas = formula_suspicions(stored)
+    found = {
+        task.id: CheckedTask(formulas[task.id])
+        if task.id in formulas
+        else CheckedTask(*tracer.trace(task))
+        for task in tracer.tasks()
+    }
     executed: dict[tuple[str, ...], _Executed] = {}
     for each in found.values():
         if not (traced := each.traced):
@@ -110,7 +118,7 @@ def _overruled(
     return [
         (task.id, confirmed(task.reason_code or "invalid", "copied", task.reason or "", place))
         for task in (stored.results.tasks if stored.results else ())
-        if task.status == "invalid" and task.id in found
+        if task.status == "invalid" and task.id in found and task.reason_code != OPERAND_INVALID
         if verdict_of(found[task.id].suspicions) != "invalid"
     ]
 
@@ -131,6 +139,6 @@ def outcome(
     return Audit(
         subject=stored.subject,
         subject_sha256=stored.sha256,
-        tasks=tasks,
-        findings=(*findings, *others),
+        tasks=with_operands(stored.plan, tasks),
+        findings=(*findings, *others, *conclusion_faults(stored)),
     )

@@ -111,8 +111,12 @@ class StoredBuild:
         return any(version.holds(run) for version in self._versions)
 
     @cached_property
+    def frozen(self) -> list[PlanEntry]:
+        return [entry for entry in self.entries if isinstance(entry, PlanEntry)]
+
+    @cached_property
     def first_frozen(self) -> dict[str, PlanEntry]:
-        return {e.plan_sha256: e for e in reversed(self.entries) if isinstance(e, PlanEntry)}
+        return {e.plan_sha256: e for e in reversed(self.frozen)}
 
     @cached_property
     def launched_by(self) -> dict[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 # Folders that an artifact's scripts make inside it, and that are no part of it.
 MADE_BY_USE = (".environment", ".cache", "data", "outputs")
+PAPER_FIGURES = "record/paper-figures.json"
 REPORT = "report.html"
 MARKER = ".rra-build"  # has the format of every file in the folder that states none itself
 AUDIT = "audit/audit.json"  # and this has that of the audit's own folder

@@ -53,7 +53,7 @@ def gather(rerun: Rerun, origin: Path, paper: str, observations: int) -> Iterato
 
 def _is_measured(manifest: Manifest, task: Task) -> bool:
     results = manifest.observations.tasks if manifest.observations else ()
-    return not task.blocked and all(
+    return not (task.blocked or task.formula) and all(
         each.value is not None for each in results if each.id == task.id
     )
 

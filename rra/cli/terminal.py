@@ -17,7 +17,14 @@ from rra.base.layout import REPORT
 from rra.base.printable import printable
 from rra.base.record import Record
 from rra.base.units import counted, listed
-from rra.records.display import headline, rerun_headline, show_measured, show_value, show_values
+from rra.records.display import (
+    headline,
+    rerun_headline,
+    show_conclusion,
+    show_measured,
+    show_value,
+    show_values,
+)
 from rra.records.results import SEVERITIES, Finding, Results, Validation
 from rra.records.usage import RoleUsage, show_cost, show_usage, total_cost
 
@@ -26,7 +33,9 @@ if TYPE_CHECKING:
 
 _COLOURS = {
     "reproduced": "green",
+    "holds": "green",
     "measured": "cyan",
+    "made": "cyan",
     "inconclusive": "yellow",
     "warning": "yellow",
     "note": "dim",
@@ -56,7 +65,8 @@ def conclude(
 def falls_short(results: Results) -> bool:
     unfinished = any(each.status != "completed" for each in results.experiments)
     statuses = {status for t in results.tasks for status in (t.status, t.paper_status) if status}
-    return unfinished or bool(statuses - {"reproduced", "measured"})
+    others = {each.status for each in results.claims} | {each.status for each in results.figures}
+    return unfinished or bool({*statuses, *others} - {"reproduced", "measured", "holds", "made"})
 
 
 def _print_stopped(results: Results, output: Path) -> None:
@@ -174,7 +184,20 @@ def _print_outcome(results: Results, output: Path) -> bool:
         for variant in task.variants:
             if variant.reason and variant.reason != task.reason:
                 say(f"{task.id}, variant {variant.id}: {variant.reason}")
-    return bool(told)
+    for claim in results.claims:
+        say(f"claim {claim.id}: ", _coloured(claim.status), f". {show_conclusion(claim)}")
+    for figure in results.figures:
+        files = listed([str(output / path) for path in figure.files], 1)
+        say(
+            f"figure {figure.id}: ",
+            _coloured(figure.status),
+            f". {show_conclusion(figure)} {files}".rstrip(),
+        )
+    return bool(told) or any(each.reason for each in results.figures)
+
+
+def _coloured(status: str) -> tuple[str, str]:
+    return status, _COLOURS.get(status, "red")
 
 
 def print_results(results: Results, output: Path) -> None:

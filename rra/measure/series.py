@@ -1,7 +1,7 @@
 """The runs of one experiment or variant, and the values that they give."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,17 +20,53 @@ from rra.records.results import (
     TaskResult,
     VariantResult,
 )
-from rra.verdict.judge import summarise
+from rra.verdict.judge import Judge, summarise
 
 
 @dataclass(frozen=True)
 class Observed:
     value: float
     evidence: Evidence
+    spread: "Observed | None" = None  # the deviation that the code printed with it
+
+
+def judged(
+    judge: Judge,
+    task: Task,
+    printed: Printed | None,
+    seen: Sequence[Observed],
+    *,
+    seed_ignored: bool = False,
+    repeats: bool | None = None,
+) -> TaskResult:
+    """The verdict against the paper, with its evidence."""
+    spreads = [each.spread for each in seen if each.spread]
+    result = judge.against_paper(
+        task,
+        printed,
+        [each.value for each in seen],
+        seed_ignored=seed_ignored,
+        repeats=repeats,
+        spreads=[each.value for each in spreads],
+    )
+    cited = {"evidence": seen, "spread_evidence": spreads}
+    return result.model_copy(update={k: tuple(e.evidence for e in v) for k, v in cited.items()})
 
 
 def observe(root: Path, experiment: Experiment, task: Task, run: RunEntry) -> Observed | Fault:
     """Read a task's value from the record, outside any sandbox."""
+    seen = _read(root, experiment, task, run)
+    if isinstance(seen, Fault) or not task.spread:
+        return seen
+    spread = _read(root, experiment, task.readings[1], run)
+    if isinstance(spread, Fault):
+        return replace(spread, reason=f"For its spread: {spread.reason}")
+    if spread.value < 0:
+        return Fault("not-a-number", f"Run {run.index} gave {spread.value:g}, which is no spread.")
+    return replace(seen, spread=spread)
+
+
+def _read(root: Path, experiment: Experiment, task: Task, run: RunEntry) -> Observed | Fault:
     selector = task.extract.model_dump() if task.extract else {}
     try:
         reading = read_task(

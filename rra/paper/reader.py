@@ -17,11 +17,13 @@ def read_paper(source: str | os.PathLike[str], *, root: Path | None = None) -> P
     return _read(find_source(given, root))
 
 
-def source_of(source: str | os.PathLike[str], paper: Paper) -> PaperSource:
+def source_of(
+    source: str | os.PathLike[str], paper: Paper, root: Path | None = None
+) -> PaperSource:
     """What `read_paper` read for this paper."""
     given = os.fspath(source)
-    if not (identifier := on_arxiv(given, None)):
-        return find_source(given, None)
+    if not (identifier := on_arxiv(given, root)):
+        return find_source(given, root)
     from rra.paper import remote
 
     packed = remote.arxiv_source(identifier) if paper.kind == "latex" else None

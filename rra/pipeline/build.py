@@ -12,6 +12,7 @@ from rra.pipeline.driver import SendBack, Steps, ask_agent, ask_agent_later
 from rra.pipeline.environment_loop import build_and_run
 from rra.pipeline.final_results import planned_results, results_of, save_results
 from rra.pipeline.invocation import Invocation
+from rra.pipeline.paper_figures import keep_paper_figures
 from rra.pipeline.plan_choice import choose_plan
 from rra.pipeline.stage_cache import StageCache
 from rra.pipeline.stage_results import Inputs, Measured, Packaged, Planned
@@ -66,6 +67,7 @@ def plan(ctx: BuildContext, inputs: Inputs) -> Steps[Planned]:
 def measure(ctx: BuildContext, planned: Planned) -> Steps[Measured]:
     planned = with_data_hashes(ctx, planned)
     freeze_all(ctx, planned.versions)
+    keep_paper_figures(ctx.layout, planned)
     builder, reproducer = build_and_run(ctx, planned, SCORED)
     measured = yield from ask_agent_later(builder, reproducer.result)
     measured = yield from ask_agent_later(reproducer, measured)

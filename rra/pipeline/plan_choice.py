@@ -16,13 +16,21 @@ from rra.records.draft import DraftOptions
 from rra.records.paper import Paper
 from rra.records.planfile import read_plan_text
 
+_SOURCE_NOTE = "paper-source"
+
+
+def remembered_source(layout: Layout) -> str | None:
+    note = layout.work / _SOURCE_NOTE
+    is_there = note.is_file() and os.path.exists(kept := os.fsdecode(note.read_bytes()))
+    return kept if is_there else None
+
 
 def remembered_paper(layout: Layout, given: Paper | None, source: Path | None) -> Paper | None:
     """A paper that was given once holds for later builds, and is read again while it is there."""
-    store, note = layout.record / "paper.json", layout.work / "paper-source"
+    store, note = layout.record / "paper.json", layout.work / _SOURCE_NOTE
     if given:
         write_file(note, os.fsencode(source.resolve()) if source and source.exists() else b"")
-    elif note.is_file() and os.path.exists(kept := os.fsdecode(note.read_bytes())):
+    elif kept := remembered_source(layout):
         given = read_paper(kept)
     if given:
         write_file(store, to_json(given))

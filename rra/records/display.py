@@ -2,9 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from statistics import stdev
 
 from rra.base.units import counted, listed
+from rra.records.conclusions import ClaimResult, FigureResult
+from rra.records.observations import observations_of
 from rra.records.results import SHIPPED_RESULT, Basis, Results, TaskResult
 
 BASES: dict[Basis, str] = {
@@ -45,7 +48,7 @@ def show_value(value: float, printed: str | None, token: str = "") -> str:
 def show_statistic(task: TaskResult) -> str:
     if task.value is None:
         return "none"
-    is_as_read = task.evidence and set(task.values) == {task.value}
+    is_as_read = task.evidence and not task.operands and set(task.values) == {task.value}
     return show_value(task.value, task.printed, task.evidence[0].token if is_as_read else "")
 
 
@@ -53,7 +56,8 @@ def show_measured(task: TaskResult) -> str:
     shown = show_statistic(task)
     if task.value is None:
         return shown
-    if min(task.n, len(task.values)) > 1 and (deviation := stdev(task.values)):
+    observations = observations_of(task)
+    if min(task.n, len(observations)) > 1 and (deviation := stdev(observations)):
         return f"{shown} ± {_like_paper(deviation, task.printed) or f'{deviation:.3g}'}"
     if task.statistic not in ("single", "mean"):
         return f"{shown} ({task.statistic} of {len(task.values)})"
@@ -82,6 +86,36 @@ def show_values(task: TaskResult, most: int = 12) -> str:
 
 def headline(results: Results) -> str:
     """A match always says how it matched."""
+    others = _tallies(results)
+    is_told = results.tasks or not others
+    return " ".join([_of_tasks(results), *others] if is_told else others)
+
+
+def _tallies(results: Results) -> list[str]:
+    kinds = ((results.claims, "claim"), (results.figures, "figure"))
+    return [_tally(stated, noun) for stated, noun in kinds if stated]
+
+
+def _tally(stated: Sequence[ClaimResult | FigureResult], noun: str) -> str:
+    plurals = {"holds": "hold", "fails": "fail"}
+    counts = Counter[str](each.status for each in stated).items()
+    parts = (f"{n} {plurals.get(status, status) if n > 1 else status}" for status, n in counts)
+    return f"{counted(len(stated), noun)}: {', '.join(parts)}."
+
+
+def show_conclusion(result: ClaimResult | FigureResult) -> str:
+    """What is said beside its status. A reason may end in advice."""
+    if isinstance(result, FigureResult):
+        said = [result.reason or "It was not compared with the paper's."]
+    else:
+        said = [f"In doubt: {', '.join(result.doubts)}."] if result.doubts else []
+        said.append(result.reason or f"Measured: {result.measured}.")
+    if result.rests_on:
+        said.insert(0, f"From the authors' saved {listed(result.rests_on, 2)}.")
+    return " ".join(said)
+
+
+def _of_tasks(results: Results) -> str:
     if not results.tasks:
         done = sum(each.status == "completed" for each in results.experiments)
         total = counted(len(results.experiments), "experiment")
@@ -119,5 +153,5 @@ def rerun_headline(results: Results) -> str:
         if task.reported is not None and task.value is not None
     )
     paper = ", ".join(f"{count} {status}" for status, count in Counter(verdicts).items())
-    said = f"Against the artifact, {headline(results)}"
-    return f"{said} Against the paper: {paper}." if paper else said
+    said = f"Against the artifact, {_of_tasks(results)}"
+    return " ".join([f"{said} Against the paper: {paper}." if paper else said, *_tallies(results)])

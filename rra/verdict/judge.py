@@ -5,13 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rra.base.record import NEWEST_RULE
+from rra.records.observations import observations_of, stand_ins
 from rra.records.plan import Task
 from rra.records.results import Printed, RuleVersion, TaskResult
 from rra.verdict import rule_1, rule_2
 from rra.verdict.intervals import WIDE, difference, within
-from rra.verdict.rule import Comparison, VerdictRule
+from rra.verdict.rule import Comparison, Decision, Reason, VerdictRule
 
 _RULES: dict[RuleVersion, VerdictRule] = {1: rule_1, 2: rule_2}
+_STRETCHED = Reason(
+    "wide-interval",
+    "It matches only through the code's own deviation, which is over 10% of the value, and the "
+    "paper prints none. — See whether one of the inner runs failed.",
+)
+
+
+def is_stretched(observations: Sequence[float]) -> bool:
+    """For inner runs, of which only the deviation is known: it may come from one that failed."""
+    return statistics.stdev(observations) > WIDE * abs(statistics.fmean(observations))
 
 
 def is_pooled(statistic: str, seed_ignored: bool) -> bool:
@@ -52,20 +63,25 @@ class Judge:
         *,
         seed_ignored: bool = False,
         repeats: bool | None = None,
+        spreads: Sequence[float] = (),
     ) -> TaskResult:
-        """The verdict on a task all of whose runs gave a value."""
+        """The verdict on a task all of whose runs gave a value, and with `inner_runs` a spread."""
         value = summarise(task, values)
         observations = tuple(values) if is_pooled(task.statistic, seed_ignored) else (value,)
+        k = 1
+        if spreads and task.inner_runs:
+            observations = stand_ins(observations, spreads, task.inner_runs)
+            k = task.paper_runs or task.inner_runs
         n, reported = len(observations), printed.value if printed else value
         runs = Comparison(
             task,
             printed,
             observations,
-            k=(task.paper_runs or n) if task.statistic == "mean" else 1,
+            k=(task.paper_runs or n) if task.statistic == "mean" else k,
             gap=value - reported,
             size=max(abs(reported), abs(value)),
-            runs=len(values),
-            seed_ignored=seed_ignored,
+            runs=max(n, len(values)),
+            seed_ignored=seed_ignored and not spreads,
             must_be_exact=self.same_seeds and repeats is not False,
         )
         result = TaskResult(
@@ -74,10 +90,11 @@ class Judge:
             printed=task.reported,
             value=value,
             values=tuple(values),
+            spreads=tuple(spreads),
             interval=runs.around.bounds,
             n=n,
             k=runs.k,
-            k_assumed=task.statistic == "mean" and not task.paper_runs,
+            k_assumed=(task.statistic == "mean" or bool(spreads)) and not task.paper_runs,
             statistic=task.statistic,
             ddof=task.ddof if task.statistic == "std" else None,
             seed_ignored=seed_ignored,
@@ -89,7 +106,11 @@ class Judge:
         if len(values) > 1 and not seed_ignored:
             span = max(values) - min(values)
             stable = bool(reported) and within(span, WIDE * abs(reported), runs.size)
-        update = _RULES[self.rule].against_paper(runs, printed).fields(runs.around.mean)
+        decision = _RULES[self.rule].against_paper(runs, printed)
+        is_uncapped = task.spread and decision.basis == "interval" and printed.spread is None
+        if is_uncapped and n > 1 and is_stretched(observations):
+            decision = Decision("inconclusive", decision.half, reason=_STRETCHED)
+        update = decision.fields(runs.around.mean)
         update |= {"reported": reported, "gap": difference(value, reported), "stable": stable}
         return result.model_copy(update=update)
 
@@ -99,16 +120,17 @@ class Judge:
         """`result` is a later run's against the paper. It stands if the artifact has no value."""
         if observed is None or observed.value is None or result.value is None:
             return result
-        pooled = is_pooled(task.statistic, observed.seed_ignored)
+        pooled = is_pooled(task.statistic, observed.seed_ignored) or bool(observed.spreads)
+        observations = observations_of(observed)
         gap, size = result.value - observed.value, max(abs(result.value), abs(observed.value))
         recorded = Comparison(
             task,
             printed,
-            observed.values if pooled else (observed.value,),
+            observations if pooled else (observed.value,),
             k=result.n if pooled else 1,
             gap=gap,
             size=size,
-            runs=len(observed.values),
+            runs=len(observations),
         )
         update = _RULES[self.rule].against_artifact(recorded).fields(recorded.around.mean)
         update |= {
@@ -129,9 +151,15 @@ class Judge:
     ) -> TaskResult:
         """What a stated result's own values give, whatever has since overruled that."""
         result = self.against_paper(
-            task, printed, stated.values, seed_ignored=stated.seed_ignored, repeats=stated.repeats
+            task,
+            printed,
+            stated.values,
+            seed_ignored=stated.seed_ignored,
+            repeats=stated.repeats,
+            spreads=stated.spreads,
         )
-        result = result.model_copy(update={"evidence": stated.evidence})
+        cited = {"evidence": stated.evidence, "spread_evidence": stated.spread_evidence}
+        result = result.model_copy(update=cited)
         return self.against_artifact(task, printed, result, observed)
 
     def rerun_range(self, task: Task, result: TaskResult) -> tuple[float, float] | None:

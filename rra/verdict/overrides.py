@@ -40,14 +40,14 @@ def resting_on(plan: Plan, result: TaskResult, products: Iterable[str]) -> TaskR
         "did not compute. — To compute it, run the step that makes it, and list it under outputs. "
         f"To start from it, list it under shipped in the experiment {experiment.id}."
     )
-    return _overruled(result, "inconclusive", SHIPPED_RESULT, reason)
+    return overruled(result, "inconclusive", SHIPPED_RESULT, reason)
 
 
 def invalidated(result: TaskResult, code: str, reason: str) -> TaskResult:
-    return _overruled(result, "invalid", code, reason)
+    return overruled(result, "invalid", code, reason)
 
 
-def _overruled(result: TaskResult, status: str, code: str, reason: str) -> TaskResult:
+def overruled(result: TaskResult, status: str, code: str, reason: str) -> TaskResult:
     update = {"status": status, "reason_code": code, "reason": reason}
     update |= {"paper_status": status} if result.paper_status else {}
     return result.model_copy(update=update | dict.fromkeys(("basis", "more_runs")))

@@ -1,6 +1,6 @@
 """Check a manifest's values and verdicts against the output lines that it quotes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from rra.extract import NoValue
@@ -9,8 +9,9 @@ from rra.extract.numbers import LARGEST_VALUE, cuts_a_number, parse_number
 from rra.records.manifest import Manifest
 from rra.records.plan import Extract, Task
 from rra.records.printed import parse_printed
-from rra.records.results import Evidence, Finding, TaskResult
+from rra.records.results import Evidence, Finding, Results, TaskResult
 from rra.verdict.judge import Judge, summarise
+from rra.verdict.recheck_derived import derived_faults
 from rra.verdict.recount import JUDGED, agree, recount
 
 
@@ -38,10 +39,12 @@ def _first_faults(manifest: Manifest) -> Iterator[Finding]:
     for task in manifest.plan.task:
         if result := results.get(task.id):
             found = list(_faults(manifest, judge, task, result))
-            if result.status in JUDGED and manifest.plan.experiment_id(task) not in completed:
+            is_read = result.status in JUDGED and not task.formula
+            if is_read and manifest.plan.experiment_id(task) not in completed:
                 found.append("it has a verdict, but its experiment did not complete")
             for fault in found:
                 faults.append(_unsupported(f"observations: task {task.id!r}: {fault}.", task.id))
+    faults += _derived("observations", manifest, judge, manifest.observations, None)
     yield from faults or _verification_faults(manifest, judge, results)
 
 
@@ -59,6 +62,16 @@ def _later_faults(manifest: Manifest) -> Iterator[Finding]:
                 found = list(_faults(manifest, judge, task, result, first.get(task.id)))
             for fault in found:
                 yield _unsupported(f"{where}: task {result.id!r}: {fault}.", result.id)
+        yield from _derived(where, manifest, judge, later.observations, manifest.observations)
+
+
+def _derived(
+    where: str, manifest: Manifest, judge: Judge, stated: Results, observed: Results | None
+) -> Iterator[Finding]:
+    """That of a claim or a figure has an empty task, since a fault with none is about them all."""
+    for name, fault in derived_faults(manifest.plan, judge, stated, observed):
+        about = f"task {name!r}: " if name else ""
+        yield _unsupported(f"{where}: {about}{fault}.", name or "")
 
 
 def _faults(
@@ -70,11 +83,12 @@ def _faults(
 ) -> Iterator[str]:
     try:
         printed = None if task.reported is None else parse_printed(task.reported)
-        cited = [float(parse_number(e.token) * Decimal(repr(task.scale))) for e in result.evidence]
+        cited = _scaled(() if task.formula else result.evidence, task.scale)
+        spreads = _scaled(result.spread_evidence, abs(task.scale))
     except (ValueError, NoValue) as error:
         yield str(error)
         return
-    if any(abs(value) > LARGEST_VALUE for value in cited):
+    if any(abs(value) > LARGEST_VALUE for value in (*cited, *spreads)):
         yield "a cited value is too large to be a result"
         return
     for variant in result.variants:
@@ -89,10 +103,15 @@ def _faults(
         or result.reported != (printed and printed.value)
     ):
         yield f"its reported value is not the plan's {task.reported!r}"
+    if task.formula and not task.blocked:
+        return
+    if spreads != list(result.spreads) or not all(map(places_of, result.spread_evidence)):
+        yield f"its spreads {list(result.spreads)} are not those of the cited output, {spreads}"
+        return
     if cited != list(result.values) or not all(map(places_of, result.evidence)):
         yield f"its values {list(result.values)} are not those of the cited output, {cited}"
-    for one in result.evidence:
-        if task.extract and not follows(one, task.extract):
+    for extract, each in ((task.extract, result.evidence), (task.spread, result.spread_evidence)):
+        for one in (one for one in each if extract and not follows(one, extract)):
             yield f"its {one.token} does not follow from the matches that it lists"
     is_overruled = result.status == "invalid" and result.value is not None
     if result.status not in JUDGED and not is_overruled:
@@ -103,6 +122,9 @@ def _faults(
     seeds = list(experiment.run_seeds) if experiment else []
     if not cited or seeds != [each.seed for each in result.evidence]:
         yield f"it must cite one run for each of the seeds {seeds}"
+        return
+    if [e.run for e in result.spread_evidence] != [e.run for e in result.evidence if task.spread]:
+        yield "it must cite a spread from each run if the plan reads one, and else none"
         return
     if len(cited) < 2 and task.statistic == "std":
         yield "it has a verdict, but one run has no std"
@@ -130,6 +152,10 @@ def follows(cited: Evidence, extract: Extract) -> bool:
         return parse_number(numbers[place]) == parse_number(cited.token)
     except (NoValue, ValueError):
         return False
+
+
+def _scaled(cited: Sequence[Evidence], scale: float) -> list[float]:
+    return [float(parse_number(each.token) * Decimal(repr(scale))) for each in cited]
 
 
 def places_of(cited: Evidence) -> list[int]:

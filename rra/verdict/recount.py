@@ -16,7 +16,7 @@ from rra.verdict.overrides import invalidated, resting_on
 
 JUDGED = ("reproduced", "mismatch", "inconclusive", "measured")  # the statuses that need a value
 
-_COMPUTED = (
+COMPUTED = (
     *("value", "status", "basis", "n", "k", "gap", "stable", "interval", "statistic"),
     *("reported", "printed", "recorded", "paper_status"),
 )
@@ -39,7 +39,7 @@ class Recount:
         due = resting_on(self.plan, self.result, stated.rests_on)
         if stated.status == "invalid":
             due = invalidated(due, "", "")
-        fields = (Difference(name, getattr(stated, name), getattr(due, name)) for name in _COMPUTED)
+        fields = (Difference(name, getattr(stated, name), getattr(due, name)) for name in COMPUTED)
         return [each for each in fields if not agree(each.stated, each.computed)]
 
 

@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
+from rra.records.observations import observations_of
 from rra.records.plan import Plan
 from rra.records.results import Finding, Printed, TaskResult
 from rra.verdict.intervals import CONFIDENCE
@@ -20,12 +21,13 @@ def reported_faults(
     plan: Plan, printed: Mapping[str, Printed], results: Sequence[TaskResult]
 ) -> Iterator[About]:
     judged = [each for each in results if each.value is not None and each.id in printed]
+    judged = [each for each in judged if not each.operands]
     for result in judged:
-        if not fits_spread(printed[result.id], result.values, result.n, result.k):
+        if not fits_spread(printed[result.id], observations_of(result), result.n, result.k):
             message = (
                 f"{result.id}: the paper's spread ({result.printed}) fits the runs neither as a "
                 "standard deviation, a standard error nor a confidence interval. Their standard "
-                f"deviation is {statistics.stdev(result.values):.3g}."
+                f"deviation is {statistics.stdev(observations_of(result)):.3g}."
             )
             yield (result.id,), Finding(code="spread-differs", severity="warning", message=message)
     yield from _reported_twice(plan, printed, judged)

@@ -94,7 +94,7 @@ def _nearest_first(values: Sequence[float]) -> list[float]:
     return sorted(values, key=lambda value: (abs(value - median), value))
 
 
-def _without_outliers(values: Sequence[float], unit: float) -> list[float]:
+def without_outliers(values: Sequence[float], unit: float) -> list[float]:
     """If most of the runs agree and the rest lie far off, as failed seeds do, only the former."""
     ordered, median = _nearest_first(values), statistics.median(values)
     total = squares = 0.0
@@ -110,14 +110,14 @@ def _without_outliers(values: Sequence[float], unit: float) -> list[float]:
 def _deviation(values: Sequence[float], unit: float) -> float:
     """From four runs on, without the farthest from their median, and without any other outlier."""
     if len(values) > 3:
-        values = _without_outliers(values, unit)[: len(values) - 1]
+        values = without_outliers(values, unit)[: len(values) - 1]
     return statistics.stdev(values) if len(values) > 1 else 0.0
 
 
 def rerun_range(task: Task, result: TaskResult) -> tuple[float, float] | None:
     """Other hardware can move a value as far as a seed does, or across a rounding boundary."""
     first, step = result.values[0], _last_digit(result.evidence[0].token) * abs(task.scale)
-    usual = _without_outliers(result.values, step)
+    usual = without_outliers(result.values, step)
     noise, low, high = interval(usual).noise, first, first
     if result.repeats is False:
         if len(result.values) == 1:

@@ -69,7 +69,7 @@ class Artifact:
         rows = [["task", "of", "new", "recorded", "paper"]]
         for task in self.plan["task"]:
             own = task["experiment"] or self.plan["experiment"][0]["id"]
-            if task["blocked"] or own != experiment:
+            if task["blocked"] or "formula" in task or own != experiment:
                 continue
             name, old = task["id"], self.recorded.get(task["id"], {})
             is_void = old.get("reason_code") in NO_MEASUREMENT
@@ -104,5 +104,8 @@ if __name__ == "__main__":
     artifact = Artifact(Path(__file__).parent)
     for each in sys.argv[1:]:
         artifact.show(each, artifact.runs[each])
+    if (formulas := artifact.root / "experiments/formulas.py").is_file():
+        sys.stdout.flush()
+        subprocess.call([sys.executable, "-B", str(formulas)])
     if artifact.failed:
         sys.exit(f"FAILED: {', '.join(artifact.failed)}")

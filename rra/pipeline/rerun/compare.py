@@ -6,14 +6,18 @@ from rra.artifact.redact import NO_MEASUREMENT
 from rra.base.record import NEWEST_RULE
 from rra.base.units import counted, listed, show_size
 from rra.execution.version import Version
+from rra.codebase.revision import Revision
 from rra.measure.downloads import changed_downloads
+from rra.measure.figures import figure_results
 from rra.measure.rerun import Rerun
-from rra.measure.series import Series, unmeasured
+from rra.measure.series import Series, judged, unmeasured
 from rra.pipeline.stages.review_rules import about_runs
 from rra.records.fault import Fault
 from rra.records.manifest import Manifest
 from rra.records.plan import Task
 from rra.records.results import Finding, Results, TaskResult, by_severity
+from rra.verdict.claims import claims_of
+from rra.verdict.formulas import with_formulas
 from rra.verdict.judge import Judge
 from rra.verdict.overrides import invalidated
 
@@ -32,9 +36,9 @@ def compared(
     differences = list(_differences(rerun, published, series))
     said = f"Unlike the artifact's runs: {'; '.join(differences)}."
     said = said if differences else "No difference of hardware or environment was found."
-    results = []
-    for task in tasks:
-        result = _result(rerun.manifest, task, observed.get(task.id), series)
+    plan, results = rerun.manifest.plan, []
+    read = [_result(rerun.manifest, task, observed.get(task.id), series) for task in tasks]
+    for result in with_formulas(plan, Judge(same_seeds=plan.same_seeds), read, observed):
         is_miss = result.status == "mismatch" and result.recorded is not None
         update = {"reason": said, "reason_code": "differs-from-artifact"}
         results.append(result.model_copy(update=update) if is_miss else result)
@@ -48,10 +52,13 @@ def compared(
     for name, each in series.items():
         each.remade = remade.get(name, ())
         findings += changed_downloads(name, fetched.get(name, {}), *each.fetched)
+    code = Revision(rerun.engine.layout.src, rerun.manifest.code)
     return Results(
         verdict_rule=NEWEST_RULE,
         experiments=tuple(each.result() for each in series.values()),
         tasks=tuple(results),
+        claims=claims_of(plan, results),
+        figures=tuple(figure_results(plan, series, code)),
         findings=by_severity(findings),
     )
 
@@ -60,8 +67,8 @@ def _result(
     manifest: Manifest, task: Task, observed: TaskResult | None, series: Mapping[str, Series]
 ) -> TaskResult:
     printed = manifest.printed.get(task.id)
-    if task.blocked:
-        return unmeasured(task, printed, Fault("no-route", task.blocked))
+    if task.blocked or task.formula:  # which is computed once all others are known
+        return unmeasured(task, printed, Fault("no-route", task.blocked or ""))
     if observed and observed.reason_code in NO_MEASUREMENT:
         return unmeasured(task, printed, Fault(observed.reason_code or "", observed.reason or ""))
     seen, fault = series[manifest.plan.experiment_id(task)].read(task)
@@ -71,9 +78,8 @@ def _result(
     is_alike = len(values) > 1 and len(set(values)) == 1
     judge = Judge(same_seeds=manifest.plan.same_seeds)
     repeats = observed.repeats if observed else None
-    result = judge.against_paper(task, printed, values, seed_ignored=is_alike, repeats=repeats)
+    result = judged(judge, task, printed, seen, seed_ignored=is_alike, repeats=repeats)
     result = judge.against_artifact(task, printed, result, observed)
-    result = result.model_copy(update={"evidence": tuple(each.evidence for each in seen)})
     if observed and observed.status == "invalid":
         return invalidated(result, observed.reason_code or "invalid", observed.reason or "")
     return result

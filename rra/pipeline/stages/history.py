@@ -24,7 +24,9 @@ _IDLE = (*_PROSE, ".pdf", ".png", ".jpg", ".svg", ".gif", ".bib", ".bbl", ".cff"
 
 def earlier_commits(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
     repository, head = given.pinned.repository, given.pinned.source.commit
-    missed = [task for task in given.tasks if task.status == "mismatch"][:_MOST_TASKS]
+    missed = [task for task in given.tasks if task.status == "mismatch" and not task.operands][
+        :_MOST_TASKS
+    ]
     if not (repository and head and missed):
         return
     search, planned = (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from rra.agents.citations import place_of
 from rra.base.files import digest, is_lfs_pointer
 from rra.base.record import Record
 from rra.base.units import counted, listed
@@ -83,6 +84,10 @@ class Intake(Stage[Inputs, TaskChanges, Targets]):
         yield from disagreements(paper, lambda _: None)
         for warning in paper.warnings:
             yield Finding(code="paper-unread", severity="note", message=warning)
+        for claim in self.given.plans.plan.claim:
+            if claim.quote and not place_of(paper, claim.quote):
+                message = f"{claim.id}: the words that it quotes are nowhere in {paper.name}."
+                yield Finding(code="value-not-in-paper", severity="warning", message=message)
         cells = [cell for table in paper.tables for cell in table.cells]
         texts = [*(cell.text for cell in cells), *(p.text for _, p in paper.passages())]
         numbers = (

@@ -76,7 +76,9 @@ def _task_faults(old: Task, task: Task, plan: Plan) -> Iterator[str]:
         if getattr(old, key) not in (None, getattr(task, key)):
             yield f"{key} says which number of the paper this is, and stays as it was given."
     runs = 1 if task.blocked else len(plan.experiments[plan.experiment_id(task)].run_seeds)
-    is_codes_own = task.statistic == "single" and runs == 1
+    is_codes_own = task.statistic == "single" and (runs == 1 or bool(task.formula))
+    if old.formula and not old.blocked and not task.blocked and task.formula != old.formula:
+        yield "formula says which number of the paper this is, and stays as it was given."
     is_open = old.statistic == "single" and task.statistic in ("mean", "median", "std")
     if task.statistic != old.statistic and not (is_codes_own or is_open):
         yield (

@@ -14,7 +14,7 @@ from rra.records.paper import Paper
 from rra.records.plan import Plan
 from rra.records.planfile import read_toml
 
-_ROUTE = ("experiment", "at", "extract", "scale", "blocked")
+_ROUTE = ("experiment", "at", "extract", "spread", "inner_runs", "formula", "scale", "blocked")
 _TABLES = {"experiment": "id", "table": "id", "task": "id", "ambiguity": "id", "data": "path"}
 
 
@@ -70,7 +70,7 @@ def _is_keyed(entry: object, key: str) -> bool:
 
 def _task(old: Tables | None, new: Tables) -> Tables:
     """A new route takes the whole place of the old one. The task's identity stays."""
-    is_rerouted = "extract" in new or "blocked" in new
+    is_rerouted = bool({"extract", "formula", "blocked"} & new.keys())
     return {k: v for k, v in (old or {}).items() if not (is_rerouted and k in _ROUTE)} | new
 
 
@@ -86,7 +86,8 @@ def _files(edit: Edit) -> Iterator[Tables]:
 def pruned(tables: Tables) -> Tables:
     """Without the experiments that no task rests on."""
     needs = {each["id"]: each.get("needs", []) for each in tables["experiment"]}
-    used = [task.get("experiment") for task in tables.get("task", ()) if "blocked" not in task]
+    read = [each for each in tables.get("task", ()) if not {"blocked", "formula"} & each.keys()]
+    used = [each.get("experiment") for each in (*read, *tables.get("figure", ()))]
     used += [name for table in tables.get("table", ()) for name in _named_by(table)]
     for name in used:
         more = needs.get(name, []) if isinstance(name, str) else []
@@ -113,7 +114,7 @@ def _named_by(table: Tables) -> list[Any]:
     ]
     return (
         named
-        if "blocked" in table and "experiment" not in table
+        if {"blocked", "formula"} & table.keys() and "experiment" not in table
         else [table.get("experiment"), *named]
     )
 

@@ -105,7 +105,7 @@ def _late_edits(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
 
 
 def _copied_values(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
-    for task in given.tasks:
+    for task in (each for each in given.tasks if not each.operands):
         for path in shipped_with(ctx, given, task):
             message = (
                 f"The line that {task.id} was read from stands in this shipped file, which the "
@@ -116,13 +116,14 @@ def _copied_values(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
 
 def _statistics(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
     for task in given.tasks:
-        if task.k_assumed and task.reported is not None and task.n > 1:
+        if task.k_assumed and task.reported is not None and task.n > 1 and not task.operands:
             message = (
                 f"{task.id}: the paper's mean is assumed to be of {task.k} runs, like ours. "
                 "Set paper_runs if the paper says how many."
             )
             yield Finding(code="paper-runs-assumed", severity="note", message=message)
-        if task.basis == "interval" and task.statistic == "single" and task.reported is not None:
+        is_of_one_run = task.statistic == "single" and not task.spreads
+        if task.basis == "interval" and is_of_one_run and task.reported is not None:
             low, high = min(task.values), max(task.values)
             if not low <= task.reported <= high:
                 message = (

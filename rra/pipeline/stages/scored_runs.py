@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rra.execution.request import Request
 from rra.measure.probes import Probed, Probes
-from rra.measure.series import Series, unmeasured
+from rra.measure.series import Series, judged, unmeasured
 from rra.pipeline.context import BuildContext
 from rra.pipeline.review_feedback import Feedback
 from rra.pipeline.stage_results import Measured
@@ -15,6 +15,7 @@ from rra.pipeline.stages.reproducer import Ready, RunProtocol
 from rra.records.draft import Forecast
 from rra.records.plan import Task
 from rra.records.results import Finding, TaskResult
+from rra.verdict.formulas import with_formulas
 from rra.verdict.judge import Judge
 
 _MISREAD = (
@@ -42,9 +43,10 @@ def _run(ready: Ready) -> Measured:
     measured = replace(ready.measured, smoke=smoke)
     probed = Probes(session, measured.code, measured.reaches, measured.printed).run()
     findings = [*probed.findings, *ready.commits.findings, *_smoke_findings(smoke), *ready.close()]
+    tasks = [_result(ctx, measured, task, probed, variants) for task in plan.task]
     return replace(
         measured.with_findings(SCORED.name, findings),
-        tasks=[_result(ctx, measured, task, probed, variants) for task in plan.task],
+        tasks=with_formulas(plan, Judge(same_seeds=plan.same_seeds), tasks),
         alike=frozenset(plan.experiment_id(plan.tasks[name]) for name in probed.seed_ignored),
     )
 
@@ -93,21 +95,21 @@ def _result(
     ctx: BuildContext, measured: Measured, task: Task, probed: Probed, variants: Variants
 ) -> TaskResult:
     printed = measured.printed.get(task.id)
-    if task.blocked:
+    if task.blocked or task.formula:  # which is computed once all others are known
         return unmeasured(task, printed, measured.why_blocked(task))
     series = measured.scored[measured.plan.experiment_id(task)]
     seen, fault = series.read(task)
     if fault:
         result = unmeasured(task, printed, fault, seen)
     else:
-        result = Judge(same_seeds=measured.plan.same_seeds).against_paper(
+        result = judged(
+            Judge(same_seeds=measured.plan.same_seeds),
             task,
             printed,
-            [each.value for each in seen],
+            seen,
             seed_ignored=task.id in probed.seed_ignored,
             repeats=probed.repeats.get(task.id),
         )
-        result = result.model_copy(update={"evidence": tuple(each.evidence for each in seen)})
     # A loaded starting point shows as an ignored seed, and is already no verdict.
     if task.id in probed.stale and result.reason_code != "seed-ignored":
         result = unmeasured(task, printed, probed.stale[task.id])

@@ -114,7 +114,7 @@ class _Crate:
             self.root.append_to("variableMeasured", task)
             # What a blocked task's runs printed may be no measurement.
             each_run = zip(result.evidence, result.values, strict=True)
-            for cited, value in () if result.value is None else each_run:
+            for cited, value in () if result.value is None or result.operands else each_run:
                 one = self.add(
                     f"#task/{name}/{cited.seed}",
                     "PropertyValue",

@@ -33,7 +33,7 @@ def rows(manifest: Manifest, results: Results) -> list[Row]:
             result,
             display.show_measured(result),
             verdict(manifest, result),
-            None if task.blocked else plan.experiments[plan.experiment_id(task)],
+            None if task.blocked or task.formula else plan.experiments[plan.experiment_id(task)],
         )
         for task, result in zip(plan.task, results.tasks, strict=True)
     ]
@@ -102,6 +102,10 @@ def caveats(results: Results) -> Iterator[str]:
             yield f"{task.id} under the variant {variant.id}: {shown}. It is not scored{late}."
     for (state, reason), names in alike.items():
         yield f"{state} for {listed(names, 5)}: {reason}"
+    for claim in results.claims:
+        yield f"The claim {claim.id}: {claim.status}. {cause(display.show_conclusion(claim))}"
+    for figure in results.figures:
+        yield f"The figure {figure.id}: {figure.status}. {cause(display.show_conclusion(figure))}"
     for end in results.experiments:
         if end.reason and not any(reason == cause(end.reason) for _, reason in alike):
             yield f"The experiment {end.id} did not complete: {cause(end.reason)}"

@@ -4,10 +4,14 @@ import base64
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rra.auditor.stored_build import StoredBuild
 from rra.base.files import sha256_bytes
 from rra.records.ledger import RunEntry
+
+if TYPE_CHECKING:
+    from rra.paper.pictures import Picture
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".svg", ".pdf")
 _MOST_SHOWN = 24
@@ -29,10 +33,14 @@ def _made(stored: StoredBuild) -> Iterator[tuple[RunEntry, str]]:
     """Those of each experiment's first run. Every experiment has one before any has two."""
     ended = stored.results.experiments if stored.results else ()
     firsts = (stored.runs.get(each.runs[0]) for each in ended if each.runs)
+    planned = (
+        {path for each in stored.results.figures for path in each.files} if stored.results else ()
+    )
     found = [
         (rank, run, name)
         for run in filter(None, firsts)
         for rank, name in enumerate(_pictures(run))
+        if f"{run.folder}/{name}" not in planned  # those stand beside the paper's
     ]
     return ((run, name) for _, run, name in sorted(found, key=lambda each: each[0]))
 
@@ -51,7 +59,7 @@ def figures(stored: StoredBuild) -> list[Figure]:
     for run, name in _made(stored):
         path = name.removeprefix("files/")
         address, why_not = (
-            _address(stored, run, name) if room > 0 and left else (None, "the page is full")
+            address_of(stored, run, name) if room > 0 and left else (None, "the page is full")
         )
         room, left = room - len(address or ""), max(0, left - 1)
         is_shipped = stored.code.tree.get(path) == run.outputs[name]
@@ -60,7 +68,7 @@ def figures(stored: StoredBuild) -> list[Figure]:
     return sorted(found, key=lambda each: order.get(each.run.experiment, 0))
 
 
-def _address(stored: StoredBuild, run: RunEntry, name: str) -> tuple[str | None, str | None]:
+def address_of(stored: StoredBuild, run: RunEntry, name: str) -> tuple[str | None, str | None]:
     from rra.paper.pictures import NoPicture, from_file
 
     is_svg = name.lower().endswith(".svg")
@@ -69,11 +77,17 @@ def _address(stored: StoredBuild, run: RunEntry, name: str) -> tuple[str | None,
         return None, "it is too large, or no longer a file"
     if sha256_bytes(data) != run.outputs[name]:
         return None, "it has been edited since the run ended"
-    kind = "svg+xml"  # which as an <img> runs no script and loads nothing
-    if not is_svg:
-        try:
-            picture = from_file(data)
-        except NoPicture as error:
-            return None, str(error)
-        data, kind = picture.data, "png" if picture.suffix == ".png" else "jpeg"
-    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}", None
+    if is_svg:  # which as an <img> runs no script and loads nothing
+        return _data_url("svg+xml", data), None
+    try:
+        return as_address(from_file(data)), None
+    except NoPicture as error:
+        return None, str(error)
+
+
+def as_address(picture: "Picture") -> str:
+    return _data_url("png" if picture.suffix == ".png" else "jpeg", picture.data)
+
+
+def _data_url(kind: str, data: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"

@@ -11,7 +11,7 @@ from rra.base import shipped
 from rra.base.errors import RraError
 from rra.base.files import digest, write_file
 from rra.base.keeper import keep_beside
-from rra.base.layout import REPORT
+from rra.base.layout import PAPER_FIGURES, REPORT
 from rra.base.progress import Progress, Warnings
 from rra.base.record import Record, StrPath, refuse_newer
 from rra.base.tree import Hasher
@@ -37,7 +37,7 @@ R = TypeVar("R", bound=Record)
 _BENCH, _GRADES, _RESULTS = "bench.json", "grades.json", "record/results.json"
 _SOURCES = (
     *(f"artifact/{MANIFEST}", _RESULTS, "record/ledger.jsonl", "record/paper.json"),
-    *("audit/audit.json", _BENCH, _GRADES),
+    *(PAPER_FIGURES, "audit/audit.json", _BENCH, _GRADES),
 )
 
 

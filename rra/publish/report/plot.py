@@ -118,5 +118,7 @@ def _runs_label(result: TaskResult) -> str:
     value = show_statistic(result)
     if result.statistic == "std":
         return f"{count} distances from the mean, std {value}"
+    if result.operands:
+        return f"The formula: {value}"
     name = "mean" if result.statistic == "single" else result.statistic
     return f"1 run: {value}" if count == 1 else f"{count} runs, {name} {value}"

@@ -8,6 +8,7 @@ from typing import Any
 from rra.auditor.saved import audited
 from rra.auditor.stored_build import StoredBuild
 from rra.base.record import NEWEST_RULE
+from rra.publish.report.conclusions import figure_views
 from rra.publish.report.figures import figures
 from rra.publish.report.listings import diff_of, excerpt_of
 from rra.publish.report.marks import EVERY
@@ -18,6 +19,7 @@ from rra.records.display import headline, rerun_headline
 from rra.records.ledger import RunEntry
 from rra.records.paper import Paper
 from rra.records.results import Finding, Results
+from rra.verdict.claims import claims_of
 
 _AGAINST_PAPER = ("contradiction", "missing-implementation", "paper-silent")
 
@@ -45,6 +47,8 @@ def context_of(
     suspicions = {
         code for each in tasks for code in each.result.doubts if code not in each.other_doubts
     }
+    shown = _as_audited(stored, tasks)
+    claims = {each.id: each for each in stored.plan.claim}
     return {
         "m": manifest,
         "is_old_rule": stored.judge.rule < NEWEST_RULE,
@@ -52,7 +56,10 @@ def context_of(
         "title": manifest.title,
         "date": dates[-1] if dates else None,
         "results": results,
-        "headline": _headline(stored, tasks),
+        "headline": _headline(stored, shown),
+        "claims": [(claims[each.id], each) for each in (shown.claims if shown else ())],
+        "anchors": {each.task.id: each.anchor for each in tasks},
+        "planned_figures": figure_views(stored, paper),
         "tasks": tasks,
         "groups": _grouped(tasks),
         "marks": [mark for mark in EVERY if mark in marks],
@@ -88,10 +95,10 @@ def _is_conflict(finding: Finding) -> bool:
     return finding.code in _AGAINST_PAPER or bool(finding.quote)
 
 
-def _headline(stored: StoredBuild, tasks: Sequence[TaskView]) -> str:
+def _as_audited(stored: StoredBuild, tasks: Sequence[TaskView]) -> Results | None:
     """A task that the audit has invalidated counts as that, and as nothing else."""
     if not stored.results:
-        return "The observations are withheld, so nothing here is a result."
+        return None
     invalid = {"status": "invalid", "basis": None, "paper_status": None}
     stated = {each.id for each in stored.results.tasks}
     counted = tuple(
@@ -99,7 +106,14 @@ def _headline(stored: StoredBuild, tasks: Sequence[TaskView]) -> str:
         for each in tasks
         if each.task.id in stated or each.is_invalid
     )
-    results = Results(experiments=stored.results.experiments, tasks=counted)
+    return stored.results.model_copy(
+        update={"tasks": counted, "claims": claims_of(stored.plan, counted)}
+    )
+
+
+def _headline(stored: StoredBuild, results: Results | None) -> str:
+    if not results:
+        return "The observations are withheld, so nothing here is a result."
     return rerun_headline(results) if stored.subject == "reproduction" else headline(results)
 
 
@@ -110,7 +124,9 @@ def _cheapest(tasks: Sequence[TaskView]) -> TaskView | None:
         return (each.ended.seconds or 0) * len(each.result.values) if each.ended else 0
 
     with_value = [t for t in tasks if t.result.value is not None or t.mark.status == "withheld"]
-    return min((t for t in with_value if not t.is_invalid), key=seconds, default=None)
+    return min(
+        (t for t in with_value if t.experiment and not t.is_invalid), key=seconds, default=None
+    )
 
 
 def _spent(runs: Sequence[RunEntry]) -> dict[str, RunTotals]:

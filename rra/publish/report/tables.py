@@ -38,7 +38,7 @@ def paper_of(stored: StoredBuild) -> Paper | None:
     with suppress(ValueError, RecursionError):
         if paper := Draft.model_validate_json(stored.read("record/draft.json") or b"").paper:
             return paper
-    if not stored.manifest.printed:
+    if not (stored.manifest.printed or stored.plan.figure):
         return None
     from rra.paper.discovery import papers_in
     from rra.paper.reader import read_paper

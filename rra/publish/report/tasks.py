@@ -156,8 +156,10 @@ def task_views(stored: StoredBuild, audit: Audit) -> list[TaskView]:
             or TaskResult(id=task.id, status="blocked", reason=unrun, printed=task.reported),
             stored.manifest.printed.get(task.id),
             audits.get(task.id),
-            None if task.blocked else plan.experiments.get(plan.experiment_id(task)),
-            None if task.blocked else ended.get(plan.experiment_id(task)),
+            None
+            if task.blocked or task.formula
+            else plan.experiments.get(plan.experiment_id(task)),
+            None if task.blocked or task.formula else ended.get(plan.experiment_id(task)),
             stored,
         )
         for number, task in enumerate(plan.task, 1)

@@ -31,7 +31,13 @@ def verdicts(feed: Feed, sha256: str) -> dict[str, object] | None:
     invalid = {*feed.invalid_in(sha256), *_invalid_by_audit(feed.folder)}
     invalid -= {task.id for task in results.tasks if task.status == "invalid"}
     tasks = (t.model_copy(update=_INVALID) if t.id in invalid else t for t in results.tasks)
-    results = results.model_copy(update={"tasks": tuple(tasks)})
+    claims = (
+        claim
+        if invalid.isdisjoint(claim.operands)
+        else claim.model_copy(update={"status": "blocked"})
+        for claim in results.claims
+    )
+    results = results.model_copy(update={"tasks": tuple(tasks), "claims": tuple(claims)})
     codes = {finding.code for finding in results.findings}
     headline = rerun_headline(results)
     if "reimplementation" in codes:

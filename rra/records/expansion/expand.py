@@ -102,11 +102,13 @@ def _placed(
 
 
 def _grid_of(keys: Keys, grids: Mapping[str, Grid]) -> Grid | None:
+    if "formula" in keys:  # its operands may be of any points
+        return None
     if name := as_text(keys.get("experiment")):
         if str(name) not in grids:
             raise ValueError(f"there is no experiment {name!r}; {suggestion(str(name), grids)}")
         return grids[name]
-    if "formula" in keys or ("blocked" in keys and (len(grids) > 1 or "extract" not in keys)):
+    if "blocked" in keys and (len(grids) > 1 or "extract" not in keys):
         return None
     if len(grids) > 1:
         raise ValueError(f"name its experiment, one of {listed([*grids], 50)}")
