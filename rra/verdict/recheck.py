@@ -110,8 +110,8 @@ def _faults(
         return
     if cited != list(result.values) or not all(map(places_of, result.evidence)):
         yield f"its values {list(result.values)} are not those of the cited output, {cited}"
-    for extract, each in ((task.extract, result.evidence), (task.spread, result.spread_evidence)):
-        for one in (one for one in each if extract and not follows(one, extract)):
+    for extract, read in ((task.extract, result.evidence), (task.spread, result.spread_evidence)):
+        for one in (one for one in read if extract and not follows(one, extract)):
             yield f"its {one.token} does not follow from the matches that it lists"
     is_overruled = result.status == "invalid" and result.value is not None
     if result.status not in JUDGED and not is_overruled:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from rra.artifact.redact import NO_MEASUREMENT
 from rra.base.record import NEWEST_RULE
 from rra.base.units import counted, listed, show_size
-from rra.execution.version import Version
 from rra.codebase.revision import Revision
+from rra.execution.version import Version
 from rra.measure.downloads import changed_downloads
 from rra.measure.figures import figure_results
 from rra.measure.rerun import Rerun
