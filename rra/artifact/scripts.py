@@ -24,6 +24,7 @@ _RUNTIME = {
     "experiments": (
         "launch.py",
         "earlier.py",
+        "listing.py",
         "scratch.py",
         "downloads.py",
         "supervise.py",
@@ -84,6 +85,7 @@ def tools() -> Files:
     files |= {
         f"experiments/stand_ins/{p.name}": p.read_bytes() for p in runtime.glob("stand_ins/*.py")
     }
+    files |= {f"experiments/readers/{p.name}": p.read_bytes() for p in runtime.glob("readers/*.*")}
     files["experiments/online/sitecustomize.py"] = (runtime.parent / "hook/online.py").read_bytes()
     for folder, names in _RUNTIME.items():
         files |= {f"{folder}/{name}": (runtime / name).read_bytes() for name in names}

@@ -139,14 +139,24 @@ class Emitters:
         self._evaluator = ConstantEvaluator(self._program)
         self._templates = list(_templates(self._program))
 
+    def _stored_as(self, path: str, traced: TracedTask) -> list[ast.AST]:
+        """`{"acc": x}` or `savez(acc=x)`; for a listing, `log_metric("acc", x)` or `save(f, x)`."""
+        program, name = self._program, path.rpartition(".")[2]
+        key = ast.Subscript(ast.Name(id=""), ast.Constant(name))
+        given: list[ast.AST] = [n.value for n in program.all(ast.keyword) if n.arg == name]
+        file = traced.cited.originals[0].path.rpartition("/")[2] if traced.cited.originals else ""
+        for call in program.all(ast.Call) if file else ():
+            first = string(call.args[0]) if call.args[1:] else None
+            is_whole = callee(call) == "save" and (first or "").rpartition("/")[2] == file
+            if is_whole or (first == path and re.match("add_|log|scalar", callee(call))):
+                given.append(call.args[1])
+        return [each.node for each in program.sources(key)] or given
+
     def of(self, traced: TracedTask) -> Emission:
         program, extract = self._program, traced.task.extract
-        if extract and extract.key:
-            key = ast.Subscript(ast.Name(id=""), ast.Constant(extract.key.rpartition(".")[2]))
-            given = [n.value for n in program.all(ast.keyword) if n.arg == string(key.slice)]
-            return Emission(
-                traced, program, self._evaluator, [b.node for b in program.sources(key)] or [*given]
-            )
+        if extract and (extract.key or (extract.column and traced.cited.originals)):
+            stored = self._stored_as(extract.key or extract.column or "", traced)
+            return Emission(traced, program, self._evaluator, stored)
         fits = [(fit, node) for node, parts in self._templates if (fit := _fit(parts, traced))]
         best = max((letters for (letters, _), _ in fits), default=0)
         chosen = [(slots, node) for (letters, slots), node in fits if letters == best]

@@ -6,6 +6,7 @@ that the engine and a later reader get their values from the same code.
 
 from .health import hidden_crash, mentions_traceback, require_room
 from .lines import clean, decode, last_lines, read_lines
+from .listed_keys import listed_keys
 from .numbers import NoValue
 from .task import Reading, find_paths, read_task, reads_to_the_end, with_seed
 
@@ -17,6 +18,7 @@ __all__ = [
     "find_paths",
     "hidden_crash",
     "last_lines",
+    "listed_keys",
     "mentions_traceback",
     "read_lines",
     "read_task",

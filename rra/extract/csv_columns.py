@@ -27,7 +27,7 @@ def by_column(source: SearchedFile, spec: Mapping[str, Any]) -> Iterator[Candida
             cells = dict(zip(header, row))
             if delimiter != ",":
                 cells = {name: _decimal_point(cell, delimiter) for name, cell in cells.items()}
-            if all(_same(cells.get(name, ""), wanted) for name, wanted in where.items()):
+            if all(is_same_cell(cells.get(name, ""), wanted) for name, wanted in where.items()):
                 ragged = len(row) < len(header) or any(row[len(header) :])
                 fault = f"the row has {len(row)} cells and the header {len(header)}"
                 locator = f"line {first + rows.line_num}, column {column}"
@@ -63,7 +63,7 @@ def _decimal_point(cell: str, delimiter: str) -> str:
     return cell
 
 
-def _same(cell: str, wanted: str) -> bool:
+def is_same_cell(cell: str, wanted: str) -> bool:
     if cell == wanted or (wanted in ("true", "false") and cell.lower() == wanted):
         return True
     if normalize("NFC", cell) == normalize("NFC", wanted):  # systems store accents in two ways

@@ -8,6 +8,8 @@ from typing import Any, Iterator, Mapping, Protocol
 
 from .csv_columns import by_column
 from .json_keys import by_key
+from .listed_keys import by_listed_column, by_listed_key
+from .listings import SUFFIX
 from .numbers import Candidate
 from .patterns import by_pattern
 from .source import SearchedFile
@@ -22,9 +24,11 @@ class Selector(Protocol):
 
 
 # By the key of `extract` and a glob for the file's name. The first that fits is used, so a line
-# such as ("key", "*.yaml") belongs above ("key", "*").
+# such as ("key", "*.toml") belongs above ("key", "*").
 SELECTORS: dict[tuple[str, str], Selector] = {
     ("pattern", "*"): by_pattern,
+    ("key", f"*{SUFFIX}"): by_listed_key,
+    ("column", f"*{SUFFIX}"): by_listed_column,
     ("key", "*"): by_key,
     ("column", "*"): by_column,
 }

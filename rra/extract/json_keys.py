@@ -8,9 +8,10 @@ from functools import cached_property, lru_cache
 from typing import Any, Iterator, Mapping
 
 from .lines import joined
-from .numbers import Candidate
+from .numbers import Candidate, NoValue
 from .source import SearchedFile
 
+LEFT_OUT = "(too large to list"  # how a listing begins what stands for a long list
 _LARGEST_KEPT = 2**18  # characters of a text that stays parsed for the next task
 _BROKEN = object()
 
@@ -94,5 +95,7 @@ def _descend(
                 yield from _descend(child, deeper, f"{path}{index}.", (*row, index, len(node)))
         elif -len(node) <= int(head) < len(node):
             yield from _descend(node[int(head)], deeper, f"{path}{head}.", row)
+    elif isinstance(node, str) and node.startswith(LEFT_OUT):
+        raise NoValue("too-large", f"{path[:-1] or 'the array'} is {node[1:-1]}")
     elif rest is None:
         yield path[:-1], node, row

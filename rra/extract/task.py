@@ -14,6 +14,7 @@ from typing import Any, Iterator, Mapping, NamedTuple
 from .bars import first_bar
 from .formats import kind_of, selector_for
 from .lines import read_lines
+from .listings import as_listed, is_listing, originals_of
 from .many import Match, Part, best_of, direction, parts_of, reduced
 from .numbers import LARGEST_VALUE, NoValue
 from .source import SearchedFile
@@ -28,6 +29,7 @@ class Reading(NamedTuple):
     token: str
     quote: str
     among: tuple[Part, ...] = ()  # for best and reduce
+    originals: tuple[tuple[str, str], ...] = ()  # the path and hash of each file behind a listing
 
 
 def with_seed(text: str, seed: int) -> str:
@@ -60,7 +62,11 @@ def read_task(
         spec[name] = {k: v and with_seed(v, seed) for k, v in (selector.get(name) or {}).items()}
     if spec.get("file"):
         found = find_paths(run / "files", os.path.join(workdir, spec["file"]))
-        paths = [path for path in found if path.is_file() and not path.is_symlink()]
+        found = [path for path in found if not path.is_symlink()]
+        if spec.get("pattern"):
+            paths = [path for path in found if path.is_file()]
+        else:
+            paths = as_listed(run, found, lambda path: any(_candidates([path], spec, stop)))
         if not paths:
             raise NoValue("missing-output", f"the run did not write {spec['file']}")
     else:
@@ -81,7 +87,9 @@ def read_task(
     if abs(value) > LARGEST_VALUE:
         raise NoValue("non-finite", f"{chosen.place}: the scaled value is too large")
     path, (token, locator, quote, *_) = chosen.path.relative_to(run).as_posix(), chosen.found
-    return Reading(value, path, locator, token.strip(), quote, parts_of(used, run))
+    listings = (p for p in dict.fromkeys(x.path for x in used or [chosen]) if is_listing(p, run))
+    originals = tuple(pair for listing in listings for pair in originals_of(listing).items())
+    return Reading(value, path, locator, token.strip(), quote, parts_of(used, run), originals)
 
 
 def reads_to_the_end(selector: Mapping[str, Any]) -> bool:

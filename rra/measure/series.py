@@ -10,7 +10,7 @@ from rra.measure.downloads import fetched_by
 from rra.measure.outcome import RESOURCE_CODES
 from rra.records.fault import Fault
 from rra.records.ledger import RunEntry
-from rra.records.matches import Matches
+from rra.records.matches import Matches, Original
 from rra.records.plan import Experiment, Task, Variant
 from rra.records.results import (
     Evidence,
@@ -80,6 +80,9 @@ def _read(root: Path, experiment: Experiment, task: Task, run: RunEntry) -> Obse
     except NoValue as error:
         log = f"{run.folder}/{selector['stream']}.log"
         return Fault(error.code, f"Run {run.index} gave no value: {error}.", log=log)
+    for path in (path for path, sha256 in reading.originals if run.outputs.get(path) != sha256):
+        reason = f"Run {run.index} gave no value: {path} is not the file that was listed."
+        return Fault("unreadable-output", reason)
 
     def hashed(path: str) -> dict[str, Any]:
         return {"path": f"{run.folder}/{path}", "sha256": run.outputs[path]}
@@ -92,6 +95,7 @@ def _read(root: Path, experiment: Experiment, task: Task, run: RunEntry) -> Obse
         token=reading.token,
         quote=reading.quote,
         among=tuple(Matches(**part._asdict() | hashed(part.path)) for part in reading.among),
+        originals=tuple(Original(**hashed(path)) for path, _ in reading.originals),
     )
     return Observed(reading.value, evidence)
 

@@ -1,6 +1,7 @@
 """Make one run of one experiment. Each run_<id>.sh calls this with its settings.
 
-The run's folder gets stdout.log, stderr.log, files/ (what it wrote), status.json and metrics.json.
+The run's folder gets stdout.log, stderr.log, files/ (what it wrote), status.json and metrics.json,
+and listings/ if it wrote results that are no text.
 Variables that start with RRA_ are set by the tool that built the artifact, when it is the caller.
 """
 
@@ -35,6 +36,7 @@ from extract import (
     with_seed,
 )
 from extract.masking import mask_files
+from listing import list_files
 from scratch import COPY_LIMIT, Scratch, ScratchError
 from supervise import Ending, note_failed_move, note_failure, supervise, watch_python
 
@@ -48,6 +50,9 @@ UNATTENDED = {
     "SDL_VIDEODRIVER": "dummy",
     "WANDB_MODE": "offline",
     "WANDB_DISABLE_GIT": "true",
+    "WANDB_ERROR_REPORTING": "false",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_ALLOW_FILE_STORE": "true",
     "COMET_START_ONLINE": "0",
     "NEPTUNE_MODE": "offline",
     "CLEARML_OFFLINE_MODE": "1",
@@ -77,6 +82,7 @@ NOT_INHERITED = (
     "R_HOME",
     "GIT_DIR",
     "GIT_WORK_TREE",
+    *("MLFLOW_TRACKING_URI", "WANDB_DIR"),  # the results would go elsewhere
     *("SLURM", "SBATCH_", "SRUN_", "SALLOC_"),  # of a job that the launcher itself runs in
     *("BASH_FUNC_", "BASH_ENV"),  # a cluster's own `module` would go before the stand-in
 )
@@ -189,6 +195,13 @@ def tasks_of(given: argparse.Namespace) -> list[dict[str, Any]]:
     return list(json.loads((HERE / f"tasks_{given.id}.json").read_text(encoding="utf-8")))
 
 
+def files_with_keys(given: argparse.Namespace) -> list[str]:
+    """What the tasks name as `file`, where they read a key or a column."""
+    selectors = (task["extract"] for task in tasks_of(given))
+    names = {each["file"] for each in selectors if "file" in each and "pattern" not in each}
+    return [os.path.join(given.workdir, with_seed(name, given.seed)) for name in sorted(names)]
+
+
 def read_values(given: argparse.Namespace, out: Path) -> tuple[dict[str, Reading], list[str]]:
     """The tasks' values, and why the others have none."""
     values, lacking = {}, []
@@ -280,7 +293,8 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
             note_failure(out, f"{log.name} was printed while a background job still wrote to it")
     require_room(temporary)  # else a file that was cut short could give a value
     unmade = [pattern for pattern in given.outputs if not find_paths(scratch.root, pattern)]
-    scratch.collect(out / "files", given.outputs)
+    keyed = files_with_keys(given)
+    scratch.collect(out / "files", [*given.outputs, *(f"{folder}/*.wandb" for folder in keyed)])
     if any(shown.iterdir()):
         shutil.copytree(shown, out / "files/shown.figures", symlinks=True, dirs_exist_ok=True)
     if not BY_ENGINE:  # which does it itself
@@ -290,6 +304,8 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
         downloads.collect(given.id, out / "downloads.json")
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     crash = None if status or stopped else hidden_crash(out)
+    if not (status or crash):
+        list_files(out, keyed, env, given.secrets, others=BY_ENGINE)
     summary = {
         "launcher": 2,
         "completed": not (status or crash or unmade),

@@ -141,7 +141,8 @@ class Scratch:
         while any(character in os.path.relpath(wanted, self.root) for character in "*?["):
             wanted = wanted.parent
         for folder in [*folders, wanted]:
-            if self._holds(folder):
+            # MLflow makes its default experiment only together with its folder.
+            if self._holds(folder) and "mlruns" not in folder.relative_to(self.root).parts:
                 folder.mkdir(parents=True, exist_ok=True)
         return removed
 

@@ -9,6 +9,8 @@ from rra.extract.formats import SELECTORS, selector_for
 SAMPLES = {
     ("pattern", "*"): ("out.txt", r"acc: (\S+)", "start\n", "acc: %s\n"),
     ("key", "*"): ("out.jsonl", "test.acc", "", '{"test": {"acc": %s}}\n'),
+    ("key", "*.listing"): ("out.listing", "test/acc", "", '{"test": {"acc": %s}}\n'),
+    ("column", "*.listing"): ("out.listing", "acc", "", '{"acc": [%s]}\n'),
     ("column", "*"): ("out.csv", "acc", "model,acc\n", "ours,%s\n"),
 }
 

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from rra.base.words import names_metric
 from rra.drafting.labelled.documents import in_csv, in_json
 from rra.drafting.labelled.frames import OWN_FILES, is_chatter, without_log_prefix
 from rra.drafting.labelled.line import values_in
+from rra.drafting.labelled.listed import in_listings
 from rra.drafting.labelled.logs import in_text
 from rra.drafting.labelled.number import STAMP, Labelled
 from rra.extract import NoValue, find_paths
@@ -50,7 +52,8 @@ def labelled_numbers(folder: Path, workdir: str, seed: object) -> list[Labelled]
         else:
             in_file = in_text(_lines(folder / path), name, file=file)
             found += (replace(each, context=(*each.context, name)) for each in in_file)
-    return found
+    general = partial(_whatever_the_seed, folder=folder / "files" / workdir, seed=seed)
+    return [*found, *in_listings(folder, workdir, general)]
 
 
 def remarks_in(log: Path) -> list[str]:
