@@ -20,6 +20,7 @@ from rra.execution.interpreter import own_interpreter
 from rra.execution.ledger import now
 from rra.execution.network import network_access
 from rra.execution.outputs import keep
+from rra.execution.process import emptied_if_killed
 from rra.execution.reads import Reads, outside_files
 from rra.execution.request import NO_GPU, Launch, Outcome, Request
 from rra.execution.sandboxes.job import INSIDE, Job, Mount, Overlay, Trace
@@ -47,7 +48,8 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
     secrets = {name: os.environ[name] for name in launch.secrets if name in os.environ}
     watched = [] if secrets else [log, out / "stdout.log", out / "stderr.log"]  # not yet masked
     with (
-        nullcontext(folder / "tmp") if engine.run_sandbox.remaps else scratch_folder() as temporary
+        nullcontext(folder / "tmp") if engine.run_sandbox.remaps else scratch_folder() as temporary,
+        emptied_if_killed(folder, temporary) if secrets else nullcontext(),
     ):
         job, mounts = _job(launch, engine, folder, temporary, gpus)
         gpu_check = _gpu_check(job, engine, mounts) if gpus else None
@@ -63,9 +65,10 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
         if status:
             require_launcher_had_room(log, engine.layout.root)
             require_room(temporary)
+        keep(out, log, folder / "kept", within=folder / "out")
+        for place in (temporary, *(folder / name for name in ("kept", "out", "upper"))):
+            mask_files(place, map(str.strip, secrets.values()))
 
-    keep(out, log, folder / "kept", within=folder / "out")
-    mask_files(folder / "kept", map(str.strip, secrets.values()))
     remove(folder / "kept" / NO_GPU)
     if no_gpu:
         write_file(folder / "kept" / NO_GPU, engine.scrub(no_gpu))

@@ -9,13 +9,21 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from rra.execution import orphans
 
 _TICK_SECONDS = 0.25
+# More than once, since the run that writes there takes a moment to end. No link is followed.
+_EMPTY = """
+for pause in 0 1 4; do
+  sleep $pause
+  find "$@" -type d ! -perm -700 -exec chmod u+rwx {} \\;
+  find "$@" -mindepth 1 -delete
+done
+"""
 
 
 def run(
@@ -68,12 +76,10 @@ def _wait(child: subprocess.Popen[bytes], limit: float, tick: Callable[[], None]
 
 
 @contextmanager
-def _guarded() -> Iterator[str]:
-    """A new mark. Should we be killed, a shell finds its input closed, and ends what carries it."""
-    mark = secrets.token_hex(8)
-    ending = [sys.executable, "-P", orphans.__file__, mark]
+def _if_killed(argv: Sequence[str]) -> Iterator[None]:
+    """Should we be killed meanwhile, a shell finds its input closed, and runs this."""
     with subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", *ending],
+        ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", *argv],
         cwd="/",
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
@@ -81,13 +87,27 @@ def _guarded() -> Iterator[str]:
         start_new_session=True,
     ) as guard:
         try:
+            yield
+        finally:
+            guard.kill()
+            guard.wait()
+
+
+@contextmanager
+def _guarded() -> Iterator[str]:
+    """A new mark. Should we be killed, what carries it is ended."""
+    mark = secrets.token_hex(8)
+    with _if_killed([sys.executable, "-P", orphans.__file__, mark]):
+        try:
             yield mark
         except KeyboardInterrupt:  # it can come at any line, also one that starts or ends the child
             orphans.end_marked(mark)
             raise
-        finally:
-            guard.kill()
-            guard.wait()
+
+
+def emptied_if_killed(*folders: Path) -> AbstractContextManager[None]:
+    """For folders that may hold a secret until we have masked it."""
+    return _if_killed(["/bin/sh", "-c", _EMPTY, "sh", *(str(each.absolute()) for each in folders)])
 
 
 @dataclass(frozen=True)

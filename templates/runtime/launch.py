@@ -261,10 +261,12 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     ending = Ending(0)
     if given.build:  # a failure leaves its log in place of the command's
-        ending = supervise(given.build, scratch.root, env, out, None, echo=False)
+        ending = supervise(given.build, scratch.root, env, out, None, given.secrets, echo=False)
     scratch.mark()
     if not ending.status:
-        ending = supervise(given.command, folder, env, out, given.stop, echo=not BY_ENGINE)
+        ending = supervise(
+            given.command, folder, env, out, given.stop, given.secrets, echo=not BY_ENGINE
+        )
     status, stopped, cut_off, late_logs = ending
     if cut_off and was_needed(cut_off, given, out):
         (out / "background.log").write_text(f"{cut_off.job}\n", encoding="utf-8")

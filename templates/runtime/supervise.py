@@ -16,19 +16,20 @@ from typing import BinaryIO, Callable, NamedTuple
 
 from background import Background, CutOff, adopt_orphans, end_descendants
 from extract import NoValue, clean, decode, read_lines, require_room
+from extract.masking import MaskedLog
 
 _NO_FAILURE = (0, 127, 128 + signal.SIGPIPE, 128 + signal.SIGTERM)  # 127: it never started
 
 
 class _Follower:
-    """Reads a log as it grows, to echo it and to look for the stop line."""
+    """Reads a log as it grows, to mask and echo it, and to look for the stop line."""
 
-    def __init__(self, log: BinaryIO, echo: BinaryIO | None, stop: str | None) -> None:
+    def __init__(self, log: MaskedLog, echo: BinaryIO | None, stop: str | None) -> None:
         self._log, self._echo, self._stop = log, echo, stop
         self._unfinished = b""
 
     def saw_stop(self) -> bool:
-        while self._echo or self._stop:
+        while self._echo or self._stop or self._log.has_secrets:
             chunk = self._log.read(2**16)
             if not chunk:
                 break
@@ -69,7 +70,13 @@ class _Children(threading.Thread):
 
 
 def supervise(
-    command: str, folder: Path, env: dict[str, str], out: Path, stop: str | None, echo: bool
+    command: str,
+    folder: Path,
+    env: dict[str, str],
+    out: Path,
+    stop: str | None,
+    secrets: list[str],
+    echo: bool,
 ) -> Ending:
     stdout, stderr = out / "stdout.log", out / "stderr.log"
     adopts, engine = adopt_orphans(), os.getppid() if "RRA_ENGINE" in env else None
@@ -86,10 +93,10 @@ def supervise(
     children = _Children(child.pid)
     children.start()
     try:
-        with stdout.open("rb") as out_log, stderr.open("rb") as err_log:
+        with stdout.open("r+b", 0) as out_log, stderr.open("r+b", 0) as err_log:
             followers = [
-                _Follower(out_log, sys.stdout.buffer if echo else None, stop),
-                _Follower(err_log, sys.stderr.buffer if echo else None, stop),
+                _Follower(MaskedLog(out_log, secrets), sys.stdout.buffer if echo else None, stop),
+                _Follower(MaskedLog(err_log, secrets), sys.stderr.buffer if echo else None, stop),
             ]
 
             def is_stopped() -> bool:

@@ -1,15 +1,18 @@
 """A secret reaches only the runs that ask for it and are allowed it, and stays in no file."""
 
 import json
+import subprocess
+import sys
 from urllib.parse import quote
 
 import pytest
 
 import rra
 from rra.base.errors import RraError
-from rra.extract.masking import mask_files
+from rra.extract.masking import MaskedLog, mask_files
 from tests.support.launcher import launch
 from tests.support.studies import plan_for, write
+from tests.support.watch import until
 
 VALUE = 'kelp/"9 tide'
 CARELESS = 'echo "with $LAB_LOGIN" | tee saved.txt >&2; echo value: ${#LAB_LOGIN}'
@@ -26,6 +29,38 @@ def test_each_form_is_masked_and_nothing_else(tmp_path):
     mask_files(tmp_path, [VALUE, "123"])
     assert (tmp_path / "a/log").read_text() == " 0.5 ".join("*" * len(f) for f in forms * 2)
     assert (tmp_path / "other").read_text() == "0.1234"
+
+
+def test_a_log_is_masked_as_it_is_read_also_across_two_reads(tmp_path):
+    log = tmp_path / "log"
+    log.write_text(f"0.5 {VALUE}s 0.25")
+    with log.open("r+b", 0) as file:
+        masked = MaskedLog(file, [VALUE, f"{VALUE}s"])
+        while masked.read(5):
+            pass
+    assert log.read_text() == "0.5 " + "*" * 13 + " 0.25"
+
+
+@pytest.mark.slow
+def test_a_killed_build_leaves_it_nowhere(project, isolated, monkeypatch):
+    monkeypatch.setenv("LAB_LOGIN", VALUE)
+    command = f"echo $LAB_LOGIN >~/token; {CARELESS}; sleep 60"
+    project.write({"rra.toml": plan_for(command, "secrets = ['LAB_LOGIN']")})
+    argv = ["build", project.code, "-o", project.out, "--pass-env", "LAB_LOGIN"]
+    work = project.out / ".work/tmp"
+
+    def has_printed():
+        return any(b"with ****" in log.read_bytes() for log in work.glob("*/out/*/*/stderr.log"))
+
+    with subprocess.Popen([sys.executable, "-m", "rra", *argv]) as build:
+        try:
+            until(has_printed)
+            [folder] = (out.parent for out in work.glob("*/out"))
+            assert {path.name for path in holding(work)} == {"saved.txt", "token"}
+        finally:
+            build.kill()
+    until(lambda: not any(folder.iterdir()), 20)
+    assert holding(project.out) == []
 
 
 @pytest.mark.parametrize(
