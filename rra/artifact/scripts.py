@@ -30,6 +30,7 @@ _RUNTIME = {
         "background.py",
         "knitting.R",
         "startup/sitecustomize.py",
+        "startup/rra_bodies.py",
     ),
     "experiments/notebooks": ("notebook.py", "run-notebook"),
     "setup": (
@@ -84,7 +85,6 @@ def tools() -> Files:
     files |= {
         f"experiments/stand_ins/{p.name}": p.read_bytes() for p in runtime.glob("stand_ins/*.py")
     }
-    files["experiments/online/sitecustomize.py"] = (runtime.parent / "hook/online.py").read_bytes()
     for folder, names in _RUNTIME.items():
         files |= {f"{folder}/{name}": (runtime / name).read_bytes() for name in names}
     return files

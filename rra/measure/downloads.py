@@ -1,4 +1,4 @@
-"""What runs with the network on have left, and whether a hub gave them all the same files."""
+"""What runs with the network on have left, and whether servers gave them all the same files."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from rra.base.record import Sha256
 from rra.base.units import listed
+from rra.extract.downloads import changed
 from rra.records.ledger import RunEntry
 from rra.records.results import Finding
 
@@ -21,18 +22,10 @@ def fetched_by(run: RunEntry, root: Path) -> dict[str, str]:
 
 
 def changed_downloads(experiment: str, *listings: Mapping[str, str]) -> Iterator[Finding]:
-    """A hub's file is listed as hf://PATH@REF#COMMIT. A new commit alone changes nothing."""
-    first: dict[str, tuple[str, str]] = {}
-    changed = set()
-    for name, sha256 in (pair for listing in listings for pair in listing.items()):
-        if name.startswith("hf://"):
-            earlier, expected = first.setdefault(name.rpartition("#")[0], (name, sha256))
-            if sha256 != expected:
-                changed.add(earlier)
-    if changed:
+    if names := changed(*listings):
         message = (
-            f"The hub gave {experiment} other bytes than it did before for "
-            f"{listed(sorted(changed), 3)}, which can move its results. To keep them, give the "
-            "commit after the # as the revision in the code."
+            f"A server gave {experiment} other bytes than it did before for {listed(names, 3)}, "
+            "which can move its results. To keep them, list a file under [[data]], or give a "
+            "hub's commit, after the #, as the revision in the code."
         )
         yield Finding(code="download-changed", severity="warning", message=message)

@@ -244,7 +244,7 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     shown = temporary / "shown"  # see startup/sitecustomize.py
     shown.mkdir()
     env["RRA_SHOWN"] = str(shown)
-    stand_ins.install(temporary, out, env)
+    stand_ins.install(temporary, out, env, is_online=bool(given.online))
     downloads = None
     if given.online:
         from downloads import Downloads  # slow to import, and most runs are offline
@@ -284,11 +284,11 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     scratch.collect(out / "files", given.outputs)
     if any(shown.iterdir()):
         shutil.copytree(shown, out / "files/shown.figures", symlinks=True, dirs_exist_ok=True)
-    if not BY_ENGINE:  # which does it itself
-        mask_files(out, given.secrets)
+    mask_files(out, given.secrets)
     if downloads:
         mask_files(temporary / "home", given.secrets)  # not even the hash of a login is listed
-        downloads.collect(given.id, out / "downloads.json")
+        mask_files(temporary / "bodies", given.secrets)
+        downloads.collect(given.id, out)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     crash = None if status or stopped else hidden_crash(out)
     summary = {

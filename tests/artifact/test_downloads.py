@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 
 import pytest
 
@@ -35,6 +36,20 @@ AS_THE_HUB = f"""
     [ -e blobs/{GIT_ID} ] || {{ echo downloading; printf {{}} > blobs/{GIT_ID}; }}
     ln -s ../../blobs/{GIT_ID} snapshots/abc/config.json; printf abc > refs/main
 """
+BESIDE = """
+    import http.client, os, sys
+    from urllib.parse import urlsplit
+    connection = http.client.HTTPConnection(urlsplit(sys.argv[1]).netloc)
+    def get(path):
+        connection.request("GET", path)
+        return connection.getresponse().read()
+    found, body = [name for name in ("set.bin", "result") if os.path.exists(name)], get("/set?id=1")
+    print(found, body[-1:].decode())
+    open("set.bin", "wb").write(body)
+    open("result", "wb").write(os.urandom(len(body)))
+    print(get("/set?id=" + os.urandom(4).hex())[:1].decode())
+"""
+LONG_AGO = "Mon, 01 Jan 2001 00:00:00 GMT"
 CONFIG = "hf://models/lab/net/config.json@main"
 
 
@@ -75,10 +90,88 @@ def test_a_hubs_file_is_shared_and_listed_with_its_revision(tmp_path):
     assert listed == {f"{CONFIG}#abc": hashlib.sha256(b"{}").hexdigest()}
 
 
-def test_the_studys_own_sitecustomize_still_loads(tmp_path):
-    files = {"lib/sitecustomize.py": "print('own')"}
-    ran = launch(tmp_path, "python -c pass", files, options=["--online=1", "--import-root=lib"])
-    assert ran.lines == ["own"]
+def serve_file(state):
+    """`state` has the body and the headers. The connection is kept open, as most servers do."""
+
+    def respond(request):
+        request.protocol_version, request.close_connection = "HTTP/1.1", False
+        request.send_response(200)
+        for name, value in {**state["headers"], "Content-Length": len(state["body"])}.items():
+            request.send_header(name, str(value))
+        request.end_headers()
+        with suppress(OSError):
+            request.wfile.write(state["body"])
+
+    return Served(respond)
+
+
+def record(root, ran):
+    listed = json.loads((ran.folder / "downloads.json").read_text())
+    ends = [{"id": "main", "fetched": listed}]
+    write(root, {"rra.json": json.dumps({"observations": {"experiments": ends}})})
+    return listed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("first", "second", "is_stored"),
+    [
+        ({"ETag": '"a"'}, {}, True),
+        ({"Last-Modified": LONG_AGO}, {}, True),
+        ({"ETag": '"a"'}, {"ETag": '"b"'}, False),
+        ({"ETag": 'W/"a"'}, {}, False),
+        ({"ETag": '"a"', "Cache-Control": "no-store"}, {}, False),
+        ({"ETag": '"a"', "Last-Modified": "Fri, 01 Jan 2100 00:00:00 GMT"}, {}, False),
+    ],
+)
+def test_a_body_is_reused_only_if_the_server_says_it_is_the_same(
+    tmp_path, first, second, is_stored
+):
+    state = {"body": b"1" * 70_000, "headers": first}
+    with serve_file(state) as server:
+        listed = record(
+            tmp_path, online(tmp_path, f"python a.py {server.address}", {"a.py": BESIDE})
+        )
+        assert listed == {"download://set.bin": hashlib.sha256(state["body"]).hexdigest()}
+        state.update(body=b"2" * 70_000, headers=first | second)  # to see which of them is read
+        ran = online(tmp_path, f"python a.py {server.address}", {})
+    assert ran.lines == ["[] 1" if is_stored else "[] 2", "2"]
+    assert ("the recorded download://set.bin" in ran.said) != is_stored
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("wget -q -o log -P data URL/a.zip; rm data/a.zip", "data/a.zip"),
+        ("wget -qO b.zip URL/a.zip", "b.zip"),
+        ("! curl -s file:///absent; curl -fsSLo ~/b.zip URL/a.zip", "~/b.zip"),
+        ("curl -sO URL/a.zip", "a.zip"),
+        ("python -c 'import urllib.request as u; u.urlopen(\"URL/a\").read()'", "127.0.0.1/a"),
+    ],
+)
+def test_a_download_that_is_not_shared_is_compared(tmp_path, command, name):
+    state = {"body": b"1", "headers": {"Last-Modified": LONG_AGO}}
+    with serve_file(state) as server:
+        command = command.replace("URL", server.address.rstrip("/")) + "; date +%N >result"
+        listed = record(tmp_path, online(tmp_path, command, {}))
+        assert [each for each in listed if "://" in each] == [f"download://{name}"]
+        state["body"] = b"2"
+        ran = online(tmp_path, command, {})
+    assert (ran.status, ran.said.count("no longer gives")) == (0, 1)
+
+
+def test_figures_downloads_and_the_studys_own_sitecustomize_work_together(tmp_path, host):
+    pyplot = "def show(): pass\ndef savefig(): pass"
+    script = f"""
+        import urllib.request, matplotlib.pyplot as plt
+        urllib.request.urlretrieve("{host.address}", "got")
+        print(hasattr(plt.show, "__wrapped__"))
+    """
+    files = {"lib/sitecustomize.py": "print('own')", "lib/matplotlib/pyplot.py": pyplot}
+    options = ["--online=1", "--import-root=lib"]
+    ran = launch(tmp_path, "python a.py", files | {"a.py": script}, options=options)
+    assert (ran.lines, list(record(tmp_path, ran))) == (["own", "True"], ["download://got"])
 
 
 def test_other_bytes_are_a_finding_and_a_new_commit_alone_is_none():
@@ -86,6 +179,8 @@ def test_other_bytes_are_a_finding_and_a_new_commit_alone_is_none():
     assert not list(changed_downloads("main", first, {f"{CONFIG}#b": "1", "result.txt": "2"}))
     [finding] = changed_downloads("main", first, {f"{CONFIG}#b": "2"})
     assert f"{CONFIG}#a" in finding.message
+    [finding] = changed_downloads("main", {"download://a#1": "1"}, {"download://a#1": "2"})
+    assert "download://a#1" in finding.message
 
 
 @pytest.mark.slow

@@ -18,9 +18,10 @@ _ALWAYS = (
 _IDLE = ("module", "ml", "activate", "deactivate", "workon")  # also as `source activate`
 # These would reach a real cluster. Where they are absent they stay so, as scripts test for them.
 _REFUSED = ("salloc", "scancel", "qsub", "bsub", "condor_submit", "oarsub")
+_FETCHERS = ("wget", "curl")
 
 
-def install(folder: Path, out: Path, env: dict[str, str]) -> None:
+def install(folder: Path, out: Path, env: dict[str, str], *, is_online: bool) -> None:
     """Write them into `folder`/bin, which is first on the PATH, and complete `env`."""
     here = Path(__file__).resolve().parent.parent
     start = (
@@ -29,7 +30,8 @@ def install(folder: Path, out: Path, env: dict[str, str]) -> None:
     python = [f"{env['ENV_ROOT']}/tool-python", "-I", "-S", "-B", "-X", "utf8", "-c", start]
     line = shlex.join([*python, str(here), str(folder), str(out)])
     scripts = dict.fromkeys(_IDLE, "#!/bin/sh\n")
-    for name in (*_ALWAYS, *(name for name in _REFUSED if shutil.which(name, path=env["PATH"]))):
+    optional = (*_REFUSED, *_FETCHERS) if is_online else _REFUSED
+    for name in (*_ALWAYS, *(name for name in optional if shutil.which(name, path=env["PATH"]))):
         scripts[name] = f'#!/bin/sh\nexec {line} {name} "$@"\n'
     for name, script in scripts.items():
         (folder / "bin" / name).write_text(script, encoding="utf-8")

@@ -24,7 +24,8 @@ class Call(NamedTuple):
         with (self.out / "failures.log").open("a", encoding="utf-8") as log:
             print(message, file=log)
 
-    def run(self, command: list[str], what: str, env: dict[str, str], **options: Any) -> int:
+    def run(self, command: list[str], what: str | None, env: dict[str, str], **options: Any) -> int:
+        """Its failure is the run's, as `what`. With None, that is left to the caller."""
         if not command:
             raise Refusal("no command was given")
         if "/" not in command[0] and not shutil.which(command[0], path=env.get("PATH")):
@@ -42,7 +43,7 @@ class Call(NamedTuple):
         status = status if status >= 0 else 128 - status
         if passed_on:  # the script ended it on purpose
             raise SystemExit(status)
-        if status not in (0, 128 + signal.SIGPIPE):
+        if what and status not in (0, 128 + signal.SIGPIPE):
             self.note_failure(f"{what} ended with status {status}")
         return status
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from . import managers, quarto, slurm
+from . import fetchers, managers, quarto, slurm
 from .calling import Call, Refusal
 
 _STAND_INS = {
@@ -15,6 +15,7 @@ _STAND_INS = {
     "scontrol": slurm.scontrol,
     "quarto": quarto.render,
     "uv": managers.uv,
+    **dict.fromkeys(("wget", "curl"), fetchers.fetch),
     **dict.fromkeys(("poetry", "pipenv", "pdm"), managers.project_tool),
     **dict.fromkeys(("conda", "mamba", "micromamba"), managers.conda),
 }

@@ -1,4 +1,4 @@
-# Keeps each figure that pyplot is told to show, since a run has no screen.
+# Keeps each figure that pyplot is told to show, since a run has no screen, and watches downloads.
 # Any interpreter may load this, Python 2 too, so it has no annotations and no f-strings.
 # mypy: ignore-errors
 import functools
@@ -6,7 +6,7 @@ import os
 import sys
 
 _MOST = 100
-_PYPLOT = "matplotlib.pyplot"
+_WATCHERS = {}  # by a module's name, what is done to it once it is loaded
 
 
 def _keep(figure, folder):
@@ -46,10 +46,10 @@ def _watch(pyplot, folder):
 
 
 class _Finder:
-    """Lets the usual finders load pyplot, and then watches it."""
+    """Lets the usual finders load a module, and then watches it."""
 
     def find_spec(self, name, path=None, target=None):
-        if name != _PYPLOT:
+        if name not in _WATCHERS:
             return None
         from importlib.machinery import PathFinder
 
@@ -59,18 +59,18 @@ class _Finder:
 
             def exec_module(module):
                 load(module)
-                _watch(module, _FOLDER)
+                _WATCHERS[name](module)
 
             spec.loader.exec_module = exec_module
         return spec
 
     def find_module(self, name, path=None):  # Python 2
-        return self if name == _PYPLOT else None
+        return self if name in _WATCHERS else None
 
     def load_module(self, name):
         sys.meta_path.remove(self)
         __import__(name)
-        _watch(sys.modules[name], _FOLDER)
+        _WATCHERS[name](sys.modules[name])
         return sys.modules[name]
 
 
@@ -85,7 +85,16 @@ def _load_the_next():
         sys.modules[__name__] = _Finder.module
 
 
-_FOLDER = os.environ.get("RRA_SHOWN")
-if _FOLDER:
+if os.environ.get("RRA_SHOWN"):
+    _WATCHERS["matplotlib.pyplot"] = functools.partial(_watch, folder=os.environ["RRA_SHOWN"])
+if os.environ.get("RRA_BODIES") and sys.version_info >= (3, 4):
+    import rra_bodies
+
+    _WATCHERS["http.client"] = functools.partial(
+        rra_bodies.watch, log=os.environ["RRA_BODIES"], store=os.environ.get("RRA_STORED", "")
+    )
+for _name in set(_WATCHERS) & set(sys.modules):  # a .pth file has loaded it
+    _WATCHERS[_name](sys.modules[_name])
+if _WATCHERS:
     sys.meta_path.insert(0, _Finder())
 _load_the_next()
