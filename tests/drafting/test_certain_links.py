@@ -270,6 +270,8 @@ def block(text):
         ({"x.sh": "#SBATCH --array=0-4\nsrun python a.py"}, ["sbatch x.sh"]),
         ({"Makefile": "export K = 2\nfit: data\n\tpython a.py"}, ["make fit"]),
         (block("make fit K=3") | {"Makefile": "fit:\n\tpython a.py $(K)"}, ["make fit K=3"]),
+        ({"Makefile": "OUT = x y\n$(OUT): a.py\n\tpython $^ >$@"}, ["make x"]),
+        ({"Makefile": "x: a.py b.py\n\tpython $<\n%.txt: %.py\n\tpython $<"}, ["make x"]),
         ({"justfile": "fit:\n    python a.py"}, ["just fit"]),
         ({"dvc.yaml": "stages:\n  fit:\n    cmd: python a.py"}, ["dvc repro"]),
     ],

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from rra.codebase.commands.calls import Calls
 from rra.codebase.commands.command import Command
@@ -14,6 +15,7 @@ class Recipe:
     name: str
     needs: list[str]
     script: str = ""  # its lines of shell, each on the line that it has in the file
+    others: tuple[str, ...] = ()  # further files that the same rule makes
 
 
 def recipes_of(text: str, *, indent: str = "\t") -> list[Recipe]:
@@ -27,14 +29,26 @@ def recipes_of(text: str, *, indent: str = "\t") -> list[Recipe]:
         text,
     )
     recipes: list[Recipe] = []
+    is_make = indent == "\t"
     for number, line in enumerate(text.split("\n")):
-        if target := re.match(r"([\w./%-]+)[^:#]*:(?!=)([^=#]*)", line):
-            recipes.append(Recipe(target[1], target[2].split()))
+        if target := re.match(r"([\w./%-]+)([^:#]*):(?!=)([^=#]*)", line):
+            others = tuple(target[2].split()) if is_make else ()
+            recipes.append(Recipe(target[1], target[3].split(), others=others))
         elif recipes and line[:1] and line[0] in indent:
             recipe = recipes[-1]
             step = line if recipe.script.endswith("\\") else line.lstrip(" \t@+-")
-            recipe.script += "\n" * (number - recipe.script.count("\n")) + step.replace("$$", "$")
+            step = _expanded(step, recipe) if is_make else step
+            recipe.script += "\n" * (number - recipe.script.count("\n")) + step
     return recipes
+
+
+def _expanded(step: str, recipe: Recipe) -> str:
+    """With make's own variables for the target and what it needs, unless the rule is a pattern."""
+    values = {"$$": "$"}
+    if "%" not in recipe.name:
+        needs = list(takewhile(lambda need: need != "|", recipe.needs))
+        values |= {"$@": recipe.name, "$<": " ".join(needs[:1]), "$^": " ".join(needs)}
+    return re.sub(r"\$[$@<^]", lambda found: values.get(found[0]) or found[0], step)
 
 
 def _stages(text: str) -> list[Recipe]:
@@ -48,7 +62,8 @@ def target_commands(tool: str, reader: Calls) -> Iterator[Command]:
     text = reader.code.text(reader.path)
     indent = "\t" if tool == "make" else " \t"
     recipes = _stages(text) if tool == "dvc" else recipes_of(text, indent=indent)
-    needs = {recipe.name: recipe.needs for recipe in recipes if recipe.needs}
+    rules = {other: recipe.name for recipe in recipes for other in recipe.others}
+    needs = {r.name: [rules.get(need, need) for need in r.needs] for r in recipes if r.needs}
     own: dict[str, list[Command]] = {}
     for recipe in recipes:
         reader.folder, reader.variables, reader.unrun = None, Variables(), ""
