@@ -1,8 +1,9 @@
 """Run a notebook from top to bottom, and print what its cells put out.
 
-usage: run-notebook NOTEBOOK FOLDER PARAMETERS_AS_JSON
+usage: run-notebook NOTEBOOK FOLDER PARAMETERS_AS_JSON [--or-nothing]
 
 Stored outputs and the authors' kernel name are ignored: the kernel is the environment's own Python.
+With --or-nothing, a Quarto document that has no code is no error.
 """
 
 from __future__ import annotations
@@ -251,7 +252,7 @@ def as_r(value: Any) -> str:
     return str(value).upper() if isinstance(value, bool) else json.dumps(value)
 
 
-def main(notebook: str, folder: str, parameters: str) -> int:
+def main(notebook: str, folder: str, parameters: str, *flags: str) -> int:
     sys.path.append(str(Path(__file__).resolve().parents[1]))  # where the extractor is
     from extract.chunks import language_in
 
@@ -259,6 +260,8 @@ def main(notebook: str, folder: str, parameters: str) -> int:
     if notebook.lower().endswith(".qmd"):
         quarto, folder = read_quarto(Path(notebook), folder)
         language = language_in(quarto)
+        if not language and "--or-nothing" in flags:
+            return 0
         if language not in ("python", "r"):
             sys.exit(f"NotebookError: {notebook} has no Python or R chunk to run")
     if language == "r":
@@ -277,4 +280,4 @@ def main(notebook: str, folder: str, parameters: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:4]))
+    sys.exit(main(*sys.argv[1:]))

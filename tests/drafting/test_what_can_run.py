@@ -11,6 +11,7 @@ from rra.codebase.python.imports import ImportGraph
 from rra.codebase.revision import Revision
 from rra.drafting.drafter import Drafter
 from rra.drafting.selection import Choice
+from rra.extract.quarto import documents_of
 from rra.records.plan import Experiment
 from tests.support.checks import notebook
 from tests.support.studies import write
@@ -95,3 +96,26 @@ def test_imports_are_followed_through_a_justfile(tmp_path):
     code = code_of(tmp_path, {"justfile": "fit:\n  python -m fit\n", "fit.py": "import six"})
     reach = ImportGraph(code).reach(Experiment(id="main", command="just fit"))
     assert [each.module for each in reach.outside] == ["six"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "names"),
+    [
+        ("project:\n  type: website", "a.qmd b.Rmd old/c.qmd"),
+        ("project:\n  render:\n    - b.Rmd # first\n\n    - ./a.qmd\nx: old/", "b.Rmd a.qmd"),
+        ("project:\r\n  render:\r\n  - '*.qmd'\r\n  - '!old/'\r\n", "README.qmd a.qmd"),
+        ("project:\n  render: [old/c.qmd]\n  title: a.qmd", "old/c.qmd"),
+        ("book:\n  chapters:\n    - old/c.qmd\n  appendices: [a.qmd]", "old/c.qmd a.qmd"),
+    ],
+)
+def test_a_quarto_project_selects_its_documents(settings, names):
+    paths = ["b.Rmd", "a.qmd", "old/c.qmd", "_part.qmd", "_site/d.qmd", "README.qmd", "e.ipynb"]
+    assert documents_of(settings, paths) == names.split()
+
+
+def test_imports_are_followed_into_a_quarto_project(tmp_path):
+    files = {f"p/{name}.qmd": f"```{{python}}\nimport {name}\n```" for name in ("six", "toml")}
+    graph = ImportGraph(code_of(tmp_path, files | {"p/_quarto.yml": "render: [six.qmd]"}))
+    for command in ("quarto render p --to pdf", "cd p && quarto render"):
+        reach = graph.reach(Experiment(id="main", command=command))
+        assert [each.module for each in reach.outside] == ["six"]

@@ -88,7 +88,8 @@ def test_a_quarto_document_gives_only_what_its_code_computes(project):
     text += "```{python}\n#| eval: false\nk = 0\n```\n"
     text += "```{python}\nfrom IPython.display import Markdown\nMarkdown(f'value: {k}')\n```\n"
     files = {"book/a.qmd": text, "book/_more.qmd": "```{python}\nk *= 3\n```\n"}
-    files |= {"book/ferns.py": "k = 2", "all.sh": "quarto render book/a.qmd --to pdf\n"}
+    files |= {"book/ferns.py": "k = 2", "book/words.qmd": "No code.", "book/_quarto.yml": ""}
+    files |= {"all.sh": "quarto add lab/style\nquarto render book --to pdf\n"}
     assert project.write(files | {"rra.toml": plan_for("bash all.sh")}).build().tasks[0].value == 6
 
 

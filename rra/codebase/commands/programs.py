@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from rra.codebase.commands.targets import recipes_of
 from rra.codebase.filenames import JUSTFILES, MAKEFILES, join
-from rra.codebase.languages import language_of
+from rra.codebase.languages import NOTEBOOK_SUFFIXES, language_of
 from rra.codebase.shell import quoted_in, steps_of
 
 _PYTHON = re.compile(r"(?:.*\W)?python[\d.]*\}?")
@@ -21,6 +21,7 @@ class Started:
     makefiles: list[str] = field(default_factory=list)  # where the first `make` looks
     modules: list[str] = field(default_factory=list)  # by `python -m`
     snippets: list[str] = field(default_factory=list)  # by `python -c`
+    projects: list[str] = field(default_factory=list)  # folders that `quarto render` may mean
 
 
 @lru_cache(maxsize=256)
@@ -36,6 +37,10 @@ def started_by(text: str, path: str) -> Started:
             for at, word in enumerate(words):
                 if word in ("make", "gmake") and not found.makefiles:
                     found.makefiles = _makefiles(found.folders, words[at + 1 :])
+                elif words[at : at + 2] == ["quarto", "render"]:
+                    rest = words[at + 2 :]
+                    if not any(each.endswith((*NOTEBOOK_SUFFIXES, ".md")) for each in rest):
+                        found.projects += [".", *rest]
                 elif _PYTHON.fullmatch(word):
                     _note_python(found, words[at + 1 :])
     return found

@@ -16,6 +16,7 @@ from rra.codebase.python.nodes import blocks
 from rra.codebase.python.syntax import UNPARSED, shared_tree
 from rra.codebase.revision import Revision
 from rra.codebase.shell import SHELL_SUFFIXES
+from rra.extract.quarto import SETTINGS, documents_of
 from rra.records.plan import Experiment
 
 _SCRIPTS = (*SHELL_SUFFIXES, ".mk", *MAKEFILES, *JUSTFILES)
@@ -189,6 +190,8 @@ class ImportGraph:
             paths = [join(folder, name.lstrip("/")) for name in names for folder in folders]
             for glob in re.findall(r"[\w./\[\]?-]*[*\[][\w./*?\[\]-]*\.(?:py|sh|R)\b", text):
                 paths += fnmatch.filter(self.code.tree, join(workdir, glob))
+            for top in (join(folder, each) for each in started.projects for folder in folders):
+                paths += self._rendered(top)
             for path in paths:
                 if path not in self.code.tree or path in reach.files:
                     continue
@@ -206,6 +209,13 @@ class ImportGraph:
             for snippet in started.snippets:
                 modules += imports_in(snippet, "")
         return list(entries), modules
+
+    def _rendered(self, project: str) -> list[str]:
+        if (settings := join(project, SETTINGS)) not in self.code.tree:
+            return []
+        prefix = settings.removesuffix(SETTINGS)
+        below = (path.removeprefix(prefix) for path in self.code.tree if path.startswith(prefix))
+        return [prefix + name for name in documents_of(self.code.text(settings), below)]
 
     def _follow(self, imported: Import, starts: list[str], reach: Reach) -> list[str]:
         """The local files that an import loads. One that is not local is noted instead."""
