@@ -112,7 +112,14 @@ class Installer:
         argv.append(f"{inside(self.mount)}/{name}")
         with engine.scratch(on_host=True) as folder, engine.folder() as logs:
             mounts = [tools, cache, self.mount]
-            job = Job(argv, folder, {"CACHE_ROOT": inside(cache)}, mounts, [python.prefix])
+            job = Job(
+                argv,
+                folder,
+                {"CACHE_ROOT": inside(cache)},
+                mounts,
+                [python.prefix],
+                libraries=python.libraries,
+            )
             engine.start(job, logs / "log", SETUP_LIMIT, watch=[], on_host=True, is_ours=True)
 
     def install(self, recipe: Recipe, files: Files, python: Interpreter) -> None:
@@ -138,7 +145,12 @@ class Installer:
         argv = [f"{engine.run_sandbox.inside(mount)}/bin/python", "-c", _CHECK, *recipe.imports]
         with engine.scratch() as folder:
             job = Job(
-                argv, folder, env={"MPLBACKEND": "Agg"}, mounts=[mount], tools=[python.prefix]
+                argv,
+                folder,
+                env={"MPLBACKEND": "Agg"},
+                mounts=[mount],
+                tools=[python.prefix],
+                libraries=python.libraries,
             )
             if (status := engine.start(job, log, 900, watch=[log])) != 0:
                 note_if_killed(log, status)

@@ -15,6 +15,7 @@ from packaging.version import Version
 from rra.base.layout import user_cache
 from rra.environment.names import is_standard
 from rra.execution.interpreter import Interpreter, minor_of, own_interpreter, uv_program
+from rra.execution.libraries import NO_LIBRARIES, libraries_of
 from rra.execution.process import capture
 from rra.records.survey import Survey
 
@@ -146,5 +147,7 @@ def _ask(path: Path) -> Interpreter | None:
     if not answer.ok:
         return None
     executable, version, prefix, implementation = json.loads(answer.text.splitlines()[-1])
-    is_usable = implementation == "cpython"
-    return Interpreter(Path(executable), version, Path(prefix)) if is_usable else None
+    if implementation != "cpython":
+        return None
+    libraries = libraries_of(Path(executable), Path(prefix)) or NO_LIBRARIES
+    return Interpreter(Path(executable), version, Path(prefix), libraries)

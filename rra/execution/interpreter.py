@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rra.base import shipped
+from rra.base.errors import RraError
+from rra.execution.libraries import NO_LIBRARIES, Libraries, libraries_of
 
 
 def minor_of(version: str) -> str:
@@ -16,6 +18,7 @@ class Interpreter:
     path: Path
     version: str
     prefix: Path  # the installation, which a sandbox must show
+    libraries: Libraries = NO_LIBRARIES  # beyond own_libraries(), which every job has
 
     @property
     def minor(self) -> str:
@@ -27,6 +30,16 @@ def own_interpreter() -> Interpreter:
     version = ".".join(map(str, sys.version_info[:3]))
     base = getattr(sys, "_base_executable", sys.executable)
     return Interpreter(Path(base).resolve(), version, Path(sys.base_prefix).resolve())
+
+
+def own_libraries() -> Libraries:
+    own = own_interpreter()
+    if found := libraries_of(own.path, own.prefix):
+        return found
+    raise RraError(
+        f"{own.path} does not start without PYTHONHOME or another variable that jobs lack.",
+        hint="Install rra in a Python that starts with `env -i LD_LIBRARY_PATH=... python -I`.",
+    )
 
 
 def uv_program() -> Path:

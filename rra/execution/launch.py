@@ -16,7 +16,7 @@ from rra.base.layout import MADE_BY_USE
 from rra.execution.disk_space import require_launcher_had_room
 from rra.execution.engine import Engine, has_text
 from rra.execution.gpus import driver
-from rra.execution.interpreter import own_interpreter
+from rra.execution.interpreter import own_interpreter, own_libraries
 from rra.execution.ledger import now
 from rra.execution.network import network_access
 from rra.execution.outputs import keep
@@ -78,6 +78,7 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
     opened = read_trace(traces[how]) if how else Opened()
     data = inside(mounts["data"]) + "/"
     own = [*map(inside, job.mounts), *map(str, (*job.tools, temporary, engine.layout.root))]
+    own += map(str, (*job.libraries.files, *own_libraries().files))
     reads = Reads(
         outside=outside_files(opened, own, is_isolated=engine.run_sandbox.isolates),
         missing=tuple(
@@ -200,6 +201,7 @@ def _job(
         cpus=experiment.resources.cpus,
         memory=launch.demand.memory or None,
         overlay=overlay,
+        libraries=launch.installed.python.libraries,
     )
     return job, mounts | {mount.name: mount for mount in needs}
 

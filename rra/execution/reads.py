@@ -59,7 +59,7 @@ def _is_installed(path: str) -> bool:
 
 
 def outside_files(opened: Opened, own: Sequence[str], *, is_isolated: bool) -> dict[str, str]:
-    """`own` are the folders of the job. Those above them are only passed through."""
+    """`own` are the folders and files of the job. Those above them are only passed through."""
     folders = tuple(f"{folder}/" for folder in (*own, *_OF_THE_SYSTEM))
     listed = [
         p for p in opened.listed if not any(f.startswith(f"{p.rstrip('/')}/") for f in folders)
@@ -68,7 +68,7 @@ def outside_files(opened: Opened, own: Sequence[str], *, is_isolated: bool) -> d
         path
         for path in (*opened.read, *listed)
         if path.startswith(_PROGRAMS if is_isolated else "/")
-        if not path.startswith(folders) and not _is_installed(path) and path.isprintable()
+        if not f"{path}/".startswith(folders) and not _is_installed(path) and path.isprintable()
     )
     hasher = Hasher()
     return {path: state for path in sorted(paths) if (state := _state(path, hasher))}

@@ -48,7 +48,15 @@ def set_up(
     index.files_of = files_of or index.client.files
     with engine.scratch(on_host=True) as temporary:
         tools = [python.prefix, own.prefix, uv_program(), *files]
-        job = Job(argv, temporary, settings, [*mounts, cache], tools, network=True)
+        job = Job(
+            argv,
+            temporary,
+            settings,
+            [*mounts, cache],
+            tools,
+            network=True,
+            libraries=python.libraries,
+        )
         status = engine.start(job, log, SETUP_LIMIT, watch=[log], on_host=True)
     if status and index.failures:
         with log.open("a") as file:

@@ -181,6 +181,8 @@ def environment(given: argparse.Namespace, scratch: Path, home: Path) -> dict[st
     imports = [folder for folder in [*imports, env.get("RRA_HOOK")] if folder]
     if imports:
         env["PYTHONPATH"] = os.pathsep.join(imports)
+    if "LD_LIBRARY_PATH" in planned and env.get("LD_LIBRARY_PATH"):  # Python or a GPU may need it
+        planned["LD_LIBRARY_PATH"] += os.pathsep + env["LD_LIBRARY_PATH"]
     return {**env, **planned}
 
 

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from rra.base.errors import RraError
+from rra.execution.interpreter import own_libraries
+from rra.execution.libraries import SEARCH
 from rra.execution.request import Demand
 
 # A job is found again by its name, its place in an array and its files, so those stay ours.
@@ -76,6 +78,15 @@ def parameters(demand: Demand, limit: float, options: Mapping[str, str]) -> dict
     return chosen
 
 
+def _python_settings() -> list[str]:
+    """What `module load` set for our Python. With --export=NONE a job inherits none of it."""
+    names = ["PYTHONHOME", "PYTHONPATH", *([SEARCH] if own_libraries().folders else [])]
+    given = {name: shlex.quote(os.environ[name]) for name in names if name in os.environ}
+    if SEARCH in given:  # a node may add its GPU driver's
+        given[SEARCH] += f'"${{{SEARCH}:+:${SEARCH}}}"'
+    return [f"export {name}={value}" for name, value in given.items()]
+
+
 def submit(
     work: Callable[[T], None],
     orders: Sequence[T],
@@ -94,13 +105,15 @@ def submit(
     ours = {"chdir": str(folder), "requeue": "", "ntasks": "1"}
     # submitit has defaults of its own for some, under names with underscores.
     given = {key.replace("-", "_"): value or True for key, value in {**chosen, **ours}.items()}
+    setup = ["unset SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID"] if len(orders) == 1 else []
+    setup += _python_settings()
     executor.update_parameters(
         job_name=name,
         wckey=None,
         use_srun=False,
         stderr_to_stdout=True,
         array_parallelism=at_once,
-        setup=["unset SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID"] if len(orders) == 1 else [],
+        setup=setup,
         additional_parameters=given,
     )
     try:

@@ -26,6 +26,8 @@ from rra.base.layout import user_cache
 from rra.execution.indexes.client import IndexClient, Unreachable, local_file, with_retries
 from rra.execution.indexes.pages import JSON_PAGE, File, as_html, as_json
 from rra.execution.indexes.settings import Index, conda_channel, index_at, read_settings
+from rra.execution.interpreter import own_libraries
+from rra.execution.libraries import search_path
 from rra.execution.process import capture
 
 _TIMEOUT = 30  # seconds without an answer, as uv's own
@@ -111,7 +113,8 @@ def open_proxy(uv: Path) -> IndexProxy:
     settings, default = read_settings(), ""
     if not all(index.url for index in settings.indexes):
         asking = ["--no-config", "--no-cache", "pip", "compile", "-", "--emit-index-url"]
-        said = capture([str(uv), *asking, "--python", sys.executable], env={"NO_COLOR": "1"})
+        env = {"NO_COLOR": "1", **search_path(*own_libraries().folders)}
+        said = capture([str(uv), *asking, "--python", sys.executable], env=env)
         default = "".join(re.findall(r"^--index-url (\S+)", said.text, re.MULTILINE))
     given = os.environ.get("UV_HTTP_TIMEOUT", "")
     timeout = int(given) if given.isdecimal() else _TIMEOUT

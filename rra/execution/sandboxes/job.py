@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rra.execution.libraries import NO_LIBRARIES, Libraries
+
 INSIDE = "/rra"
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix")
 MAC_SYSTEM = (
@@ -53,6 +55,7 @@ class Job:
     memory: int | None = None
     overlay: Overlay | None = None
     trace: Trace | None = None
+    libraries: Libraries = NO_LIBRARIES  # of the study's Python, which an image has no use for
 
     @property
     def shown(self) -> list[Path]:

@@ -9,12 +9,14 @@ import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from rra.base.files import remove
 from rra.execution import process
-from rra.execution.interpreter import own_tool
-from rra.execution.sandboxes.job import INSIDE, Job, Mount, Overlay, Trace
+from rra.execution.interpreter import own_libraries, own_tool
+from rra.execution.libraries import SEARCH, search_path
+from rra.execution.sandboxes.job import INSIDE, SYSTEM, Job, Mount, Overlay, Trace
 from rra.execution.sandboxes.sandbox import Installation, Sandbox, SandboxSettings, Unavailable
 
 _PROBE = """
@@ -54,7 +56,7 @@ class WrapperSandbox(Sandbox):
         return installation.run_script()
 
     def run(self, job: Job, log: Path, limit: float, tick: Callable[[], None]) -> int | None:
-        argv, env = self.command(job)
+        argv, env = self.command(_with_libraries(job))
         if job.trace:  # from outside, where the job cannot write
             argv = [*own_tool("tracer.py"), str(job.trace.file), job.trace.start, *argv]
         return process.run(
@@ -78,6 +80,14 @@ class WrapperSandbox(Sandbox):
         return status == 0 and trace.file.stat().st_size > 0
 
 
+def _with_libraries(job: Job) -> Job:
+    """The study's Python must start, and ours, which runs the launcher and the tracer."""
+    study, own, shown = job.libraries, own_libraries(), (*map(Path, SYSTEM), *job.tools)
+    files = [f for f in (*study.files, *own.files) if not any(map(f.is_relative_to, shown))]
+    search = search_path(*study.folders, *own.folders, job.env.get(SEARCH, ""))
+    return replace(job, tools=[*job.tools, *files], env={**job.env, **search})
+
+
 def _a_file_at_home() -> str:
     with suppress(OSError), os.scandir(Path.home()) as entries:
         return next((each.path for each in entries if each.is_file(follow_symlinks=False)), "")
@@ -98,7 +108,7 @@ def _probe(sandbox: WrapperSandbox, folder: Path) -> str | None:
     with socket.create_server(("127.0.0.1", 0)) as server:
         outside = [str(folder), _a_file_at_home(), str(server.getsockname()[1])]
         job = Job(["bash", "-c", script, "probe", *outside], temporary, overlay=overlay)
-        argv, env = sandbox.command(job)
+        argv, env = sandbox.command(_with_libraries(job))
         tried = process.capture(argv, env=env, cwd=temporary, limit=20)
     is_written = (folder / "written").exists()
     remove(folder)
