@@ -1,6 +1,7 @@
 """Builds on a real Slurm: the private one of .ci/slurm, with 4 cores, 4 GiB and two mock GPUs."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -233,6 +234,35 @@ def test_what_slurm_will_not_run_is_explained(project, slurm, bwrap):
             project.build(executor=slurm, slurm=[option])
         until(lambda: not ask("squeue", "-h"))
     assert project.ledger("scored") == []
+
+
+@pytest.mark.parametrize(
+    ("reason", "options", "hint"),
+    [
+        ("QOSMaxGRESPerJob", [], "the plan's resources"),
+        ("InvalidAccount", ["account=lab"], "--slurm account"),
+        ("InvalidAccount", [], None),  # this cluster requires none
+        ("QOSMaxGRESPerUser", [], None),
+    ],
+)
+def test_only_a_final_reason_ends_the_wait(project, slurm, monkeypatch, reason, options, hint):
+    """This cluster has no accounting, so a held job's reason is rewritten. Then it is released."""
+    squeue = shutil.which("squeue")
+    script = f"""\
+        #!/bin/sh
+        {squeue} "$@" | sed s/JobHeldUser/{reason}/
+        {squeue} -h -t pending -o %i | xargs -r scontrol release
+    """
+    write(project.root, {"bin/squeue": script})
+    (project.root / "bin/squeue").chmod(0o755)
+    monkeypatch.setenv("PATH", str(project.root / "bin"), prepend=":")
+    project.write({"rra.toml": plan_for("echo value: 1")})
+    if hint:
+        with pytest.raises(rra.RraError, match=f"can never start: {reason}") as stop:
+            project.build(executor=slurm, slurm=["hold", *options])
+        assert hint in stop.value.hint
+    else:
+        assert project.build(executor=slurm, slurm=["hold"]).tasks[0].value == 1
 
 
 def test_a_benchmark_and_its_planner_run_there_too(project, slurm):

@@ -7,12 +7,13 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from rra.base.errors import RraError
 from rra.base.units import counted, parse_size, show_size
 from rra.execution.engine import Engine
-from rra.execution.executors import sbatch, squeue
+from rra.execution.executors import reasons, sbatch, squeue
 from rra.execution.executors.executor import Announce, Exceeded, Executor, Finished
 from rra.execution.executors.node import JOB_FORMAT, Order, environment_stamp, work
 from rra.execution.executors.squeue import Queued
@@ -25,10 +26,6 @@ from rra.records.plan import Resources
 _LARGEST_ARRAY = 1000  # Slurm's default MaxArraySize allows it
 _MOST_LOSSES = 3  # of one run, pre-emption apart
 _DISK_LAG = 60  # seconds for which a network file system may hide a node's new file
-_NEVER_STARTS = (
-    *("PartitionConfig", "PartitionTimeLimit", "PartitionNodeLimit", "DependencyNeverSatisfied"),
-    *("QOSMaxWallDurationPerJobLimit", "AssocMaxWallDurationPerJobLimit"),
-)
 _RESUME = "Finished runs are kept; the same command resumes."
 
 
@@ -52,6 +49,7 @@ class Cluster(Executor):
         self._inherited = self._tickets.submitted()  # from a process that died
         self._own: set[str] = set()  # the names of the jobs that this process submitted
         self._stopped: dict[str, RraError] = {}  # by the name of an array that we took back
+        self._limits: set[str] = set()  # the reasons that have been warned of
         self._lock = threading.RLock()
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -200,16 +198,34 @@ class Cluster(Executor):
                 completed = completed or time.monotonic()
                 if time.monotonic() - completed > _DISK_LAG:
                     return job
-            elif job and (
-                job.has_ended or (job.state == "PENDING" and job.reason in _NEVER_STARTS)
-            ):
+            elif job and (job.has_ended or self._never_starts(job)):
                 return None if ticket.has_ended else job
             elif job and job != said:
                 why = f" ({job.reason})" if job.reason != "None" else ""
                 engine.progress.activity(f"{submission.label}: job {job.id} is {job.state}{why}")
                 said = job
+                self._warn_of_limit(job)
             engine.cancelled.wait(0.2)
         return None
+
+    def _never_starts(self, job: Queued) -> bool:
+        if job.reason == "InvalidAccount" and not self._has_accounts:
+            return False
+        return job.state == "PENDING" and bool(reasons.remedy(job.reason))
+
+    @cached_property
+    def _has_accounts(self) -> bool:
+        """If none is given and none is required, no job is held up by its account."""
+        return "account" in self._options or squeue.may_require_accounts()
+
+    def _warn_of_limit(self, job: Queued) -> None:
+        with self._lock:
+            if reasons.is_shared_limit(job.reason) and job.reason not in self._limits:
+                self._limits.add(job.reason)
+                self._engine.progress.warn(
+                    f"Job {job.id} waits for {job.reason}, a limit that it shares with other jobs. "
+                    "If it alone asks for more than that limit, it will never start."
+                )
 
     def _explain(self, ticket: Ticket, submission: Submission, job: Queued) -> None:
         """Raise, unless another job can be expected to do better."""
@@ -224,10 +240,10 @@ class Cluster(Executor):
             raise RraError(f"{its} was cancelled, and not by rra.", hint=_RESUME)
         name = submission.name
         if job.state == "PENDING":
-            hint = "Choose another --slurm partition, or lower --timeout or --slurm time."
-            raise self._stop_array(
-                name, RraError(f"{its} can never start: {job.reason}.", hint=hint)
+            error = RraError(
+                f"{its} can never start: {job.reason}.", hint=reasons.remedy(job.reason)
             )
+            raise self._stop_array(name, error)
         if (refused := ticket.note(name, "refused")).exists():
             raise self._stop_array(name, RraError(f"{its} could not run: {refused.read_text()}."))
         if job.state == "FAILED" and not ticket.note(name, "interrupted").exists():

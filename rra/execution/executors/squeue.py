@@ -65,6 +65,11 @@ def is_being_ended(job: str) -> bool:
     return state.ok and state.text not in ("", *_ALIVE.split())
 
 
+def may_require_accounts() -> bool:
+    settings = _ask("scontrol", "show", "config").text
+    return not re.search(r"^AccountingStorageEnforce *= none$", settings, re.MULTILINE)
+
+
 def cancel(*, names: Iterable[str] = (), ids: Sequence[str] = ()) -> bool:
     asked = [_ask("scancel", f"--user={os.getuid()}", f"--name={name}") for name in set(names)]
     asked += [_ask("scancel", *ids)] if ids else []
