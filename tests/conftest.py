@@ -132,7 +132,9 @@ def gpus(tmp_path, monkeypatch):
         _lacking("there is no C compiler")
     library = tmp_path / "driver" / "libcuda.so.1"
     library.parent.mkdir()
-    source = "int cuInit(int f) { return 0; } int cuDeviceGetCount(int *n) { *n = 2; return 0; }"
+    source = """#include <stdio.h>
+    int cuInit(int flags) { return fopen("/proc/thread-self/comm", "w") ? 0 : 304; }
+    int cuDeviceGetCount(int *count) { *count = 2; return 0; }"""
     compiling = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library.with_name("libcuda.so.580")]
     subprocess.run(compiling, input=source.encode(), check=True)
     library.symlink_to("libcuda.so.580")

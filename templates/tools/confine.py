@@ -5,6 +5,7 @@ usage: confine.py [KEY=VALUE]... -- COMMAND...
     read, write, device, hide    a path, each as often as needed
     network=open                 the machine's network
     tmp=FOLDER                   also enter namespaces, with this folder as /tmp
+    proc=own                     in namespaces, also its own processes and a /proc to write to
     abi=N                        use no more of Landlock than its version N has
 
 Landlock only forbids. In namespaces the job also gets what programs expect to have to themselves:
@@ -35,8 +36,9 @@ OF_A_FILE = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | IOCTL_DEV | RESOLVE_UN
 ABSTRACT_SOCKETS_AND_SIGNALS = 3
 
 NEW_MOUNTS, NEW_IPC, NEW_USER, NEW_NETWORK = 0x20000, 0x8000000, 0x10000000, 0x40000000
-NEW_HOST_NAME = 0x4000000
+NEW_HOST_NAME, NEW_PROCESSES = 0x4000000, 0x20000000
 MOVE, PRIVATE_ALL, RECURSIVE, HERE = 0x2000, 0x44000, 0x8000, -100
+NO_PROGRAMS = 14  # nosuid, nodev and noexec
 STREAMS = {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}
 
 
@@ -66,6 +68,24 @@ def attach(tree: int, target: str) -> None:
     call("move_mount", tree, b"", HERE, os.fsencode(target), 4)
 
 
+def go_on_as_child() -> None:
+    """The parent only waits, for orphans too, and ends as its child does."""
+    if child := os.fork():
+        while (ended := os.wait())[0] != child:
+            pass
+        status = ended[1]
+        os._exit(128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status))
+
+
+def mount_own_proc(target: str) -> None:
+    """Only the job's own processes can be written to."""
+    os.mkdir(target)
+    mount("proc", target, "proc", flags=NO_PROGRAMS)
+    for entry in os.scandir(target):
+        if not (entry.name.isdigit() or entry.is_symlink()):
+            attach(clone_tree(entry.path, writable=False), entry.path)
+
+
 def enter_namespaces(given: dict[str, list[str]]) -> None:
     """Afterwards the given paths are where they were, and nothing else exists."""
     user, group, folder = os.getuid(), os.getgid(), os.getcwd()
@@ -81,6 +101,11 @@ def enter_namespaces(given: dict[str, list[str]]) -> None:
         fcntl.ioctl(loopback, 0x8914, struct.pack("16sH22x", b"lo", 1))  # bring it up
         loopback.close()
     mount("", "/", flags=PRIVATE_ALL)
+    if given["proc"]:
+        checked(libc.unshare(NEW_PROCESSES), "unshare")
+        go_on_as_child()
+        go_on_as_child()  # the first process of a namespace ignores signals
+        given["read"].remove("/proc")
 
     links = {p: os.readlink(p) for p in given["read"] if p.count("/") == 1 and os.path.islink(p)}
     links.update({f"/dev/{name}": f"/proc/self/fd{fd}" for name, fd in STREAMS.items()})
@@ -97,6 +122,8 @@ def enter_namespaces(given: dict[str, list[str]]) -> None:
     for name, kind, options in (("shm", "tmpfs", ""), ("pts", "devpts", "ptmxmode=666")):
         os.makedirs(f"dev/{name}")
         mount(kind, f"dev/{name}", kind, options=options)
+    if given["proc"]:
+        mount_own_proc("proc")
     for path, target in links.items():
         os.symlink(target, f".{path}")
     for path in sorted([*trees, *hidden]):  # a folder comes before what lies in it
@@ -123,6 +150,7 @@ def rules(given: dict[str, list[str]]) -> Iterator[tuple[str, int]]:
     if given["tmp"]:
         yield "/", READ
         yield from ((path, WRITE) for path in ("/tmp", "/dev/shm", "/dev/pts"))
+        yield from (("/proc", WRITE_FILE | TRUNCATE) for _ in given["proc"])
     else:
         for path in given["read"]:
             inside = [each for each in given["hide"] if each != path]
@@ -163,7 +191,7 @@ def close_sockets(given: dict[str, list[str]], abi: int) -> None:
 
 def main() -> None:
     end = sys.argv.index("--")
-    keys = ("read", "write", "device", "hide", "network", "tmp", "abi")
+    keys = ("read", "write", "device", "hide", "network", "tmp", "proc", "abi")
     given: dict[str, list[str]] = {key: [] for key in keys}
     for key, _, value in (word.partition("=") for word in sys.argv[1:end]):
         given[key].append(value)

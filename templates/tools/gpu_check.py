@@ -21,6 +21,8 @@ def driver_fault(count):  # type: (int) -> str
     except OSError as error:
         return "the driver's library cannot be loaded: " + str(error)
     status = driver.cuInit(0)  # it fails if there is no device
+    if status == 304:
+        return "the sandbox denies the driver something (CUDA error 304); try bubblewrap"
     if status:
         return "the driver does not start: CUDA error " + str(status)
     found = ctypes.c_int(1)

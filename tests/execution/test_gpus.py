@@ -1,5 +1,6 @@
 """GPUs, with stand-ins for nvidia-smi, the driver's library and torch."""
 
+import os
 import tomllib
 
 import pytest
@@ -17,11 +18,16 @@ FALLS_BACK += "torch.cuda.is_available() and torch.ones(1).cuda()\n"
 
 
 @pytest.mark.slow
-def test_a_run_gets_the_driver_and_no_other_library(project, gpus, isolating):
+def test_a_run_gets_the_driver_and_no_other_library(project, gpus, isolating, request):
     (gpus.parent / "libprivate.so").write_text("x")
     script = ON_GPU + f"import os\nassert os.system('cat {gpus.parent}/libprivate.so')\n"
+    for path in ("/proc/sys/kernel/core_pattern", f"/proc/{os.getpid()}/oom_score_adj"):
+        script += f"assert os.system('true >>{path}')\n"
     project.write({"run.py": script, "rra.toml": plan_for("python run.py", ONE_GPU)})
     results = project.build(sandbox=isolating)
+    if "landlock_alone" in request.node.name:
+        assert results.tasks[0].reason_code == "gpu-unusable"
+        return
     assert results.tasks[0].value == 7 and "gpu-unused" not in codes(results)
     assert project.ledger("scored")[0]["resources"]["gpus"] == 1
     assert "Model A" in project.guide()

@@ -171,6 +171,12 @@ def test_a_run_cannot_reach_outside(project, isolating):
     assert attempts_allowed(project, isolating) == "allowed: []"
 
 
+@pytest.mark.slow
+def test_a_run_cannot_change_the_kernels_settings(project, isolating):
+    project.write({"rra.toml": plan_for("(true >>/proc/sys/vm/swappiness) || echo value: 1")})
+    assert project.build(sandbox=isolating).tasks[0].value == 1
+
+
 def test_an_older_landlock_closes_socket_files_too(project, landlock_alone, monkeypatch):
     command = Landlock.command
 

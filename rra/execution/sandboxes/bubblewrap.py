@@ -11,6 +11,7 @@ from rra.execution.sandboxes.job import INSIDE, SYSTEM, Job, Mount, in_system, j
 from rra.execution.sandboxes.wrapper import WrapperSandbox
 from rra.execution.system_packages import install_command, sudo
 
+_KERNEL_SETTINGS = ("sys", "sysrq-trigger", "irq", "bus", "fs", "acpi", "scsi", "driver")
 _PROFILE = "/etc/apparmor.d/rra-bwrap"
 
 
@@ -41,6 +42,8 @@ class Bubblewrap(WrapperSandbox):
     def command(self, job: Job) -> tuple[list[str], dict[str, str]]:
         argv = [self._program, "--unshare-all", "--die-with-parent", "--new-session"]
         argv += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
+        for name in _KERNEL_SETTINGS:  # root needs no capability to write to these
+            argv += ["--ro-bind-try", f"/proc/{name}", f"/proc/{name}"]
         argv += ["--hostname", "localhost"]  # it resolves with no network
         for folder in SYSTEM:
             if os.path.islink(folder):

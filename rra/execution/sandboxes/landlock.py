@@ -49,5 +49,7 @@ class Landlock(WrapperSandbox):
         if self._namespaces:
             (job.temporary / ".tmp").mkdir(exist_ok=True)
             given.append(("tmp", job.temporary / ".tmp"))
+            if job.gpus:  # from version 570, the driver does not start unless it can name threads
+                given.append(("proc", "own"))
         argv = [*own_tool("confine.py"), *(f"{key}={value}" for key, value in given)]
         return [*argv, "--", *job.argv], job_environment(job, str(job.temporary))
