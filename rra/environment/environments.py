@@ -101,23 +101,40 @@ class Environments:
             write_file(kept[name], locks[name])
             kept[name].with_suffix(".checked").touch()  # it is theirs, whatever its dates
 
-    def with_cpu_torch(self, recipe: Recipe) -> Recipe | None:
+    def for_cpu(self, recipe: Recipe) -> Recipe | None:
+        """The same versions without CUDA's libraries, unless a GPU is asked for."""
+        if any(each.resources.gpus for each in self._plan.experiment):
+            return None
+        lean = self._with_cpu_torch(recipe)
+        return self._without_nccl(lean or recipe) or lean
+
+    def _preview(self, recipe: Recipe) -> dict[str, str]:
+        """Any Python can resolve for another, so none has to be installed only for this."""
+        resolver = Resolver(self._engine, own_interpreter())
+        try:
+            lock = self._resolve(recipe, resolver, "--python-version", recipe.python)
+        except Failed:
+            return {}
+        return locked_packages(lock)
+
+    def _without_nccl(self, recipe: Recipe) -> Recipe | None:
+        """XGBoost asks for these 300 MB on Linux, and loads them only to join several GPUs."""
+        asked = set(map(name_of, recipe.requirements))
+        if "xgboost" not in asked or Version(recipe.python) < OLDEST_FOR_UV:
+            return None
+        cuda = [name for name in self._preview(recipe) if re.match(r"nvidia-(?!ml-)", name)]
+        if len(cuda) != 1 or not cuda[0].startswith("nvidia-nccl") or cuda[0] in asked:
+            return None  # beside the rest of CUDA, another package may be linked to it
+        return recipe.model_copy(update={"left_out": tuple(cuda)})
+
+    def _with_cpu_torch(self, recipe: Recipe) -> Recipe | None:
         """The Python index has only CUDA builds for Linux; conda-forge has CPU ones."""
-        if any(each.resources.gpus for each in self._plan.experiment) or not _may_pull_torch(
-            recipe
-        ):
+        if not _may_pull_torch(recipe):
             return None
         bound = [*recipe.forks, *(need for needs in recipe.build_needs.values() for need in needs)]
         if {"torch", "torchvision"} & set(map(name_of, bound)):  # to one build of it
             return None
-        try:
-            # Any Python can resolve for another, so none has to be installed only for this.
-            resolver = Resolver(self._engine, own_interpreter())
-            plain = recipe.model_copy(update={"conda": ()})
-            other = self._resolve(plain, resolver, "--python-version", recipe.python)
-        except Failed:
-            return None
-        locked = locked_packages(other)
+        locked = self._preview(recipe.model_copy(update={"conda": ()}))
         if "torch" not in locked or locked.keys() & {"torchaudio", "torchtext", "torch-scatter"}:
             return None
         lines = (*recipe.requirements, *recipe.constraints)

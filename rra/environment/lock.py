@@ -120,7 +120,7 @@ class Resolver:
         lists = {
             "wanted": [git.for_uv(line) for line in recipe.requirements],
             "pinned": git.without(recipe.constraints),
-            "given": git.without(given),
+            "given": git.without([*given, *recipe.left_out]),
             "forks": git.overrides,
         }
         files = {name: "".join(f"{line}\n" for line in lines) for name, lines in lists.items()}

@@ -36,7 +36,7 @@ class RecipeSearch:
     overrides: Overrides
     interpreters: Interpreters
     error_of: Callable[[Recipe], str | None]  # None until it has been tried and refused
-    with_cpu_torch: Callable[[Recipe], Recipe | None]
+    for_cpu: Callable[[Recipe], Recipe | None]
     files_of: FilesOf = lambda _: []
     failures: list[tuple[Recipe, str]] = field(default_factory=list)  # after their last fix
     dead_ends: list[Recipe] = field(default_factory=list)  # they installed, and a run failed
@@ -72,7 +72,7 @@ class RecipeSearch:
         """Try a recipe, and fix it for as long as its errors allow. Returns the last error."""
         error, started = "", None
         for _ in range(_MOST_FIXES):
-            for each in filter(None, (self.with_cpu_torch(recipe), recipe)):
+            for each in filter(None, (self.for_cpu(recipe), recipe)):
                 if self.error_of(each) is None:
                     yield each
                 error = self.error_of(each) or ""

@@ -109,6 +109,11 @@ class Recipe(Record):
         exclude_if=lambda addresses: not addresses,
         description="Git repositories from which R packages come if they are needed.",
     )
+    left_out: tuple[str, ...] = Field(
+        default=(),
+        exclude_if=lambda names: not names,
+        description="Packages that another asks for, and that only a run on GPUs loads.",
+    )
     mends: tuple[str, ...] = Field(default=(), description="How it differs from that, and why.")
     fix_kinds: tuple[FixKind, ...] = Field(
         default=(), exclude_if=lambda kinds: not kinds, description="The kind of each of `mends`."

@@ -255,3 +255,17 @@ def test_a_subfolders_extension_is_compiled_if_it_is_imported(tmp_path, script, 
     graph = ImportGraph(Revision(tmp_path, Hasher().tree(tmp_path)))
     reach = graph.reach(Experiment(id="main", command="python run.py"))
     assert (reach.extensions, {each.top for each in reach.outside}) == (folders, outside)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("more", ["", "nvidia-nccl-cu12", "trainer"])
+def test_xgboost_comes_without_nccl_unless_more_needs_it(project, public, more):
+    for name in ("nvidia-nccl-cu12", "nvidia-cublas-cu12"):
+        public.publish(name, "1.0", "2020-01-01", module=name.replace("-", "_"))
+    public.publish("xgboost", "2.1", "2020-01-01", requires=["nvidia-nccl-cu12"])
+    public.publish("trainer", "1.0", "2020-01-01", requires=["nvidia-cublas-cu12"])
+    project.commit({**RUN, "requirements.txt": f"six\nxgboost==2.1\n{more}\n"})
+    results = project.build()
+    packages = project.manifest()["environment"]["packages"]
+    assert (packages["xgboost"], "nvidia-nccl-cu12" in packages) == ("2.1", bool(more))
+    assert faults(results) == set()

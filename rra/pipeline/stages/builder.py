@@ -77,7 +77,7 @@ class Builder(Stage[Planned, Recipe, Built]):
             given.plan.environment,
             environments.interpreters,
             lambda recipe: _error_of(refused, recipe),
-            environments.with_cpu_torch,
+            environments.for_cpu,
             environments.files_of,
         )
         recipes = iter(search)
