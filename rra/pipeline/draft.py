@@ -43,6 +43,7 @@ from rra.records.results import Finding
 
 if TYPE_CHECKING:  # the rules are slow to load, and a build with a plan has no use for them
     from rra.drafting.drafter import Drafter
+    from rra.drafting.trial import Trial
 
 _FILE = "draft.json"
 
@@ -70,7 +71,8 @@ def drafted_inputs(
     maker: Maker = "person" if is_chosen else "rule"
     why = "The paper or the choice of tasks changed" if is_chosen else "It was drafted again"
     key = digest([digest(source.paper) if source.paper else None, digest(code.tree)])
-    limits = digest([ctx.version, ctx.options.timeout, ctx.options.retry])
+    budget = [] if ctx.budget.seconds is None else [ctx.budget.seconds]
+    limits = digest([ctx.version, ctx.options.timeout, ctx.options.retry, *budget])
     notes, granted = DraftNotes(), _granted(ctx, saved)
     if not saved or is_new or saved.inputs != key or not _is_final(ctx, saved, limits, granted):
         if text is not None:  # an edit that would be lost stops the build before any trial
@@ -207,13 +209,17 @@ def _run_trials(
         freeze_all(ctx, [PlanVersion(planned.plan, maker, ctx.options.reason)])
         measured = run_apart(ctx, planned, SCORED)
         read_trials(trials, measured.scored, measured.code)
-        return {}
+        return _ended_by(trials, ("over-budget",))  # one that timed out is in the ledger
     planned = _planned(ctx, source, drafter.trial_plan(is_hurried=ctx.has_agents), "person")
     protocol = unscored("scout", "Trying the commands", partial(try_commands, trials))
     measured = run_apart(ctx, planned, protocol)
     read_trials(trials, measured.scored, measured.code)
     slow = () if ctx.has_agents else ("timed-out", "over-budget")  # an agent may change them
-    return {each.name: each.fault for each in trials if each.fault and each.fault.code in slow}
+    return _ended_by(trials, slow)
+
+
+def _ended_by(trials: Sequence["Trial"], codes: Sequence[str]) -> dict[str, Fault]:
+    return {each.name: each.fault for each in trials if each.fault and each.fault.code in codes}
 
 
 def _planned(ctx: BuildContext, source: CodeAndPaper, plan: Plan, maker: Maker) -> Planned:

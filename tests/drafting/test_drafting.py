@@ -196,6 +196,14 @@ def test_a_budget_that_cannot_be_met_runs_no_smaller_protocol(project):
 
 
 @pytest.mark.slow
+def test_a_drafted_run_that_the_budget_ended_is_not_called_unbegun(project):
+    project.write({"train.py": "import time\ntime.sleep(2)\nprint('test accuracy: 0.81')"})
+    [experiment] = project.build(budget="1s").experiments
+    assert experiment.reason_code == "over-budget" and "not begun" not in experiment.reason
+    assert project.build(budget="5m").tasks[0].value == 0.81
+
+
+@pytest.mark.slow
 def test_a_run_ends_with_the_budget_and_a_larger_one_resumes(project):
     project.write({"rra.toml": plan_for("sleep 2; echo value: {seed}", "runs = 2")})
     [task] = project.build(budget="1s").tasks
