@@ -143,7 +143,9 @@ class Drafter:
         )
 
     def _first(self, top: list[Route], most: int) -> list[Route]:
-        if rest := top[most:]:
+        kept = top[:most]
+        kept += [r for r in top[most:] if any(map(r.sums_up, r.needs)) and {*r.needs} <= {*kept}]
+        if rest := [route for route in top if not any(route in each.steps for each in kept)]:
             message = (
                 f"{len(rest)} more commands were found and not planned, this one first: "
                 f"{rest[0].experiment.line}. Add those that matter to the plan."
@@ -151,7 +153,7 @@ class Drafter:
             self.findings.append(
                 Finding(code="commands-left-out", severity="note", message=message)
             )
-        return top[:most]
+        return kept
 
     def _follow(self, trial: Trial) -> None:
         """Which side is scored is settled here, before anything has run."""
@@ -239,6 +241,8 @@ def _unique(route: Route, every: Iterable[Route]) -> list[str]:
 def _naming(route: Route) -> list[str]:
     if not route.command.path and not route.is_derived:
         return ["main"]
+    if route.command.recipe:
+        return route.command.recipe
     chosen = route.selections
     folder = posixpath.basename(posixpath.dirname(route.command.script or ""))
     if _GENERAL.fullmatch(route.stem):

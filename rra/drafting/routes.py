@@ -28,7 +28,9 @@ _LENGTH = re.compile(
     r"(?i)(?:(?:n|num|nb|max|total|train|training)_?){0,2}"
     r"(?:epochs?|iters?|itr|iterations?|steps|episodes|rounds|generations|timesteps)"
 )
-_SETS_UP = re.compile(r"(?i)download|install|setup|configure|(?<![a-z])serve")
+_SETS_UP = re.compile(
+    r"(?i)download|install|setup|configure|(?<![a-z])serve|^fetch(?:$|.?data|\.sh)"
+)
 _CHORE = re.compile(
     r"(?i)plot|visuali|\bvis\b|figure|(?<!fine)(?<!fine[_-])tun(?:e|ing)|sweep|(?<!re)search"
     r"|convert|export"
@@ -44,6 +46,7 @@ _REPORTS = re.compile(
     r"(?i)(?:make|print|show|gen\w*|create|build|latex)_?(?:tables?|results?|report)"
     r"|summari[sz]e|aggregate|collect"
 )
+_SUMS_UP = re.compile(r"(?i)analy[sz]|summar|aggregate")
 _GENERAL = re.compile(r"(?i)(?<![a-z])(?:train(?:ing)?|eval|test|all|job|repro\w*|exps?)(?![a-z])")
 _SEED_VARIABLE = r"(?!PYTHON)(?:[A-Z]+_)*SEED"
 _BLANK_OPTION = re.compile(
@@ -85,6 +88,21 @@ class Route:
     @property
     def stem(self) -> str:
         return posixpath.splitext(posixpath.basename(self.command.script or "main"))[0]
+
+    @property
+    def runs(self) -> str:
+        """The script or the recipe."""
+        return next(iter(self.command.recipe), self.command.script or "")
+
+    def sums_up(self, other: "Route") -> bool:
+        """As `wind_analyze` does `wind_run`: in one section, with a word or a choice in common."""
+        own, others = (posixpath.splitext(posixpath.basename(r.runs))[0] for r in (self, other))
+        if not _SUMS_UP.search(own) or _SUMS_UP.search(others):
+            return False
+        shared = set(words(own)) & set(words(others)) or set(self.selections) & set(
+            other.selections
+        )
+        return bool(shared) and self.command.heading == other.command.heading
 
     @property
     def selections(self) -> list[str]:
@@ -262,14 +280,13 @@ class Routes:
             self._of[command.path, command.output_number] = known = self._enter(route)
             self.written += [] if known in self.written else [known]
         for position, route in enumerate(listed):
-            if route in self.written:
-                steps = _prerequisites(route, listed[:position])
-                known_steps = dict.fromkeys(self._known[step.key] for step in steps)
-                route.needs = [
-                    step
-                    for step in known_steps
-                    if step in self.written[: self.written.index(route)]
-                ]
+            known = self._known[route.key]
+            if known is route or route.command.is_notebook:
+                found = _prerequisites(route, listed[:position])
+                steps = dict.fromkeys(self._known[step.key] for step in found)
+                # A notebook that comes again reads more. No circle can pass through a first step.
+                more = (s for s in steps if s is not known and (known is route or not s.needs))
+                known.needs = list(dict.fromkeys([*known.needs, *more]))
         scripts = {route.command.script for route in self.experiments}
         families = Counter(
             (r.command.path, r.command.block, r.command.script) for r in self.written
@@ -361,6 +378,7 @@ class Routes:
             route: name
             for route in self.written
             if not _SETS_UP.search(name := posixpath.basename(route.command.script or ""))
+            if not _SETS_UP.search(posixpath.basename(route.runs))
             if not re.match(r"(?i)(?:article|docs?)/", route.command.script or "")
         }
         found = [r for r, x in names.items() if not (_CHORE.search(x) or PREPARES.search(x))]
@@ -369,23 +387,24 @@ class Routes:
 
 
 def _prerequisites(route: Route, earlier: Sequence[Route]) -> Iterator[Route]:
-    """What its block runs before it; and from earlier blocks, preparing data and training."""
-    command, steps = route.command, dict[str | None, list[Route]]()
-    name = posixpath.basename(command.script or "")
+    """What its block runs before it; and from earlier ones, what it trains on, tests or sums up."""
+    command, steps = route.command, dict[str, list[Route]]()
+    name = posixpath.basename(route.runs)
     for other in (each for each in earlier if each.command.path == command.path):
-        stem = posixpath.basename(other.command.script or "")
+        stem = posixpath.basename(other.runs)
         is_step = bool(re.match("(?i)train|fit", stem) and _EVALUATES.search(name))
         is_step |= bool(PREPARES.search(stem) and not PREPARES.search(name))
         is_step |= other.command.block == command.block
-        if other.command.script == command.script:  # its other calls are other cases, or train
+        is_step |= route.sums_up(other)
+        if other.runs == route.runs:  # its other calls are other cases, or train
             is_step = is_step and _uses_model(route) and not _uses_model(other)
         if is_step and not other.interface.missing():
-            steps.setdefault(other.command.script, []).append(other)
+            steps.setdefault(other.runs, []).append(other)
     own = {each.name: each.value for each in route.settings if each.name}
     for calls in steps.values():
         agreeing = [r for r in calls if all(own.get(s.name, s.value) == s.value for s in r.given)]
         beside = [r for r in agreeing or calls if r.command.block == command.block]
-        yield from beside or agreeing[-1:]
+        yield from beside or list(filter(route.sums_up, agreeing)) or agreeing[-1:]
 
 
 def _uses_model(route: Route) -> bool:

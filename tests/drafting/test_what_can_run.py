@@ -7,9 +7,11 @@ import pytest
 
 from rra.base.errors import RraError
 from rra.base.tree import walk
+from rra.codebase.commands import find_commands
 from rra.codebase.python.imports import ImportGraph
 from rra.codebase.revision import Revision
 from rra.drafting.drafter import Drafter
+from rra.drafting.routes import Routes
 from rra.drafting.selection import Choice
 from rra.extract.quarto import documents_of
 from rra.records.plan import Experiment
@@ -119,3 +121,131 @@ def test_imports_are_followed_into_a_quarto_project(tmp_path):
     for command in ("quarto render p --to pdf", "cd p && quarto render"):
         reach = graph.reach(Experiment(id="main", command=command))
         assert [each.module for each in reach.outside] == ["six"]
+
+
+def planned(folder, files):
+    """Each command or notebook, with those that it needs."""
+    source = SimpleNamespace(name="study", files={})
+    trials = Drafter(code_of(folder, files), source, None, None, Choice()).trials
+    return {t.route.command.line: [need.command.line for need in t.route.needs] for t in trials}
+
+
+@pytest.mark.parametrize(
+    ("line", "is_command"),
+    [
+        ("python go.py all", True),
+        ("python go.py f1 data/x.csv k=2 --fast", True),
+        ("python go.py draws every figure", False),
+        ("python go.py works.", False),
+        ("python go.py " + "1000 " * 40 + "and so on", False),
+    ],
+)
+def test_a_line_of_prose_that_is_a_whole_command(tmp_path, line, is_command):
+    found = planned(tmp_path, {"go.py": "", "README.md": f"To draw it\n{line}\n"})
+    assert list(found) == [line if is_command else "python go.py"]
+
+
+@pytest.mark.parametrize(
+    ("readme", "endings"),
+    [
+        (
+            "`python go.py {m}`, where `{m}` is `ols` for `plain` fits,\nor `gam`. Or `x`.",
+            "ols gam",
+        ),
+        ("```\npython go.py <m>\n```\nHere `<m>` can be one of `ols`/`gam`.", "ols gam"),
+        ("`python go.py {m}`, where `{m}` is a folder that has `ols` and `gam`.", ""),
+        ("`python go.py {m}`, where `{m}` is `ols` or a name of your own.", ""),
+        ("`python go.py {m}`, where `{k}` is `ols` or `gam`.", ""),
+    ],
+)
+def test_a_blank_takes_the_values_that_the_readme_lists(tmp_path, readme, endings):
+    found = find_commands(code_of(tmp_path, {"go.py": "", "README.md": readme}))
+    filled = [each.line for each in found if not each.has_blanks]
+    assert filled == [f"python go.py {ending}" for ending in endings.split()]
+
+
+JUST = {
+    "justfile": """\
+fetch:
+  curl -O example.org/wind.csv
+wind-run method:
+  python wind.py --method {{method}}
+wind-analyze method digits="2":
+  python wind_analyze.py --method {{method}}
+""",
+    **dict.fromkeys(
+        ("wind.py", "wind_analyze.py"),
+        "import argparse\np = argparse.ArgumentParser()\n"
+        "p.add_argument('--method', required=True)\nprint(p.parse_args().method)",
+    ),
+}
+
+
+def test_each_run_of_a_recipe_is_followed_by_its_own_summary(tmp_path):
+    readme = """1. Run `just fetch`.
+2. Run `just wind-run {m}`, where `{m}` is `ols`, `gam` or `knn`.
+3. Run `just wind-analyze {m}`."""
+    methods = ("ols", "gam", "knn")
+    assert planned(tmp_path, JUST | {"README.md": readme}) == {
+        **{f"just wind-run {each}": [] for each in methods},
+        **{f"just wind-analyze {each}": [f"just wind-run {each}"] for each in methods},
+    }
+
+
+def test_a_recipe_is_not_called_without_its_arguments(tmp_path):
+    with pytest.raises(RraError, match="no command"):
+        planned(tmp_path, JUST)
+    with_default = 'fit k="a b":\n  python wind.py --method ols'
+    assert list(planned(tmp_path, {"justfile": with_default})) == ["just fit"]
+
+
+@pytest.mark.parametrize(
+    ("between", "script", "needs"),
+    [
+        ("", "wind_summary.py", True),
+        ("", "analyze_text.py", False),
+        ("# B", "wind_summary.py", False),
+    ],
+)
+def test_a_summary_needs_only_the_runs_that_it_is_of(tmp_path, between, script, needs):
+    readme = f"`python wind.py 1`\n\n`python wind.py 2`\n\n{between}\n\n`python {script}`"
+    code = code_of(tmp_path, {"wind.py": "", script: "", "README.md": readme})
+    *runs, summary = Routes(code, find_commands(code)).written
+    assert summary.needs == (runs if needs else [])
+
+
+@pytest.mark.parametrize(
+    ("listed", "needs"),
+    [
+        ("a _ gone b c", {"a": "", "b": "a", "c": "ab"}),
+        ("a c _ b c _ gone c _ c a", {"a": "", "b": "", "c": "ab"}),
+    ],
+)
+def test_a_list_of_notebooks_is_no_shell(tmp_path, listed, needs):
+    lines = "\n".join("" if name == "_" else f"books/{name}.ipynb" for name in listed.split())
+    assert planned(tmp_path, BOOKS | {"README.md": f"```bash\n{lines}\n```"}) == {
+        f"books/{name}.ipynb": [f"books/{each}.ipynb" for each in before]
+        for name, before in needs.items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("before", "line"),
+    [
+        ("Make it by `mkdir out`.", "mkdir -p out && python go.py"),
+        ("`mkdir -p out/a out/b`", "mkdir -p out/a out/b && python go.py"),
+        ("`mkdir out`\n# Other", "python go.py"),
+        ("`mkdir ../out`, `mkdir /data` or `mkdir ~/out`", "python go.py"),
+        ("`mkdir work && cd work`", "python go.py"),
+    ],
+)
+def test_a_folder_that_the_section_asks_for_is_made(tmp_path, before, line):
+    assert list(planned(tmp_path, {"go.py": "", "README.md": f"{before}\n`python go.py`"})) == [
+        line
+    ]
+
+
+def test_a_citation_sets_no_variables(tmp_path):
+    readme = "```\n@misc{x,\nyear={2020}\n}\n```\n```\nK=2\n```\n```\ncp a b\npython go.py\n```"
+    found = planned(tmp_path, {"go.py": "", "README.md": readme})
+    assert list(found) == ["K=2\ncp a b\npython go.py"]

@@ -70,6 +70,7 @@ class Calls:
     folder: str | None = None
     variables: Variables = field(default_factory=Variables)
     unrun: str = ""  # a step of an earlier block that touches a file of the code
+    made: list[str] = field(default_factory=list)  # folders, by blocks that do nothing else
     build: _Build | None = None  # the last one
     joined: set[int] = field(default_factory=set)  # blocks that run as part of a later one
 
@@ -85,19 +86,27 @@ class Calls:
             compiled := self._compiled(text, steps, first, before)
         ):
             return compiled
+        if steps and all(_is_notebook(step) for step in steps):
+            return self._notebooks(text, steps, first)
         found: list[Command] = []
         skipped: list[Step] = []
         is_lost = False  # something has happened that a command on its own would not have
         lossy: set[int] = set()
         sent: list[tuple[str | None, str]] = []  # a script, and a file that its output is sent to
         made: dict[str, None] = {}  # folders, which a command on its own makes too
+        if self.origin == "readme" and all(_makes_folders(step) for step in steps):
+            here, given = self.folder or self.home, (w.text for s in steps for w in s.words[1:])
+            paths = (join(here, name) for name in given if name != "-p")
+            self.made += [path for path in paths if is_inner(path)]
         for step in steps:
             if call := self._call(step, first):
                 is_alone = step.is_sure and not step.is_fed and step.feeds in ("", "tee")
                 is_read = any(by != call.script or name in step.text for by, name in sent)
                 if is_lost or is_read or not is_alone:
                     lossy.add(len(found))
-                needed = [name for name in made if name not in " ".join(step.writes)]
+                earlier = (posixpath.relpath(path, call.workdir) for path in self.made)
+                names = dict.fromkeys([*filter(is_inner, earlier), *made])
+                needed = [name for name in names if name not in " ".join(step.writes)]
                 making = f"mkdir -p {shlex.join(needed)} && " if needed else ""
                 line = call.line if call.is_notebook else making + call.line
                 found.append(replace(call, line=line, block=first, doubt=unrun))
@@ -119,8 +128,8 @@ class Calls:
                 skipped.append(step)
             elif step.writes or not _NO_EFFECT.match(step.text):
                 is_lost |= step.is_sure or step.program != "exit"
-                names = (*step.writes, *(word.text for word in step.words[1:]))
-                if any(join(self.folder or self.home, name) in self.code.tree for name in names):
+                named = (*step.writes, *(word.text for word in step.words[1:]))
+                if any(join(self.folder or self.home, name) in self.code.tree for name in named):
                     self.unrun = f"line {step.number + first - 1} of {self.path} is not run"
         # A command that comes again after another starts from other files.
         turns = [line for line, _ in groupby((each.workdir, each.line) for each in found)]
@@ -134,6 +143,14 @@ class Calls:
         folder = (start or self.home) if moves else found[0].workdir
         whole = replace(whole, workdir=folder, parts=tuple(found))
         return [replace(each, whole=whole) if n in lossy else each for n, each in enumerate(found)]
+
+    def _notebooks(self, text: str, steps: list[Step], first: int) -> list[Command]:
+        """A list of notebooks is no shell. If one comes again, each paragraph is a way to go."""
+        found = [call for step in steps if (call := self._call(step, first))]
+        starts = [first]
+        if len({each.line for each in found}) < len(found):
+            starts += [n for n, line in enumerate(text.split("\n"), first) if not line.strip()]
+        return [replace(c, block=max(n for n in starts if n <= c.number)) for c in found]
 
     def _compiled(
         self, text: str, steps: list[Step], first: int, before: Variables
@@ -253,6 +270,14 @@ class Calls:
             return command(text, same_name[0].removesuffix(f"/{names[0]}"), same_name[0])
         is_call = not words[0].endswith(_SUFFIXES) or words[0].startswith("./")
         return command(text, here, None) if is_call else None
+
+
+def _makes_folders(step: Step) -> bool:
+    return bool(re.fullmatch(r"mkdir(?: -p)?(?: [\w.][\w./-]*)+", step.text))
+
+
+def _is_notebook(step: Step) -> bool:
+    return len(step.words) == 1 and step.words[0].text.endswith(NOTEBOOK_SUFFIXES)
 
 
 def _as_block(text: str, skipped: list[Step], before: Variables, quiet: Sequence[Step] = ()) -> str:

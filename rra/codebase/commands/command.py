@@ -43,6 +43,12 @@ class Command:
         return self.line == self.script and self.line.endswith(NOTEBOOK_SUFFIXES)
 
     @property
+    def recipe(self) -> list[str]:
+        """The name and the arguments of the recipe of just that it calls, if it does."""
+        found = re.fullmatch(r"(?:mkdir [^&]+&& )?just((?: [\w$][\w{}.-]*)+)", self.line)
+        return found[1].split() if found else []
+
+    @property
     def has_blanks(self) -> bool:
         """Whether the reader is meant to fill something in."""
         if self.parts and self.script is None:  # a whole block sets its own variables

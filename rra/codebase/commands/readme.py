@@ -24,6 +24,16 @@ _SHELL_WORDS = re.compile(
 )
 _RUNNING_PRINTS = re.compile(r"(?i)\b(?:run|execut)\w*\b.*\b(?:outputs?|prints?)\b")
 _SCRIPT = re.compile(r"(?<![\w./-])\w[\w./-]*\.py\b")
+# In prose. Of plain words only one is an argument, since more would make a sentence.
+_BARE = re.compile(
+    r"\s*(?:\$ )?python[\d.]* \S+\.py"
+    r"(?: +[a-zA-Z]+)?(?: +[a-zA-Z]*[\d_./=][\w./=-]*+(?<![a-z\d]\.))*(?: +-.*)?\s*$"
+)
+_CITATION = re.compile(r"\s*@\w+\s*\{")
+_CHOICES = re.compile(
+    r"`(\{\w+\}|<\w+>)`(?: is| (?:can|may|must|should) be|:)(?: one of| either)?:? (?=`)"
+)
+_CHOICE = re.compile(r"(?:^|, |/ ?|\bor |\band )`([A-Za-z][\w.+-]*)`")
 _SOURCE = re.compile(r"\s*(?:>>> |import \w|from [\w.]+ import |def \w+\()")
 
 
@@ -70,7 +80,7 @@ def _blocks(text: str) -> Iterator[_Block]:
         elif re.search(r"\w", line):
             spans = re.findall(r"`+([^`]+)`+|<code>(.+?)</code>", line)
             said = re.sub(r"`+[^`]+`+|<code>.+?</code>|\]\([^)]*\)", _name_in, line).strip(" -*|")
-            is_bare = re.match(r"\s*(?:\$ )?python[\d.]* \S+\.py(?: +-.*)?\s*$", line)
+            is_bare = _BARE.match(line)
             for span in [line] if is_bare else map("".join, spans):
                 if " " in span.strip() or span.startswith("./"):
                     remark = said if said and not is_bare else " ".join(prose[-1:])
@@ -89,9 +99,13 @@ def _name_in(span: re.Match[str]) -> str:
 def readme_commands(text: str, reader: Calls) -> list[Command]:
     found: list[Command] = []
     awaiting = False  # the last block had one command, and did not show its output
-    lines = text.split("\n")
+    heading, lines = "", text.split("\n")
     lasting = reader.variables.copy()  # what was set for one section's commands ends with it
     for block in _blocks(text):
+        if _CITATION.match("\n".join(line for _, line in block.lines)):
+            continue
+        if block.heading != heading:
+            heading, reader.made = block.heading, []
         if found and block.heading != found[-1].heading:
             awaiting, reader.variables = False, lasting.copy()
         block.lines = _continued(block.lines)
@@ -117,7 +131,30 @@ def readme_commands(text: str, reader: Calls) -> list[Command]:
             if not block.remark or _SHOWS.search(block.remark):
                 number, output = _output(block.lines, is_continued=False)
                 found[-1] = replace(found[-1], output=output, output_number=number)
-    return [each for each in found if each.whole or each.block not in reader.joined]
+    return _filled([c for c in found if c.whole or c.block not in reader.joined], lines)
+
+
+def _filled(commands: list[Command], lines: list[str]) -> list[Command]:
+    """A section may list what a blank stands for: “where `{method}` is `a`, `b` or `c`”."""
+    choices: dict[str, dict[str, list[str]]] = {}  # by heading, and then by blank
+    for each in commands:
+        # The rest of the command's paragraph or item, and the paragraph after its block.
+        below = "\n".join(lines[each.number - 1 :][:20])
+        beside = re.split(r"\n\s*(?:\n|[-*] |\d+\. )", below)[0]
+        said = " ".join(f"{beside} . {each.afterword}".split())
+        for found in _CHOICES.finditer(said):
+            sentence = re.split(r"\.(?: |$)|;|`[{<]", said[found.end() :])[0]
+            if len(values := _CHOICE.findall(sentence)) > 1 and found[1] in each.line:
+                choices.setdefault(each.heading, {}).setdefault(found[1], values)
+    filled: list[Command] = []
+    for each in commands:
+        ways = [each]
+        for blank, values in choices.get(each.heading, {}).items():
+            if blank in each.line and not each.whole:
+                texts = (way.line.replace(blank, value) for way in ways for value in values)
+                ways = [replace(each, line=text, output="", output_number=0) for text in texts]
+        filled += ways
+    return filled
 
 
 def _typed(block: _Block) -> str:

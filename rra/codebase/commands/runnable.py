@@ -43,9 +43,20 @@ def _is_absent(command: Command) -> bool:
 
 def _called(caller: Command, inner: list[Command]) -> list[Command]:
     """Of a file's commands, those that the caller runs. With no target that we know, any."""
-    targets = [c.whole for c in inner if c.whole and c.heading in caller.line.split()[1:]]
+    words = re.sub(r"^mkdir [^&]+&& ", "", caller.line).split()[1:]
+    targets = [c.whole for c in inner if c.whole and c.heading in words]
     places = {(part.number, part.line) for target in targets for part in target.parts}
     return [each for each in inner if (each.number, each.line) in places] or inner
+
+
+def _with_arguments(caller: Command, part: Command) -> Command:
+    """What the caller gives a recipe of just goes in for its parameters."""
+    declared, given = part.whole.recipe if part.whole else [], caller.recipe
+    line = part.line
+    if declared[:1] == given[:1]:
+        for blank, value in zip(declared[1:], given[1:], strict=False):
+            line = line.replace(blank, value)
+    return replace(part, line=line)
 
 
 def _opened(caller: Command, inner: list[Command], *, is_alone: bool) -> Iterator[Command]:
@@ -54,7 +65,7 @@ def _opened(caller: Command, inner: list[Command], *, is_alone: bool) -> Iterato
     is_bare = re.fullmatch(r"(?:ba)?sh \S+", caller.line) and is_alone and not caller.output
     is_list = len(parts) > 1 and not any(each.whole or each.workdir != "." for each in parts)
     if not (is_bare and is_list and caller.workdir == "."):
-        yield replace(caller, parts=tuple(parts))
+        yield replace(caller, parts=tuple(_with_arguments(caller, part) for part in parts))
         return
     for part in parts:
         said = replace(part, remark=f"{caller.remark} {part.remark}".strip(), doubt=caller.doubt)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from rra.codebase.commands.calls import Calls
@@ -14,6 +14,7 @@ from rra.codebase.shell import Variables
 class Recipe:
     name: str
     needs: list[str]
+    parameters: list[str] = field(default_factory=list)  # that a caller of just must give
     script: str = ""  # its lines of shell, each on the line that it has in the file
     others: tuple[str, ...] = ()  # further files that the same rule makes
 
@@ -33,7 +34,8 @@ def recipes_of(text: str, *, indent: str = "\t") -> list[Recipe]:
     for number, line in enumerate(text.split("\n")):
         if target := re.match(r"([\w./%-]+)([^:#]*):(?!=)([^=#]*)", line):
             others = tuple(target[2].split()) if is_make else ()
-            recipes.append(Recipe(target[1], target[3].split(), others=others))
+            required = re.findall(r" [+$]?(\w+)(?!\S)", re.sub(r"\S+=.*", "", target[2]))
+            recipes.append(Recipe(target[1], target[3].split(), required, others=others))
         elif recipes and line[:1] and line[0] in indent:
             recipe = recipes[-1]
             step = line if recipe.script.endswith("\\") else line.lstrip(" \t@+-")
@@ -55,7 +57,7 @@ def _stages(text: str) -> list[Recipe]:
     """dvc works out their order itself, so they are taken as one."""
     found = (re.match(r"\s*(?:cmd:|-) +([^>|].*)", line) for line in text.split("\n"))
     lines = (each[1] if each and " " in each[1].strip() else "" for each in found)
-    return [Recipe("repro", [], "\n".join(lines))]
+    return [Recipe("repro", [], script="\n".join(lines))]
 
 
 def target_commands(tool: str, reader: Calls) -> Iterator[Command]:
@@ -64,6 +66,7 @@ def target_commands(tool: str, reader: Calls) -> Iterator[Command]:
     recipes = _stages(text) if tool == "dvc" else recipes_of(text, indent=indent)
     rules = {other: recipe.name for recipe in recipes for other in recipe.others}
     needs = {r.name: [rules.get(need, need) for need in r.needs] for r in recipes if r.needs}
+    blanks = {each.name: each.parameters for each in recipes if tool == "just"}
     own: dict[str, list[Command]] = {}
     for recipe in recipes:
         reader.folder, reader.variables, reader.unrun = None, Variables(), ""
@@ -75,5 +78,6 @@ def target_commands(tool: str, reader: Calls) -> Iterator[Command]:
         parts = tuple(part for each in reversed(order) for part in own.get(each, ()))
         for command in commands:
             place = (reader.home, reader.path, commands[0].number, reader.origin, reader.path)
-            whole = Command(f"{tool} {name}", *place, parts=parts)
+            line = " ".join([tool, name, *(f"${{{each}}}" for each in blanks.get(name, ()))])
+            whole = Command(line, *place, parts=parts)
             yield replace(command, heading=name, whole=whole)
