@@ -8,7 +8,6 @@ import hashlib
 import os
 import re
 import secrets
-import shutil
 import sys
 import threading
 from collections.abc import Callable
@@ -204,10 +203,21 @@ class _Handler(BaseHTTPRequestHandler):
         elif not path.is_file():
             self._answer(404)
         else:
+            self._send_local(path)
+
+    def _send_local(self, path: Path) -> None:
+        """Once one file comes without ranges, uv downloads every wheel to read its metadata."""
+        size = path.stat().st_size
+        start, end, headers = 0, size, {"Accept-Ranges": "bytes"} | _UNCHANGING
+        asked = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        if asked and int(asked[1]) <= min(int(asked[2]), size - 1):
+            start, end = int(asked[1]), min(int(asked[2]) + 1, size)
+            headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
+        status = 206 if "Content-Range" in headers else 200
+        self._begin(status, headers | {"Content-Length": str(end - start)})
+        if self.command == "GET" and size:
             with path.open("rb") as file:
-                self._begin(200, {"Content-Length": str(path.stat().st_size)} | _UNCHANGING)
-                if self.command == "GET":
-                    shutil.copyfileobj(file, self.wfile, 2**20)
+                self.connection.sendfile(file, start, end - start)
 
     def _relay(self, url: str, kept: Path | None, client: IndexClient, index: Index | None) -> None:
         asked = {"Range": self.headers["Range"]} if "Range" in self.headers else {}
