@@ -44,8 +44,8 @@ _RUNTIME = {
 }
 
 
-def lock_name(kind: str = "requirements") -> str:
-    return f"setup/{kind}-{platform_tag()}.lock"
+def lock_name(platform: str, kind: str = "requirements") -> str:
+    return f"setup/{kind}-{platform}.lock"
 
 
 def launcher_name(experiment: str) -> str:

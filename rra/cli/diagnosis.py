@@ -114,7 +114,8 @@ def _indexes(layout: Layout) -> Iterator[Ability]:
     fix = "check the network, and the index that uv's or pip's settings name"
     yield Ability(name="index", works=works, detail="Python packages", required=True, mend=fix)
     try:
-        works = bool(conda.solve(recipe.model_copy(update={"conda": ("python=2.7",)})))
+        old = recipe.model_copy(update={"conda": ("python=2.7",)})
+        works = bool(conda.solve(old, engine.run_sandbox.platform))
     except conda.Unsolved:
         works = False
     fix = "check the network, or set RRA_CONDA_CHANNEL"

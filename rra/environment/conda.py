@@ -3,11 +3,15 @@
 import datetime
 import re
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from rra.base.layout import user_cache
 from rra.environment.errors import CONDA_CONFLICT
 from rra.execution.indexes.settings import conda_channel
+from rra.execution.machine import platform_tag
 from rra.records.manifest import Recipe
+
+_OF_AN_IMAGE = {"__unix": "0", "__linux": "5.10", "__glibc": "2.36"}  # Debian 12
 
 
 class Unsolved(Exception):
@@ -16,35 +20,51 @@ class Unsolved(Exception):
         self.outage = outage
 
 
-def solve(recipe: Recipe) -> str:
+def solve(recipe: Recipe, platform: str) -> str:
     """Solving reads only metadata, so it runs none of the packages' code."""
     import asyncio
 
     with ThreadPoolExecutor(1) as pool:  # the caller may have an event loop of its own
-        return pool.submit(asyncio.run, _solve(recipe)).result()
+        return pool.submit(asyncio.run, _solve(recipe, platform)).result()
 
 
-def has(name: str) -> bool:
+def has(name: str, platform: str) -> bool:
     """Whether the channel has any build of a package."""
     import asyncio
 
     with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, _has(name)).result()
+        return pool.submit(asyncio.run, _has(name, platform)).result()
 
 
-async def _has(name: str) -> bool:
+def _target(platform: str) -> tuple[list[Any], list[Any]]:
+    """The channel's folders, and the system's own packages. Another platform is an image's."""
+    import rattler
+
+    noarch = rattler.Subdir("noarch")
+    if platform == platform_tag():
+        return [rattler.Subdir.current(), noarch], rattler.VirtualPackage.detect()
+    system = [
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
+        )
+        for name, version in _OF_AN_IMAGE.items()
+    ]
+    return [rattler.Subdir(platform.replace("x86_64", "64")), noarch], system
+
+
+async def _has(name: str, platform: str) -> bool:
     import rattler
     from rattler import exceptions
 
     gateway = rattler.Gateway(cache_dir=user_cache() / "conda-index")
     try:
-        systems = [rattler.Subdir.current(), rattler.Subdir("noarch")]
+        systems, _ = _target(platform)
         return any(await gateway.query([conda_channel()], systems, [name], recursive=False))
     except exceptions.GatewayError as error:
         raise Unsolved(f"conda-forge could not be reached: {error}"[:300], outage=True) from None
 
 
-async def _solve(recipe: Recipe) -> str:
+async def _solve(recipe: Recipe, platform: str) -> str:
     import rattler
     from rattler import exceptions
 
@@ -57,7 +77,7 @@ async def _solve(recipe: Recipe) -> str:
     is_dated = any(
         not re.match(r"python=|swig|just|make|cmake|pandoc|gfortran", s) for s in recipe.conda
     )
-    reason = ""
+    reason, (folders, system) = "", _target(platform)
     tries: list[tuple[datetime.date | None, list[str]]] = [(d, []) for d in cut_offs if is_dated]
     if recipe.date and "r-base" in specs:  # new builds of an old R go before a new R
         tries += [(None, [bound]) for bound in r_bounds(recipe.date)]
@@ -68,7 +88,8 @@ async def _solve(recipe: Recipe) -> str:
                 [conda_channel()],
                 [*specs, *bounds],
                 gateway=gateway,
-                virtual_packages=rattler.VirtualPackage.detect(),
+                platforms=folders,
+                virtual_packages=system,
                 exclude_newer=until,
             )
         except (exceptions.SolverError, exceptions.InvalidMatchSpecError) as error:
@@ -82,7 +103,9 @@ async def _solve(recipe: Recipe) -> str:
             size = sum(record.size or 0 for record in records)
             as_of = f"builds up to {day}" if day else "the newest builds"
             lines = sorted(f"{r.url}#{(r.sha256 or r.md5 or b'').hex()}\n" for r in records)
-            return f"# With {as_of}; {size} bytes.\n@EXPLICIT\n{''.join(lines)}"
+            asked = " ".join(sorted({rattler.MatchSpec(x).name.normalized for x in specs}))
+            heading = f"# With {as_of}; {size} bytes.\n# Asked for: {asked}\n"
+            return f"{heading}@EXPLICIT\n{''.join(lines)}"
     raise Unsolved(f"{CONDA_CONFLICT} {', '.join(recipe.conda)}: {reason}"[:400])
 
 

@@ -46,6 +46,9 @@ class Environments:
         self._engine, self._writer, self._plan, self._survey = engine, writer, plan, survey
         self._installer = Installer(engine)
         self.interpreters, self._mount = self._installer.interpreters, self._installer.mount
+        self._platform = engine.run_sandbox.platform
+        self._main_lock = scripts.lock_name(self._platform)
+        self._conda_lock = scripts.lock_name(self._platform, "conda")
         self.installable: list[Recipe] = []
         self._unresolved: dict[str, Failed] = {}
         self._outage: str | None = None
@@ -56,7 +59,7 @@ class Environments:
             raise Failed(self._outage, outage=True)
         python = self._installer.python(recipe)
         locks = self._conda_locks(recipe) if recipe.conda else {}
-        locks[scripts.lock_name()] = self._lock(recipe, locks)
+        locks[self._main_lock] = self._lock(recipe, locks)
         if "ipykernel" in self._survey.tools:
             options = ("--universal", "--python-version", _NOTEBOOK_TOOLS.python)
             resolver = Resolver(self._engine, own_interpreter())
@@ -82,10 +85,10 @@ class Environments:
         environment = Environment(
             recipe=recipe,
             python_version=version,
-            platform=platform_tag(),
-            lock=scripts.lock_name(),
-            packages=locked_packages(locks[scripts.lock_name()]),
-            conda=conda.conda_packages(locks.get(scripts.lock_name("conda"), "")),
+            platform=self._platform,
+            lock=self._main_lock,
+            packages=locked_packages(locks[self._main_lock]),
+            conda=conda.conda_packages(locks.get(self._conda_lock, "")),
             r=locked_packages(locks.get(_R_LOCK, "")),
             sha256=sha256,
         )
@@ -94,7 +97,7 @@ class Environments:
     def take(self, recipe: Recipe, locks: dict[str, str]) -> None:
         """An artifact's own locks, so that its recipe is not resolved again."""
         kept = {
-            scripts.lock_name(): self._kept(identity(recipe), ()),
+            self._main_lock: self._kept(identity(recipe), ()),
             **self._kept_for_conda(recipe),
         }
         for name in kept.keys() & locks.keys():
@@ -165,17 +168,17 @@ class Environments:
         return []
 
     def _kept(self, *key: object) -> Path:
-        return self._engine.layout.record / "locks" / f"{digest([key, platform_tag()])[:16]}.lock"
+        return self._engine.layout.record / "locks" / f"{digest([key, self._platform])[:16]}.lock"
 
     def _kept_for_conda(self, recipe: Recipe) -> dict[str, Path]:
         path = self._kept(recipe.conda, str(recipe.date), *recipe.r_sources)
-        return {_R_LOCK: path.with_suffix(".r"), scripts.lock_name("conda"): path}
+        return {_R_LOCK: path.with_suffix(".r"), self._conda_lock: path}
 
     def _conda_locks(self, recipe: Recipe) -> dict[str, str]:
         kept = self._kept_for_conda(recipe)
-        if not kept[scripts.lock_name("conda")].is_file():
+        if not kept[self._conda_lock].is_file():
             try:
-                locks = solve_with_r(recipe, self._engine.layout)
+                locks = solve_with_r(recipe, self._engine.layout, self._platform)
             except conda.Unsolved as error:
                 raise Failed(str(error), outage=error.outage) from None
             except RraError as error:
@@ -188,8 +191,15 @@ class Environments:
     def _lock(self, recipe: Recipe, locks: dict[str, str]) -> str:
         if not recipe.conda_python:
             return self._resolve(recipe, Resolver(self._engine, self._installer.python(recipe)))
+        if self._platform != platform_tag():  # the image's Python does not run here
+            if recipe.requirements and Version(recipe.python) < OLDEST_FOR_UV:
+                raise Failed(
+                    f"Packages for Python {recipe.python} can be locked for {self._platform} only "
+                    "on such a machine."
+                )
+            return self._resolve(recipe, Resolver(self._engine, own_interpreter()))
         if recipe.requirements and not self._kept(identity(recipe), ()).is_file():
-            self._write(recipe, locks | {scripts.lock_name(): ""})
+            self._write(recipe, locks | {self._main_lock: ""})
             self._installer.set_up(recipe)  # its Python has to be there before it can resolve
         return self._resolve(recipe, self._conda_resolver(recipe))
 
@@ -246,11 +256,12 @@ class Environments:
         files = scripts.skeleton(
             self._engine.layout,
             minor_of(recipe.python),
+            platform=self._platform,
             python_from="conda" if recipe.conda_python else "machine",
             installer="uv" if Version(recipe.python) >= OLDEST_FOR_UV else "pip",
             git="yes" if any(" @ git+" in lock for lock in locks.values()) else "no",
         )
-        texts = locks | {"setup/uv.toml": uv_settings(recipe, locks[scripts.lock_name()])}
+        texts = locks | {"setup/uv.toml": uv_settings(recipe, locks[self._main_lock])}
         files |= {name: text.encode() for name, text in texts.items()} | scripts.tools()
         self._writer.put("setup", files | scripts.data_script(self._plan))
         return {
@@ -259,7 +270,7 @@ class Environments:
 
     def _announce(self, recipe: Recipe, locks: dict[str, str]) -> None:
         if (
-            "torch" in locked_packages(locks[scripts.lock_name()])
+            "torch" in locked_packages(locks[self._main_lock])
             and Version(recipe.python) >= OLDEST_FOR_UV
         ):
             resolver = Resolver(self._engine, own_interpreter())

@@ -16,12 +16,13 @@ from packaging.version import Version
 from rra.base import shipped
 from rra.base.files import read_text
 from rra.base.requirements import name_of
+from rra.environment import platforms
 from rra.environment.git_packages import GitPackages, copies
 from rra.environment.interpreters import OLDEST_FOR_UV
 from rra.environment.names import curated, from_conda
 from rra.execution.engine import Engine
 from rra.execution.indexes.declared import DeclaredIndexes, version_of
-from rra.execution.interpreter import Interpreter, own_interpreter, uv_program
+from rra.execution.interpreter import Interpreter, minor_of, own_interpreter, uv_program
 from rra.execution.machine import platform_tag
 from rra.execution.sandboxes.job import Mount
 from rra.execution.setup import set_up
@@ -33,6 +34,9 @@ _OLDEST_BUILD_TOOLS = datetime.date(2021, 9, 1)
 # These releases ask for `pytz (>=2011k)`, which is no valid version, so uv would pass them over.
 _BAD_PANDAS = """0.19.0 0.19.1 0.19.2 0.20.0 0.20.1 0.20.2 0.20.3 0.21.0 0.21.1 0.22.0
 0.23.0 0.23.1 0.23.2 0.23.3 0.23.4"""
+_OF_AN_IMAGE = "manylinux_2_36"  # Debian 12
+_HASHED = ("--generate-hashes", "--no-annotate")
+_PINNED = re.compile(r"(?m)^([A-Za-z0-9][\w.-]*)(?:==| @ )([^\s;]+)")
 _FETCH = '"$RRA_TOOL_PYTHON" -I from_source.py to-fetch sources && '
 
 
@@ -59,8 +63,12 @@ def _as_locked(need: str, locked: Mapping[str, str]) -> str:
     return f"{name_of(need)}=={version}" if fits else need
 
 
-def uv_settings(recipe: Recipe, lock: str = "", *, resolving: bool = False) -> str:
-    """The artifact ships these too, so that source packages are built as they were for the lock."""
+def uv_settings(recipe: Recipe, lock: str) -> str:
+    """The artifact ships these, so that source packages are built as they were for the lock."""
+    return tomli_w.dumps(_settings(recipe, lock))
+
+
+def _settings(recipe: Recipe, lock: str = "", *, resolving: bool = False) -> dict[str, object]:
     settings: dict[str, object] = {}
     if recipe.date:
         settings["exclude-newer"] = _end_of(recipe.date)
@@ -77,7 +85,7 @@ def uv_settings(recipe: Recipe, lock: str = "", *, resolving: bool = False) -> s
             {"name": "pandas", "version": version, "requires-dist": needs}
             for version in _BAD_PANDAS.split()
         ]
-    return tomli_w.dumps(settings)
+    return settings
 
 
 class Resolver:
@@ -85,6 +93,7 @@ class Resolver:
 
     def __init__(self, engine: Engine, python: Interpreter, mounts: Sequence[Mount] = ()) -> None:
         self._engine, self._python, self._mounts = engine, python, mounts
+        self._platform = engine.run_sandbox.platform
 
     def _run(
         self, recipe: Recipe, argv: list[str], files: dict[str, str], result: str, log: Path
@@ -114,8 +123,9 @@ class Resolver:
         return GitPackages(recipe.forks, recipe.requirements, self._engine.layout, recipe.date)
 
     def _compile(
-        self, recipe: Recipe, git: GitPackages, result: str, log: Path, *options: str
+        self, recipe: Recipe, git: GitPackages, result: str, log: Path, *options: str, own: str = ""
     ) -> str | None:
+        """With `own`, the lock for this platform, it resolves for the others at those versions."""
         given = [name for spec in recipe.conda for name in from_conda(name_of(spec))]
         lists = {
             "wanted": [git.for_uv(line) for line in recipe.requirements],
@@ -124,11 +134,21 @@ class Resolver:
             "forks": git.overrides,
         }
         files = {name: "".join(f"{line}\n" for line in lines) for name, lines in lists.items()}
-        files["uv.toml"] = uv_settings(recipe, resolving=True)
         files["to-fetch"] = git.to_fetch
+        settings, python = _settings(recipe, resolving=True), minor_of(recipe.python)
+        if own:
+            files[result] = own  # uv keeps the versions that its output file has
+            files["pyproject.toml"] = platforms.as_project(settings, self._platform, python)
+        else:
+            files["uv.toml"] = tomli_w.dumps(settings)
+            options += ("--config-file", "uv.toml")
+        if "--python-version" not in options and (own or self._python.minor != python):
+            options += ("--python-version", python)
+        if self._platform != platform_tag() and "--universal" not in options:  # it is an image's
+            options += ("--python-platform", f"{self._platform.split('-')[1]}-{_OF_AN_IMAGE}")
         argv = [str(uv_program()), "pip", "compile", "wanted", "--output-file", result, *options]
         argv += ["--constraints", "pinned", "--excludes", "given", "--overrides", "forks"]
-        argv += ["--python", str(self._python.path), "--config-file", "uv.toml"]
+        argv += ["--python", str(self._python.path)]
         argv += [
             "--no-header",
             "--no-sources",
@@ -140,26 +160,42 @@ class Resolver:
     def lock(self, recipe: Recipe, log: Path, *options: str) -> str | None:
         """Raises RraError for a package from git that cannot be had."""
         as_of = f", with releases up to {recipe.date}" if recipe.date else ""
-        header = f"# For CPython {recipe.python} on {platform_tag()}{as_of}.\n"
+        header = f"# For CPython {recipe.python} on {self._platform}{as_of}.\n"
         if not recipe.requirements:
             return header
         git = self._git_packages(recipe)
         if Version(recipe.python) >= OLDEST_FOR_UV:
-            body = self._compile(
-                recipe, git, "lock", log, "--generate-hashes", "--no-annotate", *options
-            )
+            body = self._compile(recipe, git, "lock", log, *_HASHED, *options)
         else:
             order = recipe.model_dump(mode="json") | {"wheels_only": curated("wheels_only")}
             argv = [str(own_interpreter().path), "-I", "dated_pip.py", str(self._python.path)]
             order["requirements"] = [git.for_pip(line) for line in recipe.requirements]
             files = {"recipe.json": json.dumps(order), "to-fetch": git.to_fetch}
             body = self._run(recipe, argv, files, "lock", log)
-        return None if body is None else header + git.pinned(body) + self._links(recipe, body)
+        if body is None:
+            return None
+        lock = git.pinned(body)
+        if Version(recipe.python) >= OLDEST_FOR_UV and not options:
+            lock = self._for_all_platforms(recipe, git, lock, log)
+        return header + lock + self._links(recipe, lock)
+
+    def _for_all_platforms(self, recipe: Recipe, git: GitPackages, lock: str, log: Path) -> str:
+        """A second resolution, so that no other platform can move a version here, or stop it."""
+        lines = {key: getattr(recipe, key) for key in ("requirements", "constraints")}
+        general = recipe.model_copy(
+            update={key: platforms.for_any_hardware(each) for key, each in lines.items()}
+        )
+        own = "\n".join(re.findall(r"(?m)^\w[\w.-]*==\S+", lock)) + "\n"
+        log = log.with_stem(f"{log.stem}-platforms")
+        found = self._compile(general, git, "lock", log, *_HASHED, "--universal", own=own)
+        if found is None:
+            return lock
+        return platforms.merged(lock, found, self._platform, minor_of(recipe.python))
 
     def _links(self, recipe: Recipe, lock: str) -> str:
         """The files that came from the code's own indexes, so that set-up needs no such index."""
         indexes, lines = indexes_of(recipe, self._engine), []
-        for name, version in locked_packages(lock).items() if recipe.indexes else ():
+        for name, version in _PINNED.findall(lock) if recipe.indexes else ():
             for file in indexes.files(name_of(name)):
                 if file.get("declared") and version_of(file).lower() == version.lower():
                     sha256 = re.fullmatch(r"\w+", file["hashes"].get("sha256", ""))
@@ -187,4 +223,5 @@ class Resolver:
 
 
 def locked_packages(lock: str) -> dict[str, str]:
-    return dict(re.findall(r"^([A-Za-z0-9][\w.-]*)(?:==| @ )([^\s;]+)", lock, re.MULTILINE))
+    """Those of the platform that it was made on."""
+    return dict(_PINNED.findall(lock.partition(platforms.ELSEWHERE)[0]))

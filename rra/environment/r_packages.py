@@ -24,22 +24,23 @@ _FIRST_SNAPSHOT = datetime.date(2017, 10, 10)
 _PACKAGE = re.compile(r"(?m)^Package:\s*([A-Za-z][A-Za-z0-9.]*)\s*$")
 
 
-def solve_with_r(recipe: Recipe, layout: Layout) -> tuple[str, str]:
+def solve_with_r(recipe: Recipe, layout: Layout, platform: str) -> tuple[str, str]:
     """The lock of R's source packages, and conda's. Raises conda.Unsolved and RraError."""
     if not recipe.r_sources:
         try:
-            return "", conda.solve(recipe)
+            return "", conda.solve(recipe, platform)
         except conda.Unsolved as error:
             is_r = any(spec.startswith("r-base") for spec in recipe.conda)
-            if error.outage or not is_r or not conda.has("r-base"):
+            if error.outage or not is_r or not conda.has("r-base", platform):
                 raise
-    found = _RPackages(recipe, layout)
-    return found.lock, conda.solve(recipe.model_copy(update={"conda": tuple(found.conda)}))
+    found = _RPackages(recipe, layout, platform)
+    whole = recipe.model_copy(update={"conda": tuple(found.conda)})
+    return found.lock, conda.solve(whole, platform)
 
 
 class _RPackages:
-    def __init__(self, recipe: Recipe, layout: Layout) -> None:
-        self._layout, self._date = layout, recipe.date
+    def __init__(self, recipe: Recipe, layout: Layout, platform: str) -> None:
+        self._layout, self._date, self._platform = layout, recipe.date, platform
         self._git: dict[str, Pin | RraError] = {}  # by the names of package and repository
         self._seen: set[str] = {"r", *BASE.lower().split()}
         self.lock = ""  # each package after those that it needs
@@ -83,7 +84,9 @@ class _RPackages:
             line = pin.line(found[1])
             for each in _attached(pin):
                 self._add(each.lower())
-        elif not conda.has(f"r-{name}") and (archive := self._from_cran(name, spec)):
+        elif not conda.has(f"r-{name}", self._platform) and (
+            archive := self._from_cran(name, spec)
+        ):
             description, line = archive
         else:
             self.conda.append(spec)

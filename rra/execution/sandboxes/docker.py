@@ -37,7 +37,7 @@ class Docker(Sandbox):
     def __init__(self, client: "DockerClient", build: Path, base_image: str | None) -> None:
         self._client, self._base_image = client, base_image
         self._labels = {_LABEL: digest(str(build))[:16]}
-        self._image = ""
+        self._image, self._platform = "", f"linux-{client.info()['Architecture']}"
         mine = {"label": f"{_LABEL}={self._labels[_LABEL]}"}
         for left in client.containers.list(all=True, filters=dict(mine)):  # by a killed build
             left.remove(force=True)
@@ -64,6 +64,10 @@ class Docker(Sandbox):
     def can_trace(self, folder: Path) -> bool:
         """The tracer starts inside the container. If ptrace is forbidden, its list stays empty."""
         return True
+
+    @property
+    def platform(self) -> str:
+        return self._platform
 
     def close(self) -> None:
         self._client.close()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from rra.execution.machine import platform_tag
 from rra.execution.sandboxes.job import Job, Mount
 
 
@@ -70,6 +71,11 @@ class Sandbox(ABC):
     @abstractmethod
     def can_trace(self, folder: Path) -> bool:
         """Whether a job may have a Trace. `folder` is a new one to try that in."""
+
+    @property
+    def platform(self) -> str:
+        """That of its jobs, and so of the locks."""
+        return platform_tag()
 
     def describe(self) -> str:
         copies = "as an overlay" if self.overlays else "by copying"

@@ -13,7 +13,6 @@ from rra.environment.installer import Failed
 from rra.environment.recipe_fixes import blames_environment, version_fixes
 from rra.environment.search import RecipeSearch, identity
 from rra.execution.interpreter import own_interpreter
-from rra.execution.machine import platform_tag
 from rra.pipeline.context import BuildContext
 from rra.pipeline.stage import Outcome, Refused, Stage
 from rra.pipeline.stage_results import Built, Measured, Planned, fields_of
@@ -55,7 +54,7 @@ class Builder(Stage[Planned, Recipe, Built]):
             "date": str(survey.date),
             "overrides": plan.environment,
             "gpus": any(each.resources.gpus for each in plan.experiment),
-            "platform": platform_tag(),
+            "platform": self.ctx.engine.run_sandbox.platform,
             **({"indexes": survey.indexes} if survey.indexes else {}),
             **({"r_sources": survey.r_sources} if survey.r_sources else {}),
             **({"absent": survey.absent} if survey.absent else {}),

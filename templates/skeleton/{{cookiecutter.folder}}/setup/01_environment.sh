@@ -94,7 +94,10 @@ if [ -n "$(ls -A "$ENV_ROOT" 2>/dev/null)" ] && [ ! -e "$ENV_ROOT/rra-stamp" ]; 
 fi
 here="$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m)"
 if [ "$here" != "$PLATFORM" ]; then
-  echo "warning: the lock was made for $PLATFORM and this is $here; the Dockerfile may serve." >&2
+  echo "warning: the results were measured on $PLATFORM, and this is $here." >&2
+  if grep -q '^[A-Za-z0-9]' "$LOCK" && ! grep -q "^# Also for.* $here" "$LOCK"; then
+    echo "warning: the lock was not made for $here; the Dockerfile may serve." >&2
+  fi
 fi
 
 mkdir -p "$CACHE_ROOT" "$ENV_ROOT"
