@@ -44,7 +44,8 @@ def candidates_in_order(survey: Survey, overrides: Overrides) -> Iterator[Candid
                 yield replace(each, date=declared.date)
     for when in dict.fromkeys([date, overrides.date]):
         for declared in sources[:1]:
-            yield Candidate(declared.path, declared, when, relaxes=True)
+            whole = Candidate(declared.path, declared, when, relaxes=True)
+            yield _whole_or_part(whole, survey, overrides)[0]
             yield Candidate(
                 f"{declared.path} without its versions", declared, when, keeps_pins=False
             )

@@ -10,6 +10,7 @@ from rra.execution.setup import INDEX_ERROR
 IN_A_RUN = "A run failed: "
 UNDATED_INDEX = "The package index gives no upload dates"
 CONDA_CONFLICT = "conda-forge cannot give"
+AFTER_THE_DATE = "(It was released after the date.)"
 
 _UNREACHABLE = re.compile(
     r"error sending request|dns error|Request failed after|network was disabled|urlopen error"
@@ -52,7 +53,7 @@ def decisive_error(log: str) -> tuple[str, bool]:
             return f"{UNDATED_INDEX}, so no release counts as old enough.", False
         # Otherwise "there is no version of x" would read as if x did not exist.
         if "filtered by `exclude-newer" in flowed:
-            return f"{because[0][:600]} (It was released after the date.)", False
+            return f"{because[0][:600]} {AFTER_THE_DATE}", False
         return because[0][:600], False
     if absent := re.search(r"No matching distribution found for \S+", text):
         return absent[0], False

@@ -3,10 +3,13 @@
 import re
 
 from rra.base.requirements import name_of
-from rra.environment.errors import error_kind
+from rra.environment.errors import AFTER_THE_DATE, error_kind
 from rra.records.manifest import Recipe
 
 _NOT_ON_CONDA = re.compile(r"No candidates were found for ([\w.-]+)")
+_NOT_ON_THE_INDEX = re.compile(
+    r"Because (?:there is no version of|(?=\S+ was not found in the)) ?([\w.-]+).* you require"
+)
 _OF_R = re.compile(r"could not find function|is not an exported|no package called|\bError in \S")
 
 
@@ -25,6 +28,19 @@ def would_repeat(recipe: Recipe, failed: Recipe, error: str) -> bool:
         failed.date,
         _conda_names(failed),
     )
+
+
+def asks_for_what_is_gone(recipe: Recipe, failed: Recipe, error: str) -> bool:
+    """A pinned release that the index lacks is lacking for every Python, and at every date."""
+    gone = _NOT_ON_THE_INDEX.match(error)
+    if not gone or error.endswith(AFTER_THE_DATE):
+        return False
+    ours, theirs = (
+        {x for x in (*each.requirements, *each.constraints) if name_of(x) == name_of(gone[1])}
+        for each in (recipe, failed)
+    )
+    is_required = not ours.isdisjoint(recipe.requirements)
+    return is_required and any("==" in line and ";" not in line for line in ours & theirs)
 
 
 def _conda_names(recipe: Recipe) -> set[str]:

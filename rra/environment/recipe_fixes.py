@@ -8,7 +8,7 @@ from typing import Any
 from packaging.requirements import Requirement
 
 from rra.base.requirements import name_of
-from rra.environment.errors import error_kind
+from rra.environment.errors import AFTER_THE_DATE, error_kind
 from rra.environment.names import curated, from_conda, is_standard, on_conda, providers
 from rra.environment.removals import last_worked
 from rra.environment.wants import candidates, python_spec, unpinned
@@ -27,6 +27,10 @@ _NO_WHEEL = re.compile(
 _ABSENT = re.compile(
     r"no versions of ([\w.-]+)|([\w.-]+) was not found in the package registry"
     r"|No matching distribution found for ([\w.-]+)"
+)
+_TOO_EARLY = re.compile(
+    r"Because (?:only ([\w.-]+)\S* is available|there is no version of ([\w.-]+)\S*)"
+    r" and you require"
 )
 _HARDWARE = r"\+(?:cpu|cu|rocm|xpu|pt\d|torch\d)[\w.]*"
 _OF_VERSIONS = re.compile(
@@ -130,7 +134,7 @@ def _help_a_build(recipe: Recipe, error: str) -> Recipe | None:
     known = (
         "setuptools<80" if missing[1] == "pkg_resources" else next(iter(providers(missing[1])), "")
     )
-    known = "pip" if missing[1] == "pip" else known
+    known = missing[1] if missing[1] in ("pip", "wheel") else known
     need = next((r for r in recipe.requirements if name_of(r) == known), known)
     if not need or need in recipe.build_needs.get(name, ()):
         return None
@@ -143,8 +147,20 @@ def _later_release(recipe: Recipe, error: str) -> Recipe | None:
     found = _NO_WHEEL.search(error) or _BUILD.search(error)
     if not found or not recipe.date or _is_pinned(recipe, name := name_of(found[1])):
         return None
-    until = recipe.later.get(name, recipe.date) + _STEP
-    if until > recipe.date + _MOST_LATER:
+    return _allow_later(recipe, recipe.date, name)
+
+
+def _later_for_a_pin(recipe: Recipe, error: str) -> Recipe | None:
+    """Authors who work on a package's next release may ask for it before it is out."""
+    found = _TOO_EARLY.match(error)
+    if not found or not recipe.date or not error.endswith(AFTER_THE_DATE):
+        return None
+    return _allow_later(recipe, recipe.date, name_of(found[1] or found[2]))
+
+
+def _allow_later(recipe: Recipe, date: datetime.date, name: str) -> Recipe | None:
+    until = recipe.later.get(name, date) + _STEP
+    if until > date + _MOST_LATER:
         return None
     later = recipe.later | {name: until}
     fixes = [fix for fix in _fixes(recipe) if fix[0] != "later"]
@@ -249,7 +265,7 @@ _FIXES: tuple[Callable[[Recipe, str], Recipe | None], ...] = (
 
 def fixed(recipe: Recipe, error: str, *, relax: bool = False) -> Recipe | None:
     """The recipe with the first fix that answers this error."""
-    steps = (*_FIXES, _relax_a_pin) if relax else _FIXES
+    steps = (*_FIXES, _later_for_a_pin, _relax_a_pin) if relax else _FIXES
     return next(filter(None, (step(recipe, error) for step in steps)), None)
 
 

@@ -8,7 +8,7 @@ from rra.base.files import digest
 from rra.environment.candidates import Candidate, candidates_in_order, recipes
 from rra.environment.errors import error_kind
 from rra.environment.fit import FilesOf
-from rra.environment.futile import would_repeat
+from rra.environment.futile import asks_for_what_is_gone, would_repeat
 from rra.environment.interpreters import Interpreters
 from rra.environment.recipe_fixes import LACKS_A_LIBRARY, blames_python, fixed, with_fix
 from rra.environment.removals import last_worked
@@ -50,6 +50,9 @@ class RecipeSearch:
             given = (self.survey, self.overrides, self.interpreters, self.files_of)
             for recipe in recipes(candidate, *given):
                 if any(would_repeat(recipe, *failure) for failure in self.failures):
+                    continue
+                is_gone = any(asks_for_what_is_gone(recipe, *each) for each in self.failures)
+                if is_gone and not candidate.relaxes:
                     continue
                 is_redated = self.is_redated and recipe.date
                 first = with_fix(recipe, "date", _REDATED) if is_redated else recipe

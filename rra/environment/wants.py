@@ -68,10 +68,13 @@ def wants(declared: Declaration, survey: Survey, overrides: Overrides, python: s
     elsewhere = [wants(each, bare, Overrides(), python).constraints for each in others]
     is_a_file = any(each.path == declared.path for each in survey.declared)
     told = dict(_cleaned(reversed(offered(survey)), python, Wants(), bool(survey.indexes)))
+    said = [line for each in survey.declared for line in each.hearsay]
+    heard = {name: x for name, x in _cleaned(said, python, Wants(), False) if is_known(name)}
+    versions = heard | {name: line for name, line in told.items() if line != name}
     for needed in third_party(survey, python):
         names = _names_for(needed, [found.requirements, found.constraints, *elsewhere])
         if unknown.keys().isdisjoint(names):
-            _take_over(names, found, elsewhere, told if is_a_file else {}, overrides)
+            _take_over(names, found, elsewhere, versions if is_a_file else {}, overrides)
         if found.requirements.keys().isdisjoint(names):
             named = [name for name in names if name in found.constraints]
             if chosen := named[:1] or providers(needed.module)[:1]:
@@ -120,7 +123,7 @@ def _take_over(
     told: dict[str, str],
     overrides: Overrides,
 ) -> None:
-    """An import that the file lacks is as another file has it. A command adds to a bare name."""
+    """An import that the file lacks is as another file has it. A README adds to a bare name."""
     stated = found.requirements | found.constraints
     if name := next((name for name in names if name in stated), None):
         is_open = found.requirements.get(name, name).lower() == stated[name].lower() == name

@@ -10,8 +10,8 @@ from rra.base.tree import Hasher
 from rra.codebase.dependencies.precedence import in_precedence
 from rra.codebase.languages import LANGUAGES
 from rra.codebase.revision import Revision
-from rra.environment.errors import CONDA_CONFLICT, IN_A_RUN
-from rra.environment.findings import other_runtimes
+from rra.environment.errors import AFTER_THE_DATE, CONDA_CONFLICT, IN_A_RUN
+from rra.environment.findings import dependency_findings, other_runtimes
 from rra.environment.interpreters import suited_versions
 from rra.environment.recipe_fixes import fixed
 from rra.environment.search import RecipeSearch, identity
@@ -304,3 +304,60 @@ def test_another_runtime_is_said(survey, said):
 def test_an_error_of_r_is_not_met_on_every_python(tmp_path, error, count):
     survey = survey_of(tmp_path, {"run.R": "library(kelp)"}, (), "run.R")
     assert len([each for each in tried(survey, error) if not each.mends]) == count
+
+
+@pytest.mark.parametrize(
+    ("listed", "said", "wanted"),
+    [
+        ("torch", "Tested with PyTorch 2.1.", "torch==2.1.*"),
+        ("torch", "It needs PyTorch 2.1 or later.", "torch"),
+        ("torch==2.3", "Tested with PyTorch 2.1.", "torch==2.3"),
+    ],
+)
+def test_a_version_in_the_readme_completes_a_bare_name(tmp_path, listed, said, wanted):
+    survey = survey_of(tmp_path, {"requirements.txt": listed, "README.md": said}, ["torch"])
+    assert asked(tried(survey, most=1)[0]) == {wanted}
+
+
+def test_a_release_that_is_gone_is_asked_for_once_and_costs_a_dump_only_that_pin(tmp_path):
+    dump = f"{DUMP}conda==1.0\nsix==1.0\n"
+    survey = survey_of(tmp_path, {"requirements.txt": dump}, ["kelp", "six"])
+    gone = "Because there is no version of kelp==1.0 and you require kelp==1.0, it fails."
+    assert [asked(each) for each in tried(survey, gone, most=2)] == [
+        {"kelp==1.0", "six==1.0"},
+        {"kelp", "six==1.0"},
+    ]
+    assert "kelp==1.0" in asked(tried(survey, f"{gone} {AFTER_THE_DATE}", most=2)[1])
+
+
+@pytest.mark.parametrize(
+    "why", ["only kelp[all]<=1.0 is available", "there is no version of kelp[all]==2"]
+)
+def test_a_later_release_goes_before_giving_up_what_the_authors_ask_for(tmp_path, why):
+    (recipe,) = tried(survey_of(tmp_path, {"requirements.txt": "kelp[all]==2"}), most=1)
+    error = f"Because {why} and you require kelp[all]==2, it fails."
+    assert asked(fixed(recipe, error, relax=True)) == {"kelp"}
+    error += f" {AFTER_THE_DATE}"
+    assert not fixed(recipe, error)  # the file's own date is tried first
+    better = fixed(recipe, error, relax=True)
+    assert asked(better) == {"kelp==2"} and better.later["kelp"] > DATE
+
+
+def test_a_build_is_given_the_packaging_tool_that_it_imports(tmp_path):
+    (recipe,) = tried(survey_of(tmp_path, {"requirements.txt": "kelp==2"}), most=1)
+    error = "Failed to build `kelp==2`: ModuleNotFoundError: No module named '{}'"
+    assert fixed(recipe, error.format("wheel")).build_needs == {"kelp": ("wheel",)}
+    assert not fixed(recipe, error.format("unheard_of"))
+
+
+def test_a_very_large_lock_is_read(tmp_path):
+    files = {"uv.lock": locked(("1", "")) + f"# {'x' * 5 * 2**20}\n"}
+    assert asked(tried(survey_of(tmp_path, files), most=1)[0]) == {"kelp==1"}
+
+
+@pytest.mark.parametrize(("end", "is_named"), [("}", False), (",}", True)])
+def test_an_renv_lock_that_cannot_be_read_is_named(tmp_path, end, is_named):
+    lock = '{"R": {"Version": "4.1.2"}, "Packages": {}' + end
+    survey = survey_of(tmp_path, {"renv.lock": lock, "run.R": "1"}, (), "run.R")
+    found = dependency_findings(survey, Overrides(), "3.12", "")
+    assert [each.path for each in found] == (["renv.lock"] if is_named else [])

@@ -10,6 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from packaging.version import Version
 
+from rra.base.files import decode
 from rra.codebase.dependencies.lists import declare, listing_row
 from rra.codebase.dependencies.packaging_files import from_git, table_requirements
 from rra.codebase.revision import Revision
@@ -24,8 +25,13 @@ def as_constraints(found: Declaration) -> Declaration:
     return replace(found, requirements=(), constraints=found.requirements)
 
 
+def _text(code: Revision, path: str) -> str:
+    """With a hash for each wheel, a lock can be larger than any code."""
+    return decode(code.read(path) or b"")
+
+
 def read_toml_lock(code: Revision, path: str) -> Declaration:
-    document = tomllib.loads(code.text(path))
+    document = tomllib.loads(_text(code, path))
     by_name: dict[str, list[Package]] = {}
     for package in document.get("package") or document.get("packages", ()):
         if _pin(package):
@@ -90,7 +96,7 @@ def _by_oldest_python(packages: list[Package]) -> Iterator[str]:
 
 
 def read_pipfile_lock(code: Revision, path: str) -> Declaration:
-    document = json.loads(code.text(path))
+    document = json.loads(_text(code, path))
     python = document.get("_meta", {}).get("requires", {}).get("python_version", "")
     return as_constraints(
         declare(path, [*table_requirements(document["default"]), f"python=={python}"])
@@ -102,7 +108,7 @@ def read_pixi_lock(code: Revision, path: str) -> Declaration:
     import yaml
 
     try:
-        document = yaml.safe_load(code.text(path))
+        document = yaml.safe_load(_text(code, path))
     except yaml.YAMLError as error:
         raise ValueError(error) from None
     environments = document["environments"]

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from rra.codebase.dependencies.r_versions import stated_versions
 from rra.codebase.revision import Revision
-from rra.records.survey import Survey
+from rra.records.survey import Declaration, Survey
 
 BASE = """base compiler datasets graphics grDevices grid methods parallel splines stats stats4
 tcltk tools utils"""
@@ -17,6 +17,7 @@ _USE = re.compile(
     rf"""\b(?:library|require|requireNamespace)\(\s*["']?({_NAME})["']?\s*(?:\)|,(?![^)]*character\.only))"""
     rf"|(?<![\w.])({_NAME}):::?[A-Za-z.`]"
 )
+_LOCK = "renv.lock"
 
 
 class R:
@@ -33,7 +34,10 @@ class R:
         found = r_packages(code, paths, commands)
         stated = stated_versions(code, survey.declared) if found else {}
         versions = ((name, found[name] or stated.get(name.lower())) for name in found)
-        return replace(survey, r_packages=tuple(versions))
+        unread = [Declaration(_LOCK, unusable=("(the whole file)",))]
+        if not found or _LOCK not in code.tree or _locked_versions(code):
+            unread = []
+        return replace(survey, r_packages=tuple(versions), declared=(*survey.declared, *unread))
 
 
 def r_packages(code: Revision, paths: Sequence[str], commands: str) -> dict[str, str | None]:
@@ -51,9 +55,14 @@ def r_packages(code: Revision, paths: Sequence[str], commands: str) -> dict[str,
     for listed in re.findall(r"(?m)^(?:Depends|Imports):((?:.*\n?)(?:[ \t].*\n?)*)", description):
         names |= set(re.findall(rf"(?:^|,)\s*({_NAME})", listed))
     names -= {"R", "renv", *BASE.split(), *re.findall(r"(?m)^Package:\s*(\S+)", description)}
+    versions = _locked_versions(code)
+    return {name: versions.get(name) for name in ["base", *sorted(names)]}
+
+
+def _locked_versions(code: Revision) -> dict[str, str]:
     versions: dict[str, str] = {}
     with suppress(ValueError, KeyError, TypeError, AttributeError):
-        lock = json.loads(code.text("renv.lock"))
+        lock = json.loads(code.text(_LOCK))
         versions = {name: str(package["Version"]) for name, package in lock["Packages"].items()}
         versions["base"] = str(lock["R"]["Version"])
-    return {name: versions.get(name) for name in ["base", *sorted(names)]}
+    return versions
