@@ -31,6 +31,7 @@ _RUNTIME = {
         "background.py",
         "knitting.R",
         "startup/sitecustomize.py",
+        "startup/rra_bodies.py",
     ),
     "experiments/notebooks": ("notebook.py", "run-notebook"),
     "setup": (
@@ -44,8 +45,8 @@ _RUNTIME = {
 }
 
 
-def lock_name(kind: str = "requirements") -> str:
-    return f"setup/{kind}-{platform_tag()}.lock"
+def lock_name(platform: str, kind: str = "requirements") -> str:
+    return f"setup/{kind}-{platform}.lock"
 
 
 def launcher_name(experiment: str) -> str:
@@ -86,7 +87,6 @@ def tools() -> Files:
         f"experiments/stand_ins/{p.name}": p.read_bytes() for p in runtime.glob("stand_ins/*.py")
     }
     files |= {f"experiments/readers/{p.name}": p.read_bytes() for p in runtime.glob("readers/*.*")}
-    files["experiments/online/sitecustomize.py"] = (runtime.parent / "hook/online.py").read_bytes()
     for folder, names in _RUNTIME.items():
         files |= {f"{folder}/{name}": (runtime / name).read_bytes() for name in names}
     return files

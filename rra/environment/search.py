@@ -8,7 +8,7 @@ from rra.base.files import digest
 from rra.environment.candidates import Candidate, candidates_in_order, recipes
 from rra.environment.errors import error_kind
 from rra.environment.fit import FilesOf
-from rra.environment.futile import would_repeat
+from rra.environment.futile import asks_for_what_is_gone, would_repeat
 from rra.environment.interpreters import Interpreters
 from rra.environment.recipe_fixes import LACKS_A_LIBRARY, blames_python, fixed, with_fix
 from rra.environment.removals import last_worked
@@ -36,7 +36,7 @@ class RecipeSearch:
     overrides: Overrides
     interpreters: Interpreters
     error_of: Callable[[Recipe], str | None]  # None until it has been tried and refused
-    with_cpu_torch: Callable[[Recipe], Recipe | None]
+    for_cpu: Callable[[Recipe], Recipe | None]
     files_of: FilesOf = lambda _: []
     failures: list[tuple[Recipe, str]] = field(default_factory=list)  # after their last fix
     dead_ends: list[Recipe] = field(default_factory=list)  # they installed, and a run failed
@@ -50,6 +50,9 @@ class RecipeSearch:
             given = (self.survey, self.overrides, self.interpreters, self.files_of)
             for recipe in recipes(candidate, *given):
                 if any(would_repeat(recipe, *failure) for failure in self.failures):
+                    continue
+                is_gone = any(asks_for_what_is_gone(recipe, *each) for each in self.failures)
+                if is_gone and not candidate.relaxes:
                     continue
                 is_redated = self.is_redated and recipe.date
                 first = with_fix(recipe, "date", _REDATED) if is_redated else recipe
@@ -72,7 +75,7 @@ class RecipeSearch:
         """Try a recipe, and fix it for as long as its errors allow. Returns the last error."""
         error, started = "", None
         for _ in range(_MOST_FIXES):
-            for each in filter(None, (self.with_cpu_torch(recipe), recipe)):
+            for each in filter(None, (self.for_cpu(recipe), recipe)):
                 if self.error_of(each) is None:
                     yield each
                 error = self.error_of(each) or ""

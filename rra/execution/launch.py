@@ -17,10 +17,11 @@ from rra.execution.disk_space import require_launcher_had_room
 from rra.execution.engine import Engine, has_text
 from rra.execution.footprint import footprint_of, links_in
 from rra.execution.gpus import driver
-from rra.execution.interpreter import own_interpreter
+from rra.execution.interpreter import own_interpreter, own_libraries
 from rra.execution.ledger import now
 from rra.execution.network import network_access
 from rra.execution.outputs import keep
+from rra.execution.process import emptied_if_killed
 from rra.execution.reads import Reads, outside_files
 from rra.execution.request import NO_GPU, Launch, Outcome, Request
 from rra.execution.sandboxes.job import INSIDE, Job, Mount, Overlay, Trace
@@ -50,7 +51,8 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
     secrets = {name: os.environ[name] for name in launch.secrets if name in os.environ}
     watched = [] if secrets else [log, out / "stdout.log", out / "stderr.log"]  # not yet masked
     with (
-        nullcontext(folder / "tmp") if engine.run_sandbox.remaps else scratch_folder() as temporary
+        nullcontext(folder / "tmp") if engine.run_sandbox.remaps else scratch_folder() as temporary,
+        emptied_if_killed(folder, temporary) if secrets else nullcontext(),
     ):
         job, mounts = _job(launch, engine, folder, temporary, gpus)
         gpu_check = _gpu_check(job, engine, mounts) if gpus else None
@@ -66,9 +68,10 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
         if status:
             require_launcher_had_room(log, engine.layout.root)
             require_room(temporary)
+        keep(out, log, folder / "kept", within=folder / "out")
+        for place in (temporary, *(folder / name for name in ("kept", "out", "upper"))):
+            mask_files(place, map(str.strip, secrets.values()))
 
-    keep(out, log, folder / "kept", within=folder / "out")
-    mask_files(folder / "kept", map(str.strip, secrets.values()))
     remove(folder / "kept" / NO_GPU)
     if no_gpu:
         write_file(folder / "kept" / NO_GPU, engine.scrub(no_gpu))
@@ -78,6 +81,7 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
     opened = read_trace(traces[how]) if how else Opened()
     data = inside(mounts["data"]) + "/"
     own = [*map(inside, job.mounts), *map(str, (*job.tools, temporary, engine.layout.root))]
+    own += map(str, (*job.libraries.files, *own_libraries().files))
     reads = Reads(
         outside=outside_files(opened, own, is_isolated=engine.run_sandbox.isolates),
         missing=tuple(
@@ -223,6 +227,7 @@ def _job(
         cpus=experiment.resources.cpus,
         memory=launch.demand.memory or None,
         overlay=overlay,
+        libraries=launch.installed.python.libraries,
     )
     return job, mounts | {mount.name: mount for mount in needs}
 

@@ -188,6 +188,8 @@ def environment(given: argparse.Namespace, scratch: Path, home: Path) -> dict[st
     imports = [folder for folder in [*imports, env.get("RRA_HOOK")] if folder]
     if imports:
         env["PYTHONPATH"] = os.pathsep.join(imports)
+    if "LD_LIBRARY_PATH" in planned and env.get("LD_LIBRARY_PATH"):  # Python or a GPU may need it
+        planned["LD_LIBRARY_PATH"] += os.pathsep + env["LD_LIBRARY_PATH"]
     return {**env, **planned}
 
 
@@ -258,7 +260,7 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     shown = temporary / "shown"  # see startup/sitecustomize.py
     shown.mkdir()
     env["RRA_SHOWN"] = str(shown)
-    stand_ins.install(temporary, out, env)
+    stand_ins.install(temporary, out, env, is_online=bool(given.online))
     downloads = None
     if given.online:
         from downloads import Downloads  # slow to import, and most runs are offline
@@ -275,10 +277,12 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     ending = Ending(0)
     if given.build:  # a failure leaves its log in place of the command's
-        ending = supervise(given.build, scratch.root, env, out, None, echo=False)
+        ending = supervise(given.build, scratch.root, env, out, None, given.secrets, echo=False)
     scratch.mark()
     if not ending.status:
-        ending = supervise(given.command, folder, env, out, given.stop, echo=not BY_ENGINE)
+        ending = supervise(
+            given.command, folder, env, out, given.stop, given.secrets, echo=not BY_ENGINE
+        )
     status, stopped, cut_off, late_logs = ending
     if cut_off and was_needed(cut_off, given, out):
         (out / "background.log").write_text(f"{cut_off.job}\n", encoding="utf-8")
@@ -297,11 +301,11 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
     scratch.collect(out / "files", [*given.outputs, *(f"{folder}/*.wandb" for folder in keyed)])
     if any(shown.iterdir()):
         shutil.copytree(shown, out / "files/shown.figures", symlinks=True, dirs_exist_ok=True)
-    if not BY_ENGINE:  # which does it itself
-        mask_files(out, given.secrets)
+    mask_files(out, given.secrets)
     if downloads:
         mask_files(temporary / "home", given.secrets)  # not even the hash of a login is listed
-        downloads.collect(given.id, out / "downloads.json")
+        mask_files(temporary / "bodies", given.secrets)
+        downloads.collect(given.id, out)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     crash = None if status or stopped else hidden_crash(out)
     if not (status or crash):

@@ -8,7 +8,6 @@ import hashlib
 import os
 import re
 import secrets
-import shutil
 import sys
 import threading
 from collections.abc import Callable
@@ -26,6 +25,8 @@ from rra.base.layout import user_cache
 from rra.execution.indexes.client import IndexClient, Unreachable, local_file, with_retries
 from rra.execution.indexes.pages import JSON_PAGE, File, as_html, as_json
 from rra.execution.indexes.settings import Index, conda_channel, index_at, read_settings
+from rra.execution.interpreter import own_libraries
+from rra.execution.libraries import search_path
 from rra.execution.process import capture
 
 _TIMEOUT = 30  # seconds without an answer, as uv's own
@@ -111,7 +112,8 @@ def open_proxy(uv: Path) -> IndexProxy:
     settings, default = read_settings(), ""
     if not all(index.url for index in settings.indexes):
         asking = ["--no-config", "--no-cache", "pip", "compile", "-", "--emit-index-url"]
-        said = capture([str(uv), *asking, "--python", sys.executable], env={"NO_COLOR": "1"})
+        env = {"NO_COLOR": "1", **search_path(*own_libraries().folders)}
+        said = capture([str(uv), *asking, "--python", sys.executable], env=env)
         default = "".join(re.findall(r"^--index-url (\S+)", said.text, re.MULTILINE))
     given = os.environ.get("UV_HTTP_TIMEOUT", "")
     timeout = int(given) if given.isdecimal() else _TIMEOUT
@@ -201,10 +203,21 @@ class _Handler(BaseHTTPRequestHandler):
         elif not path.is_file():
             self._answer(404)
         else:
+            self._send_local(path)
+
+    def _send_local(self, path: Path) -> None:
+        """Once one file comes without ranges, uv downloads every wheel to read its metadata."""
+        size = path.stat().st_size
+        start, end, headers = 0, size, {"Accept-Ranges": "bytes"} | _UNCHANGING
+        asked = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        if asked and int(asked[1]) <= min(int(asked[2]), size - 1):
+            start, end = int(asked[1]), min(int(asked[2]) + 1, size)
+            headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
+        status = 206 if "Content-Range" in headers else 200
+        self._begin(status, headers | {"Content-Length": str(end - start)})
+        if self.command == "GET" and size:
             with path.open("rb") as file:
-                self._begin(200, {"Content-Length": str(path.stat().st_size)} | _UNCHANGING)
-                if self.command == "GET":
-                    shutil.copyfileobj(file, self.wfile, 2**20)
+                self.connection.sendfile(file, start, end - start)
 
     def _relay(self, url: str, kept: Path | None, client: IndexClient, index: Index | None) -> None:
         asked = {"Range": self.headers["Range"]} if "Range" in self.headers else {}
