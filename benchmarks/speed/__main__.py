@@ -26,6 +26,7 @@ ROWS = {
     "help": "starting.usage",
     "check": "checking.check",
     "tasks": "tasks.tasks",
+    "cells": "cells.cells",
     "log": "sizes.log",
     "data": "sizes.data",
     "limits": "limits.limits",

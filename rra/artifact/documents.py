@@ -1,13 +1,17 @@
 """The guide, the change record and verify.sh, rendered from the manifest alone."""
 
 import re
+from contextlib import suppress
 
 from rra.artifact.redact import unobserved
 from rra.artifact.rendering import render, render_page
 from rra.artifact.scripts import Files
 from rra.base.requirements import name_of
 from rra.records.edits import SEED_VARIABLE
+from rra.records.expansion.variables import filled_command
 from rra.records.manifest import Manifest
+from rra.records.plan import Experiment
+from rra.records.table_display import outside, shown_tables, thinned
 
 MANIFEST = "rra.json"
 GUIDE = "reproduction_guideline.md"
@@ -46,13 +50,28 @@ def documents(manifest: Manifest) -> Files:
     corrected = {file.path for change in corrections for file in change.files}
     checked = plan.experiments.get(manifest.verification.experiment or "")
     needs = plan.ancestors(checked) if checked else []
+    tables = shown_tables(plan.tables, results.tasks)
+    own = outside(tables, results.tasks)
+    ended = {experiment.id: experiment for experiment in results.experiments}
+    grids = {each.id: each for each in plan.grids}
     context = {
+        "tables": tables,
+        "own": own,
+        "shown_tables": shown_tables,
+        "outside": outside,
+        "remarked": [*own, *(task for table in tables for task in table.explained)],
+        "detailed": [*own, *(max(t.tasks, key=lambda task: bool(task.evidence)) for t in tables)],
+        "written": [grids.get(name, points[0]) for name, points in plan.points.items()],
+        "amended": {
+            name: _amended(grid, plan.points.get(name, [])) for name, grid in grids.items()
+        },
         "m": manifest,
         "plan": plan,
         "results": results,
         "title": manifest.title,
         "planned": {task.id: task for task in plan.task},
-        "ended": {experiment.id: experiment for experiment in results.experiments},
+        "ended": ended,
+        "ends": {name: [ended[each.id] for each in plan.points.get(name, ())] for name in grids},
         "direct": direct_packages(manifest),
         "licence": next((p for p in raw if re.match(r"(?i)licen[cs]e|copying", p)), None),
         "done_by_agent": {turn.role for turn in manifest.turns if turn.outcome == "accepted"},
@@ -67,15 +86,28 @@ def documents(manifest: Manifest) -> Files:
         ],
         "cautions": [
             f
-            for f in results.findings
+            for f in thinned(results.findings, has_grid=bool(grids or tables))
             if f.severity == "warning" or f.code in ("verify-failed", "review", "method-disputed")
         ],
     }
     return {
         GUIDE: _tidy(render_page("guide/guide.md.j2", **context)),
         CHANGE_LOG: _tidy(render_page("guide/change_log.md.j2", **context)),
-        "verify.sh": render("verify.sh.j2", verification=manifest.verification, needs=needs),
+        "verify.sh": render(
+            "verify.sh.j2", verification=manifest.verification, checked=checked, needs=needs
+        ),
     }
+
+
+def _amended(grid: Experiment, points: list[Experiment]) -> list[Experiment]:
+    """Those that no longer run the grid's command."""
+
+    def is_as_written(each: Experiment) -> bool:
+        with suppress(ValueError):
+            return each.command == filled_command(grid.line, each.point.at if each.point else {})
+        return False
+
+    return [each for each in points if grid.command and not is_as_written(each)]
 
 
 def direct_packages(manifest: Manifest) -> dict[str, str]:

@@ -88,6 +88,10 @@ def withheld(manifest: Manifest) -> Manifest:
             each.model_copy(update={"variants": measured.out_of(each.variants)})
             for each in plan.experiment
         ],
+        grids=[
+            each.model_copy(update={"variants": measured.out_of(each.variants)})
+            for each in plan.grids
+        ],
         task=measured.out_of(
             task.model_copy(update={"blocked": void.get(task.id, task.blocked)})
             for task in plan.task

@@ -23,6 +23,7 @@ LAUNCH_RULES = "cbc55488b87d87168e9b1569730ba7729b92c7cf860f4cff0ae9c9bbe8235930
 _RUNTIME = {
     "experiments": (
         "launch.py",
+        "points.py",
         "earlier.py",
         "listing.py",
         "scratch.py",
@@ -55,6 +56,10 @@ def launcher_name(experiment: str) -> str:
 
 def tasks_name(experiment: str) -> str:
     return f"experiments/tasks_{experiment}.json"
+
+
+def grid_name(grid: str) -> str:
+    return f"experiments/grid_{grid}.json"
 
 
 def skeleton(layout: Layout, python: str, **choices: str) -> Files:
@@ -105,9 +110,20 @@ def task_list(plan: Plan, experiment: Experiment) -> list[dict[str, object]]:
     ]
 
 
+def task_lists(plan: Plan) -> dict[str, object]:
+    """By file. A grid's has a list for each point."""
+    return {
+        tasks_name(name): {each.id: task_list(plan, each) for each in points}
+        if points[0].point
+        else task_list(plan, points[0])
+        for name, points in plan.points.items()
+    }
+
+
 def launchers(plan: Plan, preparation: Mapping[str, list[tuple[str, str]]]) -> Files:
     """`preparation` has each experiment's options that come from the code, not from the plan."""
-    files = {}
+    files = {name: to_json(tasks).encode() for name, tasks in task_lists(plan).items()}
+    grids: dict[str, dict[str, object]] = {}
     if plan.formulas.tasks or plan.claim:
         files["experiments/formulas.py"] = (
             shipped.templates() / "runtime/formulas.py"
@@ -117,9 +133,19 @@ def launchers(plan: Plan, preparation: Mapping[str, list[tuple[str, str]]]) -> F
         options += preparation[experiment.id]
         if experiment.network:  # not among `launcher_options`, which earlier artifacts must have
             options.append(("online", "1"))
-        script = render("launcher.sh.j2", experiment=experiment, options=options)
-        files[launcher_name(experiment.id)] = script
-        files[tasks_name(experiment.id)] = to_json(task_list(plan, experiment)).encode()
+        if point := experiment.point:
+            grids.setdefault(point.grid, {})[experiment.id] = {
+                "at": point.at,
+                "runs": len(experiment.run_seeds),
+                "options": [f"--{name}={value}" for name, value in options],
+            }
+        else:
+            script = render("launcher.sh.j2", experiment=experiment, options=options)
+            files[launcher_name(experiment.id)] = script
+    for grid, points in grids.items():
+        first = plan.points[grid][0]
+        files[launcher_name(grid)] = render("grid_launcher.sh.j2", grid=grid, first=first)
+        files[grid_name(grid)] = to_json(points).encode()
     return files
 
 

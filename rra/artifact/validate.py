@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, SECTIONS
 from rra.artifact.rendering import plain
-from rra.artifact.scripts import launcher_name, launcher_options, task_list, tasks_name
+from rra.artifact.scripts import grid_name, launcher_name, launcher_options, task_lists, tasks_name
 from rra.base import shipped
 from rra.base.errors import RraError
 from rra.base.files import decode, sha256_bytes
@@ -24,13 +24,16 @@ from rra.base.limits import check_task_count
 from rra.base.record import refuse_newer
 from rra.base.secrets import secrets
 from rra.base.tree import Hasher, Tree, is_litter
+from rra.base.units import listed
 from rra.base.untrusted import UntrustedFolder
 from rra.execution.version import Version
 from rra.records.diffs import LARGEST_DIFFED, undo
 from rra.records.display import show_measured
 from rra.records.manifest import FileChange, Manifest
+from rra.records.plan import Experiment, Plan
 from rra.records.planchecks import plan_faults
 from rra.records.results import Finding, Severity
+from rra.records.table_display import ShownTable, outside, shown_tables
 
 _REQUIRED = ("Dockerfile", "verify.sh", "setup/01_environment.sh", "setup/02_data.sh", *SECTIONS)
 _TOOLS = (
@@ -81,11 +84,11 @@ def validate_folder(
         check_task_count(root / MANIFEST, document["plan"]["task"])
     sound = _as_written(document) if quick else None
     findings = [] if sound else list(_schema(document))
-    listed = document.get("files") if isinstance(document, dict) else None
-    if isinstance(listed, dict):
-        findings += _hashes(root, tree, listed)
+    files = document.get("files") if isinstance(document, dict) else None
+    if isinstance(files, dict):
+        findings += _hashes(root, tree, files)
     manifest = sound or _manifest(document, findings)
-    del document, listed  # the checks need room, when there are very many files
+    del document, files  # the checks need room, when there are very many files
     if manifest:
         for check in (_plan, _changes, _earlier_runs, _documents, _machine_paths):
             findings += check(folder, tree, manifest)
@@ -175,25 +178,45 @@ def _plan(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterator[F
         return
     if manifest.environment and manifest.environment.lock not in tree:
         yield _fault("file-missing", manifest.environment.lock, "The environment's lock is absent.")
-    for experiment in plan.experiment:
-        launcher, tasks = launcher_name(experiment.id), tasks_name(experiment.id)
-        served = ", ".join(task.id for task in plan.tasks_of(experiment)) or "no task"
+    lists = task_lists(plan)
+    for name, points in plan.points.items():
+        launcher, tasks = launcher_name(name), tasks_name(name)
+        served = listed([task.id for each in points for task in plan.tasks_of(each)]) or "no task"
         script = _text(folder, launcher)
         if not script:
-            message = f"The experiment {experiment.id!r} ({served}) has no launcher."
+            message = f"The experiment {name!r} ({served}) has no launcher."
             yield _fault("launcher-missing", launcher, message)
             continue
-        for name, value in launcher_options(plan, experiment):
-            if f"--{name}={shlex.quote(value)} " not in script:
-                yield _fault(
-                    "launcher-differs", launcher, f"Its {name} is not the plan's {value!r}."
-                )
-        try:
-            same = json.loads(folder.read(tasks) or b"") == task_list(plan, experiment)
-        except (ValueError, RecursionError):
-            same = False
-        if not same:
+        if points[0].point:
+            yield from _grid(folder, plan, points, script)
+        for option, value in () if points[0].point else launcher_options(plan, points[0]):
+            if f"--{option}={shlex.quote(value)} " not in script:
+                message = f"Its {option} is not the plan's {value!r}."
+                yield _fault("launcher-differs", launcher, message)
+        if _json(folder, tasks) != lists[tasks]:
             yield _fault("launcher-differs", tasks, f"It does not read {served} as the plan does.")
+
+
+def _json(folder: UntrustedFolder, path: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(folder.read(path, 2**30) or b"")
+    return None
+
+
+def _grid(
+    folder: UntrustedFolder, plan: Plan, points: list[Experiment], script: str
+) -> Iterator[Finding]:
+    name = points[0].launcher_id
+    if f'launch --grid={name} "$@"' not in script:
+        yield _fault("launcher-differs", launcher_name(name), "It does not start its grid.")
+    stated = _json(folder, grid_name(name))
+    for each in points:
+        wanted = [f"--{option}={value}" for option, value in launcher_options(plan, each)]
+        found = None
+        with suppress(KeyError, TypeError):
+            found = stated[each.id]["at"], stated[each.id]["options"][: len(wanted)]
+        if found != (each.point and each.point.at, wanted):
+            yield _fault("launcher-differs", grid_name(name), f"Its {each.id} is not the plan's.")
 
 
 def _changes(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterator[Finding]:
@@ -262,7 +285,10 @@ def _documents(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Itera
                 yield _fault("section-missing", path, f"It lacks the section {section!r}.")
     guide = {line.rsplit(" |", 2)[0] for line in _text(folder, GUIDE).splitlines()}
     own = secrets()  # an id that looks like a key is masked in the guide
-    for task in manifest.observations.tasks if guide and manifest.observations else ():
+    tasks = manifest.observations.tasks if guide and manifest.observations else ()
+    tables = shown_tables(manifest.plan.tables, tasks)
+    yield from _cells(_text(folder, GUIDE), tables)
+    for task in outside(tables, tasks):
         cells = (plain(task.id), plain(task.printed or ""), show_measured(task), task.n or "")
         rows = (cells, (plain(mask_keys(task.id, own)), *cells[1:]))
         if all(f"| {' | '.join(map(str, row))} | {task.status}" not in guide for row in rows):
@@ -272,6 +298,20 @@ def _documents(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Itera
     for change in manifest.changes if log else ():
         if f"### {change.id}:" not in log:
             yield _fault("section-missing", CHANGE_LOG, f"It lacks the change {change.id}.")
+
+
+def _cells(guide: str, tables: list[ShownTable]) -> Iterator[Finding]:
+    own = secrets()
+    rows = (line[2:-2].split(" | ") for line in guide.splitlines() if tables)
+    found = {(row[0], n, cell.partition("; ")[0]) for row in rows for n, cell in enumerate(row[1:])}
+    for label, cells in (row for table in tables for row in table.rows):
+        shown = plain(mask_keys(label, own))
+        for n, cell in enumerate(cells):
+            said = plain(f"{cell.values} {cell.task.status}").partition("; ")[0] if cell else ""
+            if cell and found.isdisjoint({(shown, n, said), (plain(label), n, said)}):
+                message = f"Its cell for {cell.task.id} is not the manifest's."
+                fault = _fault("unsupported-value", GUIDE, message)
+                yield fault.model_copy(update={"task": cell.task.id})
 
 
 def _machine_paths(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterator[Finding]:

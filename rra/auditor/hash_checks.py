@@ -55,10 +55,8 @@ def _violation_for(
     if task.formula:  # its operands answer for the launchers
         return None
     own = plan.experiments.get(plan.experiment_id(task))
-    is_ours = stored.launched_by.get(path) in (
-        None,
-        *([own.id, *plan.ancestors(own)] if own else ()),
-    )
+    involved = (plan.experiments[name] for name in ([own.id, *plan.ancestors(own)] if own else ()))
+    is_ours = stored.launched_by.get(path) in (None, *(each.launcher_id for each in involved))
     is_used = path.startswith("experiments/") and is_ours and not task.blocked
     return "instrument" if is_used and fault.code != "machine-path" else None
 

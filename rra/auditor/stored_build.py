@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from rra.artifact.documents import MANIFEST
-from rra.artifact.scripts import launcher_name, tasks_name
+from rra.artifact.scripts import grid_name, launcher_name, tasks_name
 from rra.artifact.validate import validate_folder
 from rra.base.errors import RraError
 from rra.base.files import digest, sha256_bytes
@@ -120,9 +120,9 @@ class StoredBuild:
 
     @cached_property
     def launched_by(self) -> dict[str, str]:
-        """The files of the artifact that serve one experiment, each with its id."""
-        names = (launcher_name, tasks_name)
-        return {name(each): each for each in self.plan.experiments for name in names}
+        """The files of the artifact that serve one experiment or grid, each with its id."""
+        names = (launcher_name, tasks_name, grid_name)
+        return {name(each): each for each in self.plan.points for name in names}
 
     def raw_differs(self, path: str) -> bool:
         """Whether the record keeps another raw file than the manifest gives."""

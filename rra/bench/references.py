@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count, islice
 from pathlib import Path
 
-from rra.artifact.scripts import launcher_name
+from rra.artifact.scripts import grid_name, launcher_name
 from rra.base.files import read_text, write_file
 from rra.measure.rerun import Rerun
 from rra.measure.series import Series
@@ -27,9 +27,13 @@ def _extended(experiment: Experiment, runs: int) -> Experiment:
 
 def _let_in(seeds: Experiment, planned: Experiment, origin: Path, artifact: Path) -> None:
     """A launcher refuses a run beyond its list of seeds, so the copy gets the longer list."""
-    old, new = (f"--seeds={','.join(map(str, each.run_seeds))} " for each in (planned, seeds))
-    name = launcher_name(planned.id)
-    write_file(artifact / name, read_text(origin / name).replace(old, new), executable=True)
+    name, end = (
+        (grid_name(planned.launcher_id), '"') if planned.point else (launcher_name(planned.id), " ")
+    )
+    old, new = (f"--seeds={','.join(map(str, each.run_seeds))}{end}" for each in (planned, seeds))
+    write_file(
+        artifact / name, read_text(origin / name).replace(old, new), executable=not planned.point
+    )
 
 
 def gather(rerun: Rerun, origin: Path, paper: str, observations: int) -> Iterator[Reference]:

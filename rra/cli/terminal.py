@@ -25,7 +25,15 @@ from rra.records.display import (
     show_value,
     show_values,
 )
-from rra.records.results import SEVERITIES, Finding, Results, Validation
+from rra.records.results import SEVERITIES, ExperimentResult, Finding, Results, Validation
+from rra.records.table_display import (
+    MOST_TOLD,
+    ShownCell,
+    ShownTable,
+    outside,
+    shown_tables,
+    thinned,
+)
 from rra.records.usage import RoleUsage, show_cost, show_usage, total_cost
 
 if TYPE_CHECKING:
@@ -41,6 +49,7 @@ _COLOURS = {
     "note": "dim",
 }
 _MOST_NOTES = 8
+_CELL_WIDTH = 20
 
 
 def exit_status(findings: Sequence[Finding], fail_on: str, *, failed: bool = False) -> int:
@@ -157,24 +166,36 @@ def print_rerun(results: Results, output: Path) -> None:
 
 def _print_outcome(results: Results, output: Path) -> bool:
     """Findings, the table and the reasons. Returns whether there was a reason to give."""
-    notes = [finding for finding in results.findings if finding.severity == "note"]
-    print_findings(results.findings[: len(results.findings) - len(notes) + _MOST_NOTES])
+    findings = thinned(results.findings, has_grid=bool(results.tables))
+    notes = [finding for finding in findings if finding.severity == "note"]
+    print_findings(findings[: len(findings) - len(notes) + _MOST_NOTES])
     if len(notes) > _MOST_NOTES:
         say(f"{len(notes) - _MOST_NOTES} more notes are in record/results.json.")
-    if results.tasks:
-        _console().print(_table(results))
+    tables = shown_tables(results.tables, results.tasks)
+    for table in tables:
+        _print_cells(table)
+    if own := outside(tables, results.tasks):
+        _console().print(_table(results.model_copy(update={"tasks": tuple(own)})))
 
     told = set()
-    for experiment in results.experiments:
-        if experiment.reason:
-            told.add(experiment.reason)
-            say((f"{experiment.id} {experiment.status}: ", "red"), experiment.reason)
-        if experiment.log:
-            say(f"  log: {output / experiment.log}")
+    ends: dict[object, list[ExperimentResult]] = {}
+    for end in results.experiments:
+        ends.setdefault((end.status, end.reason), []).append(end)
+    for same in ends.values():
+        if reason := same[0].reason:
+            told.add(reason)
+            say((f"{listed([each.id for each in same], 3)} {same[0].status}: ", "red"), reason)
+        for log in filter(None, (each.log for each in same[:3])):
+            say(f"  log: {output / log}")
     alike: dict[str | None, list[str]] = {}
     for task in results.tasks:
         alike.setdefault(task.reason, []).append(task.id)
-    for task in results.tasks:
+    lacking = ([task for task in table.tasks if task.value is None] for table in tables)
+    cells = [
+        *(t for each in tables for t in each.explained),
+        *(t for each in lacking for t in each[:MOST_TOLD]),
+    ]
+    for task in (*cells, *own):
         if task.reason and task.reason not in told:
             told.add(task.reason)
             names = listed(alike[task.reason], 3)
@@ -225,6 +246,30 @@ def print_results(results: Results, output: Path) -> None:
         say(f"Next:  edit {src} or {plan}, then run the same command again")
     else:
         say(f"Next:  bash {shlex.quote(str(output / 'artifact' / 'verify.sh'))}")
+
+
+def _print_cells(shown: ShownTable) -> None:
+    """In as many pieces as the screen's width asks for."""
+
+    def text(cell: ShownCell | None) -> Text:
+        if not cell:
+            return Text()
+        verdict = printable(", ".join([cell.task.status, *cell.remarks]))
+        return Text.assemble(
+            printable(cell.values), "\n", (verdict, _COLOURS.get(cell.task.status, "red"))
+        )
+
+    say((f"{shown.title}: ", "bold"), f"measured (paper), and the verdict. {shown.untried}".strip())
+    console, (stub, *heads) = _console(), (Text(printable(head)) for head in shown.heads)
+    most = max(1, console.width // _CELL_WIDTH - 1)
+    for start in range(0, len(heads), most):
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for head in (stub, *heads[start : start + most]):
+            table.add_column(head, overflow="fold")
+        for label, cells in shown.rows:
+            table.add_row(Text(printable(label)), *map(text, cells[start : start + most]))
+        console.print(table)
+        console.print()
 
 
 def _table(results: Results) -> Table:

@@ -46,6 +46,7 @@ class Writer:
         self.ctx, self._agents, self._references = build.ctx, build.agents, build.references
         self._journal, self._summaries, state = journal, summaries, journal.state
         self._no_feedback = ReviewFeedback(self.ctx.layout.temporary / "returns.json", "", 0)
+        self._paper = source.paper
         self._tasks = handover.drafted_tasks(source.pinned.source.name, source.paper, state)
         inputs = Inputs(
             **fields_of(source, CodeAndPaper),
@@ -117,7 +118,7 @@ class Writer:
 
     def _plans(self) -> PlanStore:
         drafted = handover.drafted_plan(self.ctx, self.state, self._tasks)
-        return open_plans(self.ctx.layout, self.ctx.keeper, drafted, self.given.papers())
+        return open_plans(self.ctx.layout, self.ctx.keeper, drafted, [self._paper])
 
     def _lay_out(self, targets: Targets) -> None:
         """The written code is the raw source, for the tools and for every run."""

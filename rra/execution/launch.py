@@ -206,8 +206,12 @@ def _job(
     if verifying:  # as a reader would run it, with no help from us
         argv = ["bash", f"{inside(artifact)}/verify.sh"]
     else:
-        argv = ["bash", f"{inside(artifact)}/experiments/run_{experiment.id}.sh"]
-        argv += [str(request.index), *(["--smoke"] if request.smoke else [])]
+        argv = ["bash", f"{inside(artifact)}/experiments/run_{experiment.launcher_id}.sh"]
+        argv += [
+            *experiment.launcher_arguments,
+            str(request.index),
+            *(["--smoke"] if request.smoke else []),
+        ]
         argv += [f"--variant={request.variant.id}"] if request.variant else []
         env |= {"RRA_ENGINE": "1", "RRA_HIDE": "\n".join(request.hidden)}
         env["RRA_NEEDS"] = "\n".join(map(inside, needs))

@@ -13,6 +13,7 @@ from rra.base.errors import RraError
 from rra.base.files import digest
 from rra.base.tree import Hasher, Tree
 from rra.base.units import parse_duration, parse_size
+from rra.execution.earlier_outputs import EarlierOutputs
 from rra.execution.engine import Engine
 from rra.execution.executors.executor import Finished
 from rra.execution.installed import is_intact
@@ -53,6 +54,10 @@ class Runner:
     def version(self) -> Version:
         return Version(self.code, self.engine.layout.src, self.engine.layout.root)
 
+    @cached_property
+    def _outputs(self) -> EarlierOutputs:
+        return EarlierOutputs(self.engine.layout, self.plan)
+
     def limit(self, request: Request) -> float:
         """verify.sh also hashes every file, and makes the runs that its own run needs."""
         if request.kind != "verify":
@@ -69,8 +74,11 @@ class Runner:
         planned = parse_duration(experiment.timeout) if experiment.timeout else None
         return min(filter(None, (planned, self.timeout)), default=DEFAULT_LIMIT)
 
-    def key(self, request: Request, code_sha256: str | None = None) -> str:
+    def key(self, request: Request, like: RunEntry | None = None) -> str:
+        """`like` is an earlier run, whose code and outputs are taken in place of today's."""
         experiment = request.experiment
+        made = self._outputs.of(like, request) if like else self.plan.made_by(experiment)
+        code_sha256 = like.code_sha256 if like else self.version.sha256
         settings = experiment.model_dump(
             include={"id", "workdir", "env", "network", "resources", "stop", "secrets"},
             exclude_defaults=True,
@@ -78,9 +86,9 @@ class Runner:
         return digest(
             [
                 [request.kind, request.leaf, request.command, request.seed, request.hidden],
-                [settings, self.plan.made_by(experiment), request.overlaid, request.depends_on],
+                [settings, made, request.overlaid, request.depends_on],
                 [[data.path, data.sha256, data.unpack] for data in self.plan.data_of(experiment)],
-                [code_sha256 or self.version.sha256, self.installed.sha256, self.launching],
+                [code_sha256, self.installed.sha256, self.launching],
                 self.preparation[experiment.id],
                 [need.hash for need in request.needs],
                 *(["an agent's"] if request.is_agents else []),
@@ -110,7 +118,7 @@ class Runner:
         for run in reversed(self.ledger.runs_at(request.experiment.id, request.index)):
             if (
                 run.kind == request.kind
-                and run.key == self.key(request, run.code_sha256)
+                and run.key == self.key(request, run)
                 and run is self.ledger.attempts(run.key)[-1]
                 and self.version.holds(run)
                 and (run.kind != "verify" or self._needs_hold(run))

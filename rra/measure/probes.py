@@ -23,6 +23,8 @@ from rra.verdict.overrides import unlisted
 
 _CHEAP_SECONDS = 60  # each probe can cost a whole run
 
+Values = dict[str, list[float]]  # by task, of each run
+
 
 @dataclass
 class Probed:
@@ -45,20 +47,49 @@ class Probes:
         self.found = Probed()
 
     def run(self) -> Probed:
-        for series in self._session.series.values():
-            if not series.fault and (values := self._values(series)):
-                self._seed(series, values)
+        for points in self._plan.points.values():
+            every = (self._session.series[each.id] for each in points)
+            read = [(s, values) for s in every if not s.fault and (values := self._values(s))]
+            again = self._repeated([s for s, values in read if self._is_repeated(s, values)])
+            for series, values in read:
+                self._seed(series, values, again.get(series.experiment.id))
                 self._caches(series, values)
         return self.found
+
+    def _is_seeded(self, series: Series) -> bool:
+        names = [series.experiment.id, *self._plan.ancestors(series.experiment)]
+        return any(self._plan.experiments[name].takes_seed for name in names) or any(
+            SEED_VARIABLE in self._code.text(path) for path in self._code_of(series)
+        )
+
+    def _is_repeated(self, series: Series, values: Values) -> bool:
+        """With same_seeds, whether a lone run repeats decides what a gap to the paper means."""
+        if len(series.runs) > 1:
+            return any(len(set(seen)) > 1 for seen in values.values()) and self._is_seeded(series)
+        printed = self._printed
+        return self._plan.same_seeds and any(
+            abs(seen[0] - printed[name].value) > printed[name].precision
+            for name, seen in values.items()
+            if name in printed
+        )
+
+    def _repeated(self, points: list[Series]) -> dict[str, Values]:
+        """The first run of each once more. The points of a grid are made side by side."""
+        again = [Series(each.root, each.experiment) for each in points]
+        if again:
+            self._session.probe(
+                [(each, [Request("diagnostic", each.experiment)]) for each in again]
+            )
+        return {each.experiment.id: self._values(each) for each in again}
 
     def _values(self, series: Series) -> dict[str, list[float]]:
         read = {task.id: series.read(task) for task in self._plan.tasks_of(series.experiment)}
         return {name: [o.value for o in seen] for name, (seen, fault) in read.items() if not fault}
 
-    def _again(self, series: Series, index: int = 0, hidden: tuple[str, ...] = ()) -> list[Series]:
-        """One run once more, last. With files hidden, the runs that it needs are made again too."""
+    def _again(self, series: Series, index: int, hidden: tuple[str, ...]) -> list[Series]:
+        """One run once more with files hidden, after the runs that it needs."""
         plan = self._plan
-        names = [*(plan.ancestors(series.experiment) if hidden else ()), series.experiment.id]
+        names = [*plan.ancestors(series.experiment), series.experiment.id]
         chain = {name: Series(series.root, plan.experiments[name]) for name in names}
         work = [
             (each, [Request("diagnostic", each.experiment, index, hidden=hidden)])
@@ -71,20 +102,17 @@ class Probes:
         read = [path for path in series.runs[0].shipped_reads if path.endswith((".py", ".R", ".r"))]
         return list(dict.fromkeys([*self._reaches[series.experiment.id].files, *read]))
 
-    def _seed(self, series: Series, values: dict[str, list[float]]) -> None:
+    def _seed(self, series: Series, values: Values, again: Values | None) -> None:
         """The scored runs had different seeds. One more run with the first completes the probe."""
         experiment = series.experiment
         if len(series.runs) < 2:
-            self._repeat_one(series, values)
+            if again is not None:
+                self.found.repeats |= {name: again.get(name) == v for name, v in values.items()}
             return
-        names = [experiment.id, *self._plan.ancestors(experiment)]
-        seeded = any(self._plan.experiments[name].takes_seed for name in names)
-        code = self._code_of(series)
-        seeded |= any(SEED_VARIABLE in self._code.text(path) for path in code)
+        seeded, code = self._is_seeded(series), self._code_of(series)
         constant = {name for name, seen in values.items() if len(set(seen)) == 1}
         unsteady = values.keys() - constant
-        if unsteady and seeded:
-            again = self._values(self._again(series)[-1])
+        if again is not None:
             unsteady = {name for name in unsteady if again.get(name) != values[name][:1]}
         self.found.repeats |= {name: name not in unsteady for name in values}
         works = bool(values.keys() - constant - unsteady)
@@ -117,18 +145,6 @@ class Probes:
                 report("nondeterministic", "note", message + "A rerun will differ a little.")
             else:
                 report("seed-ignored", "warning", message + "The seed reaches no generator.")
-
-    def _repeat_one(self, series: Series, values: dict[str, list[float]]) -> None:
-        """With same_seeds, whether a lone run repeats decides what a gap to the paper means."""
-        printed = self._printed
-        gaps = (
-            abs(seen[0] - printed[name].value) > printed[name].precision
-            for name, seen in values.items()
-            if name in printed
-        )
-        if self._plan.same_seeds and any(gaps):
-            again = self._values(self._again(series)[-1])
-            self.found.repeats |= {name: again.get(name) == seen for name, seen in values.items()}
 
     def _files_to_hide(
         self, series: Series, made: set[str]

@@ -88,6 +88,7 @@ def _results(
         tasks=tuple(tasks),
         claims=claims_of(plan, tasks),
         figures=tuple(figures),
+        tables=plan.tables,
         findings=by_severity(dict.fromkeys(findings)),
         usage=usage_in(ctx.layout.transcripts),
     )

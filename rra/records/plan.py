@@ -221,6 +221,15 @@ class Experiment(Record):
         """The points of a grid share a launcher."""
         return self.point.grid if self.point else self.id
 
+    @property
+    def launcher_arguments(self) -> list[str]:
+        return [f"{name}={value}" for name, value in self.point.at.items()] if self.point else []
+
+    @property
+    def launcher_call(self) -> str:
+        """For a shell in the artifact's folder."""
+        return shlex.join([f"experiments/run_{self.launcher_id}.sh", *self.launcher_arguments])
+
     def with_gpus(self, count: int) -> "Experiment":
         resources = self.resources.model_copy(update={"gpus": count})
         return self.model_copy(update={"resources": resources})
@@ -510,7 +519,7 @@ class Plan(Record):
         """The experiments, with just enough points of each grid to have each of its values."""
         first: dict[object, Experiment] = {}
         for each in self.experiment:
-            for setting in each.point.arguments if each.point else [""]:
+            for setting in each.launcher_arguments or [""]:
                 first.setdefault((each.launcher_id, setting), each)
         return list({each.id: each for each in first.values()}.values())
 

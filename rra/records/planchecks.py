@@ -48,6 +48,9 @@ def experiment_faults(plan: Plan) -> Iterator[str]:
     """Those that are the same before and after grids are expanded."""
     yield from _used_twice("experiment", (experiment.id.lower() for experiment in plan.experiment))
     yield from _need_faults(plan)
+    grids = {each.id for each in plan.grids} - plan.experiments.keys()
+    for each in (each for each in plan.experiment if each.point and each.point.grid not in grids):
+        yield f"experiment {each.id!r}: there is no grid {each.launcher_id!r}"
     for data in plan.data:
         for name in (name for name in data.experiments if name not in plan.experiments):
             yield f"data {data.path!r}: {_unknown(plan, name)}"

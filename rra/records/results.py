@@ -8,6 +8,7 @@ from pydantic import Field
 from rra.base.record import Record, Sha256
 from rra.records.conclusions import ClaimResult, FigureResult
 from rra.records.matches import Matches, Original
+from rra.records.shapes import TableShape
 from rra.records.usage import RoleUsage
 
 Severity = Literal["error", "warning", "note"]
@@ -201,6 +202,9 @@ class Results(Record):
     )
     figures: tuple[FigureResult, ...] = Field(
         default=(), exclude_if=_is_empty, description="In the plan's order."
+    )
+    tables: tuple[TableShape, ...] = Field(
+        default=(), exclude_if=_is_empty, description="Where the tasks of each [[table]] stand."
     )
     findings: tuple[Finding, ...] = Field(default=(), description="The most severe first.")
     usage: tuple[RoleUsage, ...] = Field(default=(), description="Tokens and cost, by role.")

@@ -1,8 +1,9 @@
 """What an expanded plan remembers of the grids and tables that it was written with."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from rra.base.record import Name, Record
 
@@ -13,12 +14,9 @@ class Point(Record):
     """An experiment's place in a grid."""
 
     grid: Name = Field(description="The id of the experiment that has the grid.")
-    at: dict[str, str] = Field(description="The value of each of the grid's variables.")
-
-    @property
-    def arguments(self) -> list[str]:
-        """As the grid's launcher takes them."""
-        return [f"{name}={value}" for name, value in self.at.items()]
+    at: dict[Annotated[str, StringConstraints(pattern=r"^\w+$")], str] = Field(
+        description="The value of each of the grid's variables."
+    )
 
 
 class TableRow(Record):

@@ -28,6 +28,7 @@ class Artifact:
             each["id"]: len(each["seeds"]) if each["seeds"] else each["runs"] or 1
             for each in self.plan["experiment"]
         }
+        self.points = {each["id"]: each.get("point") for each in self.plan["experiment"]}
         observations = self.manifest["observations"] or {"tasks": []}
         self.recorded = {task["id"]: task for task in observations["tasks"]}
         self.failed: list[str] = []
@@ -45,9 +46,11 @@ class Artifact:
 
     def run(self, experiment: str, most: int | None = None) -> None:
         count = min(self.runs[experiment], most or self.runs[experiment])
+        point = self.points[experiment] or {"grid": experiment, "at": {}}
+        values = [f"{name}={value}" for name, value in point["at"].items()]
         for index in range(count):
             self._metrics(experiment, index).unlink(missing_ok=True)  # no old value is shown as new
-            self.bash(f"experiments/run_{experiment}.sh", str(index))
+            self.bash(f"experiments/run_{point['grid']}.sh", *values, str(index))
         self.show(experiment, count)
 
     def _metrics(self, experiment: str, index: int) -> Path:

@@ -13,6 +13,7 @@ function filter(text, group) {
     task.hidden = Boolean(group && task.dataset.group !== group) || !wanted.every((word) => said.includes(word));
     shown += !task.hidden;
   }
+  if (wanted.length || group) for (const each of all("details.cells")) each.open = true;
   [form.elements[0].value, form.elements[1].value] = [text, group];
   form.elements[2].value = shown < tasks.length ? `${shown} of ${tasks.length} tasks` : "";
 }
@@ -22,7 +23,7 @@ function reveal(hash) {
   if (!target) return;
   const around = target.closest("details");
   if (around?.hidden) filter("", "");
-  if (around) around.open = true;
+  for (const each of [around, target.closest("details.cells")]) if (each) each.open = true;
   target.scrollIntoView();
 }
 

@@ -10,6 +10,7 @@ import sys
 from functools import lru_cache
 from pathlib import Path
 
+from points import settings_of
 from scratch import plain_files
 
 ARTIFACT = Path(__file__).resolve().parent.parent
@@ -36,7 +37,7 @@ def _content(name: str) -> str:
 def made_from(experiments: list[str]) -> dict[str, str]:
     """What can move the result of a run, given its experiment and all that it needs."""
     locks = [f"setup/{path.name}" for path in sorted(ARTIFACT.glob("setup/*.lock"))]
-    launchers = [f"experiments/run_{name}.sh" for name in experiments]
+    launchers = [settings_of(name) for name in experiments]
     return {name: _content(name) for name in ("src", "setup/02_data.sh", *locks, *launchers)}
 
 

@@ -37,6 +37,7 @@ from extract import (
 )
 from extract.masking import mask_files
 from listing import list_files
+from points import launcher_of, with_point
 from scratch import COPY_LIMIT, Scratch, ScratchError
 from supervise import Ending, note_failed_move, note_failure, supervise, watch_python
 
@@ -101,7 +102,8 @@ def parse_arguments() -> argparse.Namespace:
     for name in ("env", "output", "needs", "data", "import-root", "program", "variant-command"):
         parser.add_argument(f"--{name}", action="append", default=[], help=argparse.SUPPRESS)
     parser.add_argument("--secret", action="append", default=[], help=argparse.SUPPRESS)
-    given = parser.parse_args()
+    parser.add_argument("--grid", help=argparse.SUPPRESS)
+    given = parser.parse_args(with_point(sys.argv[1:]))
 
     variants = dict(pair.split("=", 1) for pair in given.variant_command)
     seeds = [int(seed) for seed in given.seeds.split(",")] if given.seeds else None
@@ -130,7 +132,7 @@ def needed_runs(given: argparse.Namespace) -> list[Path]:
     for name, folder in zip(given.needs, folders):
         if os.environ.get("RRA_REMAKE") or not is_current(folder):
             print(f"{given.id} needs run {given.index} of {name}; making it first", file=sys.stderr)
-            script = ["bash", str(HERE / f"run_{name}.sh"), str(given.index)]
+            script = [*launcher_of(name), str(given.index)]
             subprocess.call(
                 script, env={**os.environ, "RRA_REMAKE": ""}
             )  # its own needs came first
@@ -194,7 +196,8 @@ def environment(given: argparse.Namespace, scratch: Path, home: Path) -> dict[st
 
 
 def tasks_of(given: argparse.Namespace) -> list[dict[str, Any]]:
-    return list(json.loads((HERE / f"tasks_{given.id}.json").read_text(encoding="utf-8")))
+    listed = json.loads((HERE / f"tasks_{given.grid or given.id}.json").read_text(encoding="utf-8"))
+    return list(listed[given.id] if given.grid else listed)
 
 
 def files_with_keys(given: argparse.Namespace) -> list[str]:

@@ -33,6 +33,10 @@ url = "https://example.org/get?id=$1&as=zip"
 note = "It costs $5; see the authors’ `page`."
 sha256 = "0000000000000000000000000000000000000000000000000000000000000000"
 unpack = true
+    [[experiment]]
+    id = "many"
+    command = "echo {v}"
+    grid = { v = ["$v’s"] }
 """
 # What macOS lacks, each with a line that uses it.
 LACKING = {
@@ -60,14 +64,15 @@ def shipped(tmp_path_factory):
     layout = Layout(root / "build")
     layout.temporary.mkdir(parents=True)
     files = scripts.skeleton(layout, "3.11") | scripts.tools() | scripts.data_script(plan)
-    files |= scripts.launchers(plan, {"fit": [("build", "make")], "score": []})
+    files |= scripts.launchers(plan, {"fit": [("build", "make")], "score": [], "many-v_s": []})
     for python, choices in {"2.7": {"installer": "pip", "python_from": "conda"}, "3.6": {}}.items():
         other = scripts.skeleton(layout, python, **choices)
         files[f"setup/for-{python}.sh"] = other["setup/01_environment.sh"]
     files["setup/no-data.sh"] = render("02_data.sh.j2", data=())
-    for name in ("score", None):
-        check = Verification(experiment=name)
-        files[f"verify-{name}.sh"] = render("verify.sh.j2", verification=check, needs=["fit"])
+    for name in ("score", "many-v_s", None):
+        check = {"verification": Verification(experiment=name), "needs": ["fit"]}
+        checked = plan.experiments.get(name)
+        files[f"verify-{name}.sh"] = render("verify.sh.j2", checked=checked, **check)
     subject = SimpleNamespace(experiments=plan.experiment, has_failed=lambda _: True)
     empty = ["src/$out", "src/it’s"]
     files["reproduce.sh"] = render("exports/reproduce.sh.j2", subject=subject, empty=empty)

@@ -19,7 +19,8 @@ SERVERS = {"slurm": pytest.mark.server}  # each has a fixture of its name
 CONTRACT = """
     [[experiment]]
     id = "train"
-    command = "echo $(cat start.txt){seed}$OMP_NUM_THREADS >model"
+    command = "echo $(cat start.txt){seed}$((OMP_NUM_THREADS * {n})) >model"
+    grid = { n = [1] }
     seeds = [4]
     resources = { cpus = 1 }
     [[experiment]]
@@ -50,10 +51,14 @@ def test_each_executor_makes_records_and_reuses_runs(project, executor, request)
     assert results.tasks[2].status == "resource-limit" and "99 GPUs" in results.tasks[2].reason
 
     runs = {run["experiment"]: run for run in project.ledger("scored")}
-    assert {name: run["exit"] for name, run in runs.items()} == {"train": 0, "test": 0, "fails": 5}
+    assert {name: run["exit"] for name, run in runs.items()} == {
+        "train-1": 0,
+        "test": 0,
+        "fails": 5,
+    }
     assert {run["executor"] for run in runs.values()} == {executor}
-    assert "src/start.txt" in runs["train"]["inputs"]
-    assert "needs/train/model" in runs["test"]["inputs"]
+    assert "src/start.txt" in runs["train-1"]["inputs"]
+    assert "needs/train-1/model" in runs["test"]["inputs"]
 
     assert project.build(executor=executor).tasks == results.tasks
     assert project.ledger("scored") == list(runs.values())

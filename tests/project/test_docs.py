@@ -4,7 +4,7 @@ import re
 
 from rra.base.record import Record
 from rra.cli.main import cli
-from rra.records import plan
+from rra.records import plan, shapes, written
 from rra.records.planfile import parse_plan
 from tests.support import ROOT
 
@@ -19,7 +19,11 @@ def anchors(path):
 
 
 def test_every_plan_key_is_described():
-    records = [r for r in vars(plan).values() if isinstance(r, type) and issubclass(r, Record)]
+    expanded = [plan.Plan, plan.Experiment, shapes.Point, shapes.TableShape]  # nobody writes these
+    named = [*vars(plan).values(), *vars(written).values()]
+    records = [
+        r for r in named if isinstance(r, type) and issubclass(r, Record) and r not in expanded
+    ]
     keys = {key for record in records for key in record.model_fields}
     assert {key for key in keys if not re.search(rf"`\[*{key}\b", page("plan.md"))} == set()
 

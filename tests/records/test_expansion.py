@@ -13,6 +13,8 @@ from rra.records import plantext
 from rra.records.expansion.compact import compact, flat
 from rra.records.expansion.variables import filled_command
 from rra.records.planfile import parse_plan
+from rra.records.results import Finding
+from rra.records.table_display import thinned
 from tests.support.grids import EXPERIMENT, FILES, IDS, PAPER, PLAN, TABLE, with_pubmed
 from tests.support.studies import write
 
@@ -57,6 +59,7 @@ def test_a_cell_with_no_number_is_not_run_and_more_cells_change_no_point(expand)
     fewer, more = expand(PLAN), expand(with_pubmed(PLAN))
     assert more.tasks.keys() - fewer.tasks.keys() == {"t2-gcn-pubmed"}
     assert more.experiments == fewer.experiments | {"main-pubmed-gcn": more.experiment[-1]}
+    assert expand(PLAN, PAPER.replace("48.0", "TBD")).tasks["t2-kelp-citeseer"].reported is None
 
 
 def test_levels_variables_of_the_extract_alone_and_keys_of_one_column(expand):
@@ -148,6 +151,13 @@ def test_a_figure_picks_a_point_and_a_row_can_be_a_formula(expand):
         1,
         "50.5",
     )
+
+
+def test_a_finding_at_every_point_is_told_a_few_times():
+    found = [Finding(code=code, severity="warning", message="So.") for code in "a" * 9 + "b"]
+    assert thinned(found, has_grid=False) == found
+    kept = thinned(found, has_grid=True)
+    assert [each.code for each in kept] == [*"aaaaab"] and "4 more" in kept[4].message
 
 
 MILLION = ", ".join(f"{name} = {[*range(100)]}" for name in "vwx")

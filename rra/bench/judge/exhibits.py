@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rra.artifact.scripts import launcher_name
+from rra.artifact.scripts import grid_name, launcher_name
 from rra.auditor.stored_build import StoredBuild
 from rra.base.files import remove, sha256_bytes
 from rra.base.tree import Hasher, Tree
@@ -41,7 +41,11 @@ class Exhibits:
         if reference:
             self._add(REFERENCE, reference.raw, list(reference.tree))
         if stored := submission.stored:
-            paths = [stored.top + launcher_name(name) for name in stored.plan.experiments]
+            paths = [
+                stored.top + named(name)
+                for name in stored.plan.points
+                for named in (launcher_name, grid_name)
+            ]
             names = [Path(path).name for path in paths if stored.folder.is_file(path)]
             self._add(LAUNCHERS, stored.root / stored.top / "experiments", names)
         if stored and (ran := submission.ran) and ran.runs:

@@ -59,6 +59,7 @@ def compared(
         tasks=tuple(results),
         claims=claims_of(plan, results),
         figures=tuple(figure_results(plan, series, code)),
+        tables=plan.tables,
         findings=by_severity(findings),
     )
 

@@ -18,6 +18,7 @@ from rra.pipeline.repairs.propose import stopping_place
 from rra.pipeline.stage_results import Measured, Planned
 from rra.pipeline.stages.history import earlier_commits
 from rra.pipeline.stages.integrity import sensitive_changes, shipped_with
+from rra.records.expansion.compact import cells_of
 from rra.records.ledger import RunEntry
 from rra.records.results import Finding
 
@@ -115,11 +116,12 @@ def _copied_values(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
 
 
 def _statistics(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    tables = cells_of(given.plan)
     for task in given.tasks:
         if task.k_assumed and task.reported is not None and task.n > 1 and not task.operands:
             message = (
-                f"{task.id}: the paper's mean is assumed to be of {task.k} runs, like ours. "
-                "Set paper_runs if the paper says how many."
+                f"{tables.get(task.id, task.id)}: the paper's mean is assumed to be of {task.k} "
+                "runs, like ours. Set paper_runs if the paper says how many."
             )
             yield Finding(code="paper-runs-assumed", severity="note", message=message)
         is_of_one_run = task.statistic == "single" and not task.spreads

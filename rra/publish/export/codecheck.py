@@ -41,7 +41,7 @@ def _files(subject: ExportSource) -> Iterator[dict[str, str]]:
                 "file": f"outputs/{experiment.id}/run{index}/"
                 + ("metrics.json" if said else "stdout.log"),
                 "comment": one_line(
-                    f"Run {index + 1} of {runs}, made by `bash experiments/run_{experiment.id}.sh "
+                    f"Run {index + 1} of {runs}, made by `bash {experiment.launcher_call} "
                     f"{index}`.{'' if index else what}"
                 ),
             }

@@ -124,9 +124,9 @@ class _Crate:
                 )
                 read.setdefault(cited.run, []).append((cited, one))
         for experiment in subject.experiments:
-            launcher = self._files[launcher_name(experiment.id)]
+            launcher = self._files[launcher_name(experiment.launcher_id)]
             launcher.properties()["@type"] = ["File", "SoftwareSourceCode"]
-            launcher["version"] = subject.manifest.files[launcher_name(experiment.id)]
+            launcher["version"] = subject.manifest.files[launcher_name(experiment.launcher_id)]
             ended = subject.ended.get(experiment.id)
             for run in ended.runs if ended else ():
                 self._add_run(experiment, launcher, run, read.get(run, []))

@@ -9,6 +9,7 @@ from rra.publish.export import tex, wording
 from rra.publish.export.output import ExportOutput, Open
 from rra.publish.export.save import stamp
 from rra.publish.export.source import ExportSource
+from rra.publish.export.tabular import tabular
 from rra.records.display import show_statistic
 
 _MOST_NOTES = 8
@@ -40,8 +41,14 @@ def make(subject: ExportSource) -> ExportOutput:
     manifest, results = subject.manifest, subject.results
     rows = wording.rows(manifest, results)
     keys = {row.task.id: key(row.task.id) for row in rows}
+    by_id, target = {task.id: task for task in results.tasks}, subject.destination
+    tables = {
+        shape.id: tex.Tex(tex.render("tabular.tex.j2", table=tabular(shape, by_id)).decode())
+        for shape in manifest.plan.tables
+    }
     content = tex.render(
         "macros.tex.j2",
+        tables=[(tex.Tex(name), table) for name, table in tables.items()],
         rows=rows,
         tasks=[(tex.Tex(keys[row.task.id]), _fields(row)) for row in rows],
         headline=wording.headline(manifest),
@@ -58,10 +65,16 @@ def make(subject: ExportSource) -> ExportOutput:
     notes += cautions[:_MOST_NOTES]
     if len(cautions) > _MOST_NOTES:
         notes.append("The guide has more such cautions.")
+    beside = {
+        target.with_name(f"{target.stem}-{name}.tex"): f"{table}% {stamp('latex')}\n".encode()
+        for name, table in tables.items()
+    }
     first = next(iter(keys.values()), "ID")
     return ExportOutput(
         content,
-        next=f"\\input it in your preamble, and write \\rravalue{{{first}}}",
+        next=f"\\input it in your preamble, and write \\rravalue{{{first}}}"
+        + (f"; or \\input {next(iter(beside)).name} where that table stands" if beside else ""),
+        beside=beside,
         open=tuple(
             Open(what=f"a value for {listed(ids)}", how=why) for why, ids in lacking.items()
         ),

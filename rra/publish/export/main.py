@@ -105,6 +105,10 @@ def export(
         made = form.make(subject)
         hashes = (*subject.manifest.files.values(), *subject.manifest.source.files.values())
         notes += refuse_keys(made, secrets(), hashes)
+        for path in made.beside:
+            save.check_free(path, to, is_folder=False)
+        for path, content in made.beside.items():
+            save.save_file(path, to, content)
         if is_folder and isinstance(made.content, dict):
             save.save_folder(target, to, made.content)
         elif made.content is not None:
@@ -117,7 +121,7 @@ def export(
     return Exported(
         to=to,
         headline=wording.headline(subject.manifest),
-        paths=() if made.content is None else (str(target),),
+        paths=() if made.content is None else tuple(map(str, (target, *made.beside))),
         open=made.open,
         notes=(*notes, *made.notes),
         next=made.next,

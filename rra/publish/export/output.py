@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -72,3 +72,4 @@ class ExportOutput:
     open: tuple[Open, ...] = ()
     notes: tuple[str, ...] = ()
     quoted: tuple[Quoted, ...] = ()
+    beside: Mapping[Path, bytes] = field(default_factory=dict)  # parts of `content`, as files

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rra.artifact.documents import MANIFEST, documents
 from rra.artifact.redact import Measured, withheld
-from rra.artifact.scripts import task_list, tasks_name
+from rra.artifact.scripts import task_lists
 from rra.base.files import read_text, sha256_bytes, to_json
 from rra.base.units import listed
 from rra.publish.export.output import File
@@ -16,7 +16,7 @@ from rra.records.diffs import LARGEST_DIFFED
 def blinded(subject: ExportSource) -> ExportSource:
     manifest = withheld(subject.manifest)
     plan, pages = manifest.plan, documents(manifest)
-    pages |= {tasks_name(e.id): to_json(task_list(plan, e)).encode() for e in plan.experiment}
+    pages |= {name: to_json(tasks).encode() for name, tasks in task_lists(plan).items()}
     files = manifest.files | {name: sha256_bytes(page) for name, page in pages.items()}
     manifest = manifest.model_copy(update={"files": files})
     pages[MANIFEST] = to_json(manifest).encode()

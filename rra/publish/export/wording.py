@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rra.artifact.rendering import cause, plain
-from rra.artifact.scripts import launcher_name
 from rra.base.units import counted, listed
 from rra.records import display
 from rra.records.manifest import Manifest
@@ -125,7 +124,7 @@ def cautions(manifest: Manifest, results: Results) -> Iterator[str]:
 
 def launch(experiment: Experiment) -> str:
     """The shell line that makes all of its runs."""
-    script, last = f"bash {launcher_name(experiment.id)}", len(experiment.run_seeds) - 1
+    script, last = f"bash {experiment.launcher_call}", len(experiment.run_seeds) - 1
     return f"for i in {{0..{last}}}; do {script} $i; done" if last else f"{script} 0"
 
 

@@ -61,6 +61,7 @@ def context_of(
         "anchors": {each.task.id: each.anchor for each in tasks},
         "planned_figures": figure_views(stored, paper),
         "tasks": tasks,
+        "entries_by_table": _by_table(stored, tasks),
         "groups": _grouped(tasks),
         "marks": [mark for mark in EVERY if mark in marks],
         "cheapest": _cheapest(tasks),
@@ -89,6 +90,15 @@ def _grouped(tasks: Sequence[TaskView]) -> dict[str, list[TaskView]]:
     for mark in EVERY:
         groups[mark.group] += [each for each in tasks if each.mark == mark]
     return groups
+
+
+def _by_table(stored: StoredBuild, tasks: Sequence[TaskView]) -> list[tuple[str, list[TaskView]]]:
+    """The cells of a [[table]] are reached from that table, so their entries are folded away."""
+    titles = {name: each.title for each in stored.plan.tables for name, _, _ in each.cells()}
+    found: dict[str, list[TaskView]] = {"": []}
+    for each in tasks:
+        found.setdefault(titles.get(each.task.id, ""), []).append(each)
+    return list(found.items())
 
 
 def _is_conflict(finding: Finding) -> bool:

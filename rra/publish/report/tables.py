@@ -1,7 +1,7 @@
 """The paper's tables, with the tasks that stand in each cell."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -12,7 +12,10 @@ from rra.paper.table_parts import Labels, arranged
 from rra.publish.report.task_cells import placed
 from rra.publish.report.tasks import TaskView
 from rra.records.draft import Draft
-from rra.records.paper import Cell, Paper, Table
+from rra.records.expansion.labels import numbered
+from rra.records.paper import Cell, Paper, Place, Table
+from rra.records.plan import Task
+from rra.records.shapes import TableShape
 
 _MOST_TRIED = 3
 
@@ -57,12 +60,39 @@ def marked(
     stored: StoredBuild, tables: Sequence[Table], tasks: Sequence[TaskView]
 ) -> tuple[list[MarkedTable], list[TaskView]]:
     """The tables, and the tasks whose reported value has no certain place in them."""
-    cells = placed([each.task for each in tasks], stored.manifest.printed, tables)
+    shapes, planned = stored.plan.tables, {each.task.id: each.task for each in tasks}
+    # The plan knows a [[table]]'s labels and values, so that it is shown without the paper too.
+    tables = [*tables, *(_as_planned(s, planned) for s in shapes if not numbered(tables, s.number))]
+    cells = dict(_in_their_cells(shapes, planned, tables))
+    others = [task for name, task in planned.items() if name not in cells]
+    cells |= placed(others, stored.manifest.printed, tables) if others else {}
     standing: dict[int, list[TaskView]] = defaultdict(list)
     for each in (each for each in tasks if each.task.id in cells):
         standing[id(cells[each.task.id])].append(each)
     unplaced = [each for each in tasks if each.printed and each.task.id not in cells]
     return [_marked(table, standing) for table in tables if table.cells], unplaced
+
+
+def _as_planned(shape: TableShape, tasks: Mapping[str, Task]) -> Table:
+    cells = tuple(
+        Cell(row=row, column=column, text=tasks[name].reported or "", printed=tasks[name].reported)
+        for name, row, column in shape.cells()
+        if name in tasks
+    )
+    return Table(
+        number=shape.number, caption="", cells=cells, stub=shape.stub, place=Place(file="the plan")
+    )
+
+
+def _in_their_cells(
+    shapes: Sequence[TableShape], tasks: Mapping[str, Task], tables: Sequence[Table]
+) -> Iterator[tuple[str, Cell]]:
+    for shape in shapes:
+        cells = {(c.row, c.column): c for t in numbered(tables, shape.number) for c in t.cells}
+        for name, row, column in shape.cells():
+            cell = cells.get((row, column))
+            if cell and name in tasks and cell.printed == tasks[name].reported:
+                yield name, cell
 
 
 def _marked(table: Table, standing: dict[int, list[TaskView]]) -> MarkedTable:
@@ -77,7 +107,8 @@ def _marked(table: Table, standing: dict[int, list[TaskView]]) -> MarkedTable:
         for part in arranged(table)
     ]
     tried = sum(id(cell) in standing for cell in table.cells)
-    return MarkedTable(table, grids, tried, sum(c.value is not None for c in table.cells) - tried)
+    untried = sum(cell.value is not None and id(cell) not in standing for cell in table.cells)
+    return MarkedTable(table, grids, tried, untried)
 
 
 def _heads(columns: Sequence[Labels]) -> list[list[tuple[str, int]]]:

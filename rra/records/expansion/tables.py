@@ -15,6 +15,8 @@ from rra.records.plan import Task, as_text
 from rra.records.shapes import TableRow, TableShape
 from rra.records.written import WrittenTable, checked_value
 
+# Unlike a dash or OOM. `--to latex` writes [missing] for a task that has no value yet.
+_WANTS_A_NUMBER = re.compile(r"\d|^(?:\[missing\]|\?+|TBD|TODO)$")
 _OWN = ("id", "number", "rows", "columns", "cells", "at")
 _NAMING = ("dataset", "metric")  # keys of a task that are variables too
 _OVERRIDABLE = frozenset(Task.model_fields) - {"id", "reported"}
@@ -117,7 +119,7 @@ class Sheet:
             for column in self._columns:
                 place = f"{self._place}, row {row.label!r}, column {column.label!r}"
                 cell = self._cell(place, row, column)
-                if self._printed and not (cell and re.search(r"\d", cell.text)):  # a dash, or OOM
+                if self._printed and not (cell and _WANTS_A_NUMBER.search(cell.text)):
                     self._ids[-1].append(None)
                     continue
                 keys, variables = self._task(place, row, column)
