@@ -476,7 +476,7 @@ def test_the_notebook_shows_no_old_value_as_new(copy, tmp_path):
     assert quick.returncode == 0, quick.stderr
     assert re.search(r"acc_1 +run 0 alone +90\.84 +90\.84\n", quick.stdout)
     assert "none of" in run(code, copy / "record").stderr
-    without_launcher = code.replace('f"experiments/run_{experiment}.sh"', '"absent.sh"')
+    without_launcher = code.replace("experiments/run_{", "absent_{")
     failed = run(without_launcher, copy)
     assert re.search(r"acc_1 +run 0 alone +none +90\.84\n", failed.stdout)
     assert "A run failed" in failed.stderr
