@@ -17,6 +17,7 @@ from rra.cli.build import build
 from rra.cli.check import check
 from rra.cli.editor_support import completion, schema
 from rra.cli.export import export
+from rra.cli.extract import extract
 from rra.cli.implement import implement
 from rra.cli.new import new
 from rra.cli.options import FAIL_ON, JSON, PATH
@@ -76,7 +77,7 @@ def doctor(offline: bool, as_json: bool) -> int:
     return int(any(each.required and not each.works for each in diagnosis.abilities))
 
 
-for command in (build, implement, run, audit, bench, check, score, tables):
+for command in (build, implement, run, audit, bench, check, score, tables, extract):
     cli.add_command(command)
 for command in (report, watch, export, new, completion, schema):
     cli.add_command(command)

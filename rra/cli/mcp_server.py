@@ -15,6 +15,8 @@ from rra.base.errors import RraError
 from rra.base.files import to_json
 from rra.base.progress import Progress
 from rra.cli.external_agent import call_tool, next_role
+from rra.pipeline.trying.main import extract_from
+from rra.pipeline.trying.text import as_text
 from rra.records.display import headline
 from rra.records.implementation import Mode
 
@@ -106,8 +108,25 @@ def submit(directory: str, answer: dict[str, Any]) -> list[str | Image]:
     return tool(directory, "submit", answer)
 
 
+def extract(
+    directory: str,
+    extract: str | None = None,
+    plan: str | None = None,
+    tasks: list[str] | None = None,
+    run: str | None = None,
+) -> str:
+    """List what the recorded runs offer, or try an `extract` (TOML) or the plan in a file on them.
+
+    `tasks` are ids of tasks or tables, or globs. It makes no run, and changes nothing.
+    """
+    with _explained():
+        return as_text(
+            extract_from(directory, plan=plan, tasks=tasks or (), run=run, extract=extract)
+        )
+
+
 def server() -> MCPServer[Any]:
     made: MCPServer[Any] = MCPServer("rra", instructions=_INSTRUCTIONS)
-    for function in (start, implement, next_, tool, submit):
+    for function in (start, implement, next_, tool, submit, extract):
         made.tool(name=function.__name__.rstrip("_"), structured_output=False)(function)
     return made

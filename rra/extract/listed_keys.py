@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Iterable, Iterator, Mapping
 
 from .csv_columns import is_same_cell
 from .json_keys import LEFT_OUT, by_key
@@ -44,8 +44,15 @@ def listed_keys(run: Path) -> dict[str, dict[str, list[str]] | str]:
 
 
 def keys_in(listing: Path) -> dict[str, list[str]]:
-    """Each key that holds numbers, with those numbers in order."""
     originals_of(listing)
+    try:
+        return keys_of(map(json.loads, listing.read_bytes().splitlines()[1:]))
+    except (ValueError, RecursionError):
+        raise NoValue("unreadable-output", f"{listing.name} is broken") from None
+
+
+def keys_of(documents: Iterable[Any]) -> dict[str, list[str]]:
+    """Each key that holds numbers, with those numbers in order."""
     found: dict[str, list[str]] = {}
 
     def add(node: Any, key: str) -> None:
@@ -58,9 +65,6 @@ def keys_in(listing: Path) -> dict[str, list[str]]:
         elif type(node) in (int, float) or str(node).startswith(LEFT_OUT):
             found.setdefault(key or "*", []).append(str(node))
 
-    try:
-        for line in listing.read_bytes().splitlines()[1:]:
-            add(json.loads(line), "")
-    except (ValueError, RecursionError):
-        raise NoValue("unreadable-output", f"{listing.name} is broken") from None
+    for document in documents:
+        add(document, "")
     return found

@@ -10,6 +10,7 @@ from rra.base.record import FORMAT
 from rra.records.audit import Audit
 from rra.records.bench import Bench
 from rra.records.checked import Checked
+from rra.records.extraction import Extraction
 from rra.records.grades import Grades
 from rra.records.ledger import Entry
 from rra.records.manifest import Manifest
@@ -34,6 +35,7 @@ def generate() -> dict[str, str]:
         "audit": Audit,
         "check": Checked,
         "tables": Tables,
+        "extract": Extraction,
         "manifest": Manifest,
         "plan": Plan,
         "results": Results,

@@ -172,6 +172,8 @@ def test_the_same_over_mcp(project):
             _, text = await ask("start", code=str(project.code), paper=paper)
             failed, said = await ask("tool", name="run", arguments={"command": "ls"})
             assert failed and "no tool 'run'" in said
+            failed, said = await ask("extract")
+            assert not failed and "Values are masked" in said
             while not text.startswith("The build has ended"):
                 special = {
                     "Intake": {"summary": "Fine."},

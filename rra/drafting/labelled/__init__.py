@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -28,14 +28,24 @@ _TEXT = (".json", ".jsonl", ".csv", ".tsv", ".txt", ".log", ".out", ".md", ".yam
 _LARGEST_FILE = 2**20
 _MOST_REMARKS = 500
 _REDRAWN = re.compile(rb"\r(?!\n)|\x08|\x1b\[\d*[AFGK]")
+_DIGITS = re.compile(r"[-+\d. ]+")
 _MOST_FILES = 60
 _LINES_AT_EACH_END = 10_000
 
 
-def labelled_numbers(folder: Path, workdir: str, seed: object) -> list[Labelled]:
-    """`folder` is a run's. `seed` is the one that the code used, which a file's name may hold."""
-    found = list(in_text(_lines(folder / "stdout.log"), "stdout"))
-    found += in_text(_lines(folder / "stderr.log"), "stderr", stream="stderr")
+def labelled_numbers(
+    folder: Path, workdir: str, seed: object, *, most_alike: int | None = None
+) -> list[Labelled]:
+    """`folder` is a run's. `seed` is the one that the code used, which a file's name may hold.
+
+    Of lines that differ only in their numbers, the last `most_alike` are read. That is far quicker.
+    """
+
+    def lines(path: Path) -> Iterable[tuple[int, str]]:
+        return _thinned(_lines(path), most_alike) if most_alike else _lines(path)
+
+    found = list(in_text(lines(folder / "stdout.log"), "stdout"))
+    found += in_text(lines(folder / "stderr.log"), "stderr", stream="stderr")
     written = [path for path in walk(folder) if path.startswith("files/") and path.endswith(_TEXT)]
     sizes = {p: (folder / p).stat().st_size for p in written if not (folder / p).is_symlink()}
     small = (
@@ -50,7 +60,7 @@ def labelled_numbers(folder: Path, workdir: str, seed: object) -> list[Labelled]
         elif path.endswith(".json") and (leaves := in_json(text, name, file)) is not None:
             found += leaves
         else:
-            in_file = in_text(_lines(folder / path), name, file=file)
+            in_file = in_text(lines(folder / path), name, file=file)
             found += (replace(each, context=(*each.context, name)) for each in in_file)
     general = partial(_whatever_the_seed, folder=folder / "files" / workdir, seed=seed)
     return [*found, *in_listings(folder, workdir, general)]
@@ -87,6 +97,13 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
         lines = ((n, _without_nul(line)) for n, line in every if n not in redrawn)
         yield from islice(lines, _LINES_AT_EACH_END)
         yield from deque(lines, maxlen=_LINES_AT_EACH_END)
+
+
+def _thinned(lines: Iterable[tuple[int, str]], most: int) -> list[tuple[int, str]]:
+    alike: dict[str, deque[tuple[int, str]]] = {}
+    for line in lines:
+        alike.setdefault(_DIGITS.sub("", line[1]), deque(maxlen=most)).append(line)
+    return sorted(line for each in alike.values() for line in each)
 
 
 def _whatever_the_seed(name: str, folder: Path, seed: object) -> str:

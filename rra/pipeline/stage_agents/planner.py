@@ -40,7 +40,7 @@ class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
     role = "planner"
     stage_type = Planner
     answer_type = Changes
-    tools = (*READING, *EDITING, "run", "read_output", "try_extract", "read_reference")
+    tools = (*READING, *EDITING, "run", "read_output", "extract", "read_reference")
 
     @cached_property
     def _plan(self) -> Plan:

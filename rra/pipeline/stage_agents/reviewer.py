@@ -58,7 +58,7 @@ class ReviewerAgent(StageAgent[Planned, Review, Remarks]):
         assert isinstance(cache.stage, Reviewer)
         self._reviewer, self._at = cache.stage, cache.stage.checkpoint
         self.is_blind = self._at == "plan"
-        self.tools = (*READING, "read_output", "try_extract")
+        self.tools = (*READING, "read_output", "extract")
         if self._at == "handoff":
             self.tools += ("read_guide",)
 

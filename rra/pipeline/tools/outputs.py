@@ -12,12 +12,18 @@ from pydantic import Field
 from rra.agents.code_tools import listing
 from rra.agents.paper_tools import any_of
 from rra.agents.tools import Tool, ToolError
+from rra.base.errors import RraError
 from rra.base.record import Record, Text
 from rra.base.units import listed
-from rra.extract import NoValue, read_task
+from rra.extract import NoValue
 from rra.extract.lines import read_lines
 from rra.pipeline.context import BuildContext
+from rra.pipeline.stage_results import Planned
+from rra.pipeline.stages.plan_revision import as_plan, revised
 from rra.pipeline.tools.workbench import Workbench
+from rra.pipeline.trying.recorded import Recorded, chosen_tasks
+from rra.pipeline.trying.text import as_text
+from rra.records.expansion.compact import compact
 from rra.records.ledger import RunEntry
 from rra.records.plan import Extract
 
@@ -32,10 +38,11 @@ class ReadOutput(Record):
     find: str | None = Field(default=None, description="Only lines with this text; | separates.")
 
 
-class TryExtract(Record):
-    run: Text = Field(description="A run's id.")
-    extract: Extract = Field(description="As a task's `extract`.")
-    workdir: str = Field(default=".", description="The run's, if extract names a file.")
+class TryExtracts(Record):
+    run: Text | None = Field(default=None, description="A run's id. Default: those that fit.")
+    extract: Extract | None = Field(default=None, description="As a task's `extract`.")
+    toml: str = Field(default="", description="Tasks and [[table]]s, as you would submit them.")
+    tasks: tuple[Text, ...] = Field(default=(), description="Ids of tasks or tables, or globs.")
 
 
 def excerpt(path: Path, head: int, tail: int, start: int = 1, find: str | None = None) -> str:
@@ -93,21 +100,22 @@ def _read(bench: Workbench, asked: ReadOutput) -> str:
     return bench.shown(text, command=run.command) if run else bench.ctx.engine.scrub(text)
 
 
-def _try(bench: Workbench, asked: TryExtract) -> str:
-    run = _run(bench, asked.run)
-    folder, selector = bench.ctx.layout.root / run.folder, asked.extract.model_dump()
-    if (
-        not (folder / "files" / asked.workdir / (asked.extract.file or ""))
-        .resolve()
-        .is_relative_to(folder / "files")
-    ):
-        raise ToolError("extract.file must be a path inside the code.")
+def _try(bench: Workbench, asked: TryExtracts) -> str:
+    ctx, given = bench.ctx, bench.given
+    before = plan = given.written_plan if isinstance(given, Planned) else given.asked
     try:
-        reading = read_task(folder, selector, seed=run.seed, workdir=asked.workdir)
-    except NoValue as error:
-        raise ToolError(bench.shown(f"No value: {error}.", command=run.command)) from None
-    said = f"It reads {reading.token} at {reading.path}, {reading.locator}: {reading.quote}"
-    return bench.shown(said, command=run.command)
+        if asked.toml:
+            text = given.written_text if isinstance(given, Planned) else ""
+            tables = revised(plan, asked.toml, {}, (), compact(plan, text, given.paper))
+            plan = as_plan(tables, given.paper)
+        tasks = [task for task in plan.task if before.tasks.get(task.id) != task]
+        is_plain = not (asked.toml or asked.tasks or asked.extract)
+        tasks = chosen_tasks(plan, asked.tasks) or (list(plan.task) if is_plain else tasks)
+        recorded = Recorded(ctx.layout, ctx.ledger.runs.values(), is_masked=bench.is_blind)
+        found = recorded.extraction(plan, tasks, asked.run, asked.extract, lists=is_plain)
+    except RraError as error:
+        raise ToolError(error.message) from None
+    return ctx.engine.scrub(as_text(found))
 
 
 def tools(bench: Workbench) -> Iterator[Tool[Any]]:
@@ -118,8 +126,9 @@ def tools(bench: Workbench) -> Iterator[Tool[Any]]:
         partial(_read, bench),
     )
     yield Tool(
-        "try_extract",
-        "See which number a task's extract takes from a run. Costs no run.",
-        TryExtract,
+        "extract",
+        "With no argument, list the numbers, keys and tags that the runs offer, each with an "
+        "extract. Or see what an extract, a task or a [[table]] reads from them. Costs no run.",
+        TryExtracts,
         partial(_try, bench),
     )
