@@ -4,6 +4,7 @@ import pytest
 
 from rra.drafting.labelled import labelled_numbers
 from rra.extract import NoValue, read_task
+from tests.support.studies import plan_for
 
 WRITE = """
     import numpy as np, pandas as pd, torch, yaml
@@ -95,3 +96,10 @@ def test_each_library_s_files_are_read(project):
     offered = (each.selector(run, ".", 0) for each in labelled_numbers(run, ".", 0))
     files = {each.file for each in offered if each and each.key == "test/acc"}
     assert files == {"runs/a/*tfevents*", "wandb/*run-2*/*.wandb", "mlflow.db", "mlruns/0"}
+
+
+@pytest.mark.slow
+def test_yaml_is_read_though_the_code_needs_no_library_for_it(project):
+    script = 'print("test:\\n  acc:", sum(range(9)) / 40, file=open("out.yaml", "w"))'
+    plan = plan_for("python run.py", extract='file = "out.yaml", key = "test.acc"')
+    assert project.write({"run.py": script, "rra.toml": plan}).build().tasks[0].value == 0.9

@@ -36,6 +36,7 @@ SAVE = """
     with gzip.open("folds.pkl.gz", "wb") as file:
         for acc in (1, 2, 6):
             pickle.dump({"acc": acc}, file)
+    pickle.dump([Scores(0.5), Pair(1, 2)], open("oldest.pkl", "wb"), 0)
     open("cut.pkl", "wb").write(pickle.dumps(saved)[:90])
     open("model.pkl", "wb").write(b"cjaxlib\\nArray\\n.")
     open("plain.yaml", "w").write('{"acc": 0.50}')
@@ -60,6 +61,8 @@ def run(tmp_path_factory):
         ({"key": "history.test", "best": {"max": "history.val"}}, 6),
         ({"column": "rows.acc", "where": {"rows.model": "b"}}, 2),
         ({"file": "folds.pkl.gz", "key": "acc", "reduce": "mean"}, 3),
+        ({"file": "oldest.pkl", "key": "0.acc"}, 0.5),
+        ({"file": "oldest.pkl", "key": "1.1"}, 2),
         ({"file": "plain.yaml", "key": "acc"}, 0.5),
         ({"key": "weights.-1"}, "too-large"),
         ({"key": "lost"}, "non-finite"),
@@ -136,3 +139,22 @@ def test_a_build_keeps_both_hashes_and_a_new_key_costs_no_run(project, tmp_path)
     (project.out / original.path).write_bytes(pickle.dumps(Touch(tmp_path / "ran")))
     assert rra.audit(project.out).tasks[0].verdict == "invalid"
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.slow
+def test_a_constant_that_is_logged_is_not_reproduced(project):
+    script = """
+        import pickle, random
+        logged = []
+        def log_metric(*pair):
+            logged.append(dict([pair]))
+        log_metric("test/acc", 0.914)
+        log_metric("test/f1", sum(random.Random(n).random() < 0.8 for n in range(997)) / 997)
+        pickle.dump(logged, open("out.pkl", "wb"))
+    """
+    extract = 'file = "out.pkl", key = "test/acc"'
+    plan = plan_for("python run.py", task='reported = "0.914"', extract=extract)
+    plan += '[[task]]\nid = "f1"\nextract = { file = "out.pkl", key = "test/f1" }\n'
+    typed, computed = project.write({"run.py": script, "rra.toml": plan}).build().tasks
+    assert (typed.status, typed.reason_code) == ("invalid", "value-in-code")
+    assert (computed.status, computed.doubts) == ("measured", ())

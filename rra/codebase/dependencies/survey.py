@@ -39,6 +39,9 @@ def survey(code: Revision, plan: Plan, pinned: Pinned) -> tuple[Survey, dict[str
     tools = []
     if any(reach.extensions for reach in reaches.values()):
         tools = ["setuptools", *(["cython"] if any(p.endswith(".pyx") for p in code.tree) else [])]
+    selectors = (each.extract for task in plan.task for each in task.readings if each.extract)
+    if any(not x.pattern and (x.file or "").endswith((".yaml", ".yml")) for x in selectors):
+        tools.append("pyyaml")  # any code can write YAML without it, and a run's launcher reads it
     result = Survey(
         declared=tuple(declared),
         needed=tuple(sorted(needed.values(), key=lambda each: each.module)),

@@ -20,6 +20,8 @@ def in_listings(run: Path, workdir: str, general: Callable[[str], str]) -> Itera
     """`general` gives a path that fits every run. YAML is read as text, like any other file."""
     for source, listing in listings_in(run).items():
         name = posixpath.relpath(source, workdir)
+        if "latest-run/" in source:  # a copy of one of W&B's runs
+            continue
         with suppress(NoValue, ValidationError):
             keys = keys_in(listing)
             if is_tracker(run, source):

@@ -39,6 +39,13 @@ class StandIn(dict):
         self.members.extend(members)
 
 
+def _rebuilt(content):
+    made = StandIn()
+    made.__setstate__(content if isinstance(content, dict) else None)
+    made.extend(content if isinstance(content, (list, tuple)) else ())
+    return made
+
+
 class Unpickler(pickle.Unpickler):
     def find_class(self, module, name):
         top = module.partition(".")[0]
@@ -47,6 +54,8 @@ class Unpickler(pickle.Unpickler):
         if top not in _LIBRARIES.split() and top not in _BUILT_IN:
             return StandIn
         found = pickle.Unpickler.find_class(self, module, name)
+        if name == "_reconstructor":  # how the oldest protocols make an object
+            return lambda cls, *more: _rebuilt(more[1]) if cls is StandIn else found(cls, *more)
         return found if top not in _BUILT_IN or isinstance(found, type) else StandIn
 
 
