@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import yaml
+from picture import save_png
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
@@ -35,3 +36,4 @@ print(f"train accuracy: {model.score(x_train, y_train):.4f}")
 print(f"test accuracy: {accuracy:.4f}")
 with open(f"results/{args.model}.json", "w") as file:
     json.dump({"model": args.model, "test": {"accuracy": accuracy, "errors": errors}}, file)
+save_png("results/components.png", np.hstack(model[0].components_[:6].reshape(6, 8, 8)))

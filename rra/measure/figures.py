@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator, Mapping
 
 from rra.base.files import sha256_bytes
+from rra.codebase.filenames import is_code
 from rra.codebase.products import Products
 from rra.codebase.revision import Revision
 from rra.extract import find_paths, with_seed
@@ -73,8 +74,14 @@ def _not_drawn(
         for path, sha256 in run.inputs.items()
         if not path.startswith("needs/")
     }
-    if not all(run.is_fully_traced for run in runs):  # then any file may have been read
-        at_hand |= {sha256: f"src/{p}" for p, sha256 in code.tree.items() if p not in files}
+    if not all(run.is_fully_traced for run in runs):  # then a name has to be enough
+        twins = [
+            p for p, sha256 in code.tree.items() if sha256 in files.values() and p not in files
+        ]
+        texts = [run.command for run in runs] + [
+            code.text(p) for p in code.tree if twins and is_code(p)
+        ]
+        at_hand |= {code.tree[p]: f"src/{p}" for p in twins if any(p in text for text in texts)}
     for path, sha256 in files.items():
         if sha256 == sha256_bytes(b""):
             return Fault("missing-output", f"Run 0 left {path} empty.")
