@@ -67,6 +67,7 @@ class WrittenTable(Task):
     reported: ClassVar[None] = None  # type: ignore[misc]
     id: Name = Field(description="The start of its tasks' ids.")
     extract: CellExtract | None = Field(default=None, description="Where each number is.")
+    spread: CellExtract | None = Field(default=None, description="Where each deviation is.")
     number: Written | None = Field(
         default=None, description="The table's number in the paper. Default: its only table."
     )

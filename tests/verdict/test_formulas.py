@@ -307,3 +307,10 @@ def test_a_table_of_formulas_is_an_average_column(named, tmp_path):
     results = judged(plan, dict(zip(grids.IDS, ([34.0], [38.0], [44.0], [48.0]), strict=True)))
     assert [(each.value, each.basis) for each in results[4:]] == [(36, "exact"), (46, "exact")]
     assert len(plan.experiment) == 4
+
+
+def test_a_tables_variables_reach_its_spread():
+    spread = "inner_runs = 5\nspread = { pattern = '{model} (.*)', pick = '{place}' }\n"
+    text = grids.PLAN.replace('"cora" }', '"cora", place = 1 }')
+    plan = parse_plan(text.replace('"citeseer" }', '"citeseer", place = 2 }') + spread, "plan")
+    assert (plan.task[1].spread.pattern, plan.task[1].spread.pick) == ("gcn (.*)", 2)
