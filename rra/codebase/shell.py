@@ -132,6 +132,8 @@ def _descendants(node: Node) -> Iterator[Node]:
 
 
 def _unquoted(text: str) -> str:
+    if not re.search(r"""[\s"'\\]""", text):  # shlex is slow, and a sweep has many words
+        return text
     with suppress(ValueError):
         return " ".join(shlex.split(text))
     return text

@@ -57,11 +57,14 @@ class _Another(Exception):
     """The number is plainly another cell's, or no cell's."""
 
 
-def candidate_for(claim: Claim, trial: Trial, number: Labelled) -> Candidate | None:
+def candidate_for(
+    claim: Claim, trial: Trial, number: Labelled, *, is_loose: bool = False
+) -> Candidate | None:
+    """`is_loose`: one that names no metric is offered too."""
     if claim.shown:
         return _as_shown(claim.shown[1], trial, number)
     try:
-        return _Fit(claim, trial, number).candidate()
+        return _Fit(claim, trial, number, is_loose).candidate()
     except _Another:
         return None
 
@@ -87,7 +90,8 @@ def _as_shown(shown: Labelled, trial: Trial, number: Labelled) -> Candidate | No
 class _Fit:
     """Each check yields its doubts. The nearest words decide: label, line, headings, command."""
 
-    def __init__(self, claim: Claim, trial: Trial, number: Labelled) -> None:
+    def __init__(self, claim: Claim, trial: Trial, number: Labelled, is_loose: bool) -> None:
+        self._is_loose = is_loose
         self.claim, self.trial, self.number, self.route = claim, trial, number, trial.runs_as
         self.texts = [
             re.sub(rf"\.[a-z]+$|{OWN_FOLDERS.pattern}|{STAMP}", " ", x) if x == number.source else x
@@ -136,6 +140,9 @@ class _Fit:
         wanted, is_named = self.claim.metric, self.named & self.layers[0].words
         above = (METRICS & layer.words - self.identity for layer in self.layers[1:3])
         metric = METRICS & self.own or next(filter(None, above), frozenset())
+        if self._is_loose and not (metric or is_named):
+            yield "its label names no metric"
+            return
         if not (metric or is_named) or (wanted and metric and wanted.isdisjoint(metric)):
             raise _Another
         if wanted and metric != wanted:

@@ -158,6 +158,7 @@ class _TableClaims:
                 prose=prose,
                 doubts=tuple(self._doubts(cell, power)),
                 table=table.number,
+                cell=cell,
                 percent=cell.percent or any("%" in t for t in texts[-1:]) or protocol.percent,
                 power=_exponent(power) if power else 0,
                 echoes=self._echoed(cell, every),

@@ -11,6 +11,7 @@ from rra.drafting.labelled import Labelled
 from rra.drafting.labels import Label
 from rra.drafting.protocol import in_digits
 from rra.drafting.vocabulary import terms
+from rra.records.paper import Cell
 from rra.records.plan import Statistic
 
 _FILE = re.compile(r"\b\w{2,80}\.[a-z]{2,4}\b")
@@ -51,6 +52,7 @@ class Claim:
     prose: Prose = field(default_factory=Prose)
     doubts: tuple[str, ...] = ()  # that no output can settle
     table: str = ""
+    cell: Cell | None = None
     percent: bool = False
     power: int = 0  # of ten, from a heading such as `MSE (×10^-3)`
     echoes: str | None = None  # an earlier table that has the same labels and conditions

@@ -51,6 +51,7 @@ class Drafter:
         self.code, self.given_paper, self._source, self._choice = code, paper, source, choice
         self.findings: list[Finding] = []
         self.granted, self.has_gpus = Granted(), False
+        self.settled: set[str] = set()  # the ids of experiments and tasks that must keep them
         self._graph = ImportGraph(code)
         self._written = find_commands(code) if not command or paper else []
         given = [_given(command, code)] if command else []

@@ -51,7 +51,11 @@ def _is_repeat(first: Claim, second: Claim) -> bool:
 def _link(claim: Claim, trials: Sequence[Trial], ways: Ways) -> Link:
     own = [trial for trial in trials if trial.route in ways.routes]
     fits = (candidate_for(claim, trial, number) for trial in own for number in trial.numbers)
-    found = sorted(filter(None, fits), key=lambda c: (len(c.doubts), c.number.source != "stdout"))
+    found = list(filter(None, fits))
+    if not (found or claim.shown or any(trial.fault for trial in own)):
+        results = ((trial, number) for trial in own for number in trial.results)
+        found = [x for each in results if (x := candidate_for(claim, *each, is_loose=True))]
+    found.sort(key=lambda each: (len(each.doubts), each.number.source != "stdout"))
     selected = filter(None, map(_with_selector, found[: 4 * _MOST_CANDIDATES]))
     offered = tuple(selected)[:_MOST_CANDIDATES]
     if not offered:

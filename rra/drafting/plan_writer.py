@@ -1,21 +1,26 @@
 """Put the links, and the experiments that they need, together as the text of a plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from rra.base.units import counted
 from rra.checks.alignment.conflicts import conflict, with_code_variant
+from rra.drafting.claim import slug
 from rra.drafting.drafter import Drafter, needs_of
+from rra.drafting.grid_writer import Group, grouped
 from rra.drafting.links import Link, link
+from rra.drafting.routes import Route
+from rra.drafting.table_writer import drafted_table, table_id
 from rra.drafting.tasks import advice, measured_tasks, remarks, runs_for, task_of
 from rra.drafting.trial import Trial
 from rra.drafting.trial_runs import shortened
 from rra.records import plantext
-from rra.records.blocked import blocked_by
 from rra.records.draft import Forecast
-from rra.records.plan import Ambiguity, Experiment, Statistic, Task
+from rra.records.plan import Ambiguity, Experiment, Statistic
 from rra.records.results import Finding, Severity
 
+_MOST_OFFERED = 12
 _CHEAP = 120  # seconds
 
 
@@ -24,7 +29,7 @@ class Composed:
     text: str = ""
     forecasts: dict[str, Forecast] = field(default_factory=dict)
     waiting: dict[str, str] = field(default_factory=dict)  # a task, and the experiment that failed
-    advice: dict[str, str] = field(default_factory=dict)  # by a task's blocked text
+    advice: dict[str, str] = field(default_factory=dict)  # by a task's blocked text, or a cell's id
     findings: list[Finding] = field(default_factory=list)
     # Of each open task: the paper's statistic, and its number of runs.
     protocols: dict[str, tuple[Statistic, int | None]] = field(default_factory=dict)
@@ -33,44 +38,119 @@ class Composed:
 def compose(drafter: Drafter) -> Composed:
     trials, composed = drafter.trials, Composed(findings=list(drafter.findings))
     links = link(drafter.claims, trials, drafter.tried)
-    tasks: list[tuple[Task, list[str]]] = []
-    runs = dict.fromkeys(trials, 0)  # that linked tasks need; then, that open ones would
-    hoped = dict(runs)
-    for each in links:
-        own = [trial for trial in trials if trial.route in drafter.tried[each.claim.id].routes]
-        tasks.append((task := task_of(each, own), remarks(each)))
-        if task.blocked:
-            composed.protocols[task.id] = each.claim.statistic, each.claim.runs
-        if task.blocked and each.candidates:
-            composed.advice[task.blocked] = advice(each)
+    owned = [(x, [t for t in trials if t.route in drafter.tried[x.claim.id].routes]) for x in links]
+    runs = dict.fromkeys(trials, 0 if links else 1)  # that linked tasks need
+    hoped = dict.fromkeys(trials, 0)  # that open ones would
+    for each, own in owned:
         for candidate in [each.sure] if each.sure else each.candidates:
             counts = runs if each.sure else hoped
             counts[candidate.trial] = max(counts[candidate.trial], runs_for(each.claim, candidate))
-        if blocked_by(task) == "trial-failed":
-            failed = next(trial for trial in own if trial.fault)
-            composed.waiting[each.claim.id] = failed.name
+        if failed := _awaited(each, own):
             runs[failed] = max(runs[failed], runs_for(each.claim, None))
-    if not links:
-        taken: set[str] = set()
-        for trial in trials:
-            runs[trial] = 1
-            tasks += [(t, []) for t in measured_tasks(trial, taken, is_alone=len(trials) == 1)]
-
     kept = _kept(trials, runs, hoped)
-    blocks = ["\n".join(_header(drafter, links, has_tasks=bool(tasks))) + "\n"]
-    for trial, count in kept.items():
-        experiment = _experiment(trial, count, trials, can_vary=hoped[trial] > 1)
-        experiment = drafter.equipped(experiment)
-        above = plantext.comment(*_about(trial, count, hoped[trial]))
-        blocks.append(plantext.table("experiment", experiment, above))
+    names = {trial.name for trial in trials}
+    groups = _groups(drafter, links, kept, hoped, names)
+    experiments = [_block(group, kept, hoped) for group in groups]
+    tasks, ids = _tasks(drafter, owned, groups, [*kept], composed)
+    for trial in kept:
         if trial.forecast:
-            composed.forecasts[experiment.line] = trial.forecast
-    blocks += [plantext.table("task", task, below=below) for task, below in tasks]
-    ambiguities = (a for trial in kept for a in _ambiguities(trial, links))
+            [group] = (each for each in groups if trial.name in each.points)
+            composed.forecasts[group.line(trial.name)] = trial.forecast
+    blocks = [_header(drafter, links, has_tasks=bool(tasks)), *experiments, *tasks]
+    ambiguities = (a for trial in kept for a in _ambiguities(trial, links, ids))
     blocks += [plantext.table("ambiguity", a) for a in {a.id: a for a in ambiguities}.values()]
-    composed.text = "\n".join(blocks)
+    blocks += _unplanned(drafter, kept, names)
+    composed.text = "\n\n".join("\n".join(block) for block in blocks) + "\n"
     composed.findings += _findings(drafter, links)
     return composed
+
+
+def _awaited(link: Link, own: Sequence[Trial]) -> Trial | None:
+    """The failed trial that an open task waits for."""
+    return None if link.sure or link.candidates else next((t for t in own if t.fault), None)
+
+
+def _groups(
+    drafter: Drafter,
+    links: Sequence[Link],
+    kept: dict[Trial, int],
+    hoped: dict[Trial, int],
+    names: set[str],
+) -> list[Group]:
+    """It tells each trial its place. A failed one stays by itself, as the next build finds it."""
+    experiments = [
+        (drafter.equipped(_experiment(t, count, drafter.trials, can_vary=hoped[t] > 1)), t.route)
+        for t, count in kept.items()
+    ]
+    apart = drafter.settled | {trial.name for trial in kept if trial.fault or not links}
+    used = {each.sure.trial.name for each in links if each.sure}
+    groups = grouped(experiments, names, apart=apart, used=used)
+    for trial in kept:
+        trial.place = next(each.place(trial.name) for each in groups if trial.name in each.points)
+    return groups
+
+
+def _block(group: Group, kept: dict[Trial, int], hoped: dict[Trial, int]) -> list[str]:
+    trials = [trial for trial in kept if trial.name in group.points]
+    slowest = max(trials, key=lambda trial: (trial.forecast and trial.forecast.likely) or 0)
+    said = [*dict.fromkeys(text for trial in trials for text in _source(trial.route))]
+    said += _about(slowest, kept[slowest], max(map(hoped.__getitem__, trials)))
+    return [*plantext.comment(*said), "[[experiment]]", *plantext.lines(group.keys)]
+
+
+def _tasks(
+    drafter: Drafter,
+    owned: Sequence[tuple[Link, list[Trial]]],
+    groups: Sequence[Group],
+    kept: Sequence[Trial],
+    composed: Composed,
+) -> tuple[list[list[str]], dict[str, str]]:
+    """The blocks, and each task's id by its claim's. One cell is shorter as a [[task]]."""
+    ids = {each.claim.id: each.claim.id for each, _ in owned}
+    blocks, taken = [], set(ids)
+    for trial in kept if not owned else ():
+        found = measured_tasks(trial, taken, is_alone=len(drafter.trials) == 1)
+        blocks += [plantext.table("task", task) for task in found]
+    for number, same in groupby(owned, lambda each: each[0].claim.table):
+        cells, table = list(same), None
+        is_free = drafter.settled.isdisjoint(each.claim.id for each, _ in cells)
+        if number and cells[1:] and is_free and drafter.claimed:
+            name, experiments = table_id(number, taken), [group.keys for group in groups]
+            table = drafted_table(cells, name, drafter.claimed.paper, experiments, kept)
+        if table and taken.isdisjoint({*table.ids.values()} - table.ids.keys()):
+            blocks.append(table.lines)
+            ids |= table.ids
+            taken |= {*table.ids.values()}
+            composed.advice |= table.advice
+            continue
+        for each, own in cells:
+            blocks.append(plantext.table("task", task := task_of(each, own), remarks(each)))
+            if task.blocked and each.candidates:
+                composed.advice[task.blocked] = advice(each)
+    for each, own in owned:
+        if not each.sure:
+            composed.protocols[ids[each.claim.id]] = each.claim.statistic, each.claim.runs
+        if failed := _awaited(each, own):
+            composed.waiting[ids[each.claim.id]] = failed.name
+    return blocks, ids
+
+
+def _unplanned(drafter: Drafter, kept: Iterable[Trial], taken: set[str]) -> Iterator[list[str]]:
+    """What else can be run, as comments."""
+    names = {trial.route: trial.name for trial in drafter.trials}
+    every = dict.fromkeys([*names, *(step for r in drafter.routes.experiments for step in r.steps)])
+    names |= {route: slug(route.naming, taken) for route in every if route not in names}
+    planned = {trial.route for trial in kept}
+    routes = {names[route]: route for route in every if route not in planned}
+    others = [(drafter.equipped(route.named(names)), route) for route in routes.values()]
+    groups = grouped(others, taken)
+    if groups:
+        rest = len(groups) - _MOST_OFFERED
+        more = f" Not listed: {counted(rest, 'more command')}." if rest > 0 else ""
+        yield plantext.comment(f"These can be run too. Rules found no task for them.{more}")
+    for group in groups[:_MOST_OFFERED]:
+        above = plantext.comment(*_source(routes[next(iter(group.points))]))
+        yield above + plantext.commented(["[[experiment]]", *plantext.lines(group.keys)])
 
 
 def _kept(
@@ -111,29 +191,36 @@ def _experiment(trial: Trial, runs: int, trials: Sequence[Trial], *, can_vary: b
     return with_code_variant(experiment, followed) if followed and followed != own else experiment
 
 
-def _about(trial: Trial, runs: int, hoped: int) -> Iterator[str]:
-    command = trial.route.command
+def _source(route: Route) -> Iterator[str]:
+    command = route.command
     if command.origin == "entry":
         yield "No README or script gives this command."
     elif command.path:
-        how = "Adapted from" if trial.route.is_derived else "From"
+        how = "Adapted from" if route.is_derived else "From"
         yield f"{how} {command.path}, line {command.number}."
+
+
+def _about(trial: Trial, runs: int, hoped: int) -> Iterator[str]:
     if trial.forecast:
-        yield f"Forecast: {trial.forecast.describe(runs)}."
+        each = ", at each point" if "at" in trial.place else ""
+        yield f"Forecast: {trial.forecast.describe(runs)}{each}."
     if hoped > runs:
         yield f"If you take a candidate from this experiment, set runs = {hoped}, as in the paper."
     if trial.fault:
         yield f"Its trial did not complete ({trial.fault.code})."
 
 
-def _ambiguities(trial: Trial, links: Sequence[Link]) -> Iterator[Ambiguity]:
+def _ambiguities(
+    trial: Trial, links: Sequence[Link], task_ids: dict[str, str]
+) -> Iterator[Ambiguity]:
     linked = [each for each in links if each.sure and each.sure.trial is trial]
-    ids = [each.claim.id for each in linked]
-    yield from (conflict(each, trial.name, ids, is_followed=True) for each in trial.followed)
-    yield from (conflict(each, trial.name, ids, is_followed=False) for each in trial.unfollowed)
+    ids = [task_ids[each.claim.id] for each in linked]
+    name = "-".join([trial.place["experiment"], *trial.place.get("at", {}).values()])
+    yield from (conflict(each, name, ids, is_followed=True) for each in trial.followed)
+    yield from (conflict(each, name, ids, is_followed=False) for each in trial.unfollowed)
     if ids and (trial.route.is_derived or trial.route.command.origin == "entry"):
         yield Ambiguity(
-            id=f"{trial.name}-command",
+            id=f"{name}-command",
             gap="The authors do not give the command for these numbers",
             resolution=f"It is taken to be `{trial.route.experiment.line}`",
             reason="Its script and flags have the labels of the row and the column",

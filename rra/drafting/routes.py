@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -111,6 +111,21 @@ class Route:
     def selections(self) -> list[str]:
         """The dataset, the method and the like that the command itself names."""
         return [s.text for s in self.given if s.selects]
+
+    @property
+    def naming(self) -> list[str]:
+        return [self.stem, *(self.selections or self.arguments[:2])]
+
+    def named(self, names: Mapping["Route", str]) -> Experiment:
+        """As the authors run it, with their seeds."""
+        keys = {"id": names[self], "needs": tuple(names[step] for step in self.needs)}
+        # Run i starts from run i of what it needs, so a chain's runs are for its author to settle.
+        is_chained = self.needs or any(self in other.needs for other in names)
+        if len(self.seeds) > 1 and self.seeded and not is_chained:
+            return self.experiment.model_copy(
+                update=keys | {"command": self.seeded, "seeds": tuple(self.seeds)}
+            )
+        return self.experiment.model_copy(update=keys)
 
     @property
     def is_guess(self) -> bool:
@@ -353,6 +368,8 @@ class Routes:
         """The seeds with which a script runs each of its commands that take one."""
         seeds: dict[tuple[str, str], list[int]] = {}
         lines = [part for part in parts if re.search("(?i)seed|random.state", part.line)]
+        if len(lines) > _MOST_SEEDS:
+            return []
         for each in _with_seeded_paths([self._route(part, part.experiment()) for part in lines]):
             if each.own_seed is not None:
                 seeds.setdefault(each.key, []).append(each.own_seed)

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+from rra.base.words import words
 from rra.checks.alignment import Alignment
 from rra.codebase.revision import Revision
 from rra.drafting.labelled import Labelled, labelled_numbers, remarks_in
 from rra.drafting.routes import Route
+from rra.drafting.shown import is_result
 from rra.records.draft import Forecast
 from rra.records.fault import Fault
 from rra.records.plan import Extract
@@ -33,6 +37,7 @@ class Trial:
     )  # the lines that the code printed with no result
     results_read: dict[str, str] = field(default_factory=dict)  # shipped files, with their text
     is_short: bool = False
+    place: dict[str, Any] = field(default_factory=dict)  # the keys for its point, if in a grid
     forecast: Forecast | None = None
     followed: list[Alignment] = field(default_factory=list)  # conflicts that a flag has settled
     unfollowed: list[Alignment] = field(default_factory=list)
@@ -65,6 +70,13 @@ class Trial:
             is_named = _RESULTS.search(path) and not _INPUTS.search(path)
             if text and len(text) < _LARGEST and (is_named or _MEASURE.search(text)):
                 self.results_read[path] = text
+
+    @cached_property
+    def results(self) -> list[Labelled]:
+        """Its numbers that are no time, count or echoed setting. After `read`."""
+        flags = (p for p in self.route.interface.parameters if p.kind != "constant")
+        settings = frozenset(" ".join(words(p.leaf)) for p in flags)
+        return [number for number in self.numbers if is_result(number, settings)]
 
     def selector(self, number: Labelled) -> Extract | None:
         workdir = self.route.experiment.workdir

@@ -40,6 +40,7 @@ from rra.records.draft import Draft, DraftOptions, Granted
 from rra.records.fault import Fault
 from rra.records.ledger import Maker
 from rra.records.plan import PLACEHOLDER, Plan, Resources
+from rra.records.planfile import read_toml
 from rra.records.results import Finding
 
 if TYPE_CHECKING:  # the rules are slow to load, and a build with a plan has no use for them
@@ -99,7 +100,8 @@ def _granted(ctx: BuildContext, saved: Draft | None) -> Granted:
 
 def _is_final(ctx: BuildContext, draft: Draft, limits: str, granted: Granted) -> bool:
     """A trial that gave nothing may work now. But a new draft would undo an agent's work."""
-    is_whole = "[[task]]" in draft.text and not draft.waiting and draft.limits == limits
+    has_tasks = "\n[[task]]" in draft.text or "\n[[table]]" in draft.text
+    is_whole = has_tasks and not draft.waiting and draft.limits == limits
     return (is_whole and draft.granted == granted) or ctx.has_agents or is_revised(ctx.layout)
 
 
@@ -163,7 +165,7 @@ def _draft(
         text = plantext.document({"experiment": [{"id": PLACEHOLDER, "command": "false"}]})
         paper, composed, unplanned = error.paper, Composed(text), (error.message, error.hint)
     else:
-        drafter.granted = granted
+        drafter.granted, drafter.settled = granted, _settled(ctx)
         drafter.has_gpus = not ctx.engine.executor.cannot_fit(Resources(gpus=1))
         if drafter.leaves_a_gpu_idle():
             ctx.progress.warn("The code runs without a GPU, but can use one: add --gpus 1.")
@@ -188,6 +190,15 @@ def _draft(
     open_plans(ctx.layout, ctx.keeper, drafted, source.papers(paper)).keep(draft.text)
     write_file(ctx.layout.record / _FILE, to_json(draft))
     return draft, notes
+
+
+def _settled(ctx: BuildContext) -> set[str]:
+    """An id is part of a run's key, so what has been scored joins no grid or table later."""
+    saved = saved_draft(ctx.layout)
+    if not saved or all(run.kind != "scored" for run in ctx.ledger.runs.values()):
+        return set()
+    tables = read_toml(saved.text, DRAFTED)
+    return {x["id"] for x in (*tables["experiment"], *tables.get("task", ())) if "grid" not in x}
 
 
 def _run_trials(

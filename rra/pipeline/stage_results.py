@@ -86,6 +86,11 @@ class DraftNotes:
     too_slow: Mapping[str, Fault] = field(default_factory=dict)  # by experiment
     no_command: RraError | None = None  # why rules found nothing to run
 
+    def advice_for(self, task: Task) -> str:
+        """The cells of a [[table]] may share one blocked text, so theirs is kept by their ids."""
+        own = self.advice.get(task.id, "") if blocked_by(task) == "unsure" else ""
+        return self.advice.get(task.blocked or "", own)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Inputs(CodeAndPaper):
@@ -103,7 +108,7 @@ class Inputs(CodeAndPaper):
         if said == self.lacking_data().get(task.id):
             return Fault("data-unavailable", said)
         fault = self.draft.untried.get(task.id) if blocked_by(task) == "trial-failed" else None
-        return fault or Fault("no-route", said + self.draft.advice.get(said, ""))
+        return fault or Fault("no-route", said + self.draft.advice_for(task))
 
     def with_protocol(self, task: Task) -> Task:
         """An open task leaves its statistic to a candidate. An agent is told the paper's."""

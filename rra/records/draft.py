@@ -53,7 +53,7 @@ class Draft(Record):
     paper: Paper | None
     forecasts: dict[str, Forecast]
     waiting: dict[str, str]  # a task, and the experiment whose trial failed
-    advice: dict[str, str]  # by the text of a blocked line
+    advice: dict[str, str]  # by the text of a blocked line, or the id of a cell
     findings: tuple[Finding, ...]
     protocols: dict[str, tuple[Statistic, int | None]] = {}  # the paper's, for each open task
     unplanned: tuple[str, str | None] | None = None  # why there is nothing to run, and the fix

@@ -20,7 +20,7 @@ def value(item: Any) -> str:
         return json.dumps(item, ensure_ascii=False).replace("\x7f", "\\u007f")
     if isinstance(item, Mapping):
         pairs = (f"{_key(key)} = {value(each)}" for key, each in item.items())
-        return f"{{ {', '.join(pairs)} }}"
+        return f"{{ {', '.join(pairs)} }}" if item else "{}"
     if isinstance(item, list | tuple):
         return f"[{', '.join(map(value, item))}]"
     if isinstance(item, datetime.date):
@@ -38,6 +38,16 @@ def lines(keys: Mapping[str, Any]) -> list[str]:
     return [f"{key} = {value(item)}" for key, item in keys.items()]
 
 
+def dotted(name: str, entries: Mapping[str, Any]) -> list[str]:
+    """One line for each entry, so that each can be edited or left out by itself."""
+    return [f"{name}.{_key(key)} = {value(item)}" for key, item in entries.items()]
+
+
+def commented(toml: Sequence[str]) -> list[str]:
+    """Never wrapped, so that they are TOML again without their marks."""
+    return [f"# {part}" for line in toml for part in mask_keys(line).split("\n")]
+
+
 def comment(*paragraphs: str) -> list[str]:
     """Text from a paper or a log cannot leave its comment, or bring a key into the plan."""
     plain = (re.sub(r"[\x00-\x1f\x7f]", " ", mask_keys(text)) for text in paragraphs)
@@ -46,9 +56,8 @@ def comment(*paragraphs: str) -> list[str]:
     ]
 
 
-def table(name: str, record: Record, above: Sequence[str] = (), below: Sequence[str] = ()) -> str:
-    keys = record.model_dump(mode="json", exclude_defaults=True)
-    return "\n".join([*above, f"[[{name}]]", *lines(keys), *below]) + "\n"
+def table(name: str, record: Record, below: Sequence[str] = ()) -> list[str]:
+    return [f"[[{name}]]", *lines(record.model_dump(mode="json", exclude_defaults=True)), *below]
 
 
 def document(tables: Mapping[str, Any], *remarks: str) -> str:

@@ -115,7 +115,7 @@ def test_existing_code_gets_two_files_and_none_of_it_runs(project):
 
 def test_the_authors_seeds_are_kept_and_other_commands_are_offered(project):
     loop = "for s in 3 5 7; do python train.py --seed $s; done"
-    many = [f"python train.py --data set{n}" for n in range(30)]
+    many = [f"python train.py --set{n}" for n in range(30)]
     new(str(project.write({"train.py": TRAIN, "README.md": readme(loop, *many)}).code))
     plan, text = plan_of(project.code), (project.code / PLAN).read_text()
     assert plan.experiment[0].command == "python train.py --seed {seed}"

@@ -4,11 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 from rra.base.tree import walk
 from rra.codebase.commands import find_commands
 from rra.codebase.revision import Revision
 from rra.drafting.cells import claims_of
+from rra.drafting.drafter import Drafter
 from rra.drafting.links import link
 from rra.drafting.router import Router
 from rra.drafting.routes import Routes
@@ -47,24 +49,37 @@ def links(folder, text, files, choice=None):
     router = Router(Routes(code, commands))
     found = [router.informed(claim) for claim in found]
     tried = router.routes(found)
+    every = dict.fromkeys(route for each in tried.values() for route in each.routes)
+    trials = [Trial(f"e{number}", route, route) for number, route in enumerate(every)]
+    _try(folder, files, trials)
+    return link(found, trials, tried)
+
+
+def drafter(folder, text, files, choice):
+    """With its trials made."""
+    code = routes(folder / "code", files).code
+    write(folder, {"paper.md": text})
+    source = SimpleNamespace(name="code")
+    made = Drafter(code, source, read_paper(folder / "paper.md"), None, choice)
+    _try(folder, files, made.trials)
+    return made
+
+
+def _try(folder, files, trials):
     write(folder, {"bin/python": f'#!/bin/sh\nexec {sys.executable} -SE "$@"\n'})
     (folder / "bin/python").chmod(0o755)
-    env, trials = os.environ | {"PATH": f"{folder}/bin:{os.environ['PATH']}"}, []
-    for number, route in enumerate(
-        dict.fromkeys(r for each in tried.values() for r in each.routes)
-    ):
+    env = os.environ | {"PATH": f"{folder}/bin:{os.environ['PATH']}"}
+    for number, trial in enumerate(trials):
         run = folder / f"run{number}"
         shutil.copytree(folder / "code", run / "files")
-        for step in route.steps:
+        for step in trial.route.steps:
             where = run / "files" / step.experiment.workdir
             with (run / "stdout.log").open("w") as out, (run / "stderr.log").open("w") as errors:
                 line = ["bash", "-ec", step.experiment.line]
                 subprocess.run(line, cwd=where, env=env, stdout=out, stderr=errors, check=True)
         for name in files:
             (run / "files" / name).unlink()
-        trials.append(Trial(f"e{number}", route, route))
-        trials[-1].read(run)
-    return link(found, trials, tried)
+        trial.read(run)
 
 
 def flags(*declared, prints):

@@ -88,7 +88,7 @@ class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
         for task in tables.get("task", ()):
             if task["id"] in unrouted:
                 del task["blocked"]
-        hints = [given.draft.advice.get(task.blocked or "") for task in plan.task]
+        hints = [given.draft.advice_for(task) for task in plan.task]
         return {
             "toml": plantext.document(tables),
             "data": given.about_data,
