@@ -25,7 +25,7 @@ def test_a_run_gets_the_driver_and_no_other_library(project, gpus, isolating, re
         script += f"assert os.system('true >>{path}')\n"
     project.write({"run.py": script, "rra.toml": plan_for("python run.py", ONE_GPU)})
     results = project.build(sandbox=isolating)
-    if "landlock_alone" in request.node.name:
+    if request.node.callspec.id in ("landlock_alone", "docker"):  # no /proc; no NVIDIA toolkit
         assert results.tasks[0].reason_code == "gpu-unusable"
         return
     assert results.tasks[0].value == 7 and "gpu-unused" not in codes(results)

@@ -73,7 +73,7 @@ def test_a_persons_edit_of_an_agents_plan_wins(project):
 def test_with_nothing_to_run_the_planner_finds_the_command(project):
     options = unlabelled(project)
     (project.code / "README.md").unlink()
-    project.write({"helper.py": "pass\n"})
+    project.write({"helper.py": "import score\n"})
     with pytest.raises(rra.RraError, match="no command"), Cast() as cast:
         cast.build(project, **options)
     with Cast(Planner=[submit(toml=ROUTE)]) as cast:

@@ -131,6 +131,7 @@ class Docker(Sandbox):
             user = f"{_IMAGE_USER}:{_IMAGE_USER}"
             for path in (job.temporary, *(mount.host for mount in mounts if mount.writable)):
                 os.chown(path, _IMAGE_USER, _IMAGE_USER)
+        from docker.errors import APIError
         from docker.types import DeviceRequest
         from docker.types import Mount as Bind
 
@@ -173,6 +174,11 @@ class Docker(Sandbox):
                 tick()
                 time.sleep(0.05)
             return None
+        except APIError as error:
+            if not job.gpus or container.status != "created":
+                raise
+            log.write_text(f"Docker needs NVIDIA's Container Toolkit: {error.explanation}\n")
+            return 125
         finally:
             with suppress(OSError):
                 container.remove(force=True)
