@@ -9,7 +9,7 @@ from rra.records.observations import observations_of, stand_ins
 from rra.records.plan import Task
 from rra.records.results import Printed, RuleVersion, TaskResult
 from rra.verdict import rule_1, rule_2
-from rra.verdict.intervals import WIDE, difference, within
+from rra.verdict.intervals import WIDE, difference, interval, within
 from rra.verdict.rule import Comparison, Decision, Reason, VerdictRule
 
 _RULES: dict[RuleVersion, VerdictRule] = {1: rule_1, 2: rule_2}
@@ -164,4 +164,9 @@ class Judge:
 
     def rerun_range(self, task: Task, result: TaskResult) -> tuple[float, float] | None:
         """What verify.sh accepts of the first run."""
-        return _RULES[self.rule].rerun_range(task, result)
+        span = _RULES[self.rule].rerun_range(task, result)
+        if not (span and result.spreads and task.inner_runs):
+            return span
+        own = stand_ins(result.values[:1], result.spreads, task.inner_runs)
+        low, high = interval(own, k=task.inner_runs, floor=0).bounds
+        return span if is_stretched(own) else (min(span[0], low), max(span[1], high))

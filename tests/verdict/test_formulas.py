@@ -262,6 +262,13 @@ def test_the_codes_own_spread_gives_the_noise(reported, mean, spread, status):
     assert show_measured(found) == f"{mean:.2f} ± {spread:.2f}"
 
 
+def test_verify_accepts_the_noise_of_inner_runs():
+    plan = plan_of("", {"a": [80.25]}, "spread = { key = 's' }\ninner_runs = 9")
+    plain, inner = (judged(plan, {"a": [80.25]}, a={"spreads": each})[0] for each in ((), (3.0,)))
+    assert Judge().rerun_range(plan.task[0], plain)[1] == pytest.approx(81.05, abs=0.01)
+    assert Judge().rerun_range(plan.task[0], inner)[1] == pytest.approx(83.51, abs=0.01)
+
+
 def test_inner_runs_give_formulas_and_claims_their_noise():
     inner = {"spreads": (3.0,), "n": 9}
     each = "spread = { key = 's' }\ninner_runs = 9"
