@@ -18,8 +18,9 @@ def test_the_example_gives_what_the_readme_shows(tmp_path):
     done = cli("build", REPOSITORY / "examples/digits", "-o", tmp_path / "out", "--jobs", "2")
     assert done.returncode == 0, done.stdout + done.stderr
     shown = [line.split() for line in (REPOSITORY / "README.md").read_text().splitlines()]
-    rows = [line.split() for line in done.stdout.splitlines() if "reproduced" in line]
-    assert len(rows) == 3 and all(row in shown for row in rows)
+    words = ("reproduced", "±", "holds")
+    rows = [line.split() for line in done.stdout.splitlines() if any(w in line for w in words)]
+    assert len(rows) == 6 and all(row in shown for row in rows)
     assert cli("validate", tmp_path / "out").returncode == 0
     moved = (tmp_path / "out/artifact").rename(tmp_path / "a b")
     verified = shell(
