@@ -177,15 +177,18 @@ def _print_outcome(results: Results, output: Path) -> bool:
     if own := outside(tables, results.tasks):
         _console().print(_table(results.model_copy(update={"tasks": tuple(own)})))
 
-    told = set()
+    told: set[str | None] = set()
     ends: dict[object, list[ExperimentResult]] = {}
     for end in results.experiments:
-        ends.setdefault((end.status, end.reason), []).append(end)
+        why = end.reason_code if tables and end.status == "blocked" else end.reason
+        ends.setdefault((end.status, why), []).append(end)
     for same in ends.values():
         if reason := same[0].reason:
-            told.add(reason)
-            say((f"{listed([each.id for each in same], 3)} {same[0].status}: ", "red"), reason)
-        for log in filter(None, (each.log for each in same[:3])):
+            told.update(each.reason for each in same)
+            names = listed([each.id for each in same], 3)
+            first = "" if all(each.reason == reason for each in same) else "The first: "
+            say((f"{names} {same[0].status}: ", "red"), first, reason)
+        for log in filter(None, dict.fromkeys(each.log for each in same[:3])):
             say(f"  log: {output / log}")
     alike: dict[str | None, list[str]] = {}
     for task in results.tasks:
