@@ -42,6 +42,9 @@ LACKS_A_LIBRARY = re.compile(r"not found in compile time|not compiled with (?:MK
 _OF_PYTHON = re.compile(
     r"SyntaxError|TabError|name '(?:xrange|unicode|raw_input|long|basestring)' is not defined"
     r"|has no attribute '(?:iteritems|itervalues|has_key)'"
+    # What later Pythons refuse, as in Hydra's options (3.14) and its dataclasses (3.11).
+    r"|badly formed help string|mutable default .* use default_factory|Population must be a seq"
+    r"|There is no current event loop in thread 'MainThread'|no attribute 'find_module'"
 )
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from rra.environment.errors import IN_A_RUN
 from rra.environment.interpreters import Interpreters
-from rra.environment.recipe_fixes import fixed, version_fixes, with_fix
+from rra.environment.recipe_fixes import blames_python, fixed, version_fixes, with_fix
 from rra.environment.search import RecipeSearch, identity
 from rra.records.manifest import Recipe
 from rra.records.plan import Overrides
@@ -206,3 +206,16 @@ def test_the_search_stops_with_the_budget_and_goes_on_from_there(project, index)
     log.unlink()
     assert project.build().tasks[0].value == 1
     assert not log.exists()
+
+
+@pytest.mark.parametrize(
+    ("error", "is_of_python"),
+    [
+        ("ValueError: badly formed help string", True),
+        ("ValueError: mutable default <class 'A'> for field a: use default_factory", True),
+        ("AttributeError: 'FileFinder' object has no attribute 'find_module'", True),
+        ("ValueError: badly formed hexadecimal UUID string", False),
+    ],
+)
+def test_what_a_later_python_refuses_leads_to_another(error, is_of_python):
+    assert blames_python(IN_A_RUN + error) == is_of_python
