@@ -7,6 +7,7 @@ from rra.base.errors import RraError
 from rra.base.files import decode
 from rra.base.limits import check_input_size
 from rra.base.record import StrPath
+from rra.checks.alignment.absent import absent_values
 from rra.checks.all_checks import static_findings
 from rra.checks.code.context import CheckContext, DocumentedCommand
 from rra.checks.code.suppressions import apply_suppressions, read_suppressions
@@ -55,6 +56,9 @@ def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
     context = CheckContext(view, invocations, plan)
     findings += static_findings(context)
     findings += paper_findings(view, reading, invocations, context.graph)
+    if plan and reading.paper and reading.paper.states_settings:
+        absent = absent_values(reading.paper, plan)
+        findings += [each.model_copy(update={"path": _PLAN}) for each in absent]
 
     commented = [*context.readmes, *context.scripts, *(each.path for each in context.modules)]
     commented += [each.path for each in findings if each.path and each.line]

@@ -23,6 +23,7 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 RUN_BIT_CHANGED = "run-bit-changed"
 SHIPPED_RESULT = "shipped-result"
+NOT_IN_PAPER = "value-not-in-paper"
 
 
 def _is_none(value: object) -> bool:

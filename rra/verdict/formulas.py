@@ -11,11 +11,11 @@ from rra.base.units import listed
 from rra.extract import NoValue
 from rra.extract.numbers import LARGEST_VALUE
 from rra.records.plan import Plan, Task
-from rra.records.results import SHIPPED_RESULT, Printed, TaskResult
+from rra.records.results import NOT_IN_PAPER, SHIPPED_RESULT, Printed, TaskResult
 from rra.verdict.estimates import Estimates, Noise, Scenario
 from rra.verdict.intervals import difference, within
 from rra.verdict.judge import Judge, is_pooled
-from rra.verdict.overrides import invalidated, overruled
+from rra.verdict.overrides import invalidated, not_in_paper, overruled
 from rra.verdict.recount import printed_of
 from rra.verdict.rule import Reason
 from rra.verdict.typed_numbers import typed_numbers
@@ -102,6 +102,8 @@ class _Derivation:
             reason = self._not_measured(task, printed, origin)
         if reason := unsound(operands) or reason:
             result = overruled(result, "inconclusive", reason.code, reason.text)
+        if (observed or stated).reason_code == NOT_IN_PAPER:
+            result = not_in_paper(result)
         if invalid := [each.id for each in operands if each.status == "invalid"]:
             said = f"It is computed from {listed(invalid, 3)}, which is invalid."
             result = invalidated(result, OPERAND_INVALID, said)

@@ -1,4 +1,4 @@
-"""What can take a verdict away after the numbers were compared: shipped results, and the audit."""
+"""What can take a verdict away after the numbers were compared: saved results, paper, audit."""
 
 import posixpath
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from rra.base.units import listed
 from rra.records.plan import Experiment, Plan
-from rra.records.results import SHIPPED_RESULT, TaskResult
+from rra.records.results import NOT_IN_PAPER, SHIPPED_RESULT, TaskResult
 
 
 def unlisted(plan: Plan, experiment: Experiment, paths: Iterable[str]) -> list[str]:
@@ -41,6 +41,17 @@ def resting_on(plan: Plan, result: TaskResult, products: Iterable[str]) -> TaskR
         f"To start from it, list it under shipped in the experiment {experiment.id}."
     )
     return overruled(result, "inconclusive", SHIPPED_RESULT, reason)
+
+
+def not_in_paper(result: TaskResult) -> TaskResult:
+    """The result of a task whose `reported` the paper does not print."""
+    if (result.paper_status or result.status) != "reproduced":
+        return result
+    reason = (
+        f"It matches the plan's {result.printed}, which the paper does not print. — Correct the "
+        "paper, or the task's reported. For a number that is only in a plot, leave reported out."
+    )
+    return overruled(result, "inconclusive", NOT_IN_PAPER, reason)
 
 
 def invalidated(result: TaskResult, code: str, reason: str) -> TaskResult:

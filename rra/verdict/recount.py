@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 from rra.records.plan import Plan, Task
 from rra.records.printed import parse_printed
-from rra.records.results import Printed, TaskResult
+from rra.records.results import NOT_IN_PAPER, Printed, TaskResult
 from rra.verdict.judge import Judge
-from rra.verdict.overrides import invalidated, resting_on
+from rra.verdict.overrides import invalidated, not_in_paper, resting_on
 
 JUDGED = ("reproduced", "mismatch", "inconclusive", "measured")  # the statuses that need a value
 
@@ -37,6 +37,8 @@ class Recount:
     def differences(self, stated: TaskResult) -> list[Difference]:
         """The fields of `stated` that do not follow from the values."""
         due = resting_on(self.plan, self.result, stated.rests_on)
+        if stated.reason_code == NOT_IN_PAPER:
+            due = not_in_paper(due)
         if stated.status == "invalid":
             due = invalidated(due, "", "")
         fields = (Difference(name, getattr(stated, name), getattr(due, name)) for name in COMPUTED)

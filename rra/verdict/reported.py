@@ -23,11 +23,15 @@ def reported_faults(
     judged = [each for each in results if each.value is not None and each.id in printed]
     judged = [each for each in judged if not each.operands]
     for result in judged:
-        if not fits_spread(printed[result.id], observations_of(result), result.n, result.k):
+        value, runs = printed[result.id], observations_of(result)
+        is_own = plan.same_seeds and result.basis == "exact" and result.repeats is not False
+        if not fits_spread(value, runs, result.n, result.k) or (
+            is_own and not is_spread_of(value, runs)
+        ):
             message = (
                 f"{result.id}: the paper's spread ({result.printed}) fits the runs neither as a "
                 "standard deviation, a standard error nor a confidence interval. Their standard "
-                f"deviation is {statistics.stdev(observations_of(result)):.3g}."
+                f"deviation is {statistics.stdev(runs):.3g}."
             )
             yield (result.id,), Finding(code="spread-differs", severity="warning", message=message)
     yield from _reported_twice(plan, printed, judged)
@@ -44,6 +48,19 @@ def fits_spread(printed: Printed, values: Sequence[float], n: int, k: int | None
     factor = math.exp(_LOG_RATIO * math.sqrt((1 / (n - 1) + 1 / (k - 1)) / 2))
     low, high = printed.spread - printed.precision, printed.spread + printed.precision
     return high >= error / factor and low <= widest * factor
+
+
+def is_spread_of(printed: Printed, values: Sequence[float]) -> bool:
+    """Whether the printed spread, if any, is a usual measure of these very runs, rounded."""
+    if printed.spread is None or (n := len(values)) < 3:
+        return True
+    of_error = (1, 1.96, 2, t_quantile(n - 1, CONFIDENCE))
+    factors = (1, 2, *(each / math.sqrt(n) for each in of_error))
+    deviations = statistics.stdev(values), statistics.pstdev(values)
+    # The spread may have fewer digits than the value, and the runs' values were rounded too.
+    digits = len(f"{printed.spread:.12f}".rstrip("0").partition(".")[2]) or 1
+    half = 1.2 * max(printed.precision, 10**-digits / 2)
+    return any(abs(d * factor - printed.spread) <= half for d in deviations for factor in factors)
 
 
 def _reported_twice(

@@ -18,6 +18,17 @@ def about(tasks: Sequence[Task]) -> list[str]:
     return list(dict.fromkeys(filter(None, labels)))
 
 
+def is_varied(each: Alignment, experiment: Experiment, plan: Plan) -> bool:
+    """Whether a grid sets this value at some points only, as in an ablation or a sweep."""
+
+    def sets(one: Experiment) -> bool:
+        values = one.point.at.values() if one.point else ()
+        return any(each.code_value in re.split(r"[\s=]+", str(value)) for value in values)
+
+    points = (one for one in plan.experiment if one.launcher_id == experiment.launcher_id)
+    return each.finding.code == "contradiction" and sets(experiment) and not all(map(sets, points))
+
+
 def conflict(each: Alignment, name: str, tasks: Sequence[str], *, is_followed: bool) -> Ambiguity:
     finding = each.finding
     return Ambiguity(

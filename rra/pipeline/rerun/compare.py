@@ -15,11 +15,11 @@ from rra.pipeline.stages.review_rules import about_runs
 from rra.records.fault import Fault
 from rra.records.manifest import Manifest
 from rra.records.plan import Task
-from rra.records.results import Finding, Results, TaskResult, by_severity
+from rra.records.results import NOT_IN_PAPER, Finding, Results, TaskResult, by_severity
 from rra.verdict.claims import claims_of
 from rra.verdict.formulas import with_formulas
 from rra.verdict.judge import Judge
-from rra.verdict.overrides import invalidated
+from rra.verdict.overrides import invalidated, not_in_paper
 
 # Doubts about how a value is come by, which hold for a rerun as they did for the build.
 _STILL_TRUE = (
@@ -81,6 +81,8 @@ def _result(
     repeats = observed.repeats if observed else None
     result = judged(judge, task, printed, seen, seed_ignored=is_alike, repeats=repeats)
     result = judge.against_artifact(task, printed, result, observed)
+    if observed and observed.reason_code == NOT_IN_PAPER:
+        return not_in_paper(result)
     if observed and observed.status == "invalid":
         return invalidated(result, observed.reason_code or "invalid", observed.reason or "")
     return result

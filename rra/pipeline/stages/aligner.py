@@ -47,11 +47,11 @@ class RuleAligner(Stage[Planned, Review, Planned]):
     def _findings(self, paper: Paper, experiment: Experiment) -> Iterator[Finding]:
         """No finding is an error here: the plan has taken a side, and the guide says which."""
         from rra.checks.alignment import align
-        from rra.checks.alignment.conflicts import CODE_VARIANT, about
+        from rra.checks.alignment.conflicts import CODE_VARIANT, about, is_varied
 
         code, labels = self.given.code, about(self.given.plan.tasks_of(experiment))
         standing = align(paper, code, experiment, about=labels)
-        for each in standing:
+        for each in (e for e in standing if not is_varied(e, experiment, self.given.plan)):
             is_note = each.finding.severity == "note"
             yield each.finding.model_copy(update={"severity": "note" if is_note else "warning"})
         for variant in (v for v in experiment.variants if v.id == CODE_VARIANT and v.command):

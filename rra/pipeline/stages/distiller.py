@@ -116,7 +116,8 @@ class Distiller(Stage[Measured, Lessons, Explained]):
         plan = self.given.plan
         ours = [each for each in plan.experiment if each.takes_seed and not each.seeds]
         tasks = [task.id for each in ours for task in plan.tasks_of(each) if task.reported]
-        if tasks and "seeds" not in {ambiguity.id for ambiguity in self._decisions()}:
+        is_settled = plan.same_seeds or "seeds" in {each.id for each in self._decisions()}
+        if tasks and not is_settled:
             yield Ambiguity(
                 id="seeds",
                 location="The plan",

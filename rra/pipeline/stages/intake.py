@@ -1,7 +1,6 @@
 """Intake: the numbers to be reproduced, as the paper prints them."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from rra.agents.citations import place_of
 from rra.base.files import digest, is_lfs_pointer
@@ -11,9 +10,9 @@ from rra.pipeline.stage import Outcome, Stage
 from rra.pipeline.stage_results import Inputs, Targets, fields_of
 from rra.records.ledger import Maker
 from rra.records.paper import Paper
-from rra.records.plan import Task
+from rra.records.plan import Plan, Task
 from rra.records.printed import parse_printed
-from rra.records.results import Finding, Printed
+from rra.records.results import Finding
 
 
 class TaskChanges(Record):
@@ -53,14 +52,14 @@ class Intake(Stage[Inputs, TaskChanges, Targets]):
             still_true = (f for f in drafted if f.code not in ("tasks-chosen", "no-tasks"))
             given = given.with_findings("drafter", still_true)
         printed = {t.id: parse_printed(t.reported) for t in plan.task if t.reported is not None}
-        given = given.with_findings(self.name, self._findings(proposal, printed))
+        given = given.with_findings(self.name, self._findings(proposal, plan))
         return Outcome(
             Targets(
                 **fields_of(given, Inputs), asked=plan, printed=printed, about_data=proposal.data
             )
         )
 
-    def _findings(self, proposal: TaskChanges, printed: Mapping[str, Printed]) -> Iterator[Finding]:
+    def _findings(self, proposal: TaskChanges, plan: Plan) -> Iterator[Finding]:
         given, source = self.given, self.given.pinned.source
         for path, why in source.left_out.items():
             message = f"Not taken: {why}."
@@ -76,9 +75,10 @@ class Intake(Stage[Inputs, TaskChanges, Targets]):
             message = f"Intake left out {names}, which rules had chosen: {reason}"
             yield Finding(code="tasks-dropped", severity="note", message=message)
         if given.paper:
-            yield from self._against(given.paper, printed)
+            yield from self._against(given.paper, plan)
 
-    def _against(self, paper: Paper, reported: Mapping[str, Printed]) -> Iterator[Finding]:
+    def _against(self, paper: Paper, plan: Plan) -> Iterator[Finding]:
+        from rra.checks.alignment.absent import absent_values
         from rra.checks.alignment.restated import disagreements
 
         yield from disagreements(paper, lambda _: None)
@@ -88,16 +88,4 @@ class Intake(Stage[Inputs, TaskChanges, Targets]):
             if claim.quote and not place_of(paper, claim.quote):
                 message = f"{claim.id}: the words that it quotes are nowhere in {paper.name}."
                 yield Finding(code="value-not-in-paper", severity="warning", message=message)
-        cells = [cell for table in paper.tables for cell in table.cells]
-        texts = [*(cell.text for cell in cells), *(p.text for _, p in paper.passages())]
-        numbers = (
-            n for text in texts for n in re.findall(r"\d[\d,]*\.?\d*(?:e[-+]?\d+)?|\.\d+", text)
-        )
-        values = {abs(cell.value) for cell in cells if cell.value is not None}
-        values |= {float(number.replace(",", "")) for number in numbers}
-        for task, printed in reported.items():
-            if abs(printed.value) not in values:
-                message = (
-                    f"{task}: the reported value {printed.value:g} is nowhere in {paper.name}."
-                )
-                yield Finding(code="value-not-in-paper", severity="warning", message=message)
+        yield from absent_values(paper, plan)

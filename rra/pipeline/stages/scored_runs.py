@@ -17,6 +17,7 @@ from rra.records.plan import Task
 from rra.records.results import Finding, TaskResult
 from rra.verdict.formulas import with_formulas
 from rra.verdict.judge import Judge
+from rra.verdict.overrides import not_in_paper
 
 _MISREAD = (
     *("no-match", "progress-bar", "ambiguous-match", "not-a-number"),
@@ -27,6 +28,8 @@ Variants = Mapping[tuple[str, str], Series]  # by experiment and variant
 
 
 def _run(ready: Ready) -> Measured:
+    from rra.checks.alignment.absent import outdated_tasks
+
     ctx, session, plan = ready.ctx, ready.session, ready.measured.plan
     smoke = {each.id: session.new_series(each) for each in plan.experiment if each.smoke}
     short = [(s, [Request("smoke", s.experiment, smoke=True)]) for s in smoke.values()]
@@ -44,9 +47,11 @@ def _run(ready: Ready) -> Measured:
     probed = Probes(session, measured.code, measured.reaches, measured.printed).run()
     findings = [*probed.findings, *ready.commits.findings, *_smoke_findings(smoke), *ready.close()]
     tasks = [_result(ctx, measured, task, probed, variants) for task in plan.task]
+    tasks = with_formulas(plan, Judge(same_seeds=plan.same_seeds), tasks)
+    outdated = outdated_tasks(measured.paper, plan)
     return replace(
         measured.with_findings(SCORED.name, findings),
-        tasks=with_formulas(plan, Judge(same_seeds=plan.same_seeds), tasks),
+        tasks=[not_in_paper(task) if task.id in outdated else task for task in tasks],
         alike=frozenset(plan.experiment_id(plan.tasks[name]) for name in probed.seed_ignored),
     )
 

@@ -42,6 +42,9 @@ def extract_from(
         planned = parse_plan(read_plan_text(path), str(path))
         chosen = chosen_tasks(planned, tasks) if tasks else list(planned.task)
     recorded = Recorded(layout, ledger.runs.values(), is_masked=not _has_results(layout, ledger))
+    if run and planned and not tasks:  # another experiment's cells would show this run's value
+        own = planned.experiments.get(recorded.named(run).experiment)
+        chosen = list(planned.tasks_of(own)) if own else chosen
     return recorded.extraction(planned, chosen, run, given, lists=not (plan or tasks or given))
 
 

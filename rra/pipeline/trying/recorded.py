@@ -74,7 +74,7 @@ class Recorded:
             found.setdefault(made.point.grid if made and made.point else run.id, run)
         return list(found.values())[-_MOST_LISTED:]
 
-    def _named(self, name: str) -> RunEntry:
+    def named(self, name: str) -> RunEntry:
         """By its id, or by its experiment's."""
         of_it = (run for run in reversed(self._one_of_each) if run.experiment == name)
         if run := self._runs.get(name) or next(of_it, None):
@@ -159,7 +159,7 @@ class Recorded:
     ) -> Iterator[Tried]:
         for task in tasks:
             experiment = plan.experiments[plan.experiment_id(task)]
-            runs = [self._named(run)] if run else self._runs_of(experiment)
+            runs = [self.named(run)] if run else self._runs_of(experiment)
             if not runs:
                 reason = f"{experiment.id} has no recorded run"
                 yield Tried(task=task.id, reason=reason, reason_code="not-run")
@@ -178,7 +178,7 @@ class Recorded:
         """Tries `extract` in place of each task's own, or with no task on a run of each command."""
         from rra.pipeline.trying.offers import offers_of
 
-        runs = [self._named(run)] if run else self._one_of_each
+        runs = [self.named(run)] if run else self._one_of_each
         if extract:
             routed = (
                 task for task in tasks if not task.formula and (task.extract or task.experiment)

@@ -98,8 +98,9 @@ class Grid:
         for name, texts in self._texts.items():
             if name not in at and len(texts) > 1:
                 others = [other for other in at if other not in self.variables]
+                shown = [text or '""' for text in texts]
                 raise ValueError(
-                    f"it needs a value for {name}, one of {listed(texts, 50)}"
+                    f"it needs a value for {name}, one of {listed(shown, 50)}"
                     + (f"; the grid of {self.id!r} has no {listed(others)}" if others else "")
                 )
         return tuple(self.position(name, at[name]) if name in at else 0 for name in self.variables)
