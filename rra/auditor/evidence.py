@@ -94,6 +94,7 @@ class EvidenceTracer:
         for run in (*runs, *needed):
             suspicions += hash_checks.of_outputs(stored, run, cited.get(run.id, set()), self._cited)
             suspicions += [*hash_checks.of_code(stored, run), *hash_checks.of_times(stored, run)]
+        suspicions += [each for run in runs for each in hash_checks.of_earlier_code(stored, run)]
         if not any(
             suspicion.code in ("evidence-altered", "code-differs", "outer-link")
             for suspicion in suspicions

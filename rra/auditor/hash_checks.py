@@ -6,12 +6,13 @@ from datetime import datetime
 
 from rra.auditor.stored_build import LEDGER, StoredBuild
 from rra.auditor.suspicions import SuspectedViolation, confirmed
+from rra.execution.reads import READS
 from rra.records.audit import Violation
 from rra.records.ledger import GENESIS, PlanEntry, RunEntry
 from rra.records.plan import Task
 from rra.records.results import Finding
 
-_OWN_FILES = ("stdout.log", "stderr.log", "launcher.log", "status.json", "metrics.json")
+_OWN_FILES = ("stdout.log", "stderr.log", "launcher.log", "status.json", "metrics.json", READS)
 _CLOCKS_DIFFER = 60  # seconds, as between the nodes of a cluster
 
 
@@ -117,6 +118,15 @@ def of_code(stored: StoredBuild, run: RunEntry) -> Iterator[SuspectedViolation]:
     if stored.subject == "build" and run.environment_sha256 != (environment and environment.sha256):
         message = f"Run {run.index} was made in another environment than the artifact's."
         yield confirmed("environment-differs", "instrument", message, LEDGER, line)
+
+
+def of_earlier_code(stored: StoredBuild, run: RunEntry) -> Iterator[SuspectedViolation]:
+    """A build may keep such a run, but its artifact must say so."""
+    listed = stored.manifest.earlier_runs.runs if stored.manifest.earlier_runs else ()
+    is_kept = stored.subject == "build" and not stored.is_of_this_code(run) and stored.holds(run)
+    if is_kept and run.id not in listed:
+        message = f"Run {run.index} was made with earlier code, and the artifact does not say so."
+        yield confirmed("code-differs", "instrument", message, LEDGER, stored.line_of[run.hash])
 
 
 def of_times(stored: StoredBuild, run: RunEntry) -> Iterator[SuspectedViolation]:

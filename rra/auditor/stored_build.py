@@ -106,6 +106,9 @@ class StoredBuild:
     def _versions(self) -> list[Version]:
         return [self.version(self.manifest.code), self.version(self.code.tree)]
 
+    def is_of_this_code(self, run: RunEntry) -> bool:
+        return any(run.code_sha256 == version.sha256 for version in self._versions)
+
     def holds(self, run: RunEntry) -> bool:
         """Whether a run holds for src/ as the manifest lists it, or as it is."""
         return any(version.holds(run) for version in self._versions)

@@ -166,6 +166,8 @@ def _draft(
         paper, composed, unplanned = error.paper, Composed(text), (error.message, error.hint)
     else:
         drafter.granted, drafter.settled = granted, _settled(ctx)
+        if ctx.has_agents:  # prepared answers name tasks by these ids
+            drafter.settled |= {claim.id for claim in drafter.claims}
         drafter.has_gpus = not ctx.engine.executor.cannot_fit(Resources(gpus=1))
         if drafter.leaves_a_gpu_idle():
             ctx.progress.warn("The code runs without a GPU, but can use one: add --gpus 1.")
