@@ -249,9 +249,10 @@ def test_a_planner_settles_the_cells_of_a_drafted_table(project):
     write(project.root, {"paper.md": UNSURE})
     route = "[[task]]\nid = 't1-moor'\nscale = 100\nextract = { pattern = 'accuracy: (.+)' }"
     answer = submit(toml=route, blocked=[{"tasks": ["t1-*"], "reason": "Nothing occludes Fen."}])
+    options = {"paper": project.root / "paper.md", "plan_only": True}
+    project.write(by_flags()).build(**options)
     with Cast(Planner=[answer]) as cast:
-        options = {"paper": project.root / "paper.md", "plan_only": True}
-        moor, fen = cast.build(project.write(by_flags()), **options).tasks
+        moor, fen = cast.build(project, **options).tasks
     assert "cells.t1-fen = " in cast.briefs["Planner"][0]
     assert (moor.reason_code, fen.reason) == ("not-run", "Nothing occludes Fen.")
     assert "[[table]]" in (project.record / "plan.toml").read_text()
