@@ -7,7 +7,7 @@ from rra.base.errors import RraError
 from rra.base.files import decode
 from rra.base.limits import check_input_size
 from rra.base.record import StrPath
-from rra.checks.alignment.absent import absent_values
+from rra.checks.absent import absent_values
 from rra.checks.all_checks import static_findings
 from rra.checks.code.context import CheckContext, DocumentedCommand
 from rra.checks.code.suppressions import apply_suppressions, read_suppressions

@@ -6,6 +6,7 @@ from rra.agents.citations import place_of
 from rra.base.files import digest, is_lfs_pointer
 from rra.base.record import Record
 from rra.base.units import counted, listed
+from rra.checks.absent import absent_values
 from rra.pipeline.stage import Outcome, Stage
 from rra.pipeline.stage_results import Inputs, Targets, fields_of
 from rra.records.ledger import Maker
@@ -78,7 +79,6 @@ class Intake(Stage[Inputs, TaskChanges, Targets]):
             yield from self._against(given.paper, plan)
 
     def _against(self, paper: Paper, plan: Plan) -> Iterator[Finding]:
-        from rra.checks.alignment.absent import absent_values
         from rra.checks.alignment.restated import disagreements
 
         yield from disagreements(paper, lambda _: None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from rra.checks.absent import outdated_tasks
 from rra.execution.request import Request
 from rra.measure.probes import Probed, Probes
 from rra.measure.series import Series, judged, unmeasured
@@ -28,8 +29,6 @@ Variants = Mapping[tuple[str, str], Series]  # by experiment and variant
 
 
 def _run(ready: Ready) -> Measured:
-    from rra.checks.alignment.absent import outdated_tasks
-
     ctx, session, plan = ready.ctx, ready.session, ready.measured.plan
     smoke = {each.id: session.new_series(each) for each in plan.experiment if each.smoke}
     short = [(s, [Request("smoke", s.experiment, smoke=True)]) for s in smoke.values()]
