@@ -10,6 +10,7 @@ from rra.execution.options import execution_options
 from rra.pipeline.build import run_build
 from rra.pipeline.context import Options
 from rra.pipeline.invocation import (
+    absolute_paths,
     agents_of,
     checked,
     local_works,
@@ -35,6 +36,7 @@ def build(
     budget: str | float | None = None,
     variants: Sequence[str] = (),
     ref: str | None = None,
+    env_from: StrPath | Sequence[StrPath] = (),
     timeout: str | float | None = None,
     jobs: int = 1,
     gpus: int | None = None,
@@ -80,6 +82,7 @@ def build(
         allow_network=allow_network,
         lineage=lineage,
         references=local_works(references),
+        env_from=absolute_paths(env_from),
     )
     invocation = checked(
         code=os.fspath(code),

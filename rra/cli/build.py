@@ -35,6 +35,13 @@ from rra.cli import options
     help="Measure another commit too, unscored.",
 )
 @click.option("--ref", metavar="REF", help="The git commit, tag or branch.")
+@click.option(
+    "--env-from",
+    type=options.PATH,
+    metavar="PREFIX",
+    multiple=True,
+    help="Lock the versions of this virtual or conda environment.",
+)
 @click.option("--gpus", type=int, metavar="N", help="GPUs for each run, whatever the plan says.")
 @options.LIMITS
 @options.EXECUTION

@@ -30,6 +30,7 @@ class Options:
     allow_network: bool = False  # an agent may open it for an experiment
     lineage: int = 0  # how many cited works to fetch
     references: tuple[str, ...] = ()  # the user's own cited papers and repositories
+    env_from: tuple[str, ...] = ()  # the environments in which the code worked
 
 
 @dataclass(frozen=True)

@@ -146,6 +146,12 @@ def local_works(given: Sequence[StrPath] | str) -> tuple[str, ...]:
     )
 
 
+def absolute_paths(given: StrPath | Sequence[StrPath]) -> tuple[str, ...]:
+    """Links are kept: a virtual environment's Python is a link to another."""
+    named = [given] if isinstance(given, str | os.PathLike) else given
+    return tuple(os.path.abspath(os.path.expanduser(each)) for each in named)
+
+
 def text_or_file(given: StrPath | None) -> str | None:
     if given is None:
         return None
