@@ -15,6 +15,7 @@ from rra.base.errors import RraError
 from rra.base.files import to_json
 from rra.base.progress import Progress
 from rra.cli.external_agent import call_tool, next_role
+from rra.cli.mcp_calls import LongCalls, tool_name
 from rra.pipeline.trying.main import extract_from
 from rra.pipeline.trying.text import as_text
 from rra.records.display import headline
@@ -24,7 +25,7 @@ _INSTRUCTIONS = (
     "rra reproduces a paper's numbers from its code, and pauses where judgement is needed. Call "
     "start once, or implement for a paper with no code. Then do each role from its brief, with "
     "tool and submit, and call next for the following one, until it gives results. Report no "
-    "number but those."
+    "number but those. If a call times out, the work goes on: repeat the call to wait for it."
 )
 
 
@@ -45,6 +46,8 @@ def start(
     ref: str | None = None,
     requirements: str | None = None,
     timeout: str | None = None,
+    *,
+    progress: Progress,
 ) -> str:
     """Begin a build of `code` (a folder, git URL or archive) in the new folder `directory`.
 
@@ -53,9 +56,9 @@ def start(
     given: dict[str, Any] = {"paper": paper, "plan": plan, "ref": ref, "timeout": timeout}
     with _explained():
         build(
-            code, directory, agent=EXTERNAL, requirements=requirements, progress=Progress(), **given
+            code, directory, agent=EXTERNAL, requirements=requirements, progress=progress, **given
         )
-    return next_(directory)
+    return next_(directory, progress=progress)
 
 
 def implement(
@@ -66,6 +69,8 @@ def implement(
     mode: Mode | None = None,
     lineage: int = 3,
     timeout: str | None = None,
+    *,
+    progress: Progress,
 ) -> str:
     """In place of start, for a paper with no code: begin to write it in the folder `directory`.
 
@@ -78,34 +83,36 @@ def implement(
             directory,
             agent=EXTERNAL,
             requirements=requirements,
-            progress=Progress(),
+            progress=progress,
             **given,
         )
-    return next_(directory)
+    return next_(directory, progress=progress)
 
 
-def next_(directory: str) -> str:
+def next_(directory: str, *, progress: Progress) -> str:
     """Take the build on, and get the open role's brief or the results. It may run for long."""
     with _explained():
-        found = next_role(directory, Progress(), over_mcp=True)
+        found = next_role(directory, progress, over_mcp=True)
     if not found.results:
         return found.brief or ""
     shown = found.results.model_dump(mode="json", exclude={"tasks": {"__all__": {"evidence"}}})
     return f"The build has ended. {headline(found.results)}\n{to_json(shown)}"
 
 
-def tool(directory: str, name: str, arguments: dict[str, Any] | None = None) -> list[str | Image]:
+def tool(
+    directory: str, name: str, arguments: dict[str, Any] | None = None, *, progress: Progress
+) -> list[str | Image]:
     """Call one of the tools that the open role's brief lists."""
     with _explained():
-        reply = call_tool(directory, name, arguments or {}, Progress())
+        reply = call_tool(directory, name, arguments or {}, progress)
     if reply.failed:
         raise ToolError(reply.text)
     return [reply.with_paths, *map(Image, reply.images)]
 
 
-def submit(directory: str, answer: dict[str, Any]) -> list[str | Image]:
+def submit(directory: str, answer: dict[str, Any], *, progress: Progress) -> list[str | Image]:
     """Hand in the open role's answer. Its gate accepts it, or gives the reasons why not."""
-    return tool(directory, "submit", answer)
+    return tool(directory, "submit", answer, progress=progress)
 
 
 def extract(
@@ -127,6 +134,14 @@ def extract(
 
 def server() -> MCPServer[Any]:
     made: MCPServer[Any] = MCPServer("rra", instructions=_INSTRUCTIONS)
-    for function in (start, implement, next_, tool, submit, extract):
-        made.tool(name=function.__name__.rstrip("_"), structured_output=False)(function)
+    long = LongCalls().tool
+    for function in (
+        long(start),
+        long(implement),
+        long(next_, follows=True),
+        long(tool),
+        long(submit),
+        extract,
+    ):
+        made.tool(name=tool_name(function), structured_output=False)(function)
     return made
