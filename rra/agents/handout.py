@@ -31,8 +31,10 @@ def fields(schema: dict[str, Any], depth: int = 1) -> Iterator[str]:
             yield from fields(inner.get("items", inner), depth + 1)
 
 
-def handout(assignment: Assignment, root: Path, *, is_started: bool, over_mcp: bool = False) -> str:
-    """`is_started`: rra has started the agent for this one role."""
+def handout(
+    assignment: Assignment, root: Path, *, launcher: Path | None = None, over_mcp: bool = False
+) -> str:
+    """`launcher` is how an agent calls rra, if rra has started it for this one role."""
     tools = dict(assignment.toolbox.tools)
     answer = tools.pop("submit")
     return render(
@@ -41,7 +43,8 @@ def handout(assignment: Assignment, root: Path, *, is_started: bool, over_mcp: b
         root=shlex.quote(str(root)),
         tools=[(tool, "\n".join(fields(tool.schema))) for tool in tools.values()],
         answer="\n".join(fields(answer.schema, 0)),
-        can_edit="record_edits" in tools,
-        is_started=is_started,
+        rra=shlex.quote(str(launcher or "rra")),
+        can_edit="record_edits" in tools and not launcher,  # it may write only in its own folder
+        is_started=bool(launcher),
         over_mcp=over_mcp,
     ).decode()

@@ -32,13 +32,13 @@ _ASK = "Play the role that the brief on standard input describes. brief.md has i
 PRESETS = {
     "claude": [
         *("claude", "-p", _ASK, "--permission-mode", "acceptEdits"),
-        *("--allowedTools", "Bash(rra tool:*)", "Bash(rra submit:*)"),
+        *("--allowedTools", "Bash({rra} tool:*)", "Bash({rra} submit:*)"),
     ],
     "codex": ["codex", "exec", "--skip-git-repo-check", "--sandbox", "workspace-write", _ASK],
     "gemini": [
         *("gemini", "--skip-trust", "--approval-mode", "auto_edit"),
-        *("--allowed-tools", "run_shell_command(rra tool)"),
-        *("--allowed-tools", "run_shell_command(rra submit)", "-p", _ASK),
+        *("--allowed-tools", "run_shell_command({rra} tool)"),
+        *("--allowed-tools", "run_shell_command({rra} submit)", "-p", _ASK),
     ],
 }
 _GRACE_SECONDS = 30  # for an agent to end by itself, once its turn is over
@@ -108,9 +108,10 @@ class CommandBackend:
         from rra.agents.answers import parse_answer
 
         log = self._layout.temporary / "agent.log"
-        write_file(desk / BRIEF, handout(assignment, self._layout.root, is_started=True))
-        launcher = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m rra "$@"\n'
-        write_file(desk / ".bin" / "rra", launcher, executable=True)
+        launcher = desk / ".bin" / "rra"
+        write_file(desk / BRIEF, handout(assignment, self._layout.root, launcher=launcher))
+        script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m rra "$@"\n'
+        write_file(launcher, script, executable=True)
         began = time.monotonic()
         try:
             status = self._run(assignment, desk, log)
@@ -162,7 +163,12 @@ class CommandBackend:
         try:
             with mailbox.serving():
                 return process.run(
-                    [word.replace("{brief}", places["RRA_BRIEF"]) for word in self._argv],
+                    [
+                        word.replace("{brief}", places["RRA_BRIEF"]).replace(
+                            "{rra}", str(desk / ".bin" / "rra")
+                        )
+                        for word in self._argv
+                    ],
                     env={**os.environ, **places, "RRA_ROLE": assignment.role, "PATH": path},
                     limit=_FOR_EVER,
                     stdin=desk / BRIEF,

@@ -69,7 +69,7 @@ def next_role(output: StrPath, progress: Progress, *, over_mcp: bool = False) ->
     results = _resume(asked, Path(output), _Discreet(progress, events=True), agent)
     if not (results.stopped and (assignment := agent.assignment)):
         return Next(results=results, plan_only=asked.options.plan_only)
-    brief = handout(assignment, layout.root, is_started=False, over_mcp=over_mcp)
+    brief = handout(assignment, layout.root, over_mcp=over_mcp)
     return Next(assignment.role, brief, assignment.toolbox.tools["submit"].schema)
 
 
