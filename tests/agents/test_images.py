@@ -18,7 +18,7 @@ from rra.base.errors import RraError
 from rra.base.layout import Layout
 from rra.cli import agent_commands, mcp_server
 from rra.paper.reader import read_paper
-from tests.support.desk import KEY, SUBMIT, Desk
+from tests.support.desk import KEY, PROTOCOLS, SUBMIT, Desk
 from tests.support.model_server import call, say, status, think
 from tests.support.papers import BLUE, RED, embedded, image, write
 
@@ -44,10 +44,11 @@ class Studio(Desk):
         return [[each.getpixel((0, 0)) for each in request.images] for request in self.requests]
 
 
-@pytest.fixture(params=["anthropic", "openai"])
+@pytest.fixture(params=PROTOCOLS)
 def desk(request, tmp_path, monkeypatch):
-    monkeypatch.setenv(f"{request.param.upper()}_API_KEY", KEY)
-    return Studio(tmp_path, request.param)
+    studio = Studio(tmp_path, request.param)
+    monkeypatch.setenv(f"{studio.provider.upper()}_API_KEY", KEY)
+    return studio
 
 
 def test_images_reach_the_model_and_stay_out_of_the_transcript(desk):

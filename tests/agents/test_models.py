@@ -17,7 +17,7 @@ from rra.agents.models.transcript import CLEARED
 from rra.base.errors import RraError
 from rra.base.progress import Progress
 from rra.records.usage import RoleUsage, note_usage, show_usage, usage_in
-from tests.support.desk import KEY, ROLES, SUBMIT, Desk, Screen
+from tests.support.desk import KEY, PROTOCOLS, ROLES, SUBMIT, Desk, Screen
 from tests.support.model_server import ModelServer, Step, call, cut, raw_call, say, status, think
 
 
@@ -26,7 +26,7 @@ def short_pauses(monkeypatch):
     monkeypatch.setattr(caller, "PAUSES", (0.001, 0.001))
 
 
-@pytest.fixture(params=["anthropic", "openai"])
+@pytest.fixture(params=PROTOCOLS)
 def desk(request, tmp_path):
     return Desk(tmp_path, request.param)
 
@@ -269,7 +269,7 @@ def test_the_cost_limit_holds_over_turns_and_calls(desk):
     desk.play([SUBMIT.but(usage=(100, 5000, 0, 0))], folder="0-planner", **limit)
     stopped = desk.stop([call("read", path="a").but(usage=(100, 4000, 0, 0))], **limit)
     assert stopped.code == "cost-limit" and "$0.90" in stopped.message
-    assert 4000 < desk.last.body["max_tokens"] < 5000  # what the remaining $0.50 pays for
+    assert 4000 < desk.last.longest < 5000  # what the remaining $0.50 pays for
     assert desk.stop([], **limit).code == "cost-limit"
     assert desk.play([SUBMIT], **limit | {"max_cost": 2.0}) is None and desk.ran == ["a"]
 

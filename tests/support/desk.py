@@ -12,6 +12,7 @@ from tests.support.model_server import ModelServer, call
 
 ROLES = ("planner", "reviewer")
 KEY = "sk-dummy-0123456789"
+PROTOCOLS = ("anthropic", "openai", "responses")
 SUBMIT = call("submit")
 
 
@@ -30,8 +31,9 @@ class Screen(Progress):
 class Desk:
     """A toy role, and what became of it."""
 
-    def __init__(self, root, provider):
-        self.root, self.provider, self.screen = root, provider, Screen()
+    def __init__(self, root, protocol):
+        self.root, self.screen, self.responses = root, Screen(), protocol == "responses"
+        self.provider = "openai" if self.responses else protocol
         self.ran, self.requests, self.is_over, self.on_read = [], [], False, lambda: None
 
     def _read(self, arguments):
@@ -56,8 +58,8 @@ class Desk:
         return ModelBackend(ModelSettings(**settings), ROLES, self.screen)
 
     def play(self, script, *, window=None, folder="1-planner", brief="Plan it.", **settings):
-        with ModelServer(script, window) as server:
-            self.requests = server.requests
+        with ModelServer(script, window, self.responses) as server:
+            self.requests, self.server = server.requests, server
             return self.player(server.url, **settings).play(self.assignment(folder, brief))
 
     def stop(self, script, **settings):

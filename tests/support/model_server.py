@@ -1,4 +1,4 @@
-"""A scripted model on loopback. It speaks Anthropic's Messages and OpenAI's Chat Completions.
+"""A scripted model on loopback. It speaks Messages, Chat Completions and Responses.
 
     with ModelServer([call("read", path="a.py"), status(429), call("submit")]) as server:
         ...  # --model anthropic:any (or openai:any) --base-url {server.url}
@@ -21,6 +21,12 @@ from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 IDENTIFIER = re.compile(r"[A-Za-z0-9_-]{1,64}")
+ROUTES = {
+    "/v1/messages": "anthropic",
+    "/v1/chat/completions": "openai",
+    "/v1/responses": "responses",
+}
+IMAGE_TYPES = {"anthropic": "image", "openai": "image_url", "responses": "input_image"}
 FINISH = {
     "end_turn": "stop",
     "stop_sequence": "stop",
@@ -40,6 +46,7 @@ class Step:
     message: str = ""
     headers: dict = field(default_factory=dict)
     call_id: str | None = None
+    events: tuple = ()  # sent as they are, in place of all else
 
     def __add__(self, other):
         return replace(other, parts=self.parts + other.parts)
@@ -70,6 +77,10 @@ def status(code, message="scripted fault", retry_after=0):
     return Step(status=code, message=message, headers=headers)
 
 
+def stream(*events):
+    return Step(events=events)
+
+
 def cut(how="cut"):
     """A stream that breaks off: cut, early-end, stall, pings (for ever), error or garbage."""
     return say("The reply begins well and").but(fault=how)
@@ -77,7 +88,7 @@ def cut(how="cut"):
 
 def _text(content):
     if isinstance(content, list):
-        return "\n".join(block["text"] for block in content if block["type"] == "text")
+        return "\n".join(block["text"] for block in content if "text" in block)
     return content or ""
 
 
@@ -93,9 +104,9 @@ def _unmarked(node):
 
 
 def _image_blocks(node):
-    if isinstance(node, dict) and node.get("type") in ("image", "image_url"):
+    if isinstance(node, dict) and node.get("type") in IMAGE_TYPES.values():
         return [node]
-    inner = node.get("content") if isinstance(node, dict) else node
+    inner = node.get("content", node.get("output")) if isinstance(node, dict) else node
     return [b for each in inner for b in _image_blocks(each)] if isinstance(inner, list) else []
 
 
@@ -104,7 +115,8 @@ def _image_parts(block):
     if block["type"] == "image":
         assert block["source"]["type"] == "base64"
         return block["source"]["media_type"], block["source"]["data"]
-    return re.fullmatch(r"data:([^;]+);base64,(.*)", block["image_url"]["url"]).groups()
+    url = block["image_url"] if block["type"] == "input_image" else block["image_url"]["url"]
+    return re.fullmatch(r"data:([^;]+);base64,(.*)", url).groups()
 
 
 def _opened(block):
@@ -115,7 +127,7 @@ def _opened(block):
 
 @dataclass(frozen=True)
 class Request:
-    protocol: str  # anthropic or openai
+    protocol: str  # one of ROUTES
     headers: dict
     body: dict
 
@@ -125,10 +137,16 @@ class Request:
 
     @property
     def messages(self):
+        if self.protocol == "responses":
+            roles = {"function_call_output": "tool"}
+            items = self.body["input"]
+            return [{"role": roles.get(each.get("type"), "assistant")} | each for each in items]
         return [each for each in self.body["messages"] if each["role"] != "system"]
 
     @property
     def system(self):
+        if self.protocol == "responses":
+            return self.body.get("instructions", "")
         first = self.body["messages"][0]
         return _text(first["content"] if first["role"] == "system" else self.body.get("system"))
 
@@ -148,14 +166,19 @@ class Request:
 
     @property
     def replies(self):
-        if self.protocol == "openai":
-            return [_text(each["content"]) for each in self.messages if each["role"] == "tool"]
+        if self.protocol != "anthropic":
+            key = "content" if self.protocol == "openai" else "output"
+            return [_text(each[key]) for each in self.messages if each["role"] == "tool"]
         blocks = (block for each in self.messages for block in _blocks(each))
         return [_text(block["content"]) for block in blocks if block["type"] == "tool_result"]
 
     @property
     def images(self):
         return [_opened(block) for block in _image_blocks(self.messages)]
+
+    @property
+    def longest(self):
+        return self.body["max_output_tokens" if self.protocol == "responses" else "max_tokens"]
 
     @property
     def tokens(self):
@@ -232,14 +255,38 @@ def _openai_faults(request):
         yield "the last message must be from the user or answer the last tool call"
 
 
+def _responses_faults(request):
+    body, items, open_calls = request.body, request.messages, []
+    if body.get("store") is not False or "previous_response_id" in body:
+        yield "nothing may be stored on this server"
+    if any(tool.get("strict") is not False for tool in body.get("tools", ())):
+        yield "tools: a strict schema must require all of its properties"
+    for index, item in enumerate(items):
+        at, kind = f"input[{index}]", item.get("type")
+        if kind == "function_call":
+            open_calls.append(item["call_id"])
+            if not item["call_id"] or not IDENTIFIER.fullmatch(item["name"]):
+                yield f"{at}: a call needs an id, and a name that matches the pattern"
+        elif kind == "function_call_output":
+            open_calls.remove(item["call_id"])
+        elif kind == "reasoning":
+            if item.get("encrypted_content") != request.signature(item["summary"][0]["text"], 0):
+                yield f"{at}: the encrypted content could not be verified"
+            if not any("id" in each for each in items[index + 1 : index + 2]):
+                yield f"{at}: 'reasoning' was provided without its required following item"
+    if open_calls:
+        yield "no tool output was found for a function call"
+
+
 def _image_faults(request):
     blocks = _image_blocks(request.messages)
     if len(blocks) > 100:
         yield "too many images"
-    if any(_image_blocks(each) for each in request.messages if each["role"] != "user"):
-        yield "images are only allowed in messages with role 'user'"
+    role = "tool" if request.protocol == "responses" else "user"
+    if any(_image_blocks(each) for each in request.messages if each["role"] not in ("user", role)):
+        yield "images are not allowed in messages with that role"
     for block in blocks:
-        if block["type"] != {"anthropic": "image", "openai": "image_url"}[request.protocol]:
+        if block["type"] != IMAGE_TYPES[request.protocol]:
             yield f"{block['type']} is not a type of content"
         (media_type, data), image = _image_parts(block), _opened(block)
         if image.format not in ("PNG", "JPEG", "GIF", "WEBP"):
@@ -256,7 +303,8 @@ def _faults(request):
         yield "this server only streams"
     if request.body.get("tools") == [] or not all(map(IDENTIFIER.fullmatch, request.tools)):
         yield "tools: must be non-empty, with names that match the pattern"
-    yield from (_anthropic_faults if request.protocol == "anthropic" else _openai_faults)(request)
+    own = {"anthropic": _anthropic_faults, "openai": _openai_faults, "responses": _responses_faults}
+    yield from own[request.protocol](request)
 
 
 def _halves(text):
@@ -314,6 +362,43 @@ def _openai_events(request, step, ids):
     return events, [*end, "[DONE]"]
 
 
+def _output_item(request, part, ids):
+    kind, *rest = part
+    if kind == "call":
+        call = {"call_id": next(ids), "name": rest[0], "arguments": rest[1]}
+        return {"type": "function_call", "status": "completed"} | call
+    if kind == "thinking":
+        sealed = {"encrypted_content": request.signature(rest[0], 0)}
+        summary = [{"type": "summary_text", "text": rest[0]}]
+        return {"type": "reasoning", "summary": summary} | sealed
+    text = {"type": "output_text", "text": rest[0], "annotations": []}
+    said = {"role": "assistant", "status": "completed", "phase": "commentary", "content": [text]}
+    return {"type": "message"} | said
+
+
+def _responses_events(request, step, ids):
+    response = {"id": "resp_1", "object": "response", "model": request.model, "output": []}
+    events, items = [{"type": "response.created", "response": response}], []
+    streamed = {"call": "function_call_arguments", "thinking": "reasoning_summary_text"}
+    for index, part in enumerate(step.parts):
+        item, at = _output_item(request, part, ids), {"output_index": index}
+        items.append(item | {"id": f"item_{len(request.messages)}_{index}"})
+        name = f"response.{streamed.get(part[0], 'output_text')}.delta"
+        events += [{"type": name, "delta": piece} | at for piece in _halves(part[-1])]
+        events.append({"type": "response.output_item.done", "item": items[-1]} | at)
+    reason = {"max_tokens": "max_output_tokens", "refusal": "content_filter"}.get(step.stop)
+    state = "incomplete" if reason else "completed"
+    end = {"status": state, "output": items, "incomplete_details": reason and {"reason": reason}}
+    if step.usage:
+        fresh, output, read, written = step.usage
+        details = {"input_tokens_details": {"cached_tokens": read, "cache_write_tokens": written}}
+        end["usage"] = {"input_tokens": fresh + read + written, "output_tokens": output} | details
+    return events, [{"type": f"response.{state}", "response": response | end}]
+
+
+EVENTS = {"anthropic": _anthropic_events, "openai": _openai_events, "responses": _responses_events}
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -324,9 +409,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.close_connection = True
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        routes = {"/v1/messages": "anthropic", "/v1/chat/completions": "openai"}
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(routes.get(self.path.partition("?")[0]), headers, body)
+        request = Request(ROUTES.get(self.path.partition("?")[0]), headers, body)
         step = self.server.owner.answer(request) if request.protocol else status(404, self.path)
         with suppress(ConnectionError):  # a client may hang up
             (self._stream if step.status == 200 else self._refuse)(request, step)
@@ -346,7 +430,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, request, event):
         name = event["type"] if isinstance(event, dict) and "type" in event else "message_delta"
-        head = f"event: {name}\n" if request.protocol == "anthropic" else ""
+        head = f"event: {name}\n" if request.protocol != "openai" else ""
         self._chunk(f"{head}data: {event if isinstance(event, str) else json.dumps(event)}\n\n")
 
     def _chunk(self, text):
@@ -360,8 +444,9 @@ class _Handler(BaseHTTPRequestHandler):
             step = step.but(usage=(request.tokens, len(str(step.parts)) // 4, 0, 0))
         own = (f"toolu_{len(owner.requests)}_{index}" for index in range(len(step.parts)))
         ids = own if step.call_id is None else (step.call_id for _ in own)
-        render = _anthropic_events if request.protocol == "anthropic" else _openai_events
-        events, end = render(request, step, ids)
+        events, end = EVENTS[request.protocol](request, step, ids)
+        if step.events:
+            events, end = list(step.events), []
         self._begin(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
         error = {"type": "overloaded_error", "message": step.message or "Overloaded"}
         endings = {None: end, "error": [{"type": "error", "error": error}], "garbage": ["{not"]}
@@ -375,11 +460,14 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class ModelServer:
-    """`url` serves both providers. Over `window` tokens a request is refused as too long."""
+    """`url` serves both providers. Over `window` tokens a request is refused as too long.
 
-    def __init__(self, script, window=None):
+    It has one of OpenAI's APIs. A request to the other is only counted, in `turned_away`.
+    """
+
+    def __init__(self, script, window=None, responses=False):
         self.script = script if callable(script) else list(script)
-        self.window = window
+        self.window, self.responses, self.turned_away = window, responses, 0
         self.requests, self.faults = [], []
         self.closing = threading.Event()
 
@@ -399,6 +487,9 @@ class ModelServer:
         assert not self.faults, "\n".join(self.faults)
 
     def answer(self, request):
+        if request.protocol == ("openai" if self.responses else "responses"):
+            self.turned_away += 1
+            return status(400, "Tools need /v1/responses.") if self.responses else status(404)
         self.requests.append(request)
         try:
             if fault := next(_faults(request), None):
@@ -408,6 +499,7 @@ class ModelServer:
                 words = {
                     "anthropic": "prompt is too long: {1} tokens > {0} maximum",
                     "openai": "This model's maximum context length is {0} tokens. You sent {1}.",
+                    "responses": "Your input exceeds the context window of this model.",
                 }
                 return status(400, words[request.protocol].format(self.window, request.tokens))
             assert self.script, f"the script ran out; the last replies: {request.replies[-2:]}"

@@ -103,7 +103,7 @@ def _content(result: Result, request: Request) -> str | list[Block]:
 def _read(events: Iterable[dict[str, Any]], model: str, meter: Meter) -> Said:
     """The SDK's own accumulator completes cut JSON, and a cut call must never look whole."""
     blocks: dict[int, Block] = {}
-    reason = None
+    reason, grounds = None, ""
     for event in events:
         meter.has_begun = True
         usage = event.get("usage") or (event.get("message") or {}).get("usage") or {}
@@ -123,12 +123,15 @@ def _read(events: Iterable[dict[str, Any]], model: str, meter: Meter) -> Said:
                     meter.characters += 0 if key == "signature" else len(piece)
         elif event["type"] == "message_delta":
             reason = event["delta"].get("stop_reason") or reason
+            details = event["delta"].get("stop_details") or {}
+            stated = (details.get("category"), details.get("explanation"))
+            grounds = ": ".join(filter(None, stated)) or grounds
     if not reason:
         raise Fault("the reply broke off")
-    return _said(list(blocks.values()), model, reason)
+    return _said(list(blocks.values()), model, reason, grounds)
 
 
-def _said(blocks: list[Block], model: str, reason: str) -> Said:
+def _said(blocks: list[Block], model: str, reason: str, grounds: str) -> Said:
     calls, native = [], []
     for block in blocks:
         if block["type"] == "tool_use":
@@ -145,6 +148,7 @@ def _said(blocks: list[Block], model: str, reason: str) -> Said:
         model=model,
         stop=STOPS.get(reason, "done"),
         reason=reason,
+        grounds=grounds,
         text="\n".join(block["text"] for block in native if block["type"] == "text"),
         calls=tuple(calls),
         native=tuple(native) if has_thought else (),

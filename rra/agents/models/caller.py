@@ -34,7 +34,7 @@ class NoImages(Exception):
 
 
 class StaleThinking(RraError):
-    """The server no longer accepts the thinking that was passed back."""
+    """The server refuses the thinking that was passed back, or misses some that was not."""
 
 
 class Caller:

@@ -5,6 +5,7 @@ import ipaddress
 import os
 import re
 import ssl
+from collections import defaultdict
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any
@@ -22,6 +23,14 @@ OUR_HEADERS = (
 )
 
 
+@dataclass
+class Habits:
+    """What a server's refusals have shown about one of its models."""
+
+    needs_responses: bool = False
+    refused_fields: set[str] = field(default_factory=set)
+
+
 @dataclass(frozen=True)
 class Endpoint:
     provider: str
@@ -29,6 +38,7 @@ class Endpoint:
     key: str = field(repr=False)
     authorization: str = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
+    habits: dict[str, Habits] = field(default_factory=lambda: defaultdict(Habits))  # by model
 
     @property
     def is_hosted(self) -> bool:

@@ -21,6 +21,9 @@ class Image(Record):
     def encoded(self, folder: Path) -> str:
         return base64.b64encode((folder / self.file).read_bytes()).decode()
 
+    def url(self, folder: Path) -> str:
+        return f"data:{self.media_type};base64,{self.encoded(folder)}"
+
 
 def image_at(path: Path) -> Image:
     import PIL.Image

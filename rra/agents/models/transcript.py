@@ -31,6 +31,9 @@ class Call(Record):
     id: str
     name: str
     arguments: str  # as the model wrote them, which may not be JSON
+    native: dict[
+        str, Any
+    ] = {}  # a server's own fields, such as a signature; no clearing drops them
 
 
 class Said(Record):
@@ -38,6 +41,7 @@ class Said(Record):
     model: str
     stop: Stop
     reason: str  # the provider's own word for the stop
+    grounds: str = ""  # what the provider states as the cause of a refusal
     text: str = ""
     calls: tuple[Call, ...] = ()
     native: tuple[dict[str, Any], ...] = ()  # a reply with thinking, as its provider wants it back

@@ -64,13 +64,17 @@ class Turn:
                     f"room to work in the context window of {self._model}."
                 )
             if reply.stop == "refused":
-                words = self._caller.endpoint.quoted(reply.text)
-                return f"{self._model} refused to go on" + (f": {words}" if words else ".")
+                return self._refusal(reply)
             fault = self._act(reply)
             useless = useless + 1 if fault else 0
             if useless >= PATIENCE and not self._assignment.is_over():
                 return f"{self._model} gave {useless} useless replies in a row; the last {fault}."
         return None
+
+    def _refusal(self, reply: Said) -> str:
+        grounds, words = map(self._caller.endpoint.quoted, (reply.grounds, reply.text))
+        why = f" ({grounds})" if grounds else ""
+        return f"{self._model} refused to go on{why}" + (f": {words}" if words else ".")
 
     def _resume(self) -> None:
         transcript = self._transcript
@@ -94,9 +98,11 @@ class Turn:
             except TooLong:
                 pass
             except StaleThinking:
-                if not any(said.native for said in transcript.replies):
+                if any(said.native for said in transcript.replies):
+                    transcript.add(Clearing())
+                # Some servers want thinking with each call, and then no call can stay.
+                elif not (transcript.replies and self._summarise()):
                     raise
-                transcript.add(Clearing())
                 continue
             window.overflowed()
             if not (transcript.messages and self._shrink()):
@@ -118,9 +124,13 @@ class Turn:
         if self._window.clear():
             self._cramped = 0
             return True
+        return self._summarise()
+
+    def _summarise(self) -> bool:
         self._cramped = self._cramped + 1 if len(self._transcript.replies) <= 1 else 0
         if self._cramped >= PATIENCE:
             return False
+        self._seen.clear()
         self._window.summarise()
         return True
 

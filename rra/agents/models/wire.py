@@ -1,4 +1,4 @@
-"""What the two back ends share: a request, a reply that is arriving, and the kinds of fault."""
+"""What the back ends share: a request, a reply that is arriving, and the kinds of fault."""
 
 import json
 import re
@@ -19,6 +19,10 @@ TOO_LONG = re.compile(
     r"prompt is too long|context[ _](length|size|window|limit)|maximum (prompt|model) length"
     r"|input is too long|too many (input )?tokens",
     re.IGNORECASE,
+)
+
+THINKING = re.compile(
+    r"thinking|thought.signature|reasoning_(content|details)|'reasoning'|encrypted.content"
 )
 
 
@@ -64,6 +68,18 @@ class Meter:
     def count(self, **tokens: object) -> None:
         self.tokens |= {k: v for k, v in tokens.items() if isinstance(v, int) and v >= 0}
 
+    def count_inclusive(self, sent: Any, received: Any, details: Any) -> None:
+        """In OpenAI's APIs the count of the input includes the cache's tokens."""
+        if sent:
+            keys = ("cached_tokens", "cache_write_tokens")
+            read, written = ((details or {}).get(key) or 0 for key in keys)
+            self.count(
+                input_tokens=max(sent - read - written, 0),
+                output_tokens=received,
+                cache_read_tokens=read,
+                cache_write_tokens=written,
+            )
+
     @property
     def sent(self) -> int:
         return sum(count for name, count in self.tokens.items() if name != "output_tokens")
@@ -89,7 +105,7 @@ class Fault(Exception):
 
     @property
     def is_about_thinking(self) -> bool:
-        return self.status == 400 and bool(re.search(r"thinking|reasoning_content", self.words))
+        return self.status == 400 and bool(THINKING.search(self.words))
 
     @property
     def may_be_about_images(self) -> bool:
@@ -128,6 +144,12 @@ def arguments_of(call: Call) -> dict[str, Any]:
     except ValueError:
         return {}
     return arguments if isinstance(arguments, dict) else {}
+
+
+def function_of(call: Call) -> dict[str, Any]:
+    """As both of OpenAI's APIs take a call back."""
+    arguments = json.dumps(arguments_of(call), ensure_ascii=False)
+    return {"name": identifier(call.name), "arguments": arguments}
 
 
 def identifier(text: str) -> str:
