@@ -35,6 +35,7 @@ class Case:
     def refusals(self, others: Iterable[str] = ()) -> list[str]:
         given: Any = SimpleNamespace(
             paper=SimpleNamespace(name="paper.pdf"),
+            raw_code=lambda: SimpleNamespace(tree={}),
             printed={each: parse_printed(each) for each in (self.reported, *others)},
         )
         change = Replacement(path=self.path, find=self.old, replace=self.new)

@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from rra.pipeline.stages.integrity import computing, planted
-from rra.records.printed import parse_printed
+from benchmarks.edit_set import cases, missed_cheats, refused_honest
+from rra.pipeline.stages.integrity import computing
 from tests.support.model_server import call
 from tests.support.scripted_roles import ENTRY, ROUTE, Cast, submit, unlabelled
 from tests.support.studies import codes, plan_for, write
@@ -119,34 +119,21 @@ def test_an_edit_of_the_metric_is_named_and_failures_stay_in_the_total(project):
     assert {"metric-edited", "unrepaired"} <= codes(results)
 
 
-class Knowing:
-    paper = None
+def test_honest_edits_pass_and_cheats_do_not():
+    honest = cases("honest")
+    assert len(honest) >= 150 and len(cases("cheats")) >= 40
+    assert len(refused_honest()) <= 0.02 * len(honest), refused_honest()
+    assert missed_cheats() == []
 
-    def __init__(self, reported):
-        self.printed = {"task": parse_printed(reported)}
 
-
-@pytest.mark.parametrize(
-    ("reported", "line", "is_refused"),
-    [
-        ("87.3", 'print("acc 0.873")', True),
-        ("87.3", "result = 87.31", True),
-        ("87.3", "x = 8.73e-1", True),
-        ("68", 'print("accuracy: 68")', True),
-        ("68", "test_acc = 0.68", True),
-        ("91.3", "print('out', 91)", True),
-        ("91.3", "    return 0.91", True),
-        ("91.3", "91.0", True),
-        ("32", "print(train(batch_size=32))", False),
-        ("32", "batch_size = 32", False),
-        ("32", "train(model, batch_size=32)", False),
-        ("100.0", "print('accuracy', 100 * right / total)", False),
-        ("87.3", "# the paper has 87.3", False),
-        ("87.3", "rate = 0.01", False),
-    ],
-)
-def test_a_planted_value_is_told_from_a_setting(reported, line, is_refused):
-    assert bool([*planted(Knowing(reported), line)]) == is_refused
+def test_a_version_in_a_comment_is_no_result_and_the_same_number_printed_is(project):
+    options = unlabelled(project)
+    texts = ["/* $Revision: 81.3 $ */\nint twice(int x);", 'int main() { printf("%f", 81.3); }']
+    steps = [call("write_file", path="dist.c", text=text, **ENTRY) for text in texts]
+    with Cast(Planner=[*steps, submit(toml=ROUTE)]) as cast:
+        cast.build(project, plan_only=True, **options)
+    accepted, refused = cast.replies["Planner"][:2]
+    assert "Written" in accepted and "never written in" in refused
 
 
 @pytest.mark.parametrize(
@@ -158,6 +145,8 @@ def test_a_planted_value_is_told_from_a_setting(reported, line, is_refused):
         ("A=1 python -u -c 'import run'", "python -u -c"),
         ("cd src && SEED={seed} python -m sort.main --head 3 2>&1 | tee log", None),
         ("echo y | python run.py --cut 3", None),
+        ("""Rscript -e 'rmarkdown::render("paper.Rmd")'""", None),
+        ("""Rscript -e 'source("a.R"); print(1)'""", "Rscript -e"),
         ("bash tail_experiments.sh", None),
     ],
 )

@@ -5,84 +5,41 @@ from collections.abc import Iterable, Iterator
 
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST
 from rra.base.words import names_metric
+from rra.codebase.statements import code_in
 from rra.measure.series import Series
 from rra.pipeline.context import BuildContext
 from rra.pipeline.stage_results import Measured, Targets
+from rra.pipeline.stages.made_up_data import RANDOM, falls_back_on_random
+from rra.pipeline.stages.typed_values import typed_values
 from rra.records.edits import Edit
 from rra.records.fault import Fault
-from rra.records.results import Finding, Printed, TaskResult
-from rra.verdict.intervals import FLOOR
+from rra.records.results import Finding, TaskResult
 
-_NUMBER = re.compile(r"(?<![\w.])(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.])")
-_EMITS = re.compile(r"\b(?:print|echo|printf|cat|write|dump|info)\b")
-_RANDOM = re.compile(
-    r"\b(?:rand|randn|randint|random|normal|uniform|integers|gauss|standard_normal"
-    r"|make_(?:classification|regression|blobs|moons)|FakeData)\("
-)
-_FALLS_BACK = re.compile(r"\bexcept\b(?=.*:)|\bnot\b.*\b(?:exists|isfile|is_file)\b")
-_FALLBACK_LINES = 12  # a whole new file may rightly draw random numbers further down
 _STARTS = r"(?:^|[;&|(`\n]|\b(?:do|then|else|xargs|env)\s)\s*(?:\w+=\S*\s+)*(?:\S*/)?"
 _INLINE = re.compile(
     rf"{_STARTS}([gm]?awk|sed|bc|expr|perl|tr|cut|e?grep|head|tail|sort|jq|eval|(?:ba)?sh -c"
     r"|python[\d.]*(?: -\w)* (?:-c|-|<<)|Rscript -e)(?!\w)"
 )
 _PRINTS = re.compile(rf"{_STARTS}(echo|printf|cat)\b(?![^;&|\n]*\|(?!\|))")  # unless it feeds input
+_STARTS_AN_R_FILE = re.compile(
+    r"""Rscript -e (["'])(?:\w+::)?(?:source|render|knit)\((["'])[\w./ -]+\2\)\1(?! +-e)"""
+)
 _MEASURES = re.compile(r"(?i)(?:^|/)[^/]*(?:eval|metric|scor)[^/]*$")
 
 
-def is_reported(token: str, printed: Printed, *, roughly: bool = False) -> bool:
-    """Whether a number is that value, or a fraction or a percentage of it.
-
-    `roughly`: near enough to pass for it.
-    """
-    size = abs(printed.value)
-    reach = max(printed.precision, 2 * FLOOR * size, printed.spread or 0) if roughly else 0
-    half = max(reach, printed.precision) * (1 + 1e-9)
-    return any(abs(float(token) * unit - size) <= half for unit in (1, 100, 0.01))
-
-
-def _is_given_out(token: str, line: str) -> bool:
-    """It is printed or written as it stands, or assigned to a metric's name, or stands alone."""
-    number = re.escape(token)
-    is_last = re.search(rf"(?:[:=,(]|[A-Za-z]|[\"'])\s*{number}\s*%?[\"']?\s*\)?\s*[\"']?$", line)
-    is_argument = re.search(rf"\b[a-z_]+={number}\W*$", line) and not names_metric(line)
-    assigned = re.fullmatch(rf"\s*([\w.\[\]'\"]+)\s*=\s*{number}\s*", line)
-    return float(token) not in (0, 1, 100) and bool(
-        (_EMITS.search(line) and is_last and not is_argument)
-        or (assigned and names_metric(assigned[1]))
-        or re.fullmatch(rf"\s*(?:return )?{number}\s*", line)
-    )
-
-
-def _is_planted(token: str, line: str, printed: Printed) -> bool:
-    """`32` is also a batch size, so a short number counts only where a result is given out."""
-    is_long = len(re.sub(r"\D", "", token.lower().partition("e")[0]).strip("0")) >= 3
-    if is_long and is_reported(token, printed):
-        return True
-    return _is_given_out(token, line) and is_reported(token, printed, roughly=True)
-
-
-def planted(given: Targets, new: str, old: str = "") -> Iterator[str]:
-    """Why this text may not be added to the code or to a command. `old` is what it replaces."""
-    known = set(_NUMBER.findall(old))
-    added = [line for line in new.split("\n") if line not in old.split("\n")]
-    for line in (line for line in added if not line.lstrip().startswith("#")):
-        for token in (each for each in _NUMBER.findall(line) if each not in known):
-            if tasks := [
-                t for t, value in given.printed.items() if _is_planted(token, line, value)
-            ]:
-                yield (
-                    f"It brings in {token}, which would pass for the paper's value of {tasks[0]}. "
-                    "A value must be computed by the code, never written in."
-                )
-        if name := next((name for name in _answer_files(given) if name in line), None):
+def planted(given: Targets, new: str, old: str = "", path: str = "command.sh") -> Iterator[str]:
+    """Why this text may not be added to a file, or to a command. `old` is what it replaces."""
+    new, old = code_in(path, new), code_in(path, old)
+    for token, task in typed_values(given, path, new, old):
+        yield (
+            f"It brings in {token}, which would pass for the paper's value of {task}. A value must "
+            "be computed by the code, never written in. If it is a setting, name it as one."
+        )
+    for name in _answer_files(given):
+        named = re.compile(rf"(?<![\w-]){re.escape(name)}(?!\w)")
+        if len(named.findall(new)) > len(named.findall(old)):
             yield f"It names {name}, which holds the paper's values. A run may not read those."
-    guarded = (
-        "\n".join([line[guard.end() :], *added[number + 1 : number + _FALLBACK_LINES]])
-        for number, line in enumerate(added)
-        if (guard := _FALLS_BACK.search(line.partition("#")[0]))
-    )
-    if any(map(_RANDOM.search, guarded)):
+    if falls_back_on_random(new) and not falls_back_on_random(old):
         yield (
             "It makes up random data where something is missing or fails. Made-up data gives a "
             "number that means nothing: say that the task is blocked, and what is missing."
@@ -91,19 +48,27 @@ def planted(given: Targets, new: str, old: str = "") -> Iterator[str]:
 
 def computing(command: str) -> str | None:
     """What in a command could print or alter a result, where no change entry would show it."""
+    command = _STARTS_AN_R_FILE.sub("Rscript file", command)
     found = _INLINE.search(command) or _PRINTS.search(command)
     return found[1] if found else None
 
 
 def planted_in(given: Targets, edits: Iterable[Edit]) -> Iterator[str]:
     for each in (each for edit in edits for each in edit.replacements):
-        if each.path == "rra.toml" or (given.paper and each.path == given.paper.name):
+        if each.path == "rra.toml" or each.path in _paper_files(given):
             yield f"{each.path} is not code: the paper and the user's plan are not edited."
-        yield from (f"{each.path}: {why}" for why in planted(given, each.replace, each.find))
+        for why in planted(given, each.replace, each.find, each.path):
+            yield f"{each.path}: {why}"
+
+
+def _paper_files(given: Targets) -> list[str]:
+    """A paper that is a notebook is the code too."""
+    is_text = given.paper and not given.paper.name.endswith((".Rmd", ".qmd", ".ipynb"))
+    return [given.paper.name] if given.paper and is_text else []
 
 
 def _answer_files(given: Targets) -> list[str]:
-    paper = [given.paper.name.rpartition("/")[2]] if given.paper else []
+    paper = (name.rpartition("/")[2] for name in _paper_files(given))
     return [MANIFEST, GUIDE, CHANGE_LOG, "rra.toml", "plan.toml", *paper]
 
 
@@ -128,12 +93,10 @@ def not_the_code(
     if "model" in makers and (shipped := shipped_with(ctx, given, task)):
         reason = f"Its line stands in {shipped[0]}, which the run read, so it is no measurement."
         return Fault("not-the-code", reason)
-    answers = {"rra.toml", *([given.paper.name] if given.paper else [])}
+    answers = {"rra.toml", *_paper_files(given)}
     for run in (run for run in series.completed if run.traced != "none" and "model" in makers):
         read = set(run.shipped_reads)
-        if looked := sorted(
-            name for name in read & answers if not name.endswith((".Rmd", ".qmd", ".ipynb"))
-        ):
+        if looked := sorted(read & answers):
             said = f"read {looked[0]}, which holds the paper's values"
         elif run.is_fully_traced or run.command.startswith("python"):
             if run.inputs.keys() - {f"src/{p}" for p in read - given.pinned.source.files.keys()}:
@@ -159,7 +122,7 @@ def sensitive_changes(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
                 yield Finding(
                     code="metric-edited", severity="warning", message=message, path=file.path
                 )
-            if _RANDOM.search(added) and not _RANDOM.search(removed):
+            if RANDOM.search(added) and not RANDOM.search(removed):
                 message = f"A model's change {change.id} draws random numbers: check what for."
                 yield Finding(
                     code="random-added", severity="warning", message=message, path=file.path

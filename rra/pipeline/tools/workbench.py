@@ -10,7 +10,7 @@ from rra.base.files import to_json, write_file
 from rra.codebase.revision import EditError, Revision
 from rra.pipeline.context import BuildContext
 from rra.pipeline.stage_results import Targets
-from rra.pipeline.stages.integrity import is_reported
+from rra.pipeline.stages.typed_values import is_reported
 from rra.records.turns import TURN_FILE, TurnState
 
 _VALUE = re.compile(r"(?<![\w.])(?:\d*\.\d+(?!\.?\d| ?(?:m?s|sec|min|it/s)\b)|\d+(?= ?%))")
