@@ -12,6 +12,7 @@ import pytest
 
 from rra.agents.backend import Stopped
 from rra.agents.models import ModelBackend, ModelSettings, caller, endpoint, turn
+from rra.agents.models.allowance import Allowance
 from rra.agents.models.prices import Price, price_of
 from rra.agents.models.transcript import CLEARED
 from rra.base.errors import RraError
@@ -326,8 +327,34 @@ def test_a_price_matches_by_name_or_dated_name():
 
     assert price("anthropic:claude-haiku-4-5-20251001") == price("anthropic:claude-haiku-4-5") == 5
     assert price("openai:gpt-5-2025-08-07") == 10
-    assert price("openai:gpt-5-pro") is price("openai:gpt-5", is_hosted=False) is None
+    assert price("openai:gpt-5-pro") > 10 and price("openai:gpt-5", is_hosted=False) is None
+    for unknown in ("openai:gpt-99", "anthropic:claude-haiku-4-5-max", "anthropic:gpt-5"):
+        assert price(unknown) is None
+    assert price("openai:text-embedding-3-small") is None
     assert price("openai:gpt-5", {"openai:gpt-5": Price(input=1, output=2)}) == 2
+
+
+def test_a_long_request_is_charged_and_limited_at_its_higher_rate(tmp_path):
+    from genai_prices import Usage, calc_price
+
+    price = price_of("openai:gpt-6-astra", {}, is_hosted=True)
+    [start] = price.above
+    allowance = Allowance(ModelSettings(max_cost=100), price, tmp_path / "1", 0)
+    near, far = (allowance.longest_reply(sent, 10**9) for sent in (start - 1, start // 2))
+    assert near < far * price.output / price.above[start].output
+    for sent in (start, start + 1):
+        tokens = {"output_tokens": 50, "cache_read_tokens": 900}
+        usage = RoleUsage(role="a", model="b", requests=1, input_tokens=sent - 900, **tokens)
+        allowance.pay(usage)
+        listed = calc_price(Usage(input_tokens=sent, **tokens), "gpt-6-astra", provider_id="openai")
+        assert allowance.paid[-1].cost == pytest.approx(float(listed.total_price))
+
+
+def test_a_cost_limit_is_refused_for_a_hosted_model_with_no_price(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    ModelBackend(ModelSettings(("openai:gpt-6-astra",), max_cost=5), ROLES, Progress())
+    with pytest.raises(RraError, match="price of openai:gpt-99 is unknown"):
+        ModelBackend(ModelSettings(("openai:gpt-99",), max_cost=5), ROLES, Progress())
 
 
 # Resuming
@@ -507,6 +534,6 @@ def test_no_sdk_is_imported_until_a_model_is_asked():
     code = (
         "import sys; from rra.agents.models import *;"
         "ModelBackend(ModelSettings(('anthropic:m',), 'http://127.0.0.1:8080'), ['a'], None);"
-        "print({'anthropic', 'openai', 'httpx2'} & set(sys.modules))"
+        "print({'anthropic', 'openai', 'httpx2', 'genai_prices'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -11,6 +11,7 @@ from rra.base.units import counted, show_duration
 from rra.records.usage import RoleUsage, note_usage, requests_in, show_cost
 
 SHORTEST_REPLY = 1_000  # tokens; with money for fewer, a request is not worth starting
+MARGIN = 1.25  # the input is estimated, and a little more of it can multiply every rate
 
 
 class Allowance:
@@ -49,7 +50,8 @@ class Allowance:
         """As many of the wanted tokens as the money left will pay for."""
         if self._settings.max_cost is None or self._price is None:
             return wanted
-        longest = self._price.affordable(self._settings.max_cost - self._spent, sent, wanted)
+        price = self._price.at(math.ceil(sent * MARGIN))
+        longest = price.affordable(self._settings.max_cost - self._spent, sent, wanted)
         if longest < min(wanted, SHORTEST_REPLY):
             raise self.out_of_money()
         return longest
@@ -64,7 +66,8 @@ class Allowance:
 
     def pay(self, usage: RoleUsage) -> None:
         if self._price:
-            usage = usage.model_copy(update={"cost": self._price.of(usage)})
+            sent = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
+            usage = usage.model_copy(update={"cost": self._price.at(sent).of(usage)})
         note_usage(self._folder, usage)
         self.paid.append(usage)
         self._spent += usage.cost or 0

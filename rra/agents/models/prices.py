@@ -1,8 +1,9 @@
-"""What tokens cost. The figures are data, and a model that is not among them has no price."""
+"""What tokens cost, by the user's figures or those of genai-prices. Other models have no price."""
 
 import re
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field, ValidationError
 
@@ -13,7 +14,6 @@ from rra.base.inputs import read_bounded
 from rra.base.record import Record
 from rra.records.usage import RoleUsage
 
-SHIPPED = Path(__file__).with_name("prices.toml")
 DATED = re.compile(r"-(\d{8}|\d{4}-\d\d-\d\d)$")
 FORM = (
     'Give each model a table like ["openai:NAME"] with input and output, and optionally '
@@ -29,6 +29,10 @@ class Price(Record):
     cache_read: float | None = Field(None, ge=0, strict=True)
     cache_write: float | None = Field(None, ge=0, strict=True)
 
+    def at(self, sent: int) -> "Price":
+        """The rates for one request with so many tokens of input."""
+        return self
+
     def of(self, usage: RoleUsage) -> float:
         read = self.input if self.cache_read is None else self.cache_read
         write = self.input if self.cache_write is None else self.cache_write
@@ -41,6 +45,16 @@ class Price(Record):
         if left < 0:
             return 0
         return wanted if wanted * self.output <= left else int(left / self.output)
+
+
+class TieredPrice(Price):
+    """Above a length of input, all tokens of that request cost more."""
+
+    above: dict[int, Price]
+
+    def at(self, sent: int) -> Price:
+        passed = [start for start in self.above if sent > start]
+        return self.above[max(passed)] if passed else self
 
 
 def read_prices(path: Path) -> dict[str, Price]:
@@ -64,7 +78,34 @@ def read_prices(path: Path) -> dict[str, Price]:
 
 def price_of(model: str, own: dict[str, Price], *, is_hosted: bool) -> Price | None:
     """What another server charges for a model of the same name, only the user knows."""
-    for table in (own, read_prices(SHIPPED) if is_hosted else {}):
-        if price := table.get(model) or table.get(DATED.sub("", model)):
-            return price
-    return None
+    price = own.get(model) or own.get(DATED.sub("", model))
+    return price or (_listed(model) if is_hosted else None)
+
+
+def _listed(model: str) -> Price | None:
+    """From the data inside the package. It fetches newer data only when told to."""
+    from genai_prices import Usage, calc_price
+
+    provider, _, name = model.partition(":")
+    try:
+        found = calc_price(Usage(), name, provider_id=provider)
+    except LookupError:
+        return None
+    # Some entries match any name that begins with theirs, which a dearer successor's may.
+    if found.model.is_match(f"{name}-x") and DATED.sub("", name) != found.model.id:
+        return None
+    listed = {key: getattr(found.model_price, f"{key}_mtok") for key in Price.model_fields}
+    rates = {key: rate for key, rate in listed.items() if rate is not None}
+    if not {"input", "output"} <= rates.keys():
+        return None
+
+    def at(sent: int) -> dict[str, float]:
+        return {key: _rate(rate, sent) for key, rate in rates.items()}
+
+    starts = {tier.start for rate in rates.values() for tier in getattr(rate, "tiers", ())}
+    return TieredPrice(**at(0), above={start: Price(**at(start + 1)) for start in starts})
+
+
+def _rate(rate: Any, sent: int) -> float:
+    passed = [tier.price for tier in getattr(rate, "tiers", ()) if sent > tier.start]
+    return float(passed[-1] if passed else getattr(rate, "base", rate))
