@@ -29,7 +29,7 @@ def solve(recipe: Recipe, platform: str) -> str:
 
 
 def has(name: str, platform: str) -> bool:
-    """Whether the channel has any build of a package."""
+    """Whether the channel has any build of a package, or of `name=version`."""
     import asyncio
 
     with ThreadPoolExecutor(1) as pool:
@@ -87,6 +87,7 @@ async def _solve(recipe: Recipe, platform: str) -> str:
             records = await rattler.solve(
                 [conda_channel()],
                 [*specs, *bounds],
+                constraints=recipe.conda_builds,
                 gateway=gateway,
                 platforms=folders,
                 virtual_packages=system,
@@ -102,6 +103,8 @@ async def _solve(recipe: Recipe, platform: str) -> str:
         else:
             size = sum(record.size or 0 for record in records)
             as_of = f"builds up to {day}" if day else "the newest builds"
+            if recipe.conda_builds:
+                as_of = "what an environment that worked had"
             lines = sorted(f"{r.url}#{(r.sha256 or r.md5 or b'').hex()}\n" for r in records)
             asked = " ".join(sorted({rattler.MatchSpec(x).name.normalized for x in specs}))
             heading = f"# With {as_of}; {size} bytes.\n# Asked for: {asked}\n"

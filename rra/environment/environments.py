@@ -171,7 +171,7 @@ class Environments:
         return self._engine.layout.record / "locks" / f"{digest([key, self._platform])[:16]}.lock"
 
     def _kept_for_conda(self, recipe: Recipe) -> dict[str, Path]:
-        path = self._kept(recipe.conda, str(recipe.date), *recipe.r_sources)
+        path = self._kept(recipe.conda, str(recipe.date), *recipe.r_sources, *recipe.conda_builds)
         return {_R_LOCK: path.with_suffix(".r"), self._conda_lock: path}
 
     def _conda_locks(self, recipe: Recipe) -> dict[str, str]:
@@ -269,10 +269,8 @@ class Environments:
         }
 
     def _announce(self, recipe: Recipe, locks: dict[str, str]) -> None:
-        if (
-            "torch" in locked_packages(locks[self._main_lock])
-            and Version(recipe.python) >= OLDEST_FOR_UV
-        ):
+        torch = locked_packages(locks[self._main_lock]).get("torch")
+        if torch and not torch.endswith("+cpu") and Version(recipe.python) >= OLDEST_FOR_UV:
             resolver = Resolver(self._engine, own_interpreter())
             size = resolver.download_size(recipe, self._installer.log("size", recipe))
             if size is None or size > _WORTH_A_WARNING:

@@ -87,6 +87,22 @@ def dependency_findings(
             yield _finding("undeclared-dependency", severity, needed.path, message, needed.line)
 
 
+def overruled_pins(survey: Survey, environment: Environment) -> list[str]:
+    """In words, the requirements of the authors' first file that the lock does not meet."""
+    if not survey.declared:
+        return []
+    first, bare = survey.declared[0], Survey(own_packages=survey.own_packages)
+    asked = wants(first, bare, Overrides(), environment.recipe.python)
+    locked = environment.conda | environment.packages
+    found = [
+        f"{line} (it has {locked[name]})"
+        for name, line in (asked.constraints | asked.requirements).items()
+        if re.fullmatch(r"\d[\w.+!]*", locked.get(name, "")) and not re.search("[;@]", line)
+        if not Requirement(line).specifier.contains(locked[name], prereleases=True)
+    ]
+    return [f"{first.path} asks for {listed(found, 6)}."] if found else []
+
+
 def clashes(ours: dict[str, str], theirs: dict[str, str]) -> dict[str, str]:
     """In words, by package, where two files' requirements cannot both be met."""
     shared = (name for name in ours if name in theirs and clash(ours[name], theirs[name]))

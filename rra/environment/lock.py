@@ -20,6 +20,7 @@ from rra.environment import platforms
 from rra.environment.git_packages import GitPackages, copies
 from rra.environment.interpreters import OLDEST_FOR_UV
 from rra.environment.names import curated, from_conda
+from rra.environment.wants import torch_indexes
 from rra.execution.engine import Engine
 from rra.execution.indexes.declared import DeclaredIndexes, version_of
 from rra.execution.interpreter import Interpreter, minor_of, own_interpreter, uv_program
@@ -133,6 +134,11 @@ class Resolver:
             "given": git.without([*given, *recipe.left_out]),
             "forks": git.overrides,
         }
+        if recipe.is_exact:
+            asked = set(map(name_of, recipe.requirements))
+            pins = [line for line in (*lists["wanted"], *lists["pinned"]) if "==" in line]
+            lists["forks"] = [*git.overrides, *pins]
+            lists["given"] = [name for name in lists["given"] if name not in asked]
         files = {name: "".join(f"{line}\n" for line in lines) for name, lines in lists.items()}
         files["to-fetch"] = git.to_fetch
         settings, python = _settings(recipe, resolving=True), minor_of(recipe.python)
@@ -149,12 +155,9 @@ class Resolver:
         argv = [str(uv_program()), "pip", "compile", "wanted", "--output-file", result, *options]
         argv += ["--constraints", "pinned", "--excludes", "given", "--overrides", "forks"]
         argv += ["--python", str(self._python.path)]
-        argv += [
-            "--no-header",
-            "--no-sources",
-            "--only-binary",
-            ",".join(git.without(curated("wheels_only"))),
-        ]
+        argv += ["--no-header", "--no-sources"]
+        if own or not recipe.is_exact:  # what was built here once can be built again
+            argv += ["--only-binary", ",".join(git.without(curated("wheels_only")))]
         return self._run(recipe, argv, files, result, log)
 
     def lock(self, recipe: Recipe, log: Path, *options: str) -> str | None:
@@ -177,7 +180,7 @@ class Resolver:
         lock = git.pinned(body)
         if Version(recipe.python) >= OLDEST_FOR_UV and not options:
             lock = self._for_all_platforms(recipe, git, lock, log)
-        return header + lock + self._links(recipe, lock)
+        return header + lock + self._links(recipe, lock) + self._builds(lock)
 
     def _for_all_platforms(self, recipe: Recipe, git: GitPackages, lock: str, log: Path) -> str:
         """A second resolution, so that no other platform can move a version here, or stop it."""
@@ -203,6 +206,16 @@ class Resolver:
                         f"#sha256={sha256[0]}" if sha256 else ""
                     )
                     lines.append(f"# file {url}\n")
+        return "".join(lines)
+
+    def _builds(self, lock: str) -> str:
+        """The maker's addresses of a build such as torch+cpu, which the user's own index gave."""
+        lines = []
+        for name, version in locked_packages(lock).items():
+            for index in torch_indexes(f"{name}=={version}"):
+                files = self._engine.index.client.files(name_of(name))
+                own = sorted(file["filename"] for file in files if version_of(file) == version)
+                lines += [f"# build {index}/{quote(filename)}\n" for filename in own]
         return "".join(lines)
 
     def download_size(self, recipe: Recipe, log: Path) -> int | None:

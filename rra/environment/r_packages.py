@@ -41,6 +41,7 @@ def solve_with_r(recipe: Recipe, layout: Layout, platform: str) -> tuple[str, st
 class _RPackages:
     def __init__(self, recipe: Recipe, layout: Layout, platform: str) -> None:
         self._layout, self._date, self._platform = layout, recipe.date, platform
+        self._is_exact = recipe.is_exact  # a version that conda-forge lacks is built from source
         self._git: dict[str, Pin | RraError] = {}  # by the names of package and repository
         self._seen: set[str] = {"r", *BASE.lower().split()}
         self.lock = ""  # each package after those that it needs
@@ -63,7 +64,7 @@ class _RPackages:
         description = pin.text("DESCRIPTION")
         for name in _PACKAGE.findall(description):
             self._git.setdefault(name.lower(), pin)
-        for each in remotes(description):
+        for each in () if self._is_exact else remotes(description):
             self._offer(each)
 
     def _add(self, name: str) -> None:
@@ -84,7 +85,7 @@ class _RPackages:
             line = pin.line(found[1])
             for each in _attached(pin):
                 self._add(each.lower())
-        elif not conda.has(f"r-{name}", self._platform) and (
+        elif not conda.has(spec if self._is_exact else f"r-{name}", self._platform) and (
             archive := self._from_cran(name, spec)
         ):
             description, line = archive

@@ -272,6 +272,31 @@ def fixed(recipe: Recipe, error: str, *, relax: bool = False) -> Recipe | None:
     return next(filter(None, (step(recipe, error) for step in steps)), None)
 
 
+def _other_builds(recipe: Recipe, error: str) -> Recipe | None:
+    """First the builds go, then the versions of what was not asked for."""
+    if error_kind(error) != "conda-conflict" or not recipe.conda_builds:
+        return None
+    versions = tuple(" ".join(spec.split()[:2]) for spec in recipe.conda_builds)
+    if versions != recipe.conda_builds:
+        why = "conda-forge cannot give the same builds, so others of the same versions are taken"
+        return with_fix(recipe, "replaced", why, conda_builds=versions)
+    why = "conda-forge cannot give all those versions, so only what was asked for keeps its own"
+    return with_fix(recipe, "relaxed", why, conda_builds=())
+
+
+def fixed_exactly(recipe: Recipe, error: str) -> Recipe | None:
+    """For the versions of an environment that worked: what the machine gave it may be added."""
+    steps = (
+        _other_builds,
+        _loosen_conda,
+        _add_from_conda,
+        _add_missing,
+        _add_program,
+        _help_a_build,
+    )
+    return next(filter(None, (step(recipe, error) for step in steps)), None)
+
+
 def blames_python(error: str) -> bool:
     missing = re.search(r"No module named '?(\w+)|from '(\w+)' \(|module '(\w+)' has no", error)
     module = next(filter(None, missing.groups())) if missing else ""

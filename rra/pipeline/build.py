@@ -9,6 +9,7 @@ from rra.pipeline.cited_works import with_cited_works
 from rra.pipeline.context import BuildContext
 from rra.pipeline.data_hashes import with_data_hashes
 from rra.pipeline.driver import SendBack, Steps, ask_agent, ask_agent_later
+from rra.pipeline.env_from import keep_env_from, with_env_from
 from rra.pipeline.environment_loop import build_and_run
 from rra.pipeline.final_results import planned_results, results_of, save_results
 from rra.pipeline.invocation import Invocation
@@ -37,7 +38,9 @@ def run_build(
         ctx = build.ctx
         build.adopt_edits("Pinning the code")
         pinned = pin_source(asked.code, asked.ref, ctx.layout, ctx.hasher, ctx.keeper)
-        inputs = choose_plan(ctx, build.code_and_paper(pinned), given_plan, asked.wish)
+        source = with_env_from(ctx, build.code_and_paper(pinned), [*filter(None, [asked.path])])
+        inputs = choose_plan(ctx, source, given_plan, asked.wish)
+        keep_env_from(ctx, inputs)
         return build.run(stages, with_cited_works(ctx, inputs, build.references))
 
 

@@ -12,6 +12,7 @@ from rra.base.errors import RraError
 from rra.codebase.python.imports import Reach
 from rra.codebase.revision import Revision
 from rra.codebase.source import Pinned
+from rra.environment.existing.snapshot import Snapshot
 from rra.execution.request import Installed
 from rra.execution.runner import Runner
 from rra.measure.series import Series
@@ -40,6 +41,7 @@ class CodeAndPaper:
     implementation: Implementation | None = None  # if agents wrote the code
     recipe: Recipe | None = None  # an environment that is known to work, to try first
     locks: Mapping[str, str] = field(default_factory=dict)  # that recipe's, by file name
+    snapshot: Snapshot | None = None  # of --env-from, whose versions are locked
     pages: Mapping[str, str] = field(default_factory=dict)  # an earlier artifact's, for agents
     questions: tuple[str, ...] = ()  # that want words from the output, and no number
     findings: Mapping[str, Sequence[Finding]] = field(default_factory=dict)  # by who found them

@@ -113,7 +113,18 @@ class Recipe(Record):
     left_out: tuple[str, ...] = Field(
         default=(),
         exclude_if=lambda names: not names,
-        description="Packages that another asks for, and that only a run on GPUs loads.",
+        description="Packages that another asks for, and that are not taken from the index.",
+    )
+    is_exact: bool = Field(
+        default=False,
+        exclude_if=lambda is_exact: not is_exact,
+        description="The pins are those of an environment that worked, and hold against whatever "
+        "the packages declare.",
+    )
+    conda_builds: tuple[str, ...] = Field(
+        default=(),
+        exclude_if=lambda specs: not specs,
+        description="Versions and builds for whatever is needed from conda-forge.",
     )
     mends: tuple[str, ...] = Field(default=(), description="How it differs from that, and why.")
     fix_kinds: tuple[FixKind, ...] = Field(
@@ -125,7 +136,9 @@ class Recipe(Record):
         when = f"as of {self.date}" if self.date else "at the newest versions"
         is_r = any(spec.startswith("r-base") for spec in self.conda) and not self.requirements
         what = "R from conda-forge" if is_r else f"Python {self.python} with {self.rung}"
-        return f"{what} {when}" + (f" ({'; '.join(self.mends)})" if self.mends else "")
+        said = f"{'R' if is_r else f'Python {self.python}'} with {self.rung}"
+        said = said if self.is_exact else f"{what} {when}"
+        return said + (f" ({'; '.join(self.mends)})" if self.mends else "")
 
     @property
     def conda_python(self) -> bool:

@@ -133,6 +133,8 @@ def main() -> None:
     # pip's newer resolver reports a package that has no page yet as a conflict.
     has_both = "--use-deprecated" in pip("download", "--help").stdout
     old_resolver = ["--use-deprecated=legacy-resolver"] if has_both else []
+    if RECIPE.get("is_exact") and all("==" in line for line in RECIPE["requirements"]):
+        old_resolver.append("--no-deps")
     pages: set[str] = set()
     to_build = sorted({need for needs in RECIPE["build_needs"].values() for need in needs})
     wanted = set(map(canonical, RECIPE["requirements"] + to_build))

@@ -1,19 +1,22 @@
 """Builder: an environment that rebuilds from its lock, and in which the experiments start."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from rra.artifact import scripts
 from rra.environment.data import fetch_data
 from rra.environment.environments import Environments
 from rra.environment.errors import IN_A_RUN
-from rra.environment.findings import dependency_findings, other_runtimes
+from rra.environment.existing.recipe import Selection
+from rra.environment.existing.search import ExactSearch
+from rra.environment.findings import dependency_findings, other_runtimes, overruled_pins
 from rra.environment.installer import Failed
 from rra.environment.recipe_fixes import blames_environment, version_fixes
 from rra.environment.search import RecipeSearch, identity
 from rra.execution.interpreter import own_interpreter
 from rra.pipeline.context import BuildContext
+from rra.pipeline.env_from import refuse
 from rra.pipeline.stage import Outcome, Refused, Stage
 from rra.pipeline.stage_results import Built, Measured, Planned, fields_of
 from rra.records.fault import Fault
@@ -27,7 +30,11 @@ _NO_ENVIRONMENT = b"""#!/usr/bin/env bash
 echo 'error: no working environment was found; see Known pitfalls in the guide.' >&2
 exit 1
 """
-
+_FOR_EXACT = (
+    "If pip had a package from another index or a folder, name that under [environment] indexes or "
+    "in PIP_FIND_LINKS. Otherwise put one that installs in its place, under [environment] "
+    "packages, conda or r."
+)
 
 Refusals = Sequence[Refused[Recipe, Built]]
 
@@ -43,6 +50,7 @@ class Builder(Stage[Planned, Recipe, Built]):
         self._environments = Environments(ctx.engine, ctx.writer, given.plan, given.survey)
         self._last_seconds = 0.0  # that the last recipe took
         self._is_over_budget = False
+        self._selection = _selection(given)
 
     def key(self) -> object:
         survey, plan = self.given.survey, self.given.plan
@@ -58,11 +66,12 @@ class Builder(Stage[Planned, Recipe, Built]):
             **({"indexes": survey.indexes} if survey.indexes else {}),
             **({"r_sources": survey.r_sources} if survey.r_sources else {}),
             **({"absent": survey.absent} if survey.absent else {}),
+            **({"env_from": [held.snapshot, held.modules]} if (held := self._selection) else {}),
         }
 
     def carry_over(self, earlier: Recipe) -> Recipe | None:
-        """An agent's, unless the plan now has something to say."""
-        is_open = self.given.plan.environment == Overrides()
+        """An agent's, unless the plan or --env-from now has something to say."""
+        is_open = self.given.plan.environment == Overrides() and not self._selection
         return earlier if earlier.rung == BY_AGENT and is_open else None
 
     def propose(self, refused: Refusals) -> Iterator[Recipe]:
@@ -71,14 +80,7 @@ class Builder(Stage[Planned, Recipe, Built]):
             environments.take(given.recipe, dict(given.locks))
             if _error_of(refused, given.recipe) is None:
                 yield given.recipe
-        search = RecipeSearch(
-            given.survey,
-            given.plan.environment,
-            environments.interpreters,
-            lambda recipe: _error_of(refused, recipe),
-            environments.for_cpu,
-            environments.files_of,
-        )
+        search = self._search(lambda recipe: _error_of(refused, recipe))
         recipes = iter(search)
         # An index that is down must not push the build on to other versions.
         while not any(each.outcome.is_outage for each in refused) and (one := next(recipes, None)):
@@ -90,6 +92,20 @@ class Builder(Stage[Planned, Recipe, Built]):
         # Nothing got every experiment going. The best choice stands, so that the others can run.
         unchecked = [each.model_copy(update={"imports": ()}) for each in environments.installable]
         yield from [*search.dead_ends, *unchecked][:1]
+
+    def _search(self, error_of: Callable[[Recipe], str | None]) -> RecipeSearch | ExactSearch:
+        given, environments = self.given, self._environments
+        if self._selection:
+            first = self._selection.recipe(environments.interpreters, environments.files_of)
+            return ExactSearch(first, error_of)
+        return RecipeSearch(
+            given.survey,
+            given.plan.environment,
+            environments.interpreters,
+            error_of,
+            environments.for_cpu,
+            environments.files_of,
+        )
 
     def apply(self, proposal: Recipe, maker: Maker, refused: Refusals) -> Outcome[Built]:
         ctx, plan = self.ctx, self.given.plan
@@ -128,6 +144,8 @@ class Builder(Stage[Planned, Recipe, Built]):
 
     def _blocked(self, failure: Failed) -> Built:
         fix = "Set python, date or packages under [environment] in the plan."
+        if self._selection:
+            fix = _FOR_EXACT
         if failure.outage:
             fix = "That is no fault of the code. Build again when it has passed."
         fix = failure.fix or fix
@@ -145,10 +163,13 @@ class Builder(Stage[Planned, Recipe, Built]):
             if not won or identity(each.proposal) != identity(won)
         ]
         python, kind = (won.python, won.rung) if won else (own_interpreter().minor, "")
-        findings = list(dependency_findings(built.survey, built.plan.environment, python, kind))
+        findings: list[Finding] = []
+        if not self._selection:  # or no declaration has a part in the lock
+            findings += dependency_findings(built.survey, built.plan.environment, python, kind)
         odd = []
         if built.environment:
             odd = other_runtimes(built.survey, built.plan.environment, built.environment)
+            odd += overruled_pins(built.survey, built.environment) if self._selection else []
         if won and (odd or _has_other_versions(won, attempts[0].recipe if attempts else won)):
             message = (
                 f"The environment is not quite the one that the code asks for, and other versions "
@@ -157,6 +178,17 @@ class Builder(Stage[Planned, Recipe, Built]):
             message = " ".join([message, *odd])
             findings.append(Finding(code="other-versions", severity="warning", message=message))
         return replace(built, attempts=attempts).with_findings(self.name, findings)
+
+
+def _selection(given: Planned) -> Selection | None:
+    """Raises RraError, since only now is it known which of a system's packages are needed."""
+    if not given.snapshot:
+        return None
+    modules = sorted({each.top for reach in given.reaches.values() for each in reach.outside})
+    selection = Selection(given.snapshot, given.plan.environment, given.survey, tuple(modules))
+    if faults := selection.faults():
+        refuse(faults)
+    return selection
 
 
 def _has_other_versions(won: Recipe, first: Recipe) -> bool:

@@ -159,7 +159,18 @@ if grep -q '^[A-Za-z0-9]' "$LOCK"; then
   done <from-git.txt
 {%- else %}
   need_uv
-  uv_install --require-hashes -r hashed.txt
+  hashed=(--require-hashes -r hashed.txt)
+  # A build such as torch+cpu is not on the public index. It comes from pip's folders, or its maker.
+  if grep -qE '^[A-Za-z0-9][^ ]*==[^ ]*[+]' "$LOCK"; then
+    for each in ${PIP_FIND_LINKS:-$(python3 -m pip config get global.find-links 2>/dev/null)}; do
+      [[ $each != *://* && ! -e $each ]] || hashed+=(--find-links "$each")
+    done
+    if grep -q '^# build ' "$LOCK" && ! "$UV" pip install --dry-run --python "$python" --no-deps \
+      --find-links links.html "${hashed[@]}" >/dev/null 2>&1; then
+      sed -n 's|^# build \(.*\)|<a href="\1">file</a>|p' "$LOCK" >>links.html
+    fi
+  fi
+  uv_install "${hashed[@]}"
   if [ -s from-git.txt ]; then
     uv_install --no-sources -r from-git.txt
   fi
