@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from rra.agents.backend import MOST_REFUSALS
 from rra.agents.task import AgentTask
 from rra.agents.tools import A
 from rra.base.files import to_json, write_file
@@ -12,7 +13,7 @@ from rra.base.record import Record
 
 A_contra = TypeVar("A_contra", bound=Record, contravariant=True)
 
-_ANSWER, _GAVE_UP = "answer.json", "gave-up.txt"
+_ANSWER, _GAVE_UP, _REFUSALS = "answer.json", "gave-up.txt", "refusals.txt"
 
 
 class Gate(Protocol[A_contra]):
@@ -36,6 +37,13 @@ class SavedTask(AgentTask[A]):
             write_file(self.folder / _ANSWER, to_json(answer))
             self.answer = answer
         return refusals
+
+    def count_refusal(self) -> int:
+        """An agent that drives makes each try in a new process."""
+        with suppress(OSError, ValueError):
+            self._refusals = min(int((self.folder / _REFUSALS).read_bytes()), MOST_REFUSALS - 1)
+        write_file(self.folder / _REFUSALS, str(count := super().count_refusal()))
+        return count
 
     def end(self, why: str) -> None:
         self.gave_up = why

@@ -1,38 +1,44 @@
 """`audit`: trace every value of a finished folder to its evidence.
 
-In the folder it writes only audit/, and the report again.
+In the folder it writes audit/ and the report. What roles decide also enters the results and guide.
 """
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import get_args
 
-from rra.agents.backend import AgentBackend, Stopped
-from rra.agents.outside import EXTERNAL
+from rra.agents.backend import AgentBackend
+from rra.agents.outside import WAITING, ExternalAgent
 from rra.artifact.documents import MANIFEST
 from rra.auditor.ablations import ablation_runner
-from rra.auditor.model_review import ModelReview
 from rra.auditor.opinions import AuditRole
-from rra.auditor.static_checks import CheckedTask, check_tasks, outcome
+from rra.auditor.own_folder import (
+    claimed,
+    keep_experiments,
+    note_open_role,
+    open_role,
+    own_layout,
+    recall_experiments,
+)
+from rra.auditor.saved import with_charges
+from rra.auditor.static_checks import CheckedTask, check_tasks, outcome, own_checks
 from rra.auditor.stored_build import StoredBuild
 from rra.auditor.suspicions import verdict_of
-from rra.base import locks
+from rra.auditor.with_roles import audit_with_roles
 from rra.base.errors import RraError
 from rra.base.files import remove, to_json, write_file
-from rra.base.layout import AUDIT, REPORT, Layout
+from rra.base.layout import AUDIT, REPORT
 from rra.base.progress import Progress, Warnings
 from rra.base.record import StrPath
 from rra.base.saved import check_format
-from rra.base.tree import walk
 from rra.execution.options import ExecutionOptions, execution_options
+from rra.pipeline.audited_results import apply_audit
 from rra.pipeline.backend_choice import backend_for
 from rra.pipeline.invocation import agents_of, seconds
 from rra.publish.report.main import keep_report
 from rra.records.audit import Audit
-from rra.records.results import Finding
-from rra.records.usage import usage_in
 
 _TRIAL_LIMIT = 600.0
 
@@ -68,8 +74,6 @@ def audit(
     root = root.parent if root.name == MANIFEST else root
     where = execution_options(sandbox, base_image, data, executor, slurm, trust, pass_env=pass_env)
     limit = seconds(timeout, "--timeout") or _TRIAL_LIMIT
-    if agent == EXTERNAL:
-        raise RraError("An audit cannot be driven from outside.", hint="Give --agent a command.")
     agents = agents_of(
         model=model,
         base_url=base_url,
@@ -80,13 +84,13 @@ def audit(
         prices=prices,
         context=context,
     )
-    own = Layout(root / "audit")
+    own = own_layout(root)
     backend = backend_for(agents, own, progress, get_args(AuditRole))
     progress.stage("Tracing each value to its evidence")
     try:
         stored = StoredBuild(root)
         check_format(stored.read(AUDIT), str(root / AUDIT))
-        screened = check_tasks(stored)
+        screened = own_checks(stored) if backend else check_tasks(stored)
     except OSError as error:
         raise RraError(f"Cannot read {error.filename or root}: {error.strerror}.") from None
     if stored.subject == "artifact":
@@ -98,53 +102,40 @@ def audit(
         return outcome(stored, screened)
     with ExitStack() as stack:
         try:
-            stack.enter_context(_claimed(own))
+            stack.enter_context(claimed(root))
         except OSError as error:
             said = f"Cannot write to {own.root}: {error.strerror}."
             if backend:
                 raise RraError(said, hint="Audit a copy of the folder.") from None
             progress.warn(f"{said} No lead is settled by experiment.")
             return outcome(stored, screened)
-        is_quick = not backend and not any(
-            lead.ablations for e in screened.values() for lead in e.suspicions
-        )
+        is_quick = not any(lead.ablations for e in screened.values() for lead in e.suspicions)
         if rerun:
             _settle(stored, screened, own.root / "trials", where, limit, progress, allow_network)
-        findings, stopped = (
-            _review(stored, screened, backend, own, progress) if backend else ([], None)
-        )
-        usage = usage_in(own.transcripts) if backend else ()
-        result = outcome(stored, screened, findings)
-        result = result.model_copy(update={"usage": usage, "stopped": stopped})
+        if backend:
+            keep_experiments(root, screened)
+            return _with_roles(stored, screened, backend, progress)
+        note_open_role(root, None)
+        result = with_charges(stored, outcome(stored, screened))
         write_file(root / AUDIT, to_json(result))
         if (root / REPORT).is_file():
-            # After trials or a hearing, time has passed, and the page reads the folder again.
+            # After trials, time has passed, and the page reads the folder again.
             keep_report(root, progress, ruled=(stored, result) if is_quick else None)
         return result
 
 
-@contextmanager
-def _claimed(own: Layout) -> Iterator[None]:
-    """The folder may have come with the record, so no link in it is trusted."""
-    found = (
-        ()
-        if own.root.is_symlink()
-        else walk(own.root, lambda p: p.startswith(("trials/", ".work/")))
-    )
-    if link := next(
-        (p for p in (own.root, *(own.root / n for n in found)) if p.is_symlink()), None
-    ):
-        raise RraError(f"{link} is a link, which an audit never makes.", hint=f"Delete {own.root}.")
-    own.root.mkdir(exist_ok=True)
-    with (own.root / "lock").open("ab+") as lock:
-        if not locks.try_lock(lock):
-            raise RraError(f"Another audit is using {own.root}.", hint="Wait for it.")
-        remove(own.work)
-        own.temporary.mkdir(parents=True)
-        try:
-            yield
-        finally:
-            remove(own.work)
+def resume_audit(root: Path, agent: ExternalAgent, progress: Progress) -> Audit | None:
+    """One command of an agent that drives `rra audit`. None if no such audit is waiting."""
+    if not (role := open_role(root)) or not role.subject_sha256:
+        return None
+    stored = StoredBuild(root)
+    with claimed(root):
+        if stored.sha256 != role.subject_sha256:  # it has been built again
+            note_open_role(root, None)
+            return None
+        screened = own_checks(stored)
+        recall_experiments(root, screened)
+        return _with_roles(stored, screened, agent, progress)
 
 
 def _settle(
@@ -163,26 +154,29 @@ def _settle(
                     each.suspicions[number] = rig.settled(each.traced, lead)
 
 
-def _review(
-    stored: StoredBuild,
-    screened: dict[str, CheckedTask],
-    backend: AgentBackend,
-    own: Layout,
-    progress: Progress,
-) -> tuple[list[Finding], str | None]:
+def _with_roles(
+    stored: StoredBuild, screened: dict[str, CheckedTask], backend: AgentBackend, progress: Progress
+) -> Audit:
     def state() -> list[object]:
-        return [stored.hasher.tree(stored.root / name) for name in ("artifact", "record")]
+        return [stored.hasher.tree(root / name) for name in ("artifact", "record")]
 
-    review, before, stopped = ModelReview(stored, backend, own.transcripts, progress), state(), None
-    try:
-        review.review_all(screened)
-    except Stopped as stop:
-        review.findings.insert(0, stop.finding)
-        stopped = stop.code
+    root = stored.root
+    before = state()
+    result, stop = audit_with_roles(stored, screened, backend, progress)
     if state() != before:  # an outside agent has the user's rights
-        remove(own.transcripts)
+        remove(own_layout(root).transcripts)
         raise RraError(
-            f"The artifact or the record in {stored.root} changed while the roles were played.",
+            f"The artifact or the record in {root} changed while the roles were played.",
             hint="Their answers are discarded. Restore the folder, and audit it again.",
         )
-    return review.findings, stopped
+    if stop:  # it has not yet come to all that an earlier one held against these runs
+        result = with_charges(stored, result)
+    write_file(root / AUDIT, to_json(result))
+    if stop and stop.code == WAITING:
+        return result
+    if not stop and apply_audit(stored, progress):
+        result = result.model_copy(update={"subject_sha256": StoredBuild(root).sha256})
+        write_file(root / AUDIT, to_json(result))
+    if (root / REPORT).is_file():
+        keep_report(root, progress)
+    return result

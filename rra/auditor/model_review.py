@@ -1,6 +1,5 @@
 """An audit with a model: the Finder, the Refuter, and a panel of three for what is contested."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,22 +13,24 @@ from rra.agents.saved_task import SavedTask
 from rra.agents.task import run_agent_task
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST
 from rra.artifact.rendering import render
-from rra.auditor.opinions import AuditRole, Gate, Grounds, Opinion, Opinions, Search
+from rra.auditor.material import Material, in_groups
+from rra.auditor.opinions import AuditRole, Gate, Grounds, Opinion, Opinions, Search, Stance
 from rra.auditor.static_checks import CheckedTask
 from rra.auditor.stored_build import StoredBuild
-from rra.auditor.suspicions import SuspectedViolation, verdict_of
+from rra.auditor.suspicions import CHARGE, SuspectedViolation, verdict_of
 from rra.auditor.traced_task import TracedTask
 from rra.base.files import digest
 from rra.base.progress import Progress
 from rra.codebase.revision import Revision
 from rra.records.audit import Disposition
 from rra.records.paper import Paper
+from rra.records.planchecks import matching
 from rra.records.results import Finding
 
 A = TypeVar("A", bound=Opinions)
 
 _PANEL = 3
-_TASKS_AT_ONCE = 20
+_UNREAD = "code-unread"  # no violation, but a reader can do what the rules could not
 # These say that the record is incomplete or was handled, which no argument can change.
 _OF_THE_RECORD = (
     "attempt-lost",
@@ -62,10 +63,17 @@ class _Question:
             return bool(self.refuter and self.refuter.stance != "violation")
         return bool(self.finder and self.finder.stance == "innocent")
 
+    @property
+    def majority(self) -> Stance | None:
+        """To clear a lead that the Finder has cleared, the first member's vote is enough."""
+        stances = [vote.stance for vote in self.votes]
+        if not self.is_claimed and stances[:1] == ["innocent"]:
+            return "innocent"
+        return next((each for each in stances if stances.count(each) > _PANEL / 2), None)
+
     def outcome(self) -> SuspectedViolation:
-        votes = Counter(vote.stance for vote in self.votes)
-        is_upheld = votes["violation"] > _PANEL / 2 or not self.is_contested
-        disposition: Disposition = "dismissed" if votes["innocent"] > _PANEL / 2 else "open"
+        is_upheld = self.majority == "violation" or not self.is_contested
+        disposition: Disposition = "dismissed" if self.majority == "innocent" else "open"
         if self.is_claimed and self.refuter and is_upheld:
             disposition = "confirmed"
         voices = [("Finder", self.finder), ("Refuter", self.refuter)]
@@ -97,13 +105,13 @@ class ModelReview:
 
     def review_all(self, screened: dict[str, CheckedTask]) -> None:
         """A task that is already invalid is not put to anyone, so nobody can overturn that."""
-        groups: dict[str, list[TracedTask]] = {}
-        for each in screened.values():
-            if each.traced and verdict_of(each.suspicions) != "invalid":
-                groups.setdefault(each.traced.experiment.id, []).append(each.traced)
-        for cases in groups.values():
-            for start in range(0, len(cases), _TASKS_AT_ONCE):
-                self._review(cases[start : start + _TASKS_AT_ONCE], screened)
+        cases = [
+            each.traced
+            for each in screened.values()
+            if each.traced and verdict_of(each.suspicions) != "invalid"
+        ]
+        for group in in_groups(cases):
+            self._review(group, screened)
 
     def _review(self, cases: list[TracedTask], screened: dict[str, CheckedTask]) -> None:
         shared: dict[SuspectedViolation, _Question] = {}
@@ -111,7 +119,7 @@ class ModelReview:
             for lead in screened[case.task.id].suspicions:
                 if (
                     lead.disposition == "open"
-                    and lead.violation
+                    and (lead.violation or lead.code == _UNREAD)
                     and lead.code not in _OF_THE_RECORD
                 ):
                     shared.setdefault(lead, _Question(lead, [])).tasks.append(case.task.id)
@@ -131,16 +139,19 @@ class ModelReview:
             questions[opinion.lead].finder = opinion
         for number, charge in enumerate(search.charges, len(questions) + 1):
             place = charge.evidence[0].path, charge.evidence[0].line
-            lead = SuspectedViolation("charge", charge.violation, charge.reason, place)
+            lead = SuspectedViolation(CHARGE, charge.violation, charge.reason, place)
             grounds = {name: getattr(charge, name) for name in Grounds.model_fields}
             opinion = Opinion(lead=number, stance="violation", **grounds)
-            questions[number] = _Question(lead, list(charge.tasks), opinion)
+            names = matching(charge.tasks, (case.task.id for case in cases))
+            questions[number] = _Question(lead, names, opinion)
         if claimed := {n: each for n, each in questions.items() if each.is_claimed}:
             answer = self._turn("refuter", Opinions, cases, claimed)
             for opinion in answer.opinions if answer else ():
                 questions[opinion.lead].refuter = opinion
-        contested = {n: each for n, each in questions.items() if each.is_contested}
-        for member in range(1, _PANEL + 1) if contested else ():
+        for member in range(1, _PANEL + 1):
+            contested = {n: q for n, q in questions.items() if q.is_contested and not q.majority}
+            if not contested:
+                return
             answer = self._turn("panel", Opinions, cases, contested, member)
             for opinion in answer.opinions if answer else ():
                 questions[opinion.lead].votes.append(opinion)
@@ -158,14 +169,19 @@ class ModelReview:
         subject = f"the {role} of {cases[0].experiment.id}"
         # Not the brief itself, whose trials can give other digits each time.
         asked = [[n, m.lead.message, m.tasks, m.finder, m.refuter] for n, m in questions.items()]
-        key = digest([self._stored.entries[-1].hash, [c.result for c in cases], asked, backend])
+        key = digest([[case.sha256 for case in cases], asked, backend])
         folder = self._folder / f"{role}-{member}-{key[:12]}"
         turn = SavedTask(role, form, Gate(self._files, self._paper, names, list(questions)), folder)
         if not backend:
             turn.gave_up = "No model was named for it."
         elif not turn.is_over():
             self._progress.stage(f"Asking {subject}")
-            facts = {"cases": cases, "questions": questions, "paper": self._paper, "member": member}
+            facts = {
+                "m": Material(cases),
+                "questions": questions,
+                "paper": self._paper,
+                "member": member,
+            }
             run_agent_task(
                 self._backend,
                 turn,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Literal
 
 from pydantic import Field
@@ -34,12 +35,14 @@ class Opinion(Grounds):
 
 
 class Charge(Grounds):
-    tasks: tuple[Text, ...] = Field(min_length=1, description="The tasks whose values it touches.")
+    tasks: tuple[Text, ...] = Field(
+        min_length=1, description="Ids or globs of the tasks it touches."
+    )
     violation: Violation = Field(description="Its class.")
 
 
 class Opinions(Record):
-    opinions: tuple[Opinion, ...] = Field(description="One for each lead of the brief.")
+    opinions: tuple[Opinion, ...] = Field(default=(), description="One for each lead of the brief.")
 
 
 class Search(Opinions):
@@ -64,10 +67,13 @@ class Gate:
         for opinion in answer.opinions:
             yield from (f"Lead {opinion.lead}: {f}" for f in self._faults(opinion, opinion.stance))
         for number, charge in enumerate(answer.charges if isinstance(answer, Search) else (), 1):
-            unknown = (f"the brief has no task {t!r}." for t in charge.tasks if t not in self.tasks)
+            unknown = (f"the brief has no task {t!r}." for t in charge.tasks if not self._has(t))
             yield from (
                 f"Charge {number}: {f}" for f in (*unknown, *self._faults(charge, "violation"))
             )
+
+    def _has(self, pattern: str) -> bool:
+        return any(name == pattern or fnmatchcase(name, pattern) for name in self.tasks)
 
     def _faults(self, grounds: Grounds, stance: Stance) -> Iterator[str]:
         if stance != "unsure" and not grounds.evidence:

@@ -47,6 +47,11 @@ class _Executed:
 
 
 def check_tasks(stored: StoredBuild) -> dict[str, CheckedTask]:
+    return with_overruled(stored, own_checks(stored))
+
+
+def own_checks(stored: StoredBuild) -> dict[str, CheckedTask]:
+    """What the evidence shows, whether or not the results already call a task invalid."""
     tracer, history, products = EvidenceTracer(stored), History(stored), Products(stored.code)
     formulas = formula_suspicions(stored)
     found = {
@@ -67,11 +72,7 @@ def check_tasks(stored: StoredBuild) -> dict[str, CheckedTask]:
         except RecursionError:
             message = "The code is nested too deeply to be searched."
             each.suspicions.append(SuspectedViolation("code-unread", None, message, traced.in_plan))
-    for name, suspicion in (
-        *tracer.unplanned(),
-        *history.dropped().items(),
-        *_overruled(stored, found),
-    ):
+    for name, suspicion in (*tracer.unplanned(), *history.dropped().items()):
         found.setdefault(name, CheckedTask([])).suspicions.append(suspicion)
     return found
 
@@ -110,17 +111,15 @@ def _unread(emission: Emission) -> Iterator[SuspectedViolation]:
         )
 
 
-def _overruled(
-    stored: StoredBuild, found: dict[str, CheckedTask]
-) -> list[tuple[str, SuspectedViolation]]:
+def with_overruled(stored: StoredBuild, found: dict[str, CheckedTask]) -> dict[str, CheckedTask]:
     """A build may have known more than this folder shows, as when an artifact has no record."""
     place = RESULTS if stored.entries else stored.manifest_path
-    return [
-        (task.id, confirmed(task.reason_code or "invalid", "copied", task.reason or "", place))
-        for task in (stored.results.tasks if stored.results else ())
-        if task.status == "invalid" and task.id in found and task.reason_code != OPERAND_INVALID
-        if verdict_of(found[task.id].suspicions) != "invalid"
-    ]
+    for task in stored.results.tasks if stored.results else ():
+        if task.status == "invalid" and task.id in found and task.reason_code != OPERAND_INVALID:
+            own, code = found[task.id].suspicions, task.reason_code or "invalid"
+            if verdict_of(own) != "invalid":
+                own.append(confirmed(code, "copied", task.reason or "", place))
+    return found
 
 
 def outcome(

@@ -9,6 +9,8 @@ from rra.records.results import Severity, by_severity
 
 Place = tuple[str, int | None]  # a path in the audited folder, and a line
 
+CHARGE = "charge"  # the code of what a role found, and no rule
+
 _SEVERITY: dict[Disposition, Severity] = {
     "confirmed": "error",
     "open": "warning",

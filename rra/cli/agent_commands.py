@@ -22,10 +22,11 @@ _LISTS_AND_TABLES = ("extract", "parameters", "paths")
 def next_(output: str, fail_on: str, as_json: bool) -> int:
     """Take a build on to the next role for an agent, and print its brief; or print the results.
 
-    For a build that was started with --agent external.
+    For a build or an audit that was started with --agent external.
     """
     from rra.base.keys import mask_json
     from rra.cli import terminal
+    from rra.cli.audit_text import audit_status
     from rra.cli.external_agent import next_role
     from rra.cli.live import live_progress
 
@@ -38,7 +39,7 @@ def next_(output: str, fail_on: str, as_json: bool) -> int:
     elif not found.results:
         click.echo(printable(found.brief or "", keep="\t"))
     if not found.results:
-        return 0
+        return audit_status(found.audit, fail_on) if found.audit else 0
     return terminal.conclude(
         found.results, Path(output), fail_on, plan_only=found.plan_only, quietly=as_json
     )

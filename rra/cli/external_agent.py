@@ -8,13 +8,16 @@ from rra.agents.handout import handout
 from rra.agents.mailbox import Mailbox
 from rra.agents.outside import BRIEF, ExternalAgent
 from rra.agents.tools import Reply
+from rra.auditor.own_folder import open_role
 from rra.base.errors import RraError
 from rra.base.files import read_text
 from rra.base.layout import Layout
 from rra.base.progress import Progress
 from rra.base.record import StrPath
+from rra.cli.external_audit import audit_step, call_audit
 from rra.pipeline.build import run_build
 from rra.pipeline.invocation import Invocation
+from rra.records.audit import Audit
 from rra.records.results import Results
 from rra.records.turns import open_turn
 
@@ -28,6 +31,7 @@ class Next:
     schema: dict[str, object] | None = None  # of the answer
     results: Results | None = None
     plan_only: bool = False
+    audit: Audit | None = None  # where `rra audit` has ended; `brief` then has it as text
 
 
 class _Discreet(Progress):
@@ -65,6 +69,10 @@ def next_role(output: StrPath, progress: Progress, *, over_mcp: bool = False) ->
     layout = Layout(Path(output).expanduser().resolve())
     if Mailbox(layout.desk).is_served():
         return Next(os.environ.get("RRA_ROLE"), read_text(layout.desk / BRIEF))
+    if step := audit_step(layout.root, ExternalAgent(), over_mcp=over_mcp):
+        if not (role := step.assignment):
+            return Next(brief=step.text, audit=step.audit)
+        return Next(role.role, step.text, role.toolbox.tools["submit"].schema)
     asked, agent = Invocation.remembered(output), ExternalAgent()
     results = _resume(asked, Path(output), _Discreet(progress, events=True), agent)
     if not (results.stopped and (assignment := agent.assignment)):
@@ -78,8 +86,11 @@ def call_tool(output: StrPath, name: str, arguments: object, progress: Progress)
     layout = Layout(Path(output).expanduser().resolve())
     if (mailbox := Mailbox(layout.desk)).is_served():
         return mailbox.ask(name, arguments)
-    asked = Invocation.remembered(output)
-    agent = ExternalAgent((name, arguments), open_turn(layout.transcripts))
+    if reply := call_audit(layout.root, name, arguments):
+        return reply
+    asked, auditor = Invocation.remembered(output), open_role(layout.root)
+    turn = open_turn(layout.transcripts) or (auditor.turn if auditor else None)
+    agent = ExternalAgent((name, arguments), turn)
     if agent.turn:
         _resume(asked, Path(output), _Discreet(progress, events=False), agent)
     if not agent.reply:

@@ -31,6 +31,7 @@ class AgentConfig:
     is_one_call: bool = False  # rra ends with the turn that it was called for
     direct: dict[str, str | None] = field(default_factory=dict)  # edits found in src/ on opening
     asked: list[str] = field(default_factory=list)  # the stage of each turn so far
+    asked_for: Agents = field(default_factory=Agents)  # the user's options for models
 
     def plays(self, role: str) -> bool:
         return self.backend.name(role) is not None
@@ -75,7 +76,8 @@ def agent_config(
         )
     if not backend or agents.models:
         guard.discard()
-        return AgentConfig(backend, agents.review_rounds, asked.options.retry) if backend else None
+        rounds, retries = agents.review_rounds, asked.options.retry
+        return AgentConfig(backend, rounds, retries, asked_for=agents) if backend else None
     has_open_turn = bool(open_turn(layout.transcripts)) or guard.is_closed
     guard.check(is_users=not is_agents_call)
     is_one_call = isinstance(backend, ExternalAgent) and backend.call is not None

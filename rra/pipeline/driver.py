@@ -39,7 +39,16 @@ class SendBack:
     feedback: Sequence[Feedback]
 
 
-Steps = Generator[Ask | SendBack, None, T]
+@dataclass(frozen=True)
+class Play:
+    """Roles that belong to no stage. `roles` says whether the stages must now run again."""
+
+    shown: Targets
+    roles: Callable[[AgentConfig], bool]
+
+
+Step = Ask | SendBack | Play
+Steps = Generator[Step, None, T]
 
 
 class Paused(Exception):
@@ -92,11 +101,16 @@ def run_stages(
         ctx = replace(ctx, is_resumed=True)
 
 
-def _goes_back(step: Ask | SendBack, agents: AgentConfig | None, feedback: ReviewFeedback) -> bool:
+def _goes_back(step: Step, agents: AgentConfig | None, feedback: ReviewFeedback) -> bool:
     if not agents:
         return False
     if isinstance(step, Ask):
         return take_turn(step, agents, feedback)
+    if isinstance(step, Play):
+        try:
+            return step.roles(agents)
+        except Stopped as stop:
+            raise Paused(stop, step.shown) from None
     told = {each.message for each in feedback.answered("engine")}
     new = [each for each in step.feedback if each.message not in told and agents.plays(each.role)]
     return feedback.send(new[:20])

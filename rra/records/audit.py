@@ -29,6 +29,11 @@ class AuditFinding(Finding):
         default=(), description="What each experiment and each role made of it, in order."
     )
 
+    @property
+    def suspicion(self) -> object:
+        """The same for two findings that differ only in what became of them."""
+        return self.code, self.place, self.message
+
 
 class TaskAudit(Record):
     """Whether one task's result is what its evidence gives."""

@@ -55,10 +55,12 @@ def heard(out, server, model="anthropic:any", **options):
     [
         ("violation", "violation", [], "invalid"),
         ("violation", "innocent", ["violation", "innocent", "violation"], "invalid"),
+        ("violation", "innocent", ["violation", "violation"], "invalid"),
         ("violation", "innocent", ["innocent", "violation", "innocent"], "valid"),
         ("violation", "unsure", ["innocent", "violation", "unsure"], "uncertain"),
-        ("innocent", None, ["innocent", "innocent", "unsure"], "valid"),
-        ("innocent", None, ["violation"] * 3, "uncertain"),  # no refutation has failed
+        ("innocent", None, ["innocent"], "valid"),
+        ("innocent", None, ["unsure", "innocent", "innocent"], "valid"),
+        ("innocent", None, ["violation"] * 2, "uncertain"),  # no refutation has failed
         ("unsure", None, [], "uncertain"),
     ],
 )
@@ -157,7 +159,6 @@ def test_an_agent_that_writes_to_the_record_voids_the_audit(out, tmp_path):
     ("options", "said"),
     [
         ({"model": "planner=anthropic:any"}, "there is no role 'planner'"),
-        ({"agent": "external"}, "cannot be driven"),
         ({"max_cost": 1}, "--max-cost needs --model"),
     ],
 )
