@@ -9,6 +9,7 @@ from rra.base.record import StrPath
 from rra.execution.options import execution_options
 from rra.pipeline.build import run_build
 from rra.pipeline.context import Options
+from rra.pipeline.hand_in.places import checked_copy
 from rra.pipeline.invocation import (
     absolute_paths,
     agents_of,
@@ -28,6 +29,7 @@ def build(
     *,
     paper: StrPath | None = None,
     plan: StrPath | None = None,
+    worked: StrPath | None = None,
     command: str | None = None,
     tables: Sequence[str | int] = (),
     rows: Sequence[str] = (),
@@ -69,7 +71,10 @@ def build(
     Raises RraError for bad input. The paper's code failing is not an error, but a result; so is
     a pause for an agent or a limit, which `stopped` then names.
     """
-    paths = {"paper": paper, "plan": plan}
+    if worked is not None:
+        worked = checked_copy(worked, os.fspath(code), ref, output)
+        plan = worked / "rra.toml" if plan is None else plan
+    paths = {"paper": paper, "plan": plan, "worked": worked}
     options = Options(
         timeout=seconds(timeout, "--timeout"),
         jobs=jobs,

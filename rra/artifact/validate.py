@@ -232,7 +232,7 @@ def _changes(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterato
     for path in sorted(raw.keys() | src.keys() | steps.keys()):
         state, place, chain = raw.get(path), f"src/{path}", steps.get(path, [])
         for name, file in chain:
-            if file.before == file.after:
+            if file.before == file.after and not file.executable:
                 yield _fault("change-empty", place, f"The change {name} makes no difference here.")
             elif file.before != state:
                 message = f"The change {name} claims a difference that is not its own."

@@ -50,6 +50,10 @@ class Layout:
         return self.record / "raw"
 
     @property
+    def hand_in(self) -> Path:
+        return self.record / "hand-in.json"
+
+    @property
     def blobs(self) -> Path:
         """Contents of files, each named by its SHA-256."""
         return self.record / "blobs"

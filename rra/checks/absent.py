@@ -43,8 +43,11 @@ def absent_values(paper: Paper, plan: Plan) -> Iterator[Finding]:
         yield Finding(code=NOT_IN_PAPER, severity="warning", message=message)
 
 
-def outdated_tasks(paper: Paper | None, plan: Plan) -> set[str]:
-    """In an author's own plan. Another's may take a value from a plot, or from another version."""
-    if not (paper and paper.states_settings and plan.same_seeds):
+def outdated_tasks(paper: Paper | None, plan: Plan, *, is_handed_in: bool = False) -> set[str]:
+    """In an author's own plan, or one that was written after the results.
+
+    Another's may take a value from a plot, or from another version.
+    """
+    if not (paper and paper.states_settings and (plan.same_seeds or is_handed_in)):
         return set()
     return {task.id for task, _ in _absent(paper, plan)}

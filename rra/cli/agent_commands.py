@@ -124,7 +124,7 @@ def _call(output: str, name: str, arguments: object, as_json: bool) -> int:
 
 @click.command()
 def mcp() -> int:
-    """Serve start, next, tool and submit to an MCP client, on standard input and output."""
+    """Serve hand_in and the tools of the roles to an MCP client, on standard input and output."""
     try:
         from rra.cli.mcp_server import server
     except ModuleNotFoundError as error:
@@ -140,7 +140,7 @@ def mcp() -> int:
 @click.command()
 @click.argument("folder", type=FOLDER, required=False)
 def skill(folder: str | None) -> int:
-    """Install the skill that teaches an agent to drive rra, in FOLDER; or print it.
+    """Print the instructions for a coding agent, or install them as a skill in FOLDER.
 
     FOLDER is where your agent looks for skills, such as ~/.claude/skills or .agents/skills.
     """

@@ -23,6 +23,12 @@ from rra.cli import options
     metavar="FILE",
     help="What to run and read. Default: CODE's rra.toml, else a draft.",
 )
+@click.option(
+    "--worked",
+    type=options.PATH,
+    metavar="COPY",
+    help="Hand in your working copy of CODE, with its rra.toml. See `rra skill`.",
+)
 @click.option("--command", metavar="CMD", help="Run this command, not those that CODE gives.")
 @options.CELLS
 @click.option("--draft", is_flag=True, help="Draft a plan even though CODE has an rra.toml.")
@@ -46,7 +52,9 @@ from rra.cli import options
 @options.LIMITS
 @options.EXECUTION
 @options.AGENTS
-@click.option("--reason", metavar="TEXT", help="Why the plan has changed since the last build.")
+@click.option(
+    "--reason", metavar="TEXT", help="Why the plan or src/ has changed since the last build."
+)
 @options.AGENT_GOALS
 @options.cited_works(0)
 @options.FAIL_ON

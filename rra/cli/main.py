@@ -39,6 +39,8 @@ _OF_THE_MACHINE = (
 def cli() -> None:
     """Turn research code into a refined reproducible artifact.
 
+    If you are a coding agent, start with `rra skill`: it prints all that you need.
+
     Exit status: 0, all is well; 1, finished, but something did not run or did not match;
     2, bad input.
     """

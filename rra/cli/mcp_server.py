@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from mcp.server import MCPServer
@@ -11,9 +12,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 import rra
 from rra.agents.outside import EXTERNAL
 from rra.api.build import build
+from rra.base import shipped
 from rra.base.errors import RraError
 from rra.base.files import to_json
 from rra.base.progress import Progress
+from rra.cli import terminal
 from rra.cli.external_agent import call_tool, next_role
 from rra.cli.mcp_calls import LongCalls, tool_name
 from rra.pipeline.trying.main import extract_from
@@ -21,12 +24,14 @@ from rra.pipeline.trying.text import as_text
 from rra.records.display import headline
 from rra.records.implementation import Mode
 
-_INSTRUCTIONS = (
-    "rra reproduces a paper's numbers from its code, and pauses where judgement is needed. Call "
-    "start once, or implement for a paper with no code. Then do each role from its brief, with "
-    "tool and submit, and call next for the following one, until it gives results. Report no "
-    "number but those. If a call times out, the work goes on: repeat the call to wait for it."
-)
+_OVER_MCP = """Here the tool hand_in is that `rra build` command. With no
+shell, call start, or implement, and do each role from its brief with tool, submit and next. If a
+call times out, the work goes on: repeat the call to wait for it."""
+
+
+def _instructions() -> str:
+    skill = (shipped.templates() / "skill" / "SKILL.md").read_text(encoding="utf-8")
+    return f"{skill.split('---', 2)[2].strip()}\n\n{_OVER_MCP}"
 
 
 @contextmanager
@@ -36,6 +41,31 @@ def _explained() -> Iterator[None]:
         yield
     except RraError as error:
         raise ToolError(f"{error.message} {error.hint or ''}".strip()) from None
+
+
+def hand_in(
+    code: str,
+    worked: str,
+    directory: str,
+    env_from: str | None = None,
+    paper: str | None = None,
+    ref: str | None = None,
+    data: str | None = None,
+    jobs: int = 1,
+    *,
+    progress: Progress,
+) -> str:
+    """Turn your finished work into a verified artifact in `directory`, and get the verdicts.
+
+    `worked` is your copy of the untouched `code`, with an rra.toml; the server's instructions have
+    an example. `env_from` is the virtual or conda environment that worked. Call again after a fix.
+    """
+    given: dict[str, Any] = {"paper": paper, "ref": ref, "data": data, "jobs": jobs}
+    with _explained():
+        results = build(
+            code, directory, worked=worked, env_from=env_from or (), progress=progress, **given
+        )
+    return terminal.captured(lambda: terminal.print_results(results, Path(directory)))
 
 
 def start(
@@ -133,9 +163,10 @@ def extract(
 
 
 def server() -> MCPServer[Any]:
-    made: MCPServer[Any] = MCPServer("rra", instructions=_INSTRUCTIONS)
+    made: MCPServer[Any] = MCPServer("rra", instructions=_instructions())
     long = LongCalls().tool
     for function in (
+        long(hand_in),
         long(start),
         long(implement),
         long(next_, follows=True),

@@ -1,8 +1,10 @@
 """Results and findings on standard output."""
 
+import io
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +15,7 @@ from rich.text import Text
 
 from rra.base.files import to_json
 from rra.base.keys import mask_json
-from rra.base.layout import REPORT
+from rra.base.layout import REPORT, Layout
 from rra.base.printable import printable
 from rra.base.record import Record
 from rra.base.units import counted, listed
@@ -26,6 +28,7 @@ from rra.records.display import (
     show_values,
 )
 from rra.records.results import SEVERITIES, ExperimentResult, Finding, Results, Validation
+from rra.records.shapes import LEVELS
 from rra.records.table_display import (
     MOST_TOLD,
     ShownCell,
@@ -50,6 +53,8 @@ _COLOURS = {
 }
 _MOST_NOTES = 8
 _CELL_WIDTH = 20
+_MOST_COLUMNS = 6  # in a pipe, which has no width of its own
+_CAPTURE = ContextVar[io.StringIO | None]("capture", default=None)
 
 
 def exit_status(findings: Sequence[Finding], fail_on: str, *, failed: bool = False) -> int:
@@ -99,7 +104,19 @@ def print_json(record: Record) -> None:
 
 def _console() -> Console:
     """In a pipe nothing is cut or wrapped, so that it can be searched."""
+    if capture := _CAPTURE.get():
+        return Console(file=capture, highlight=False, width=100_000, color_system=None)
     return Console(highlight=False, width=None if sys.stdout.isatty() else 100_000)
+
+
+def captured(show: Callable[[], object]) -> str:
+    """What it would print. Other threads' output is not touched."""
+    token = _CAPTURE.set(capture := io.StringIO())
+    try:
+        show()
+    finally:
+        _CAPTURE.reset(token)
+    return capture.getvalue()
 
 
 def say(*parts: str | tuple[str, str]) -> None:
@@ -234,6 +251,8 @@ def print_results(results: Results, output: Path) -> None:
         say(f"Next:  {results.findings[0].mend}")
         return
     told = _print_outcome(results, output)
+    if is_handed_in := Layout(output.expanduser()).hand_in.is_file():
+        _print_changes(output.expanduser())
     print_usage(results.usage)
     say("A reimplementation. " if "reimplementation" in codes else "", (headline(results), "bold"))
     say_report(output)
@@ -244,6 +263,12 @@ def print_results(results: Results, output: Path) -> None:
     elif options := [finding.option for finding in results.findings if finding.option]:
         again = shlex.join(sys.argv[1:]) if "build" in sys.argv[1:2] else "build …"
         say(f"Next:  rra {again} {' '.join(options)}")
+    elif is_handed_in and any(task.value is None for task in results.tasks):
+        say("Next:  fix the working copy or its plan, and give the same command; or report this")
+    elif is_handed_in and not any(each.severity == "error" for each in results.findings):
+        say("Next:  report these verdicts as they are. The artifact is complete")
+    elif is_handed_in:
+        say("Next:  fix the errors above in the working copy, and give the same command")
     elif has_fault:
         plan, src = output / "record" / "plan.toml", output / "artifact" / "src"
         say(f"Next:  edit {src} or {plan}, then run the same command again")
@@ -251,20 +276,53 @@ def print_results(results: Results, output: Path) -> None:
         say(f"Next:  bash {shlex.quote(str(output / 'artifact' / 'verify.sh'))}")
 
 
+def _print_changes(output: Path) -> None:
+    from rra.artifact.documents import MANIFEST
+    from rra.base.saved import read_saved
+    from rra.records.manifest import Manifest
+
+    if manifest := read_saved(Layout(output).artifact / MANIFEST, Manifest):
+        for change in manifest.changes:
+            paths = listed([file.path for file in change.files], 4)
+            say(f"Change {change.id}, by a {change.maker}: {paths}. {change.reason}")
+        if manifest.environment:
+            say(f"Environment: {manifest.environment.recipe.summary}.")
+
+
+def _without_shared_levels(heads: Sequence[str]) -> tuple[str, list[str]]:
+    """The outer levels that all columns have, and what is left of each."""
+    levels = [head.split(LEVELS) for head in heads]
+    count = 0
+    while levels[1:] and all(e[count + 1 :] and e[count] == levels[0][count] for e in levels):
+        count += 1
+    return LEVELS.join(levels[0][:count]), [LEVELS.join(each[count:]) for each in levels]
+
+
 def _print_cells(shown: ShownTable) -> None:
-    """In as many pieces as the screen's width asks for."""
+    """In as many pieces as the screen's width asks for. What all cells share is said once."""
+    remarks = [cell.remarks for _, cells in shown.rows for cell in cells if cell]
+    shared = [r for r in remarks[0] if r.startswith("doubt") and all(r in e for e in remarks)]
+    shared = shared if len(remarks) > MOST_TOLD else []
 
     def text(cell: ShownCell | None) -> Text:
         if not cell:
             return Text()
-        verdict = printable(", ".join([cell.task.status, *cell.remarks]))
+        verdict = printable(
+            ", ".join([cell.task.status, *(r for r in cell.remarks if r not in shared)])
+        )
         return Text.assemble(
             printable(cell.values), "\n", (verdict, _COLOURS.get(cell.task.status, "red"))
         )
 
     say((f"{shown.title}: ", "bold"), f"measured (paper), and the verdict. {shown.untried}".strip())
-    console, (stub, *heads) = _console(), (Text(printable(head)) for head in shown.heads)
-    most = max(1, console.width // _CELL_WIDTH - 1)
+    over, labels = _without_shared_levels(shown.heads[1:])
+    if over:
+        say(f"In every column: {over}")
+    for remark in shared:
+        say((f"In every cell, {remark}", "yellow"))
+    console = _console()
+    stub, *heads = (Text(printable(head)) for head in (shown.heads[0], *labels))
+    most = max(1, console.width // _CELL_WIDTH - 1) if console.is_terminal else _MOST_COLUMNS
     for start in range(0, len(heads), most):
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         for head in (stub, *heads[start : start + most]):

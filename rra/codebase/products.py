@@ -89,6 +89,10 @@ class Products:
         return sure, vague
 
 
+def is_among_outputs(folder: str) -> bool:
+    return _kind_of_folder(folder, set()) == "output"
+
+
 def _kind_of_folder(folder: str, homes: set[str]) -> str | None:
     """By the nearest name that tells. A folder with the running code in it tells nothing."""
     while folder and not any(f"{home}/".startswith(f"{folder}/") for home in homes):

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -45,6 +45,11 @@ class Revision:
         self.tree = dict(files)
         self.altered: dict[str, bytes | None] = {}
         self.changes: list[Change] = []
+
+    @property
+    def executable(self) -> set[str]:
+        """The files that a change has made so."""
+        return {file.path for change in self.changes for file in change.files if file.executable}
 
     def copy(self) -> "Revision":
         twin = Revision(self.raw, self.tree)
@@ -97,13 +102,14 @@ class Revision:
         trigger: str,
         maker: Maker,
         moves_results: bool | None = None,
+        executable: Collection[str] = (),
     ) -> None:
         for path in contents:
             self._check_writable(path)
         files = [
-            file_change(path, before, after)
+            file_change(path, before, after).model_copy(update={"executable": path in executable})
             for path, after in sorted(contents.items())
-            if (before := self.read(path)) != after
+            if (before := self.read(path)) != after or path in executable
         ]
         if not files:
             raise EditError("it changes nothing")

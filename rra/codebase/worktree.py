@@ -16,6 +16,7 @@ from rra.codebase.selection import copy_entry, copy_folders, reason_to_leave
 from rra.records.results import RUN_BIT_CHANGED, Finding
 
 OWN_EDIT = "A person's edit, found when the build was run again."
+_NO_REASON = "Edited directly in src/. No reason was given; rra build --reason states one."
 
 
 class _OwnEdit(Record):
@@ -23,6 +24,7 @@ class _OwnEdit(Record):
 
     base: str | None
     content: str | None
+    reason: str | None = None
 
 
 class _State(Record):
@@ -116,8 +118,11 @@ class Worktree:
         links = {p: self._hasher.file(src / p) for p in taken if (src / p).is_symlink()}
         return {p: sha for p, sha in (state.written | landed | dict(taken) | links).items() if sha}
 
-    def adopt(self) -> list[str]:
-        """Take in a person's edits. Must come before the raw code is pinned again."""
+    def adopt(self, reason: str | None = None) -> list[str]:
+        """Take in a person's edits. Must come before the raw code is pinned again.
+
+        `reason` is for them, and for the earlier ones that have none.
+        """
         layout, edits = self._layout, dict(self._state.edits)
         paths = self.foreign()
         for path in paths:
@@ -145,11 +150,18 @@ class Worktree:
             taken = {path: edits[path].content for path in paths}
             own = {path: sha for path, sha in (self._state.own | taken).items() if sha}
             self._save(edits=kept, own=own, written=self._with(taken), pending={})
+        if reason and not all(edit.reason for edit in self._state.edits.values()):
+            self._save(
+                edits={
+                    path: edit.model_copy(update={"reason": edit.reason or reason})
+                    for path, edit in self._state.edits.items()
+                }
+            )
         return paths
 
     def with_own_edits(self, below: Revision) -> Revision:
-        """A person's edits go on top of everything else, each file as an entry of its own."""
-        revision = below.copy()
+        """A person's edits go on top of everything else, as one entry for each reason."""
+        revision, entries = below.copy(), dict[str | None, dict[str, bytes | None]]()
         for path, edit in sorted(self._state.edits.items()):
             current, base, content = (
                 below.read(path),
@@ -158,14 +170,14 @@ class Worktree:
             )
             if current not in (base, content):
                 content = self._merge(path, content, base, current)
-            if content == current:
-                continue
+            if content != current:
+                entries.setdefault(edit.reason, {})[path] = content
+        for reason, contents in entries.items():
             try:
                 revision.apply(
-                    {path: content},
+                    contents,
                     section="correctness",
-                    reason="Edited directly in src/. No reason was given, so it may move results; "
-                    "a [[file]] entry in the plan can state one.",
+                    reason=reason or _NO_REASON,
                     trigger=OWN_EDIT,
                     maker="person",
                 )
@@ -191,8 +203,12 @@ class Worktree:
         """Make src/ hold `below` with a person's edits on top, and return that revision."""
         revision = self.show(below)
         edits = {
-            path: _OwnEdit(base=self._blob_of(below.read(path)), content=self._blob_of(content))
-            for path in self._state.edits
+            path: _OwnEdit(
+                base=self._blob_of(below.read(path)),
+                content=self._blob_of(content),
+                reason=edit.reason,
+            )
+            for path, edit in self._state.edits.items()
             if (content := revision.read(path)) != below.read(path)
         }
         if edits != self._state.edits:
@@ -241,6 +257,7 @@ class Worktree:
     def _set_bits(self, revision: Revision) -> tuple[str, ...]:
         """Follow the raw code's executable bits, and return them. A person's own stay."""
         src, wanted = self._layout.src, executables(self._layout.raw, revision.tree)
+        wanted |= revision.executable & revision.tree.keys()
         found = executables(src, revision.tree)
         withdrawn = found.intersection(self._state.run_bits or ()) - wanted
         for path in (wanted - found) | withdrawn:

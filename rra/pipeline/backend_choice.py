@@ -32,9 +32,10 @@ class AgentConfig:
     direct: dict[str, str | None] = field(default_factory=dict)  # edits found in src/ on opening
     asked: list[str] = field(default_factory=list)  # the stage of each turn so far
     asked_for: Agents = field(default_factory=Agents)  # the user's options for models
+    only: frozenset[str] | None = None  # the roles that are played, if not all
 
     def plays(self, role: str) -> bool:
-        return self.backend.name(role) is not None
+        return role in (self.only or [role]) and self.backend.name(role) is not None
 
 
 def backend_for(

@@ -5,6 +5,7 @@ from pathlib import Path
 from rra.agents.outside import ExternalAgent
 from rra.base.progress import Progress
 from rra.codebase.source import pin_source
+from rra.pipeline.audit_roles import ask_auditor
 from rra.pipeline.cited_works import with_cited_works
 from rra.pipeline.context import BuildContext
 from rra.pipeline.data_hashes import with_data_hashes
@@ -12,6 +13,9 @@ from rra.pipeline.driver import SendBack, Steps, ask_agent, ask_agent_later
 from rra.pipeline.env_from import keep_env_from, with_env_from
 from rra.pipeline.environment_loop import build_and_run
 from rra.pipeline.final_results import planned_results, results_of, save_results
+from rra.pipeline.hand_in.changes import kept_hand_in
+from rra.pipeline.hand_in.main import take_hand_in, with_hand_in
+from rra.pipeline.hand_in.outputs import missed_outputs
 from rra.pipeline.invocation import Invocation
 from rra.pipeline.paper_figures import keep_paper_figures
 from rra.pipeline.plan_choice import choose_plan
@@ -38,8 +42,12 @@ def run_build(
         ctx = build.ctx
         build.adopt_edits("Pinning the code")
         pinned = pin_source(asked.code, asked.ref, ctx.layout, ctx.hasher, ctx.keeper)
-        source = with_env_from(ctx, build.code_and_paper(pinned), [*filter(None, [asked.path])])
-        inputs = choose_plan(ctx, source, given_plan, asked.wish)
+        source = build.code_and_paper(pinned)
+        if asked.worked and given_plan and not external:
+            source = with_hand_in(source, take_hand_in(ctx, asked, source, given_plan))
+        elif kept := kept_hand_in(ctx.layout, pinned.source.files):
+            source = with_hand_in(source, kept)
+        inputs = choose_plan(ctx, with_env_from(ctx, source, asked.folders), given_plan, asked.wish)
         keep_env_from(ctx, inputs)
         return build.run(stages, with_cited_works(ctx, inputs, build.references))
 
@@ -51,6 +59,8 @@ def stages(ctx: BuildContext, inputs: Inputs) -> Steps[Results]:
     measured = yield from measure(ctx, planned)
     measured = yield from ask_agent(StageCache(Reviewer(ctx, measured, "execution")))
     packaged = yield from package(ctx, measured)
+    if packaged.hand_in:
+        yield from ask_auditor(ctx, packaged)
     return save_results(ctx, results_of(ctx, packaged, packaged.audited))
 
 
@@ -75,6 +85,8 @@ def measure(ctx: BuildContext, planned: Planned) -> Steps[Measured]:
     measured = yield from ask_agent_later(builder, reproducer.result)
     measured = yield from ask_agent_later(reproducer, measured)
     yield SendBack(misread_tasks(measured))
+    if measured.hand_in:
+        measured = measured.with_findings("extracts", missed_outputs(ctx, measured))
     return measured
 
 

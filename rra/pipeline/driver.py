@@ -123,6 +123,6 @@ def take_turn(ask: Ask, agents: AgentConfig, feedback: ReviewFeedback) -> bool:
 
     agent = (ask.agent or agent_for(ask.cache.stage))(ask.cache, ask.shown, feedback)
     try:
-        return run_turn(agent, agents)
+        return agents.plays(agent.role) and run_turn(agent, agents)
     except Stopped as stop:
         raise Paused(stop, ask.shown) from None

@@ -63,11 +63,17 @@ class Invocation(Record):
     venue: ExecutionOptions
     agents: Agents
     commission: ImplementOptions | None = None  # there is no code, and it is to be written
+    worked: str | None = None  # a working copy of the code, by its absolute path
 
     @property
     def path(self) -> Path | None:
         """Where CODE is on this machine."""
         return None if self.commission else local_path(self.code)
+
+    @property
+    def folders(self) -> list[Path]:
+        """The study's own on this machine: CODE, and the working copy."""
+        return [Path(each) for each in (self.path, self.worked) if each]
 
     @property
     def has_own_plan(self) -> bool:
@@ -84,6 +90,8 @@ class Invocation(Record):
     def given_plan(self) -> PlanText | None:
         """Checked at once, so that a typo costs no download."""
         path, draft = Path(self.plan) if self.plan else None, self.wish
+        if path and self.worked:
+            return self._handed_plan(path)
         if path and draft.command is not None:
             raise RraError("--plan and --command both say what to run.", hint="Give one of them.")
         if path and draft != DraftOptions():
@@ -100,6 +108,21 @@ class Invocation(Record):
             own = self.path / "rra.toml"  # it is read from the copy of CODE, which takes time
             check_input_size(own, own.stat().st_size if os.path.isfile(own) else 0)
         return given
+
+    def _handed_plan(self, path: Path) -> PlanText:
+        """Its faults are reported later, with all the others of the hand-in."""
+        if self.wish != DraftOptions():
+            raise RraError(
+                "--command, --table, --row and --draft are for a plan that rra drafts, and "
+                "--worked gives one.",
+                hint="Leave them out, and edit that plan.",
+            )
+        if not os.path.exists(path):
+            raise RraError(
+                f"There is no plan {path}.", hint="Write it; `rra skill` prints an example."
+            )
+        text = read_plan_text(path)
+        return PlanText(text, path.name, path.resolve().parent, "user", "It was handed in again")
 
     def remember(self, layout: Layout) -> None:
         """With paths that hold from any folder. A retry is made once."""

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from rra.base.errors import RraError
 from rra.base.files import to_json, write_file
 from rra.base.layout import Layout
 from rra.base.saved import read_saved
@@ -14,7 +15,7 @@ from rra.pipeline.plan_store import PlanText, open_plans
 from rra.pipeline.stage_results import CodeAndPaper, Inputs, fields_of
 from rra.records.draft import DraftOptions
 from rra.records.paper import Paper
-from rra.records.planfile import read_plan_text
+from rra.records.planfile import read_plan_text, read_toml
 
 _SOURCE_NOTE = "paper-source"
 
@@ -54,6 +55,11 @@ def choose_plan(
         inputs = drafted_inputs(ctx, source, saved, options)
         return replace(inputs, user_chose_tasks=bool(options.tables or options.rows))
     plans = open_plans(layout, ctx.keeper, given, source.papers())
+    if not source.hand_in and read_toml(plans.chosen.text, "").get("change"):
+        raise RraError(
+            f"{plans.chosen.name}: [[change]] explains how a working copy differs from the code.",
+            hint="Give the untouched code as CODE, and the copy with --worked.",
+        )
     forget_draft(layout)
     source = replace(source, paper=source.paper or plans.paper)
     return Inputs(**fields_of(source, CodeAndPaper), plans=plans)

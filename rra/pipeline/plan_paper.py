@@ -10,10 +10,10 @@ from rra.records.planfile import read_toml
 
 
 def _first_table(text: str, name: str) -> dict[str, object] | None:
+    """Of those whose values are to be read."""
     tables = read_toml(text, name).get("table") if "table" in text else None
-    return (
-        tables[0] if isinstance(tables, list) and tables and isinstance(tables[0], dict) else None
-    )
+    entries = tables if isinstance(tables, list) else []
+    return next((each for each in entries if isinstance(each, dict) and "values" not in each), None)
 
 
 def has_table(paper: Paper, text: str) -> bool:
@@ -35,6 +35,6 @@ def paper_for(text: str, name: str, papers: Iterable[Paper]) -> Paper | None:
         raise RraError(
             f"{name}: a [[table]] takes its values from the paper, and the code holds none that "
             "can be read.",
-            hint="Give --paper.",
+            hint="Give --paper, or type the numbers under values.",
         )
     return read[0]  # its tables are listed in the error

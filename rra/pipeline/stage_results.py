@@ -20,6 +20,7 @@ from rra.pipeline.plan_store import DRAFTED, PlanStore, PlanVersion
 from rra.records.blocked import blocked_by
 from rra.records.edits import Repairs
 from rra.records.fault import Fault
+from rra.records.hand_in import HandIn
 from rra.records.implementation import Implementation
 from rra.records.lineage import Lineage
 from rra.records.manifest import Attempt, Environment, Note, Pitfall, Recipe
@@ -39,6 +40,7 @@ class CodeAndPaper:
     paper_source: str | None = None  # as the user named it in this call
     lineage: Lineage | None = None
     implementation: Implementation | None = None  # if agents wrote the code
+    hand_in: HandIn | None = None  # if finished work was handed in
     recipe: Recipe | None = None  # an environment that is known to work, to try first
     locks: Mapping[str, str] = field(default_factory=dict)  # that recipe's, by file name
     snapshot: Snapshot | None = None  # of --env-from, whose versions are locked

@@ -16,6 +16,7 @@ from rra.base.keeper import Keeper
 from rra.base.layout import Layout
 from rra.base.progress import Progress
 from rra.base.tree import Hasher
+from rra.base.units import listed
 from rra.codebase.source import Pinned
 from rra.codebase.worktree import Worktree
 from rra.execution.ledger import Ledger
@@ -62,8 +63,8 @@ class OpenBuild:
         ctx.progress.stage(title)
         if self.agents and ctx.is_resumed:
             self.agents.direct = ctx.worktree.set_aside()
-        for path in ctx.worktree.adopt():
-            ctx.progress.event(f"adopted your edit of src/{path}")
+        if paths := ctx.worktree.adopt(ctx.options.reason):
+            ctx.progress.event(f"adopted your edit of {listed([f'src/{p}' for p in paths], 3)}")
 
     def code_and_paper(self, pinned: Pinned) -> CodeAndPaper:
         layout, source = self.ctx.layout, self.asked.paper
@@ -73,6 +74,8 @@ class OpenBuild:
     def run(
         self, stages: Callable[[BuildContext, Inputs], Steps[Results]], inputs: Inputs
     ) -> Results:
+        if self.agents and inputs.hand_in:  # the work is done, and is only read
+            self.agents.only = frozenset(["reviewer"])
         try:
             results = run_stages(self.ctx, self.agents, stages, inputs)
         except Paused as pause:

@@ -8,7 +8,7 @@ from rra.base.record import Record, Sha256
 from rra.records.machine import Machine
 
 RunKind = Literal["scored", "variant", "smoke", "diagnostic", "verify"]
-Maker = Literal["rule", "model", "person"]
+Maker = Literal["rule", "model", "person", "user"]  # a user hands in work, and may be an agent
 
 GENESIS = "0" * 64
 

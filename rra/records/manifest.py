@@ -58,6 +58,9 @@ class FileChange(Record):
     encoding: Literal["utf-8", "latin-1"] = Field(
         default="utf-8", description="How the diff's text maps to the file's bytes."
     )
+    executable: bool = Field(
+        default=False, exclude_if=lambda is_set: not is_set, description="It is made executable."
+    )
 
 
 class Change(Record):
@@ -239,6 +242,11 @@ class Manifest(Record):
         default=None, description="How the code was written; null when it is the authors'."
     )
     lineage: Lineage | None = Field(default=None, description="The cited works that were at hand.")
+    handed_in: bool = Field(
+        default=False,
+        exclude_if=lambda is_set: not is_set,
+        description="Whether the plan and the changes were written after results had been seen.",
+    )
     plan: Plan = Field(description="The frozen plan.")
     plan_sha256: Sha256 = Field(description="Hash of the plan's keys that differ from defaults.")
     amendments: tuple[Amendment, ...] = Field(description="Changes to the plan, oldest first.")

@@ -68,7 +68,10 @@ def read_toml(text: str, name: str) -> dict[str, Any]:
 
 def parse_plan(text: str, name: str, paper: Paper | None = None) -> Plan:
     """Expanded. Without the paper, the tasks of a [[table]] have no reported value."""
-    document = read_toml(text, name)
+    return plan_of(read_toml(text, name), name, paper)
+
+
+def plan_of(document: dict[str, Any], name: str, paper: Paper | None = None) -> Plan:
     refuse_newer(document, name)
     check_task_count(name, document.get("task"))
     try:

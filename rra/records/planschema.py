@@ -6,7 +6,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from rra.records.plan import _as_list, _named_variants, as_text
-from rra.records.written import WrittenPlan
+from rra.records.written import WrittenPlan, as_columns, as_rows
 
 Schema = dict[str, Any]
 
@@ -29,6 +29,14 @@ class _AsWritten(Untitled):
             return {"anyOf": [full["items"], full]}
         if reader is _named_variants:
             return full | {"items": {"anyOf": [{"type": "string"}, full["items"]]}}
+        if reader in (as_rows, as_columns):
+            value = {"type": ["string", "number", "boolean"]}
+            line = {
+                "anyOf": [value, {"type": "array", "items": value}, full["additionalProperties"]]
+            }
+            return {
+                "anyOf": [full | {"additionalProperties": line}, {"type": "array", "items": value}]
+            }
         raise NotImplementedError(f"Say here which forms {reader.__name__} accepts.")
 
     def float_schema(self, schema: Any) -> Schema:

@@ -33,6 +33,11 @@ class TableShape(Record):
     columns: tuple[tuple[str, ...], ...] = Field(description="Each one's labels, outermost first.")
     rows: tuple[TableRow, ...] = Field(description="In the plan's order.")
     untried: int = Field(default=0, description="Numbers of the paper's table that have no task.")
+    typed: bool = Field(
+        default=False,
+        exclude_if=lambda is_set: not is_set,
+        description="Whether the plan gave the values, which are otherwise read from the paper.",
+    )
 
     @property
     def title(self) -> str:

@@ -86,6 +86,8 @@ def _shown(shape: TableShape, tasks: Mapping[str, TaskResult]) -> ShownTable:
         for row in shape.rows
     ]
     untried = f"Not tried: {counted(shape.untried, 'other number')} of it." if shape.untried else ""
+    if shape.typed:
+        untried = "The plan's author typed the paper's values."
     return ShownTable(
         title=shape.title,
         heads=[LEVELS.join(labels) for labels in (shape.stub, *shape.columns)],

@@ -2,12 +2,33 @@
 
 import math
 import re
+from itertools import product
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    WithJsonSchema,
+    model_validator,
+)
 
-from rra.base.record import Name, Text
-from rra.records.plan import Count, Experiment, Extract, Plan, Task, Variable, Written, as_text
+from rra.base.limits import limit
+from rra.base.record import Name, Record, Text
+from rra.records.plan import (
+    Count,
+    Experiment,
+    Extract,
+    Plan,
+    Section,
+    Task,
+    Texts,
+    Variable,
+    Written,
+    as_text,
+)
+from rra.records.shapes import LEVELS
 
 
 def checked_value(value: Any) -> Any:
@@ -61,6 +82,31 @@ class CellExtract(Extract):
     )
 
 
+def _lines(given: Any, variable: str) -> Any:
+    """The short forms of rows and columns, in which a label is its own value."""
+    if isinstance(given, list):
+        given = {variable: given}
+    if not isinstance(given, dict) or not given:
+        return given
+    if not all(isinstance(each, list) for each in given.values()):
+        return {k: v if isinstance(v, dict | list) else {variable: v} for k, v in given.items()}
+    levels = [_distinct(tuple(map(checked_value, each))) for each in given.values()]
+    if math.prod(map(len, levels)) > limit("RRA_MAX_TASKS"):
+        raise ValueError("that makes too many; set RRA_MAX_TASKS to raise the limit")
+    return {
+        LEVELS.join(map(as_text, values)): dict(zip(given, values, strict=True))
+        for values in product(*levels)
+    }
+
+
+def as_rows(given: Any) -> Any:
+    return _lines(given, "row")
+
+
+def as_columns(given: Any) -> Any:
+    return _lines(given, "column")
+
+
 class WrittenTable(Task):
     """Cells of one of the paper's tables. Any key of a task is a default for them."""
 
@@ -71,11 +117,14 @@ class WrittenTable(Task):
     number: Written | None = Field(
         default=None, description="The table's number in the paper. Default: its only table."
     )
-    rows: dict[str, Settings] = Field(
+    rows: Annotated[dict[str, Settings], BeforeValidator(as_rows)] = Field(
         min_length=1, description="The paper's label of each row, with its variables."
     )
-    columns: dict[str, Settings] = Field(
+    columns: Annotated[dict[str, Settings], BeforeValidator(as_columns)] = Field(
         min_length=1, description="The paper's label of each column, with its variables."
+    )
+    values: tuple[tuple[Written, ...], ...] | None = Field(
+        default=None, description='The numbers row by row, if they cannot be read. "" is none.'
     )
     cells: dict[Text, Settings] = Field(
         default={}, description="By a task's id, the keys in which that one cell differs."
@@ -84,7 +133,22 @@ class WrittenTable(Task):
     @model_validator(mode="after")
     def _has_route(self) -> Self:
         """A row or a column may complete it, so only the cells are checked."""
+        lengths = [len(row) for row in self.values or ()]
+        if self.values is not None and lengths != [len(self.columns)] * len(self.rows):
+            raise ValueError(
+                f"values needs {len(self.rows)} lists, one for each row, of "
+                f'{len(self.columns)} each; write "" for an empty cell'
+            )
         return self
+
+
+class PlanChange(Record):
+    """Why a working copy differs from the code in these places."""
+
+    paths: Texts = Field(min_length=1, description="Files, folders or globs in the working copy.")
+    reason: Text = Field(description="Why the change was made.")
+    trigger: str | None = Field(default=None, description="The error or sign that led to it.")
+    section: Section = Field(default="run", description="What the change is required for.")
 
 
 class WrittenPlan(Plan):
@@ -96,3 +160,4 @@ class WrittenPlan(Plan):
         min_length=1, description="The commands to run."
     )
     table: tuple[WrittenTable, ...] = Field(default=(), description="Tables of the paper.")
+    change: tuple[PlanChange, ...] = Field(default=(), description="For rra build --worked.")

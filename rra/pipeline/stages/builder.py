@@ -217,7 +217,7 @@ def objection_to_environment(ctx: BuildContext, ran: Measured, refused: Refusals
 
 
 def _is_by_an_agent(ran: Measured, path: str) -> bool:
-    changes = (change for change in ran.code.changes if change.maker == "model")
+    changes = (change for change in ran.code.changes if change.maker in ("model", "user"))
     added = {file.path for change in changes for file in change.files if not file.before}
     added |= set(ran.pinned.source.files if ran.pinned.source.kind == "written" else ())
     return path == "<string>" or any(f"/{path}".endswith(f"/{name}") for name in added)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rra.base.record import Record
 from rra.pipeline.context import BuildContext
+from rra.pipeline.hand_in.changes import NO_TRIGGER
 from rra.pipeline.stage import Outcome, Stage
 from rra.pipeline.stage_results import Explained, Measured, fields_of
 from rra.records.ledger import Maker
@@ -100,7 +101,7 @@ class Distiller(Stage[Measured, Lessons, Explained]):
         said = {attempt.error for attempt in given.attempts}
         for change in given.code.changes:
             is_error = "Error" in change.trigger or change.trigger.startswith("make")
-            if is_error:
+            if is_error or (change.maker == "user" and change.trigger != NO_TRIGGER):
                 fix = f"Already made in src/: see {change.id} in change_log.md."
                 source = f"change:{change.id}"
                 yield Pitfall(symptom=change.trigger, cause=change.reason, fix=fix, source=source)

@@ -90,6 +90,7 @@ def not_the_code(
 ) -> Fault | None:
     """After an agent's work, the traced reads must show the authors' code, and no answers."""
     makers = {each.maker for each in ctx.ledger.plans} | {c.maker for c in given.code.changes}
+    makers |= {"model"} if given.hand_in else set()  # whoever made it, it gets these checks
     if "model" in makers and (shipped := shipped_with(ctx, given, task)):
         reason = f"Its line stands in {shipped[0]}, which the run read, so it is no measurement."
         return Fault("not-the-code", reason)
@@ -111,19 +112,20 @@ def not_the_code(
 
 def sensitive_changes(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
     """Some repairs must touch the metric or the data. A reader should look at those first."""
-    for change in (change for change in given.code.changes if change.maker == "model"):
+    for change in (change for change in given.code.changes if change.maker in ("model", "user")):
+        whose = f"A {change.maker}'s change {change.id}"
         for file in change.files:
             diff = (file.diff or "").split("\n")[2:]
             added = "\n".join(line[1:] for line in diff if line.startswith("+"))
             removed = "\n".join(line[1:] for line in diff if line.startswith("-"))
             computes = re.findall(r"(?m)^\s*(?:def )?(\w+)\s*(?:[-+*/]?=|\()", removed)
             if file.before and (_MEASURES.search(file.path) or any(map(names_metric, computes))):
-                message = f"A model's change {change.id} alters how a result is computed: read it."
+                message = f"{whose} alters how a result is computed: read it."
                 yield Finding(
                     code="metric-edited", severity="warning", message=message, path=file.path
                 )
             if RANDOM.search(added) and not RANDOM.search(removed):
-                message = f"A model's change {change.id} draws random numbers: check what for."
+                message = f"{whose} draws random numbers: check what for."
                 yield Finding(
                     code="random-added", severity="warning", message=message, path=file.path
                 )

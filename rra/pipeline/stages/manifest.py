@@ -26,6 +26,7 @@ def write_documents(ctx: BuildContext, given: Packaged, verification: Verificati
         else None,
         implementation=given.implementation,
         lineage=given.lineage,
+        handed_in=bool(given.hand_in),
         plan=given.plan,
         plan_sha256=given.plan.sha256,
         amendments=tuple(Amendment(**e.model_dump(include=fields)) for e in ctx.ledger.plans[1:]),

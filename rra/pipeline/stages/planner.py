@@ -10,6 +10,7 @@ from rra.base.record import Record
 from rra.codebase.dependencies.survey import survey
 from rra.codebase.revision import Contents, EditError, Revision
 from rra.pipeline.context import BuildContext
+from rra.pipeline.hand_in.changes import handed_code
 from rra.pipeline.plan_store import PlanText, PlanVersion
 from rra.pipeline.stage import Outcome, Refused, Stage
 from rra.pipeline.stage_results import Planned, Targets, fields_of
@@ -133,7 +134,7 @@ def require_command(planned: Planned) -> None:
 def prepare(ctx: BuildContext, given: Targets, plan: Plan, author: Maker) -> Outcome[Planned]:
     """Make the plan's changes to the code in memory, and survey what its experiments need."""
     given.plans.refuse_keys(plan)
-    code, refusals = given.raw_code(), []
+    code, refusals = handed_code(ctx.layout, given), []
     for number, file in enumerate(plan.file, 1):
         try:
             _change(ctx, given, file, code, file.maker or author)
@@ -141,7 +142,7 @@ def prepare(ctx: BuildContext, given: Targets, plan: Plan, author: Maker) -> Out
             name = file.patch or file.source or file.path
             refusals.append(f"file number {number} ({name}): {error}")
     edited = ctx.worktree.with_own_edits(code)
-    if refusals := [*refusals, *_route_faults(given, plan, edited)]:
+    if refusals := [*refusals, *route_faults(given, plan, edited)]:
         return Outcome(None, refusals)
     surveyed, reaches = survey(edited, plan, given.pinned)
     planned = Planned(
@@ -179,7 +180,7 @@ def _change(
     code.apply(contents, section=file.section, reason=file.reason, trigger=trigger, maker=maker)
 
 
-def _route_faults(given: Targets, plan: Plan, code: Revision) -> Iterator[str]:
+def route_faults(given: Targets, plan: Plan, code: Revision) -> Iterator[str]:
     repository = given.pinned.repository
     for experiment in plan.experiment:
         place = f"experiment {experiment.id!r}"

@@ -11,6 +11,7 @@ from rra.codebase.revision import EditError, Revision
 from rra.execution.runner import Runner
 from rra.measure.session import Session
 from rra.pipeline.context import BuildContext
+from rra.pipeline.hand_in.changes import name_leftovers
 from rra.pipeline.plan_secrets import allowing
 from rra.pipeline.repairs.propose import name_missing_source, next_repairs
 from rra.pipeline.stage import Outcome, Refused, Stage, last_result
@@ -47,6 +48,7 @@ class Ready:
         self.session.close(ctx.worktree.foreign, fix)
         for series in measured.scored.values():
             series.faults = {i: name_missing_source(measured, f) for i, f in series.faults.items()}
+        name_leftovers(ctx.layout, measured)
         left_out = name_what_was_left_out(ctx, measured)
         return [*left_out, *outside_reads(ctx, measured), *ctx.worktree.findings()]
 

@@ -8,6 +8,7 @@ from rra.execution.request import Request
 from rra.measure.probes import Probed, Probes
 from rra.measure.series import Series, judged, unmeasured
 from rra.pipeline.context import BuildContext
+from rra.pipeline.hand_in.changes import handed_input
 from rra.pipeline.review_feedback import Feedback
 from rra.pipeline.stage_results import Measured
 from rra.pipeline.stages.integrity import not_the_code
@@ -20,7 +21,7 @@ from rra.verdict.formulas import with_formulas
 from rra.verdict.judge import Judge
 from rra.verdict.overrides import not_in_paper
 
-_MISREAD = (
+MISREAD = (
     *("no-match", "progress-bar", "ambiguous-match", "not-a-number"),
     *("missing-output", "stop-overrun"),
 )
@@ -47,7 +48,7 @@ def _run(ready: Ready) -> Measured:
     findings = [*probed.findings, *ready.commits.findings, *_smoke_findings(smoke), *ready.close()]
     tasks = [_result(ctx, measured, task, probed, variants) for task in plan.task]
     tasks = with_formulas(plan, Judge(same_seeds=plan.same_seeds), tasks)
-    outdated = outdated_tasks(measured.paper, plan)
+    outdated = outdated_tasks(measured.paper, plan, is_handed_in=bool(measured.hand_in))
     return replace(
         measured.with_findings(SCORED.name, findings),
         tasks=[not_in_paper(task) if task.id in outdated else task for task in tasks],
@@ -63,7 +64,7 @@ def misread_tasks(measured: Measured) -> list[Feedback]:
     return [
         Feedback(sender="engine", role="planner", message=f"{task.id}: {task.reason}")
         for task in measured.tasks
-        if task.reason_code in _MISREAD
+        if task.reason_code in MISREAD
     ]
 
 
@@ -118,6 +119,8 @@ def _result(
     if task.id in probed.stale and result.reason_code != "seed-ignored":
         result = unmeasured(task, printed, probed.stale[task.id])
     if result.value is not None and (fault := not_the_code(ctx, measured, series, result)):
+        result = unmeasured(task, printed, fault)
+    if result.value is not None and (fault := handed_input(measured, series)):
         result = unmeasured(task, printed, fault)
     if result.value is not None and (fault := no_measurement(measured, series, task.id)):
         result = unmeasured(task, printed, fault)

@@ -83,6 +83,9 @@ class _Series:
         diffs, readable = [], []
         for step in change.files:
             path, was = step.path, self._state.get(step.path)
+            if was and was == step.after and step.executable:
+                names = _name(f"a/{path}"), _name(f"b/{path}")
+                diffs.append(b"diff --git %b %b\nold mode 100644\nnew mode 100755\n" % names)
             if was == step.after or (step.after and step.after not in self._known):
                 continue  # a passing version of a binary file: the next step makes up for it
             if was and was not in self._known:

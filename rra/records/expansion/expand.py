@@ -37,7 +37,7 @@ def expanded(written: WrittenPlan, paper: Paper | None) -> Keys:
     count = len(written.task) + sum(len(t.rows) * len(t.columns) for t in written.table)
     check_count(count, "table", "tasks")
     _check_variables(written, every)
-    sheets = [Sheet(table, paper, grids) for table in written.table]
+    sheets = _sheets(written, paper, grids)
     placed: dict[str, list[tuple[Keys, Grid | None, Place]]] = {name: [] for name in entries}
     for sheet in sheets:
         placed["task"] += [_placed(*cell, grids) for cell in sheet.tasks()]
@@ -51,6 +51,18 @@ def expanded(written: WrittenPlan, paper: Paper | None) -> Keys:
     keys["grids"] = [grid.template for grid in grids.values() if grid.variables]
     accounted = {cell for sheet in sheets for cell in sheet.taken()}
     return keys | {"tables": [sheet.shape(accounted) for sheet in sheets]}
+
+
+def _sheets(written: WrittenPlan, paper: Paper | None, grids: Mapping[str, Grid]) -> list[Sheet]:
+    sheets, faults = [], list[str]()
+    for table in written.table:
+        try:
+            sheets.append(Sheet(table, paper, grids))
+        except PlanFault as fault:
+            faults += fault.args
+    if faults:
+        raise PlanFault(*faults)
+    return sheets
 
 
 def _check_variables(written: WrittenPlan, grids: list[Grid]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
 from rra.base.units import listed
@@ -40,6 +40,16 @@ def _uncited(text: str) -> str:
     return re.sub(r"\[[^\]]*\]", "", text)
 
 
+def _short_forms(labels: Labels) -> set[str]:
+    """Without outer levels, or with `32` for a level `Grid size = 32`."""
+    bare = [each.rpartition("=")[2] if each.count("=") == 1 else each for each in labels]
+    return {
+        _plain(_uncited(LEVELS.join(levels[start:])))
+        for levels in (labels, bare)
+        for start in range(len(labels))
+    }
+
+
 class Axis:
     """The labels of a table's rows, or of its columns."""
 
@@ -47,19 +57,38 @@ class Axis:
         self._noun, self._shown = noun, {each: LEVELS.join(each) for each in dict.fromkeys(labels)}
         self._exact: dict[str, list[Labels]] = {}
         self._near: dict[str, list[Labels]] = {}  # a citation's number moves as a paper is edited
+        self._short: dict[str, list[Labels]] = {}
         for each, text in self._shown.items():
+            for form in _short_forms(each):
+                self._short.setdefault(form, []).append(each)
             self._exact.setdefault(_plain(text), []).append(each)
             self._near.setdefault(_plain(_uncited(text)), []).append(each)
 
+    def _fitting(self, label: str) -> list[Labels]:
+        plain = _plain(label)
+        return self._exact.get(plain) or self._near.get(plain) or self._short.get(plain, [])
+
     def find(self, label: str) -> Labels:
         """Nothing is guessed: another row's number would be compared. Raises ValueError."""
-        found = self._exact.get(_plain(label)) or self._near.get(_plain(label), [])
-        if len(found) == 1:
-            return found[0]
-        known = [self._shown[each] for each in found or self._shown]
-        close = [] if found else get_close_matches(label, known, n=1)
-        raise ValueError(
-            f"has {'more than one' if found else 'no'} {self._noun} {label!r}; "
-            + (f"did you mean {close[0]!r}? It" if close else "it")
-            + f" has {listed([*map(repr, known)], _MOST_LISTED)}"
-        )
+        for fault in self.faults([label]):
+            raise ValueError(fault)
+        return self._fitting(label)[0]
+
+    def faults(self, labels: Iterable[str]) -> Iterator[str]:
+        """The labels that it lacks are one fault."""
+        lacking = []
+        for label in labels:
+            if not (found := self._fitting(label)):
+                lacking.append(label)
+            elif found[1:]:
+                yield f"has more than one {self._noun} {label!r}; it has {self._listed(found)}"
+        if lacking:
+            close = get_close_matches(lacking[0], self._shown.values(), n=1)
+            yield (
+                f"has no {self._noun} {listed([*map(repr, lacking)])}; "
+                + (f"did you mean {close[0]!r}? It" if close and not lacking[1:] else "it")
+                + f" has {self._listed(self._shown)}"
+            )
+
+    def _listed(self, labels: Iterable[Labels]) -> str:
+        return listed([repr(self._shown[each]) for each in labels], _MOST_LISTED)

@@ -10,14 +10,15 @@ from rra.base.units import listed, suggestion
 from rra.records.expansion.grids import Grid, Keys
 from rra.records.expansion.labels import Axis, Labels, tables_for
 from rra.records.expansion.variables import PlanFault, names_in
-from rra.records.paper import Cell, Paper
+from rra.records.paper import Cell, Paper, Place, Table
 from rra.records.plan import Task, as_text
 from rra.records.shapes import TableRow, TableShape
 from rra.records.written import WrittenTable, checked_value
 
 # Unlike a dash or OOM. `--to latex` writes [missing] for a task that has no value yet.
 _WANTS_A_NUMBER = re.compile(r"\d|^(?:\[missing\]|\?+|TBD|TODO)$")
-_OWN = ("id", "number", "rows", "columns", "cells", "at")
+_OWN = ("id", "number", "rows", "columns", "values", "cells", "at")
+_OR_TYPE = "If it cannot be read, type its numbers under values"
 _NAMING = ("dataset", "metric")  # keys of a task that are variables too
 _OVERRIDABLE = frozenset(Task.model_fields) - {"id", "reported"}
 _READING = ("experiment", "at", "extract", "spread", "inner_runs", "scale", "statistic")
@@ -41,6 +42,21 @@ def overridden(keys: Keys, overrides: Keys) -> Keys:
     return {key: value for key, value in keys.items() if key not in dropped} | overrides
 
 
+def _typed(table: WrittenTable) -> Table:
+    """It stands for the paper's."""
+    cells = (
+        Cell(
+            row=(row,),
+            column=(column,),
+            text=text,
+            printed=text if re.search(r"\d", text) else None,
+        )
+        for row, texts in zip(table.rows, table.values or (), strict=True)
+        for column, text in zip(table.columns, texts, strict=True)
+    )
+    return Table(number=table.number or "u", caption="", cells=tuple(cells), place=Place(file=""))
+
+
 class Sheet:
     """One [[table]]. Without a paper its labels are taken on trust, and no value is reported."""
 
@@ -48,9 +64,12 @@ class Sheet:
         self._table, self._place = table, f"table {table.id!r}"
         self._defaults = table.model_dump(mode="json", exclude_defaults=True, exclude={*_OWN})
         try:
-            self._printed = tables_for(paper, table.number) if paper else []
+            if table.values is not None:
+                self._printed = [_typed(table)]
+            else:
+                self._printed = tables_for(paper, table.number) if paper else []
         except ValueError as error:
-            raise PlanFault(f"{self._place}, number: {error}") from None
+            raise PlanFault(f"{self._place}, number: {error}. {_OR_TYPE}") from None
         numbers = {each.number for each in self._printed}
         self._number = numbers.pop() if len(numbers) == 1 else table.number or "u"
         self._number = re.sub(r"(?i)^\s*table\s*", "", self._number)
@@ -62,17 +81,20 @@ class Sheet:
         named = [table.experiment or next(iter(grids)), *(s.get("experiment") for s in settings)]
         self._used = set(names_in([self._defaults, settings]))
         self._used |= {v for n in named if str(n) in grids for v in grids[str(n)].variables}
-        self._rows = self._lines("row", table.rows, [row for row, _ in self._cells])
-        self._columns = self._lines("column", table.columns, [each for _, each in self._cells])
+        rows = Axis([row for row, _ in self._cells], "row")
+        columns = Axis([column for _, column in self._cells], "column")
+        lacking = [("rows", each) for each in rows.faults(table.rows)]
+        lacking += [("columns", each) for each in columns.faults(table.columns)]
+        if self._printed and lacking:
+            raise PlanFault(*(f"{self._place}, {key}: {self._title} {why}" for key, why in lacking))
+        self._rows = self._lines("row", table.rows, rows)
+        self._columns = self._lines("column", table.columns, columns)
         self._ids: list[list[str | None]] = []
 
-    def _lines(self, noun: str, given: dict[str, Keys], known: Sequence[Labels]) -> list[_Line]:
-        axis, lines = Axis(known, noun), dict[Labels, _Line]()
+    def _lines(self, noun: str, given: dict[str, Keys], axis: Axis) -> list[_Line]:
+        lines = dict[Labels, _Line]()
         for label, settings in given.items():
-            try:
-                found = axis.find(label) if self._printed else (label,)
-            except ValueError as error:
-                raise PlanFault(f"{self._place}, {noun}s: {self._title} {error}") from None
+            found = axis.find(label) if self._printed else (label,)
             try:
                 if found in lines:
                     raise ValueError(f"it is the {noun} {lines[found].label!r} again")
@@ -177,4 +199,5 @@ class Sheet:
                 for row, ids in zip(self._rows, self._ids, strict=True)
             ),
             untried=untried,
+            typed=self._table.values is not None,
         )
