@@ -55,12 +55,13 @@ def unexplained(found: Differences, raw: Revision, *, is_dirty: bool) -> Iterato
 def refused_edits(given: Targets, found: Differences, code: Revision) -> Iterator[str]:
     """The checks that an agent's edits get."""
     raw = given.raw_code()
-    gone = [each.path for each in found.taken if each.content is None]
+    gone = [e.path for e in found.taken if e.content is None and e.kind == "source"]
     known = set(raw.tree.values())
     for each in found.taken:
         if each.content and each.kind == "source" and code.tree.get(each.path) not in known:
             sources = [each.path] if each.path in raw.tree else gone  # it may have been moved
-            was, now = "\n".join(map(raw.text, sources)), code.text(each.path)
+            was = "\n".join(decode(raw.read(path) or b"") for path in sources)
+            now = decode(each.content)
             replacement = Replacement(path=each.path, find=was, replace=now)
             edit = Edit(section="run", reason="-", trigger="-", replacements=(replacement,))
             yield from islice(dict.fromkeys(planted_in(given, [edit])), _MOST_OF_A_FILE)
