@@ -1,16 +1,20 @@
 """`--worked`: a working copy becomes a change record, and nothing in it is believed."""
 
+import asyncio
 import json
 import os
 import re
 import shutil
 import tomllib
 
+import mcp
 import pytest
 
 import rra
 from rra.base import shipped
 from rra.base.tree import status_hash
+from rra.cli.external_agent import call_tool, next_role
+from rra.cli.mcp_server import server
 from tests.support.studies import Project, cli, plan_for, write
 
 SKILL = (shipped.templates() / "skill" / "SKILL.md").read_text()
@@ -280,3 +284,36 @@ def test_a_reason_covers_all_the_edits_of_src_in_one_entry(project):
     (entry,) = project.manifest()["changes"]
     assert (entry["reason"], len(entry["files"])) == ("The authors keep it elsewhere.", 9)
     assert [each.code for each in results.findings].count("may-move-results") == 1
+
+
+def measured_by_a_driver(tmp_path):
+    driver = "import stats\nprint('value:', stats.mean([1 / 4, 1 / 2]))\n"
+    plan = plan_for("python go.py", task="reported = '0.9'") + change("go.py")
+    return Work(tmp_path, {"stats.py": MEAN}).edit({"go.py": driver, "rra.toml": plan})
+
+
+@pytest.mark.slow
+def test_only_the_reviewer_and_the_auditor_read_a_hand_in(tmp_path):
+    work, roles = measured_by_a_driver(tmp_path), []
+    assert work.hand_in(agent="external").stopped == "waiting-for-agent"
+    while (found := next_role(work.out, rra.Progress())).role:
+        roles.append(found.role)
+        if not found.role.startswith("reviewer"):
+            break
+        answer = {"summary": "Fine.", "findings": []}
+        assert not call_tool(work.out, "submit", answer, rra.Progress()).failed
+    assert roles[1:] and roles[-1].startswith("finder")  # a mismatch calls no Distiller
+
+
+@pytest.mark.slow
+def test_over_mcp_the_answer_is_the_terminals(tmp_path):
+    work = measured_by_a_driver(tmp_path)
+    folders = {"code": work.code, "worked": work.copy, "directory": work.out}
+
+    async def ask():
+        async with mcp.Client(served := server()) as client:
+            assert "[[change]]" in served.instructions
+            return await client.call_tool("hand_in", {k: str(v) for k, v in folders.items()})
+
+    said = asyncio.run(ask()).content[0].text
+    assert "1 mismatch" in said and "Change C1, by a user: go.py" in said
