@@ -21,6 +21,7 @@ LINKS = """
 MANY = {f"data/{n % 3}/{n}.dat": "x" * 900 for n in range(20)} | {"data/index.json": "{}"}
 
 
+@pytest.mark.slow
 def test_a_new_text_of_the_launcher_repeats_no_run(project, monkeypatch):
     project.write({"rra.toml": plan_for("echo value: 1")}).build()
     copy = shutil.copytree(shipped.templates(), project.root / "templates")
@@ -35,6 +36,7 @@ def test_a_new_text_of_the_launcher_repeats_no_run(project, monkeypatch):
     assert len(project.ledger("scored")) == 2
 
 
+@pytest.mark.slow
 def test_the_bulk_of_a_large_tree_is_linked_only_where_it_cannot_be_written(project, isolated):
     plan = plan_for("python main.py", 'env = { RRA_COPY_LIMIT = "1000" }')
     project.write({"main.py": LINKS, "rra.toml": plan, **MANY})

@@ -186,6 +186,7 @@ def leaky(tmp_path_factory):
     return project
 
 
+@pytest.mark.slow
 def test_build_and_validate_name_each_place_and_fail(leaky):
     for done in (leaky.done, cli("validate", leaky.artifact)):
         said = done.stdout + done.stderr
@@ -214,6 +215,7 @@ def test_the_live_view_shows_no_key(leaky, tmp_path):
     assert DRAWN not in json.dumps(shown) and "[key] value:" in json.dumps(shown)
 
 
+@pytest.mark.slow
 def test_an_artifact_with_a_key_can_still_be_used(leaky, tmp_path):
     assert rra.audit(leaky.out, rerun=False, progress=rra.Progress()).tasks[0].verdict != "invalid"
     assert cli("report", leaky.out).returncode == 0
@@ -232,6 +234,7 @@ def test_a_key_fails_a_build_until_it_is_allowed_or_gone(project):
     assert cli(*command).returncode == 0 and rra.validate(project.out).valid
 
 
+@pytest.mark.slow
 def test_export_refuses_a_packed_key_and_all_name_what_they_cannot_read(project):
     project.write(STUDY | {"locked.zip": encrypted(HEALTHY)})
     for _ in range(2):  # the second time it is remembered
@@ -244,6 +247,7 @@ def test_export_refuses_a_packed_key_and_all_name_what_they_cannot_read(project)
         export(project.out, "zip", project.root / "b.zip")
 
 
+@pytest.mark.slow
 def test_a_rebuild_searches_only_what_is_new_to_it(project, monkeypatch):
     project.write(STUDY | {"a.txt": "plain words only", "b.txt": "b"}).build(sandbox="none")
     read = []
@@ -272,6 +276,7 @@ def test_a_plan_with_a_key_is_refused_before_any_launcher(project, name, plan, p
     assert DRAWN not in refusal.value.message and not (project.artifact / "experiments").exists()
 
 
+@pytest.mark.slow
 def test_an_edit_of_the_plan_is_refused_and_a_false_alarm_allowed(project):
     project.write(STUDY).build(sandbox="none")
     edit = plan_for("python run.py", f"env = {{ MODE = '{TOKEN}' }}")
@@ -296,6 +301,7 @@ def test_a_drafted_command_with_a_key_is_refused_and_one_that_prints_it_is_not(p
     assert project.build(sandbox="none").tasks and holding(project.record / "plan.toml") == []
 
 
+@pytest.mark.slow
 def test_an_agents_plan_with_a_key_is_refused_and_it_can_try_again(project):
     command, options = f"python score.py {TOKEN}", unlabelled(project)
     leaky_route = ROUTE.replace("python score.py", command)

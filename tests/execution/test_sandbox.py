@@ -39,6 +39,7 @@ def test_each_in_the_table_is_complete(name):
     assert kind.title and kind.how_to_get()
 
 
+@pytest.mark.slow
 def test_a_new_sandbox_needs_only_its_line_in_the_table(project, isolated, monkeypatch):
     monkeypatch.setitem(globals(), "New", type("New", (sandbox_class(isolated),), {"name": "new"}))
     monkeypatch.setitem(SANDBOXES, "new", f"{__name__}:New")
@@ -249,6 +250,7 @@ def test_an_untrusted_plan_does_not_open_the_network(online, isolated):
     assert rra.run(project.artifact, **again, allow_network=True).tasks[0].value == 7
 
 
+@pytest.mark.slow
 def test_a_plan_that_the_user_gives_may_open_the_network(online, isolated):
     project = online(True)
     assert project.build(plan=project.code / "rra.toml").tasks[0].value == 7
@@ -290,6 +292,7 @@ def test_with_no_sandbox_only_trusted_code_runs(project, no_sandbox):
         rra.run(project.artifact, project.root / "again", progress=rra.Progress())
 
 
+@pytest.mark.slow
 def test_trust_does_not_turn_a_working_sandbox_off(project, isolated):
     project.standard().build(trust=True)
     assert {run["sandbox"] for run in project.ledger("scored")} == {isolated}
@@ -332,6 +335,7 @@ def test_an_unsandboxed_run_that_alters_src_gives_no_value(project):
     assert "hash-mismatch" in codes(results)
 
 
+@pytest.mark.slow
 def test_an_edit_of_src_during_a_build_gives_no_value_then_or_later(project, isolated):
     class Meddler(rra.Progress):
         def activity(self, text):

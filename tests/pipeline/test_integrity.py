@@ -87,6 +87,7 @@ def test_a_number_that_does_not_come_from_the_authors_code_is_no_value(project, 
     assert (task.value, task.reason_code) == (None, "not-the-code")
 
 
+@pytest.mark.slow
 def test_what_a_diagnostic_run_leaves_does_not_reach_a_scored_one(project):
     script = """
         import os
@@ -103,6 +104,7 @@ def test_what_a_diagnostic_run_leaves_does_not_reach_a_scored_one(project):
         assert cast.build(project).tasks[0].value == 0.25
 
 
+@pytest.mark.slow
 def test_an_edit_of_the_metric_is_named_and_failures_stay_in_the_total(project):
     files = {"metrics.py": "def accuracy():\n    return 1 / 0\n", "other.py": "raise SystemExit(3)"}
     files["run.py"] = "from metrics import accuracy\nprint('value:', accuracy())"

@@ -148,6 +148,7 @@ def small_disk(project):
     subprocess.run(["umount", "--lazy", project.out], check=True)
 
 
+@pytest.mark.slow
 def test_a_log_cut_by_a_full_disk_gives_no_number_and_the_run_is_made_again(project, small_disk):
     """The run ignores its failed writes, and takes its large file away before it ends."""
     script = """

@@ -42,6 +42,7 @@ def test_edits_that_a_build_adopted_outlive_an_agents_turns(project):
     assert (project.artifact / "src/new/notes.md").read_text() == "my notes\n"
 
 
+@pytest.mark.slow
 def test_an_edit_during_set_up_is_kept_and_named(project, index):
     index.publish("tiny", "1.0", "2020-01-01")
     project.write(STUDY).build()
@@ -68,6 +69,7 @@ def test_an_absolute_output_path_does_not_reach_the_code(project, isolating):
     assert (project.code / "final.csv").read_text() == "weeks of work"
 
 
+@pytest.mark.slow
 def test_a_launcher_of_the_users_own_is_kept_when_ours_takes_its_name(project):
     project.write(STUDY).build()
     write(project.artifact, {"experiments/run_more.sh": "echo my launcher"})
@@ -79,6 +81,7 @@ def test_a_launcher_of_the_users_own_is_kept_when_ours_takes_its_name(project):
     assert any(str(kept.relative_to(project.out)) in each.message for each in results.findings)
 
 
+@pytest.mark.slow
 def test_only_an_edited_report_is_kept(project):
     project.write(STUDY).build()
     project.write({"run.py": "print('value:', 2)"}).build()
@@ -129,7 +132,7 @@ EDITED = (
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 12))]
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 12))]
 )
 def test_no_sequence_of_edits_calls_and_kills_loses_a_byte(project, seed):
     chance, written, story = random.Random(seed), [], []

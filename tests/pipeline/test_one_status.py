@@ -74,6 +74,7 @@ def test_python_2_is_audited_too(project):
     assert "best-of-several" in project.build().tasks[0].doubts
 
 
+@pytest.mark.slow
 def test_a_known_bias_stands_beside_the_number(project):
     script = """
         best_acc = 0
@@ -177,6 +178,7 @@ def test_a_file_that_is_opened_and_then_replaced(project, start, expected, rests
     assert (task.basis or task.reason_code, task.rests_on) == (expected, rests_on)
 
 
+@pytest.mark.slow
 def test_faults_of_the_papers_own_numbers(project):
     def task(name, reported):
         keys = f"id = '{name}'\nreported = '{reported}'\nstatistic = 'mean'"
@@ -236,6 +238,7 @@ def test_verify_compares_within_the_noise_that_was_measured(project, runs, statu
     assert "PASSED" not in done.stdout
 
 
+@pytest.mark.slow
 def test_a_newer_rule_is_refused_by_name(project):
     project.standard().build()
     manifest = project.manifest()

@@ -37,6 +37,7 @@ CHAIN = r"""
 """
 
 
+@pytest.mark.slow
 def test_needs_start_from_the_same_run(project, sandbox):
     results = project.write({"rra.toml": CHAIN}).build(sandbox=sandbox, jobs=2)
     assert (results.tasks[0].values, faults(results)) == ((3.5, 4.5), set())
@@ -66,6 +67,7 @@ def test_an_output_that_is_not_made_fails_the_run(project):
     assert (results.experiments[0].status, results.tasks[0].value) == ("failed", None)
 
 
+@pytest.mark.slow
 def test_code_in_a_subfolder_imports_its_own_package(project):
     files = {
         "pkg/__init__.py": "",
@@ -78,6 +80,7 @@ def test_code_in_a_subfolder_imports_its_own_package(project):
     assert (results.tasks[0].value, faults(results)) == (3, set())
 
 
+@pytest.mark.slow
 def test_a_smoke_command_does_not_change_what_the_real_one_can_import(project):
     plan = plan_for("python tools/run.py", "smoke = \"python -c 'import os; print(1)'\"")
     files = {"core.py": "X = 3", "tools/run.py": "import core\nprint('value:', core.X)"}
@@ -118,6 +121,7 @@ def test_a_machine_that_is_too_small_runs_nothing(project, resources):
     assert project.ledger("scored") == []
 
 
+@pytest.mark.slow
 def test_cpus_sets_the_threads(project):
     project.write(
         {"rra.toml": plan_for("echo value: $OMP_NUM_THREADS", "resources = { cpus = 3 }")}
@@ -192,6 +196,7 @@ def test_data_is_downloaded_resumed_and_recorded(project, sandbox):
     assert not (project.artifact / "src/data").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("status", "body", "said"),
     [
@@ -222,6 +227,7 @@ def test_data_that_the_user_supplies_is_unpacked(project):
     assert project.build().tasks[0].value == 6  # the folder is remembered
 
 
+@pytest.mark.slow
 def test_a_run_cannot_spoil_the_users_data_and_a_launcher_checks_it(project):
     plan = data_plan(b"value: 6", "").replace(
         'data/x.txt"\n\n', 'data/x.txt; : > data/x.txt"\n\n', 1

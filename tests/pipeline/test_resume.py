@@ -37,6 +37,7 @@ def test_a_change_of_code_runs_everything_again(project):
     assert "The code was changed after main had given results" in project.guide()
 
 
+@pytest.mark.slow
 def test_an_amendment_names_a_plans_first_task(project):
     project.write({"rra.toml": '[[experiment]]\nid = "main"\ncommand = "echo value: 1"\n'}).build()
     with (project.record / "plan.toml").open("a") as plan:
@@ -90,6 +91,7 @@ def test_edits_to_src_are_adopted_and_survive_a_change_of_code(project):
     assert len(project.manifest()["changes"]) == 2
 
 
+@pytest.mark.slow
 def test_an_edited_generated_file_is_set_aside(project):
     project.standard().build()
     edit(project.artifact / "experiments/run_main.sh", "python train.py", "echo accuracy: 1 #")
@@ -107,6 +109,7 @@ def test_edited_evidence_is_not_believed(project):
     assert results.tasks[0].values == VALUES and "run-repeated" in codes(results)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tamper", ["alter", "drop", "cut"])
 def test_an_edited_ledger_is_refused(project, tamper):
     project.standard().build()
@@ -120,6 +123,7 @@ def test_an_edited_ledger_is_refused(project, tamper):
         project.build()
 
 
+@pytest.mark.slow
 def test_a_line_torn_by_a_crash_is_dropped(project):
     first = project.standard().build()
     with (project.record / "ledger.jsonl").open("a") as ledger:

@@ -60,6 +60,7 @@ def test_a_planner_links_what_rules_cannot_and_sees_no_value(project, provider):
     assert project.build().tasks[0].value == 81.25 and len(project.ledger("scored")) == 1
 
 
+@pytest.mark.slow
 def test_a_persons_edit_of_an_agents_plan_wins(project):
     options = unlabelled(project)
     with Cast(Planner=[submit(toml=ROUTE)]) as cast:
@@ -115,6 +116,7 @@ def test_an_extractor_that_misses_goes_back_to_the_planner(project):
     assert results.tasks[0].value == 81.25 and "plan-amended" in codes(results)
 
 
+@pytest.mark.slow
 def test_findings_go_back_for_bounded_rounds_and_the_open_ones_reach_the_guide(project):
     options = unlabelled(project)
     misplaced = objection(path="score.py", line=2, code="print(score(model))")
@@ -174,6 +176,7 @@ def test_a_conflict_needs_true_quotes_and_then_a_side(project):
     assert (finding.place, finding.paper_place) == ("score.py:3", "paper.md:4")
 
 
+@pytest.mark.slow
 def test_a_note_holds_no_number_without_a_source(project):
     project.write({"run.py": "print('value:', 0.5)"})
     project.write({"rra.toml": plan_for("python run.py", task="reported = 0.75")})

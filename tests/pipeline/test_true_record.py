@@ -36,6 +36,7 @@ def tar_with_link(kind, target):
     return content.getvalue()
 
 
+@pytest.mark.slow
 def test_an_edit_of_unpacked_data_is_kept_and_not_used(project):
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr("set/x.txt", "40 5")
@@ -47,6 +48,7 @@ def test_an_edit_of_unpacked_data_is_kept_and_not_used(project):
     assert (data / "set.zip.unpacked.kept-1/set/x.txt").read_text() == "90 5"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("link", [(tarfile.LNKTYPE, "set/x.txt"), (tarfile.SYMTYPE, "x.txt")])
 def test_links_in_a_data_archive_are_kept(project, link):
     data = archived(project, "set.tar", tar_with_link(*link), "set/y.txt")
@@ -75,6 +77,7 @@ def test_a_link_that_leaves_a_data_archive_is_refused_by_name(project):
     assert (task.value, "set/y.txt leads out" in task.reason) == (None, True)
 
 
+@pytest.mark.slow
 def test_a_run_is_made_again_when_a_file_outside_the_code_changes(project):
     write(project.root, {"x.txt": "40 5"})
     script = ADDS.format(str(project.root / "x.txt"))
@@ -86,6 +89,7 @@ def test_a_run_is_made_again_when_a_file_outside_the_code_changes(project):
     assert project.build(sandbox="none").tasks[0].value == 15
 
 
+@pytest.mark.slow
 def test_a_linked_data_folder_gives_no_value_from_an_empty_list(project):
     script = "import glob\nprint('value:', len(glob.glob('data/*.txt')))"
     project.write({"run.py": script, "rra.toml": plan_for("python run.py")})
@@ -114,6 +118,7 @@ def test_what_git_ignores_is_left_out_and_counted(project):
     assert "unchanged" not in project.guide()
 
 
+@pytest.mark.slow
 def test_a_failure_for_lack_of_an_ignored_file_names_it(project):
     files = {"run.py": ADDS.format("x.txt"), "rra.toml": plan_for("python run.py")}
     project.commit(files | {".gitignore": "x.txt"})
@@ -121,6 +126,7 @@ def test_a_failure_for_lack_of_an_ignored_file_names_it(project):
     assert "x.txt, which is not in the artifact: git ignores it" in task.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -140,6 +146,7 @@ def test_unchanged_is_said_only_of_the_commit_itself(project, change):
     assert "unchanged" not in project.guide()
 
 
+@pytest.mark.slow
 def test_a_script_is_run_again_once_it_is_executable(project):
     project.write({"go.sh": "#!/bin/sh\necho value: 1\n", "rra.toml": plan_for("./go.sh")})
     assert project.build().tasks[0].value is None
@@ -177,6 +184,7 @@ def test_a_launcher_trains_again_only_after_the_code_has_changed(project):
     assert (outputs / "train/run0.kept-1/notes.txt").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_the_output_folder_may_lie_in_the_code(project):
     project.commit({"rra.toml": plan_for("echo value: 1")})
     for _ in range(2):
