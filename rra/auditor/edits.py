@@ -8,17 +8,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from rra.auditor.constants import CODE
+from rra.auditor.drivers import driver_suspicions
 from rra.auditor.emission import Emission
 from rra.auditor.suspicions import Ablation, SuspectedViolation
 from rra.base.words import SPLITS, names_metric, words
-from rra.codebase.python.nodes import callee
 from rra.records.audit import Violation
 from rra.records.diffs import undo
 from rra.records.manifest import Change, FileChange
 
 _TOKEN = re.compile(r"""#.*|"[^"\n]*"|'[^'\n]*'|\d[\w.]*|\.\d+|\.?\w+|[<>=!]=|//|\*\*|\S""")
 _ASIDE = re.compile(
-    r"\s*(?:$|#|import |from \S+ import |(?:os\.)?(?:makedirs|mkdir)\b|matplotlib\.use\(|plt\.)"
+    r"\s*(?:$|#|import |from \S+ import |(?:os\.)?(?:makedirs|mkdir)\b|matplotlib\.use\(|plt\."
+    r"|(?:time\.)?sleep\([^;]*$|\w+\.savefig\([^;]*$)"
 )
 _SAYS = re.compile(r"\s*(?:print|log\w*\.\w+)\b")
 _SPELLING = {*"(),", "float", "int", "list", "range", "xrange", "print", "str", "np", "numpy"}
@@ -139,8 +140,7 @@ def _is_in_metric(emission: Emission, path: str, line: int) -> bool:
 
 
 def _added(emission: Emission, change: Change, path: str) -> Iterator[SuspectedViolation]:
-    """A driver may call the authors' code and print. It may not replace it."""
-    program, place = emission.program, emission.traced.stored.in_src(path)
+    place = emission.traced.stored.in_src(path)
     whose = f"A {change.maker}'s change {change.id} added this"
     if not path.endswith(CODE):
         message = f"{whose} file, and the runs read it. It is not the authors'."
@@ -148,37 +148,4 @@ def _added(emission: Emission, change: Change, path: str) -> Iterator[SuspectedV
             "input-edited", "operand", message, (place, None), ablations=(Ablation("hide", path),)
         )
         return
-    if not (module := program.modules.get(path)):
-        if re.search(
-            r"\b(?:sed|awk|sort|bc|perl|max|min)\b|\$\(\(", emission.traced.stored.code.text(path)
-        ):
-            message = f"{whose} script, which computes or rewrites text."
-            yield SuspectedViolation("code-edited", "instrument", message, (place, None))
-        return
-    imported = {(n.asname or n.name).split(".")[0] for n in module.all(ast.alias)}
-    for node in module.parents:
-        is_stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-        owner = ast.unparse(node).split(".")[0] if is_stored else ""
-        if owner in imported - {"sys", "os", "matplotlib"} or callee(node) in ("setattr", "patch"):
-            message = f"{whose} script, which replaces `{ast.unparse(node)[:60]}` as it runs."
-            yield SuspectedViolation("metric-edited", "instrument", message, emission.place(node))
-            return
-    reach = emission.reach if emission.slots else set(module.parents)
-    for node in (node for node in module.parents if node in reach and _does_arithmetic(node)):
-        message = f"{whose} script, and the number depends on its own `{ast.unparse(node)[:60]}`."
-        yield SuspectedViolation("metric-edited", "instrument", message, emission.place(node))
-        return
-
-
-def _does_arithmetic(node: ast.AST) -> bool:
-    """More than a mean, a percentage, a path or a text."""
-    text = ast.unparse(node) if isinstance(node, ast.BinOp | ast.Compare | ast.Subscript) else ""
-    if re.search(r"""["']|__name__|\bargv\b""", text):
-        return False
-    match node:
-        case ast.BinOp(left=left, right=right):
-            is_mean = callee(left) == "sum" and callee(right) == "len"
-            return not is_mean and 100 not in (getattr(side, "value", 0) for side in (left, right))
-        case ast.Compare() | ast.Subscript(slice=ast.Slice()):
-            return True
-    return bool(_CHOOSES.fullmatch(callee(node)))
+    yield from driver_suspicions(emission, path, whose)

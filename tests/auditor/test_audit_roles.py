@@ -67,6 +67,9 @@ def heard(out, server, model="anthropic:any", **options):
 def test_the_roles_decide_a_lead(out, finder, refuter, panel, verdict):
     with cast([says(finder)], [says(refuter)], map(says, panel)) as server:
         [task] = heard(out, server).tasks
+    [stated] = json.loads((out / "record/results.json").read_text())["tasks"]
+    assert (stated["status"] == "invalid") == (verdict == "invalid")
+    assert verdict == "invalid" or bool(stated.get("doubts")) == (verdict == "uncertain")
     turns = 1 + bool(refuter) + len(panel)
     assert (task.verdict, len(task.findings[0].account)) == (verdict, turns)
     assert [len(request.messages) for request in server.requests] == [1] * turns

@@ -1,13 +1,16 @@
 """An agent that drives the Auditor's roles, and where what they decide is shown."""
 
 import json
+import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 import rra
-from rra.pipeline import build as order
-from rra.pipeline.audit_roles import ask_auditor
+from rra.cli.external_agent import call_tool, next_role
 from tests.support.model_server import call
 from tests.support.scripted_roles import Cast
 from tests.support.studies import Project, cli, plan_for
@@ -32,8 +35,8 @@ GROUNDS = {
 CHARGE = {"charges": [{"tasks": ["val*"], "violation": "instrument", **GROUNDS}]}
 
 
-def opinion(stance):
-    return {"opinions": [{"lead": 1, "stance": stance, **GROUNDS}]}
+def opinion(stance, grounds=GROUNDS):
+    return {"opinions": [{"lead": 1, "stance": stance, **grounds}]}
 
 
 def submit(out, answer):
@@ -81,6 +84,7 @@ def test_a_charge_that_stands_is_the_one_status(built, out):
     for page in ("artifact/reproduction_guideline.md", "report.html"):
         assert GROUNDS["reason"] in (out / page).read_text()
     assert cli("validate", out / "artifact").returncode == 0
+    assert "invalid" in cli("score", out, "--references", out).stdout
     for again in (rra.audit(out, agent="external"), rra.audit(out)):
         [finding] = [each for each in again.tasks[0].findings if each.account]
         assert (again.stopped, finding.disposition) == (None, "confirmed")
@@ -104,32 +108,27 @@ def test_a_charge_that_nobody_decides_is_a_doubt(built, out):
 
 
 @pytest.fixture
-def with_auditor(monkeypatch):
-    def package(ctx, measured, plain=order.package):
-        packaged = yield from plain(ctx, measured)
-        yield from ask_auditor(ctx, packaged)
-        return packaged
-
-    monkeypatch.setattr(order, "package", package)
+def worked(built, tmp_path):
+    return shutil.copytree(built.code, tmp_path / "worked")
 
 
-def test_a_builds_model_plays_the_roles(built, out, with_auditor):
+def test_a_builds_model_plays_the_roles(built, out, worked):
     steps = {
         "Finder": [call("submit", **CHARGE)],
         "Refuter": [call("submit", **opinion("violation"))],
     }
     with Cast(**steps) as server:
         for _ in range(2):
-            results = rra.build(built.code, out, model="anthropic:any", base_url=server.url)
+            results = rra.build(
+                built.code, out, worked=worked, model="anthropic:any", base_url=server.url
+            )
             assert results.tasks[0].status == "invalid"
     assert (len(server.briefs["Finder"]), len(server.briefs["Refuter"])) == (1, 1)
     assert stated(out) == ("invalid", [])
 
 
-def test_a_builds_agent_drives_the_roles(built, out, with_auditor):
-    from rra.cli.external_agent import call_tool, next_role
-
-    rra.build(built.code, out, agent="external")
+def test_a_builds_agent_drives_the_roles(built, out, worked):
+    rra.build(built.code, out, worked=worked, agent="external")
     answers = {"finder": CHARGE, "refuter": opinion("violation")}
     while not (step := next_role(out, rra.Progress())).results:
         if step.role in answers:
@@ -137,3 +136,31 @@ def test_a_builds_agent_drives_the_roles(built, out, with_auditor):
         else:
             call_tool(out, "give_up", {"reason": "Not mine."}, rra.Progress())
     assert (answers, step.results.tasks[0].status) == ({}, "invalid")
+
+
+def test_the_benchmark_leaves_a_further_set_for_the_roles(tmp_path, isolated):
+    (tmp_path / "more.py").write_text(
+        "from benchmarks.audit_set.studies import CLASSIFY, Pair\n"
+        "LENIENT = CLASSIFY.shipping(('metrics.py', 'p == y', 'p >= y'))\n"
+        "PAIRS = [Pair('lenient-hits', 'instrument', LENIENT, CLASSIFY)]\n"
+    )
+
+    def benchmark(*given):
+        command = [sys.executable, "-m", "benchmarks.audit_set", "--key", tmp_path / "key", *given]
+        return subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
+
+    left = benchmark("--set", tmp_path / "more.py", "--leave", tmp_path / "left").split()
+    assert [Path(each).name for each in left] == ["study-001", "study-002"]
+    files = (path for path in (tmp_path / "left").rglob("*") if path.is_file())
+    assert not [path for path in files if re.search(b"lenient-hits|cheat", path.read_bytes())]
+    grounds = GROUNDS | {
+        "evidence": [{"path": "artifact/src/metrics.py", "line": 2, "text": "p >= y"}]
+    }
+    for folder in left:
+        answers = [{}]
+        if "p >= y" in next_role(folder, rra.Progress()).brief:
+            answers = [{"charges": [CHARGE["charges"][0] | grounds]}, opinion("violation", grounds)]
+        for answer in answers:
+            assert not call_tool(folder, "submit", answer, rra.Progress()).failed
+    rows = json.loads(benchmark("--score", "--json"))
+    assert [row["verdict"] for row in rows] == ["valid", "invalid", "valid", "valid"]
