@@ -27,7 +27,15 @@ from rra.records.display import (
     show_value,
     show_values,
 )
-from rra.records.results import SEVERITIES, ExperimentResult, Finding, Results, Validation
+from rra.records.results import (
+    NOT_IN_PAPER,
+    SEVERITIES,
+    SHIPPED_RESULT,
+    ExperimentResult,
+    Finding,
+    Results,
+    Validation,
+)
 from rra.records.shapes import LEVELS
 from rra.records.table_display import (
     MOST_TOLD,
@@ -260,20 +268,30 @@ def print_results(results: Results, output: Path) -> None:
     has_fault = any(task.value is None for task in results.tasks) or told
     if "secret" in codes:
         say("Next:  take out the keys named above, then run the same command again")
+    elif is_handed_in and not _can_be_fixed(results):
+        say("Next:  report these verdicts as they are. The artifact is complete")
     elif options := [finding.option for finding in results.findings if finding.option]:
         again = shlex.join(sys.argv[1:]) if "build" in sys.argv[1:2] else "build …"
         say(f"Next:  rra {again} {' '.join(options)}")
-    elif is_handed_in and any(task.value is None for task in results.tasks):
-        say("Next:  fix the working copy or its plan, and give the same command; or report this")
-    elif is_handed_in and not any(each.severity == "error" for each in results.findings):
-        say("Next:  report these verdicts as they are. The artifact is complete")
     elif is_handed_in:
-        say("Next:  fix the errors above in the working copy, and give the same command")
+        say("Next:  fix the working copy or its plan, and give the same command; or report this")
     elif has_fault:
         plan, src = output / "record" / "plan.toml", output / "artifact" / "src"
         say(f"Next:  edit {src} or {plan}, then run the same command again")
     else:
         say(f"Next:  bash {shlex.quote(str(output / 'artifact' / 'verify.sh'))}")
+
+
+def _can_be_fixed(results: Results) -> bool:
+    """Unlike a mismatch, which is a result."""
+    ended = [each.status for each in (*results.tasks, *results.figures)]
+    return (
+        bool({"blocked", "invalid"}.intersection(ended))
+        or any(each.status != "completed" for each in results.experiments)
+        or any(task.reason_code in (SHIPPED_RESULT, NOT_IN_PAPER) for task in results.tasks)
+        or any(task.value is None for task in results.tasks)
+        or any(finding.severity == "error" for finding in results.findings)
+    )
 
 
 def _print_changes(output: Path) -> None:
@@ -300,16 +318,15 @@ def _without_shared_levels(heads: Sequence[str]) -> tuple[str, list[str]]:
 
 def _print_cells(shown: ShownTable) -> None:
     """In as many pieces as the screen's width asks for. What all cells share is said once."""
-    remarks = [cell.remarks for _, cells in shown.rows for cell in cells if cell]
-    shared = [r for r in remarks[0] if r.startswith("doubt") and all(r in e for e in remarks)]
-    shared = shared if len(remarks) > MOST_TOLD else []
+    doubts = [set(task.doubts) for task in shown.tasks]
+    shared = set.intersection(*doubts) if len(doubts) > MOST_TOLD else set()
 
     def text(cell: ShownCell | None) -> Text:
         if not cell:
             return Text()
-        verdict = printable(
-            ", ".join([cell.task.status, *(r for r in cell.remarks if r not in shared)])
-        )
+        own = tuple(each for each in cell.task.doubts if each not in shared)
+        remarks = ShownCell(cell.task.model_copy(update={"doubts": own})).remarks
+        verdict = printable(", ".join([cell.task.status, *remarks]))
         return Text.assemble(
             printable(cell.values), "\n", (verdict, _COLOURS.get(cell.task.status, "red"))
         )
@@ -318,8 +335,8 @@ def _print_cells(shown: ShownTable) -> None:
     over, labels = _without_shared_levels(shown.heads[1:])
     if over:
         say(f"In every column: {over}")
-    for remark in shared:
-        say((f"In every cell, {remark}", "yellow"))
+    if shared:
+        say((f"In every cell, doubt: {', '.join(sorted(shared))}", "yellow"))
     console = _console()
     stub, *heads = (Text(printable(head)) for head in (shown.heads[0], *labels))
     most = max(1, console.width // _CELL_WIDTH - 1) if console.is_terminal else _MOST_COLUMNS

@@ -240,12 +240,21 @@ def test_a_handed_in_result_is_no_measurement_and_the_authors_input_is_one(tmp_p
     [
         ("shipped = ['saved.npy']\n" + change("saved.npy"), "is not the authors'"),
         ("[[data]]\npath = 'saved.npy'", "the code writes this file"),
+        ("[[data]]\npath = 'trials.csv'", "it could be a result"),
     ],
 )
 def test_a_result_cannot_come_in_by_another_door(tmp_path, keys, said):
     work = Work(tmp_path, {"run.py": "import numpy\nnumpy.save('saved.npy', [1])\n"})
     work.edit({"saved.npy": b"\x93NUMPY\0", "rra.toml": plan_for("python run.py", keys)})
     assert said in work.refusal()
+
+
+def test_data_that_the_authors_name_can_be_supplied(tmp_path):
+    work = Work(tmp_path, {"run.py": "", "README.md": "Put the images into `faces/`."})
+    plan = plan_for("python run.py", "[[data]]\npath = 'faces'")
+    work.edit({"faces/1.csv": "1,2", "rra.toml": plan})
+    assert "add --data" in work.refusal()
+    assert work.hand_in(data=work.copy, plan_only=True).tasks
 
 
 def test_a_copy_that_overlaps_the_code_needs_a_commit_to_compare_with(tmp_path):
@@ -317,3 +326,23 @@ def test_over_mcp_the_answer_is_the_terminals(tmp_path):
 
     said = asyncio.run(ask()).content[0].text
     assert "1 mismatch" in said and "Change C1, by a user: go.py" in said
+
+
+@pytest.mark.slow
+def test_a_match_with_a_typed_value_counts_only_if_the_paper_prints_it(tmp_path):
+    script = "for name, count in (('a', 5), ('b', 7)):\n    print(name, count / 8 * 100)\n"
+    plan = """
+        [[experiment]]
+        id = "main"
+        command = "python run.py"
+        [[table]]
+        id = "t"
+        rows = ["a", "b"]
+        columns = ["score"]
+        values = [[62.5], [87.5]]
+        extract = { pattern = '{row} (\\S+)' }
+    """
+    work = Work(tmp_path, {"run.py": script, "paper.md": PAPER}).edit({"rra.toml": plan})
+    there, absent = work.hand_in(paper=work.code / "paper.md").tasks
+    assert (there.status, absent.reason_code) == ("reproduced", "value-not-in-paper")
+    assert "typed the paper's values" in work.guide()

@@ -19,7 +19,7 @@ from rra.records.written import PlanChange
 
 NO_TRIGGER = "None was given."
 
-_AS_INPUT = "Let an experiment make it; or, if it is input, name it in a [[data]] entry."
+_AS_INPUT = "Let an experiment make it; or, if it is input, give its url in a [[data]] entry."
 
 
 def make_change(code: Revision, said: PlanChange, contents: Contents, runs: set[str]) -> None:

@@ -17,7 +17,13 @@ from rra.codebase.git import ignored_paths
 from rra.codebase.products import Products, is_among_outputs, rewritten
 from rra.codebase.revision import EditError
 from rra.codebase.selection import Selection
-from rra.pipeline.hand_in.kinds import Kind, is_made_by_a_tool, kind_of, without_new_outputs
+from rra.pipeline.hand_in.kinds import (
+    AuthorsInputs,
+    Kind,
+    is_made_by_a_tool,
+    kind_of,
+    without_new_outputs,
+)
 from rra.pipeline.stage_results import CodeAndPaper
 from rra.records.plan import Plan
 from rra.records.written import PlanChange
@@ -78,6 +84,7 @@ class WorkingCopy:
     ) -> None:
         self._top, self._source, self._changes, self._hasher = top, source, changes, hasher
         self._raw, self._made = source.raw_code(), made_by_runs(plan)
+        self._asked_for = AuthorsInputs(self._raw)
         self._data = [each.path for each in plan.data] if plan else []
         self._named = {posixpath.normpath(path) for each in changes for path in each.paths}
         self._folders = {folder for path in self._raw.tree for folder in _above(path)}
@@ -106,7 +113,7 @@ class WorkingCopy:
         )
         for path, kind in kinds.items():
             is_product = path in products or path in written or kind == "residue"
-            is_input = not is_product and kind == "data" and self._is_asked_for(path)
+            is_input = not is_product and kind == "data" and path in self._asked_for
             is_taken = self._take(found, path, kind, self._wants(path, kind, is_product, is_input))
             is_new = is_taken and (content := found.taken[-1].content) is not None
             is_new = is_new and content != self._raw.read(path)
@@ -198,15 +205,6 @@ class WorkingCopy:
             or covers(self._made, path)
             or (folder not in self._folders and is_among_outputs(folder))
         )
-
-    @cached_property
-    def _authors_code(self) -> str:
-        return "\n".join(self._raw.text(path) for path in self._raw.tree if is_code(path))
-
-    def _is_asked_for(self, path: str) -> bool:
-        """The authors' own code names it."""
-        name, text = posixpath.basename(path), self._authors_code
-        return any(f"{mark}{name}{end}" in text for mark in "/'\" " for end in "'\" \n")
 
     @cached_property
     def _inputs(self) -> set[str]:

@@ -14,6 +14,7 @@ from rra.codebase.revision import Revision
 from rra.codebase.shell import steps_of
 from rra.pipeline.context import BuildContext
 from rra.pipeline.hand_in.differences import Differences, by_folder, covers, made_by_runs
+from rra.pipeline.hand_in.kinds import AuthorsInputs
 from rra.pipeline.stage_results import Targets
 from rra.pipeline.stages.integrity import planted_in
 from rra.records.edits import Edit, Replacement
@@ -118,8 +119,9 @@ def _scripts(experiment: Experiment, code: Revision, copy: Path) -> Iterator[str
             is_first = False
 
 
-def data_faults(ctx: BuildContext, plan: Plan, code: Revision, copy: Path) -> Iterator[str]:
+def data_faults(ctx: BuildContext, given: Targets, code: Revision, copy: Path) -> Iterator[str]:
     """No result comes in as data, or as a saved product of the authors'."""
+    plan, asked_for = given.asked, AuthorsInputs(given.raw_code())
     supplied = [each.path for each in plan.data if not each.url]
     results = {*rewritten(code, code.tree, supplied)}
     for path in supplied:
@@ -127,6 +129,12 @@ def data_faults(ctx: BuildContext, plan: Plan, code: Revision, copy: Path) -> It
             yield (
                 f"data {path!r}: the code writes this file, so it is a result. Take the entry "
                 "out, and let an experiment make the file."
+            )
+        elif path not in asked_for:
+            yield (
+                f"data {path!r}: no file of the authors' names it, so it could be a result. Give "
+                "its url; or name the file or folder as the authors do; or let an experiment "
+                "make it."
             )
         elif (copy / path).exists() and not (ctx.engine.data / path).exists():
             yield f"data {path!r}: give its url, or add --data {copy}."

@@ -3,12 +3,14 @@
 import json
 import posixpath
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from rra.base.files import decode, encoding_of
 from rra.codebase.filenames import COMPILED_SUFFIXES, is_code
 from rra.codebase.products import is_setting
+from rra.codebase.revision import Revision
 
 # residue: no run should need it. data: a run may read it, and a run may have made it.
 Kind = Literal["source", "prose", "data", "residue"]
@@ -60,6 +62,22 @@ def kind_of(top: Path, path: str) -> Kind:
     words = re.findall(r"""[^\s,;:=()\[\]{}"']+""", decode(head))
     numbers = sum(bool(re.fullmatch(r"[-+]?\.?\d[\d.]*(?:[eE][-+]?\d+)?%?", w)) for w in words)
     return "data" if numbers >= _LEAST_NUMBERS * len(words) else "source"
+
+
+class AuthorsInputs:
+    """A file that the authors ask for is input. One that only later work names may be a result."""
+
+    def __init__(self, raw: Revision) -> None:
+        self._raw = raw
+
+    @cached_property
+    def _text(self) -> str:
+        told = (p for p in self._raw.tree if is_code(p) or is_setting(p) or p.endswith(_PROSE))
+        return "\n".join(map(self._raw.text, told))
+
+    def __contains__(self, path: str) -> bool:
+        name = re.escape(posixpath.basename(path))
+        return bool(re.search(rf"(?<![\w.-]){name}(?!\.?\w)", self._text))
 
 
 def without_new_outputs(before: bytes | None, after: bytes) -> bytes:

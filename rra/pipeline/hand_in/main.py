@@ -103,7 +103,7 @@ def _plan_faults(
         yield f"file number {number} ({name}): make it in the working copy, with a [[change]]."
     yield from route_faults(given, plan, code)
     yield from faults.missing_scripts(plan, code, copy)
-    yield from faults.data_faults(ctx, plan, code, copy)
+    yield from faults.data_faults(ctx, given, code, copy)
 
 
 def _stored(

@@ -44,7 +44,8 @@ def _short_forms(labels: Labels) -> set[str]:
     """Without outer levels, or with `32` for a level `Grid size = 32`."""
     bare = [each.rpartition("=")[2] if each.count("=") == 1 else each for each in labels]
     return {
-        _plain(_uncited(LEVELS.join(levels[start:])))
+        _plain(form(LEVELS.join(levels[start:])))
+        for form in (str, _uncited)
         for levels in (labels, bare)
         for start in range(len(labels))
     }
