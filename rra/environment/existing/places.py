@@ -129,7 +129,13 @@ def _r_libraries(root: Path, *, is_shared: bool) -> tuple[Folder, ...]:
     if root == Path("/usr/lib/R"):
         homes.insert(0, Path("/usr/local/lib/R"))
     folders = (home / name for home in homes for name in ("site-library", "library"))
-    return tuple(Folder(path, is_shared) for path in folders if _is_library(path))
+    found = [Folder(path, is_shared) for path in folders if _is_library(path)]
+    bases = (each.path / "base/DESCRIPTION" for each in found)
+    texts = "".join(read_text(path) for path in bases if path.is_file())
+    for series in re.findall(r"(?m)^Version: (\d+\.\d+)", texts)[:1]:
+        users = sorted(Path.home().glob(f"R/*-library/{series}"))
+        found[:0] = [Folder(path, True) for path in users if ("-conda-" in str(path)) != is_shared]
+    return tuple(found)
 
 
 def _is_library(folder: Path) -> bool:

@@ -178,8 +178,7 @@ class PythonPackages:
             version=each.version,
             needs=tuple(sorted(needs)),
             modules=each.modules,
-            is_spare=(each.site.is_shared or each.name in _INSTALLERS)
-            and not (each.origin and found.get("is_given")),
+            is_spare=(each.site.is_shared or each.name in _INSTALLERS) and not found.get("is_own"),
             **found,
         )
 
@@ -228,8 +227,8 @@ class PythonPackages:
         url, inner = without_password(origin["url"]), origin.get("subdirectory", "")
         folder, version_control = local_folder(url), origin.get("vcs_info")
         if folder and "archive_info" not in origin and self._is_own(folder / inner):
-            return {"is_given": True}
-        if version_control:
+            return {"is_given": True, "is_own": True}
+        if isinstance(version_control, dict):
             if version_control.get("vcs") != "git" or not (public := public_origin(url)):
                 message = f"{name} was installed from {url}, which is no public git repository."
                 raise RraError(message, hint=_name_it(name))
@@ -238,7 +237,7 @@ class PythonPackages:
             return {"address": url + (f"#subdirectory={inner}" if inner else "")}
         if "archive_info" in origin:
             if any(map(folder.is_relative_to, self._own)) and self._holds(each.modules):
-                return {"is_given": True}
+                return {"is_given": True, "is_own": True}
             is_public = any(file["filename"] == folder.name for file in self._files_of(name))
             if is_public or torch_indexes(f"{name}=={each.version}"):
                 return {}

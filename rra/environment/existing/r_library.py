@@ -76,11 +76,11 @@ class RLibraries:
         if package.is_given:
             return package
         try:
-            return package.model_copy(update=self._origin(library, text))
+            return package.model_copy(update=self._origin(text))
         except RraError as error:
             return package.model_copy(update={"fault": f"{error.message} {error.hint}"})
 
-    def _origin(self, library: Folder, text: str) -> dict[str, object]:
+    def _origin(self, text: str) -> dict[str, object]:
         name, kind, commit = (_value(text, key) for key in ("Package", "RemoteType", "RemoteSha"))
         url, inner = _value(text, "RemoteUrl"), _value(text, "RemoteSubdir")
         if kind in ("github", "gitlab", "bitbucket"):
@@ -91,18 +91,16 @@ class RLibraries:
             return {"address": str(GitSource(at, commit, inner))}
         if kind in ("", "standard", "cran") and _value(text, "Repository"):
             return {}
-        own = (top / "DESCRIPTION" for top in self._own)
-        if any(each.is_file() and _release(read_text(each))[0] == name for each in own):
-            return {"is_given": True}
+        if name in self._in_the_code:
+            return {"is_given": True, "is_own": True, "folder": self._in_the_code[name]}
         named = local_folder(url or _value(text, "RemotePkgRef").removeprefix("local::"))
         folders = [named] if named and named.is_dir() else []
-        if not folders and not library.is_shared:
+        if not folders:
             folders = self._sources.get(_release(text), [])
         return self._from_clones(name, folders) or self._from_the_code(text)
 
     def _from_clones(self, name: str, folders: list[Path]) -> dict[str, object]:
         clones = [clone for clone in map(Clone.at, folders) if clone and clone.source]
-        clones = [each for each in clones if each.folder not in self._own]
         if len({each.commit for each in clones}) > 1:
             where = " and ".join(str(each.folder) for each in clones)
             message = f"The R package {name} records no commit, and the clones {where} differ."
@@ -111,8 +109,9 @@ class RLibraries:
             if edits := clone.edits():
                 raise RraError(
                     f"The clone of the R package {name} differs from its commit in {edits}.",
-                    hint="Make the change in the study's code; or to take the commit as it is, "
-                    f'put r = ["{clone.source}"] under [environment].',
+                    hint="Copy the changed package, without its .git, into the study's code: it is "
+                    "then installed from there. Or to take the commit as it is, put "
+                    f'r = ["{clone.source}"] under [environment].',
                 )
         note = f"{name} records no commit, so that of a clone with its version is taken"
         return {"address": str(clones[0].source), "note": note} if clones else {}
@@ -130,6 +129,18 @@ class RLibraries:
         raise RraError(message, hint=_NAME_IT)
 
     @cached_property
+    def _in_the_code(self) -> dict[str, str]:
+        """The folder of each package, but for an unchanged clone of another repository."""
+        found: dict[str, str] = {}
+        for top in self._own:
+            for folder in _package_folders(top):
+                clone = Clone.at(folder) if folder != top and (folder / ".git").is_dir() else None
+                if not (clone and clone.source and not clone.edits()):
+                    name = _release(read_text(folder / "DESCRIPTION"))[0]
+                    found.setdefault(name, folder.relative_to(top).as_posix())
+        return found
+
+    @cached_property
     def _named(self) -> list[GitSource]:
         found: list[str] = []
         for top in self._own:
@@ -143,12 +154,14 @@ class RLibraries:
         libraries = {library.path for library, _, _ in self._installed.values()}
         tops = [each.parents[2] if each.match("lib/R/library") else each for each in libraries]
         starts = [*self._own, *(each.parent for each in (*sorted(tops), *self._own))]
+        wanted = {_release(text) for _, _, text in self._installed.values()}
         found: dict[tuple[str, str], list[Path]] = {}
         for start in dict.fromkeys([*starts, Path(tempfile.gettempdir())]):
             nearer = set(found)
             for folder in _package_folders(start) if start != start.parent else ():
                 with suppress(OSError):
-                    if (release := _release(read_text(folder / "DESCRIPTION"))) not in nearer:
+                    release = _release(read_text(folder / "DESCRIPTION"))
+                    if release in wanted and release not in nearer and Clone.at(folder):
                         found.setdefault(release, []).append(folder)
         return found
 
@@ -164,8 +177,10 @@ def _package_folders(start: Path) -> Iterator[Path]:
         folder, depth = pending.popleft()
         with suppress(OSError), os.scandir(folder) as listing:
             entries = {each.name: each.is_dir(follow_symlinks=False) for each in listing}
-            if "DESCRIPTION" in entries and "Meta" not in entries and Clone.at(folder):
+            if "DESCRIPTION" in entries and "Meta" in entries:  # it is an installed one
+                continue
+            if (folder / "DESCRIPTION").is_file():
                 yield folder
-            elif depth < _DEEPEST and entries.keys().isdisjoint(["conda-meta", "pyvenv.cfg"]):
+            if depth < _DEEPEST and entries.keys().isdisjoint(["conda-meta", "pyvenv.cfg"]):
                 inner = sorted(name for name in entries if entries[name] and name[0] != ".")
                 pending += ((folder / name, depth + 1) for name in inner)

@@ -86,12 +86,7 @@ class Selection:
             r_sources += survey.r_sources
         absent = {name for each in self.python.values() for name in each.needs}
         absent |= {name for name, each in self.python.items() if each.is_given}
-        given = {
-            module
-            for each in self.python.values()
-            if not each.is_given or snapshot.has_conda_python
-            for module in each.modules
-        }
+        given = {name for each in self.python.values() if not each.is_own for name in each.modules}
         own = set(map(name_of, survey.own_packages))
         imports = [each for each in third_party(survey, python) if each.always]
         spare = (each for name, each in snapshot.python.items() if name not in self.python)

@@ -14,6 +14,8 @@ class Package(Record):
     modules: tuple[str, ...] = ()
     is_spare: bool = False  # it may be there for other work, so it is locked only if it is needed
     is_given: bool = False  # by conda or by the study's own code, so it is not locked by itself
+    is_own: bool = False  # the study's code holds it
+    folder: str = ""  # there, of an R package
     note: str = ""  # what is assumed about it
     fault: str = ""  # why it cannot be locked, with the fix
 

@@ -4,12 +4,14 @@ import datetime
 import re
 from typing import Annotated, Any
 
-from packaging.requirements import InvalidRequirement, Requirement
 from pydantic import Field, StringConstraints
 
 from rra.base.record import Text
+from rra.base.requirements import name_of
 from rra.environment.errors import IN_A_RUN
+from rra.environment.forks import by_name
 from rra.environment.installer import Installer
+from rra.environment.named import NamedPackages
 from rra.environment.recipe_fixes import blames_environment
 from rra.environment.wants import python_spec
 from rra.pipeline.review_feedback import ReviewFeedback
@@ -29,8 +31,11 @@ class Environment(Answer):
         description="Such as 3.8."
     )
     date: datetime.date | None = Field(description="No later release is used. null: the newest.")
-    requirements: tuple[Text, ...] = Field(description="All of them, such as numpy==1.19.5.")
+    requirements: tuple[Text, ...] = Field(
+        description="All of them, such as numpy==1.19.5 or name @ git+URL@COMMIT."
+    )
     conda: tuple[Text, ...] = Field(default=(), description="What only conda-forge has.")
+    r: tuple[Text, ...] = Field(default=(), description="R packages as OWNER/REPO@COMMIT.")
     unneeded_imports: tuple[Text, ...] = Field(
         default=(), description="Modules among the required imports that no planned run loads."
     )
@@ -78,11 +83,8 @@ class BuilderAgent(StageAgent[Measured, Recipe, Environment]):
         }
 
     def proposal(self, answer: Environment, bench: Workbench) -> Recipe:
-        refusals = [
-            f"{line!r} is not a package's name with versions. Addresses are not installed."
-            for line in answer.requirements
-            if not _is_plain(line)
-        ]
+        named = NamedPackages(answer.requirements, answer.r, self.ctx.layout, answer.date)
+        refusals = named.refusals
         refusals += [
             f"{spec!r} is not a conda-forge package's name with a version."
             for spec in answer.conda
@@ -94,23 +96,26 @@ class BuilderAgent(StageAgent[Measured, Recipe, Environment]):
         refuse(refusals)
         conda = [
             spec
-            for spec in (*answer.conda, *overrides.conda)
+            for spec in (*answer.conda, *named.conda, *overrides.conda)
             if not re.match(r"python(?![\w-])", spec)
         ]
         is_python = any(not spec.startswith("r-") for spec in conda)
         interpreters = Installer(self.ctx.engine).interpreters
         if is_python or not interpreters.find(answer.python, download=True):
             conda.insert(0, python_spec(answer.python))
-        needed = [*answer.requirements, *overrides.packages, *self.given.survey.tools]
+        planned = set(map(name_of, overrides.packages))
+        forks = {name_of(line): line for line in self._last.forks}
+        forks |= {name: line for name, line in named.forks.items() if name not in planned}
+        needed = [*named.requirements, *overrides.packages, *self.given.survey.tools]
         return Recipe(
             rung=BY_AGENT,
             python=answer.python,
             date=answer.date,
-            requirements=tuple(dict.fromkeys(needed)),
+            requirements=tuple(dict.fromkeys(by_name(line, forks) for line in needed)),
             imports=tuple(name for name in self._imports if name not in answer.unneeded_imports),
             conda=tuple(conda),
-            r_sources=self._last.r_sources,
-            forks=self._last.forks,
+            r_sources=tuple(dict.fromkeys([*named.r_sources, *self._last.r_sources])),
+            forks=tuple(forks.values()),
             indexes=self._last.indexes,
             mends=(answer.summary,),
             fix_kinds=("agent",),
@@ -120,10 +125,3 @@ class BuilderAgent(StageAgent[Measured, Recipe, Environment]):
         logs = (self.ctx.layout.record / SET_UP).glob("*.log")
         log = max(logs, key=lambda path: path.stat().st_mtime, default=None)
         return [f"The end of {log.name}:\n{excerpt(log, 0, 25)}"] if log else []
-
-
-def _is_plain(line: str) -> bool:
-    try:
-        return Requirement(line).url is None
-    except InvalidRequirement:
-        return False

@@ -32,8 +32,9 @@ exit 1
 """
 _FOR_EXACT = (
     "If pip had a package from another index or a folder, name that under [environment] indexes or "
-    "in PIP_FIND_LINKS. Otherwise put one that installs in its place, under [environment] "
-    "packages, conda or r."
+    "in PIP_FIND_LINKS (UV_FIND_LINKS if uv has your index). Otherwise put one that installs in "
+    "its place, under [environment] packages, conda or r. A package that needs changes "
+    "to build belongs in the code."
 )
 
 Refusals = Sequence[Refused[Recipe, Built]]

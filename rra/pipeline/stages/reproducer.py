@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from rra.artifact import scripts
 from rra.base.files import digest
 from rra.codebase.revision import EditError, Revision
+from rra.environment.existing.own_packages import own_installs
 from rra.execution.runner import Runner
 from rra.measure.session import Session
 from rra.pipeline.context import BuildContext
@@ -183,11 +184,12 @@ def _compile_in(folder: str) -> str:
 def _open_session(ctx: BuildContext, built: Built, commits: OtherCommits) -> Session:
     """Writes the launchers, through which every run is made."""
     plan, preparation = built.plan, {}
+    roots, installs = own_installs(built.snapshot, built.code.tree) if built.snapshot else ([], [])
     for name, reach in built.reaches.items():
-        preparation[name] = [("import-root", root) for root in sorted(reach.roots)]
+        preparation[name] = [("import-root", root) for root in (*sorted(reach.roots), *roots)]
         preparation[name] += [("program", "=".join(each)) for each in reach.programs.items()]
-        if reach.extensions:
-            preparation[name].append(("build", "; ".join(map(_compile_in, reach.extensions))))
+        if commands := [*installs, *map(_compile_in, reach.extensions)]:
+            preparation[name].append(("build", "; ".join(commands)))
     ctx.writer.put("allowed", allowing(built.plans.chosen.text))
     ctx.writer.put("launchers", scripts.launchers(plan, preparation) | commits.files)
     waiting = {each.id: fault for each in plan.experiment if (fault := awaits_data(built, each))}
