@@ -32,7 +32,8 @@ BACKEND = """
         with zipfile.ZipFile(f"{folder}/{name}-9-py3-none-any.whl", "w") as wheel:
             wheel.writestr(f"{name}.pth", os.getcwd()) if editable else wheel.write(f"{name}.py")
             info = f"{name}-9.dist-info"
-            wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\\nName: {name}\\nVersion: 9\\n")
+            said = f"Metadata-Version: 2.1\\nName: {name}\\nVersion: 9\\n"
+            wheel.writestr(f"{info}/METADATA", said)
             wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\n")
             wheel.writestr(f"{info}/RECORD", "".join(f"{n},,\\n" for n in wheel.namelist()))
         return f"{name}-9-py3-none-any.whl"
@@ -186,9 +187,8 @@ def test_a_build_from_pips_folder_is_locked_and_found_again(project, index, tmp_
         address = "https://download.pytorch.org/whl/cpu/torch-2.0%2Bcpu-py3-none-any.whl"
         assert f"# build {address}\n" in lock.read_text() and "wheels" not in lock.read_text()
         monkeypatch.delenv("UV_FIND_LINKS")
-        lock.write_text(
-            lock.read_text().replace(address, f"{maker.address}/files/{[*maker.files][0]}")
-        )
+        [wheel] = maker.files
+        lock.write_text(lock.read_text().replace(address, f"{maker.address}/files/{wheel}"))
         for name, is_asked in (("wheels", False), ("nothing", True)):
             settings = {"ENV_ROOT": tmp_path / f"with-{name}", "PIP_FIND_LINKS": tmp_path / name}
             settings |= {"RRA_UV": uv_program(), "RRA_PYTHON": sys.executable, "UV_NO_CACHE": 1}
