@@ -196,6 +196,7 @@ def test_a_build_from_pips_folder_is_locked_and_found_again(project, index, tmp_
             assert (done.returncode, bool(maker.asked)) == (0, is_asked), done.stderr
 
 
+@pytest.mark.slow
 def test_every_fault_is_told_at_once_and_the_plan_can_answer_each(read, tmp_path, host):
     host.commit("tool", package("tool"))
     write(clone(host.url("tool"), tmp_path / "tool"), {"tool.py": "VALUE = 2"})
@@ -245,6 +246,14 @@ def test_of_a_system_and_of_rra_only_what_the_code_needs_is_locked(read, tmp_pat
     assert "broken.py" in read("env", modules=("broken",))[1][0]
 
 
+def test_what_a_machine_patches_for_its_network_is_no_edit(read, tmp_path):
+    files = dist("pip") | dist("certifi") | dist("mine", requires=["pip"])
+    files[f"{SITE}/certifi-1.0.dist-info/RECORD"] += "cacert.pem,sha256=abc,1\n"
+    made(tmp_path, files | {f"{SITE}/pip.py": "X = 22\n", f"{SITE}/cacert.pem": "ours"})
+    selection, found = read("env")
+    assert not found and "pip==1.0" in recipe_of(selection).requirements
+
+
 def test_two_pythons_are_refused(read, tmp_path):
     made(tmp_path, dist("six"))
     write(tmp_path / "old", {"pyvenv.cfg": "", **dist("six", site="lib/python3.6/site-packages")})
@@ -284,6 +293,7 @@ def test_another_channel_is_a_fault_only_where_it_gave_more_than_python(read, tm
     assert not found and recipe_of(selection).conda[1:] == ("faiss=1.8",)
 
 
+@pytest.mark.slow
 def test_an_r_package_comes_from_where_it_was_installed_from(read, tmp_path, host):
     commits = {
         name: host.commit(name, {"DESCRIPTION": f"Package: {name}\nVersion: 1.0\n", "R/a.R": "1"})
@@ -307,10 +317,12 @@ def test_an_r_package_comes_from_where_it_was_installed_from(read, tmp_path, hos
     assert set(recipe.conda) == specs
     assert own_installs(selection.snapshot, {"pkg/DESCRIPTION": ""})[1][-1].endswith(" ./pkg")
 
-    write(tmp_path / "sources/any-name", {"R/a.R": "2"})
+    write(tmp_path / "sources/any-name", {"R/a.R": "2", "src/Makevars": "PKG_CFLAGS = -w"})
     write(tmp_path / "library", in_r("unknown", library="."))
     edited, unknown = read("env", "library")[1]
-    assert "any-name/R/a.R" in edited and "OWNER/REPO@COMMIT" in unknown
+    assert (
+        "any-name/R/a.R" in edited and "src/Makevars" in edited and "OWNER/REPO@COMMIT" in unknown
+    )
     assert read("env", "library", r=("lab/unknown@abc", "cloned"))[1] == []
     assert read("library")[0].snapshot.r_version == "4.1.3"
 

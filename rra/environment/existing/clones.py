@@ -85,6 +85,9 @@ class Clone:
             for path, blob in self._blobs.items()
             if not _is_among(self.folder / path, [blob]) and not self._is_made(path)
         ]
+        flags = self.folder / "src/Makevars"  # a `configure` writes it; anyone else has a reason
+        is_added = flags.is_file() and "src/Makevars" not in self._blobs
+        changed += [str(flags)] if is_added and not (self.folder / "configure").is_file() else []
         for name, file in () if changed else installed:
             same = [blob for path, blob in self._blobs.items() if f"/{path}".endswith(f"/{name}")]
             if same and not _is_among(file, same) and not self._is_made(name):

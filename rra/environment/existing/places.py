@@ -58,6 +58,8 @@ def _root_of(given: Path) -> tuple[Path, str | None]:
             return given.parents[2], None
         if given.parts[-3:] == ("lib", "R", "library") and (given / "base").is_dir():
             return given.parents[2], None
+        if given.parts[-2:] == ("lib", "R") and (given.parents[1] / "conda-meta").is_dir():
+            return given.parents[1], None
         return given.parent if given.name == "bin" else given, None
     if (given.parent.parent / "pyvenv.cfg").is_file():
         return given.parent.parent, None

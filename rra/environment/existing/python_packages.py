@@ -31,6 +31,8 @@ from rra.execution.indexes.declared import has_public_releases
 from rra.execution.network import without_password
 
 _INSTALLERS = ("pip", "wheel", "setuptools", "uv")  # an environment has them unasked
+# Compiled again at any time; no code; the certificates that this machine trusts.
+_NO_EDIT = re.compile(r"\.pyc$|\.dist-info/|\.(?:pem|crt)$")
 _PROJECTS = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
@@ -200,10 +202,12 @@ class PythonPackages:
             and each.site.is_shared
         ):
             return []  # a system's packager patches files after their hashes are noted
+        if each.name == "pip":  # and so does whoever ships the pip that a new environment gets
+            return []
         edited = []
         for name, (said, size) in each.files.items():
             path = each.site.path / name
-            if not said.startswith("sha256=") or re.search(r"\.pyc$|\.dist-info/", name):
+            if not said.startswith("sha256=") or _NO_EDIT.search(name):
                 continue
             with suppress(FileNotFoundError, NotADirectoryError):
                 status, installed = path.stat(), (each.info / "RECORD").stat().st_mtime
