@@ -120,6 +120,12 @@ def slurm(monkeypatch):
 
 
 @pytest.fixture
+def clients():
+    """Only the coding agents of .ci/clients are ever run, never the developer's own."""
+    return os.environ.get("RRA_TEST_CLIENTS") or _lacking("no pinned coding agents")
+
+
+@pytest.fixture
 def gpus(tmp_path, monkeypatch):
     """Stand-ins for nvidia-smi, which lists two, and for the driver, whose file is returned."""
     program = tmp_path / "bin" / "nvidia-smi"

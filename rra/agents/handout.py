@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rra.agents.backend import Assignment
+from rra.agents.room import Room
 from rra.artifact.rendering import render
 
 
@@ -32,19 +33,23 @@ def fields(schema: dict[str, Any], depth: int = 1) -> Iterator[str]:
 
 
 def handout(
-    assignment: Assignment, root: Path, *, launcher: Path | None = None, over_mcp: bool = False
+    assignment: Assignment, root: Path, *, room: Room | None = None, over_mcp: bool = False
 ) -> str:
-    """`launcher` is how an agent calls rra, if rra has started it for this one role."""
+    """`room` is where the agent works, if rra has started it for this one role."""
     tools = dict(assignment.toolbox.tools)
     answer = tools.pop("submit")
+    if room:  # it may write only in its own folder
+        tools.pop("record_edits", None)
     return render(
         "briefs/handout.md.j2",
         assignment=assignment,
         root=shlex.quote(str(root)),
         tools=[(tool, "\n".join(fields(tool.schema))) for tool in tools.values()],
         answer="\n".join(fields(answer.schema, 0)),
-        rra=shlex.quote(str(launcher or "rra")),
-        can_edit="record_edits" in tools and not launcher,  # it may write only in its own folder
-        is_started=bool(launcher),
+        rra=shlex.quote(str(room.launcher if room else "rra")),
+        # Gemini refuses a path outside its folder once a reply has shown it, as a log may.
+        at=shlex.quote(str(room.desk if room else root)),
+        can_edit="record_edits" in tools,
+        is_started=bool(room),
         over_mcp=over_mcp,
     ).decode()

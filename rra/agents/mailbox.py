@@ -11,6 +11,7 @@ from pathlib import Path
 from rra.agents.tools import Reply
 from rra.base import locks
 from rra.base.files import write_file
+from rra.base.layout import Layout
 
 _POLL_SECONDS = 0.05
 
@@ -52,3 +53,8 @@ class Mailbox:
             time.sleep(_POLL_SECONDS)
         said = json.loads(reply.read_bytes())
         return Reply(**said | {"images": tuple(said["images"])})
+
+
+def served_desk(layout: Layout) -> Path | None:
+    """An agent that rra has started may give its own folder in place of the build's."""
+    return next((each for each in (layout.desk, layout.root) if Mailbox(each).is_served()), None)

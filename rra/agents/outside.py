@@ -3,17 +3,19 @@
 import os
 import shlex
 import shutil
-import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rra.agents.backend import Assignment, Stopped
+from rra.agents.clients import PRESETS
+from rra.agents.clients.client import Report, Start
 from rra.agents.handout import handout
 from rra.agents.mailbox import Mailbox
+from rra.agents.room import Room
 from rra.agents.tools import Reply
 from rra.base.errors import RraError
-from rra.base.files import read_text, remove, write_file
+from rra.base.files import read_text, remove
 from rra.base.inputs import read_input
 from rra.base.keys import mask_keys
 from rra.base.layout import Layout
@@ -21,26 +23,10 @@ from rra.base.progress import Progress
 from rra.execution import process
 from rra.execution.scratch import scratch_folder
 from rra.extract import last_lines
+from rra.records.usage import RoleUsage
 
 EXTERNAL = "external"
 WAITING = "waiting-for-agent"
-BRIEF = "brief.md"
-
-_ASK = "Play the role that the brief on standard input describes. brief.md has it too."
-# Written from each program's documentation, and not run against the programs themselves. Each
-# may write in its own folder, and is allowed no more of the shell than it can be held to.
-PRESETS = {
-    "claude": [
-        *("claude", "-p", _ASK, "--permission-mode", "acceptEdits"),
-        *("--allowedTools", "Bash({rra} tool:*)", "Bash({rra} submit:*)"),
-    ],
-    "codex": ["codex", "exec", "--skip-git-repo-check", "--sandbox", "workspace-write", _ASK],
-    "gemini": [
-        *("gemini", "--skip-trust", "--approval-mode", "auto_edit"),
-        *("--allowed-tools", "run_shell_command({rra} tool)"),
-        *("--allowed-tools", "run_shell_command({rra} submit)", "-p", _ASK),
-    ],
-}
 _GRACE_SECONDS = 30  # for an agent to end by itself, once its turn is over
 _FOR_EVER = 10.0**9
 
@@ -74,10 +60,20 @@ class CommandBackend:
     """rra starts the user's coding agent afresh for each turn, and serves its calls meanwhile."""
 
     def __init__(
-        self, command: str, layout: Layout, progress: Progress, steps: int, seconds: float | None
+        self,
+        command: str,
+        layout: Layout,
+        progress: Progress,
+        steps: int,
+        seconds: float | None,
+        *,
+        max_cost: float | None = None,
+        prices: Path | None = None,
     ) -> None:
+        from rra.agents.clients.spending import Spending
+
         try:
-            self._argv = list(PRESETS.get(command) or shlex.split(command))
+            self._argv = shlex.split(command)
         except ValueError as error:
             raise RraError(f"--agent {command!r} cannot be split into words: {error}.") from None
         if not self._argv or not (program := shutil.which(self._argv[0])):
@@ -90,42 +86,53 @@ class CommandBackend:
         given = (os.path.abspath(w) if os.path.isfile(w) else w for w in self._argv[1:])
         self._argv = [os.path.abspath(program), *given]
         self._layout, self._progress, self._steps, self._left = layout, progress, steps, seconds
+        self._client = PRESETS.get(command)
+        self._spending = self._client and Spending(self._client, max_cost, prices, progress)
+        self._calls = 0  # in this turn
 
     def name(self, role: str) -> str:
         return self._name
 
     def play(self, assignment: Assignment) -> str | None:
         """It starts outside the study's tree, whose AGENTS.md or .env would steer it."""
-        with scratch_folder() as desk:
+        with scratch_folder() as folder:
+            room = Room(folder)
+            room.furnish(handout(assignment, self._layout.root, room=room))
             remove(self._layout.desk)
-            self._layout.desk.symlink_to(desk)  # by which `rra tool DIR` finds it
+            self._layout.desk.symlink_to(room.desk)  # by which `rra tool DIR` finds it
             try:
-                return self._play_in(desk, assignment)
+                return self._play_in(room, assignment)
             finally:
                 remove(self._layout.desk)
 
-    def _play_in(self, desk: Path, assignment: Assignment) -> str | None:
+    def _play_in(self, room: Room, assignment: Assignment) -> str | None:
         from rra.agents.answers import parse_answer
 
-        log = self._layout.temporary / "agent.log"
-        launcher = desk / ".bin" / "rra"
-        write_file(desk / BRIEF, handout(assignment, self._layout.root, launcher=launcher))
-        script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m rra "$@"\n'
-        write_file(launcher, script, executable=True)
-        began = time.monotonic()
+        log, start = self._layout.temporary / "agent.log", self._start(room, assignment.folder)
+        began, status, self._calls = time.monotonic(), None, 0
+        remove(log)
         try:
-            status = self._run(assignment, desk, log)
+            status = self._run(assignment, room, start, log)
         finally:
             self._left = None if self._left is None else self._left - (time.monotonic() - began)
-            self._keep(log, assignment.folder / "agent.log")
-        for left in sorted(desk.glob("answer.*"))[:1] if not assignment.is_over() else ():
+            output = mask_keys(read_text(log)) if log.is_file() else ""
+            with (assignment.folder / "agent.log").open("a", encoding="utf-8") as kept:
+                kept.write(output)
+            report = self._report(assignment, output, has_failed=bool(status))
+        if assignment.is_over():
+            return None
+        if self._calls > self._steps:
+            raise self._out_of_steps(assignment)
+        if self._spending and report.is_out_of_money:
+            raise self._spending.out_of_money(assignment.folder)
+        for left in sorted(room.desk.glob("answer.*"))[:1]:
             try:  # it wrote an answer, and did not hand it in
                 answer = parse_answer(read_input(left), left.name)
             except RraError as error:
                 return error.message
             assignment.toolbox.call("submit", answer)
         if status and not assignment.is_over():
-            said = "".join(last_lines(assignment.folder / "agent.log")[-1:])[:300]
+            said = (report.error or "".join(last_lines(assignment.folder / "agent.log")[-1:]))[:300]
             raise Stopped(
                 "agent-failed",
                 f"As {assignment.role}, {self._name} exited with status {status}: {said}",
@@ -134,23 +141,51 @@ class CommandBackend:
             )
         return None if assignment.is_over() else "It ended with no answer that the gate accepts."
 
-    def _run(self, assignment: Assignment, desk: Path, log: Path) -> int | None:
-        mailbox, calls = Mailbox(desk), 0
+    def _start(self, room: Room, turn: Path) -> Start:
+        if self._client and self._spending:
+            return self._client.start(room, self._spending.left(turn))
+        words = (word.replace("{brief}", str(room.brief)) for word in self._argv[1:])
+        return Start([word.replace("{rra}", str(room.launcher)) for word in words])
+
+    def _report(self, assignment: Assignment, output: str, *, has_failed: bool) -> Report:
+        """Work that it did not report is recorded as of unknown cost."""
+        if not (self._client and self._spending):
+            return Report()
+        try:
+            report = self._client.report(assignment.role, output)
+        except (LookupError, TypeError, ValueError, AttributeError, OSError):
+            report = Report()
+        unknown = RoleUsage(
+            role=assignment.role, model=f"{self._client.provider}:unknown", requests=0
+        )
+        if report.usage or self._calls or not has_failed:
+            self._spending.pay(assignment.folder, report.usage or [unknown])
+        return report
+
+    def _out_of_steps(self, assignment: Assignment) -> Stopped:
+        said = f"As {assignment.role}, {self._name} has made {self._steps} calls."
+        return Stopped("step-limit", said, "The same command resumes; see --max-steps.")
+
+    def _run(self, assignment: Assignment, room: Room, start: Start, log: Path) -> int | None:
+        mailbox = Mailbox(room.desk)
         deadline = time.monotonic() + (_FOR_EVER if self._left is None else self._left)
         grace: float | None = None
 
         def call(name: str, arguments: object) -> Reply:
-            nonlocal calls
-            if (calls := calls + 1) > self._steps and not assignment.is_over():
-                said = f"As {assignment.role}, {self._name} has made {self._steps} calls."
-                raise Stopped("step-limit", said, "The same command resumes; see --max-steps.")
+            self._calls += 1
+            if self._calls > self._steps and not assignment.is_over():
+                if not self._client:
+                    raise self._out_of_steps(assignment)
+                # It says what it has used only if it ends by itself.
+                return Reply("No call is left, so your turn is over. End now.", failed=True)
             self._progress.activity(f"{assignment.role}: {name}")
-            return assignment.toolbox.call(name, arguments)
+            reply = assignment.toolbox.call(name, arguments)
+            return replace(reply, images=tuple(map(room.show, reply.images)))
 
         def tick() -> None:
             nonlocal grace
             mailbox.answer(call)
-            if assignment.is_over():
+            if assignment.is_over() or self._calls > self._steps:
                 grace = grace or time.monotonic() + _GRACE_SECONDS
                 if time.monotonic() > grace:
                     raise _TimeToGo
@@ -158,22 +193,22 @@ class CommandBackend:
                 said = f"The time for agents ran out during the role {assignment.role}."
                 raise Stopped("time-limit", said, "The same command resumes; see --max-time.")
 
-        places = {"RRA_DIR": str(self._layout.root), "RRA_BRIEF": str(desk / BRIEF)}
-        path = os.pathsep.join([str(desk / ".bin"), *os.get_exec_path()])
+        env = {
+            "RRA_DIR": str(self._layout.root),
+            "RRA_BRIEF": str(room.brief),
+            "RRA_ROLE": assignment.role,
+            "PATH": os.pathsep.join([str(room.launcher.parent), *os.get_exec_path()]),
+            "PWD": str(room.desk),
+        }
         try:
             with mailbox.serving():
                 return process.run(
-                    [
-                        word.replace("{brief}", places["RRA_BRIEF"]).replace(
-                            "{rra}", str(desk / ".bin" / "rra")
-                        )
-                        for word in self._argv
-                    ],
-                    env={**os.environ, **places, "RRA_ROLE": assignment.role, "PATH": path},
+                    [self._argv[0], *start.arguments],
+                    env={**os.environ, **env, **start.env},
                     limit=_FOR_EVER,
-                    stdin=desk / BRIEF,
+                    stdin=start.input or room.brief,
                     stdout=log,
-                    cwd=desk,
+                    cwd=room.desk,
                     tick=tick,
                     hunt=True,
                 )
@@ -183,8 +218,3 @@ class CommandBackend:
             if error.filename != self._argv[0]:
                 raise
             raise RraError(f"--agent: {self._argv[0]} cannot start: {error.strerror}.") from None
-
-    def _keep(self, log: Path, kept: Path) -> None:
-        text = mask_keys(read_text(log)) if log.is_file() else ""
-        with kept.open("a", encoding="utf-8") as file:
-            file.write(text)

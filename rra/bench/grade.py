@@ -23,7 +23,7 @@ from rra.bench.measures import findings_of, measure, measures_of
 from rra.codebase.source import local_path
 from rra.execution.workspace import claim
 from rra.pipeline.backend_choice import backend_for
-from rra.pipeline.invocation import OF_MODELS, Agents, agents_of, texts
+from rra.pipeline.invocation import Agents, agents_of, needing_model, texts
 from rra.pipeline.review_feedback import RoleName
 from rra.publish.report.main import keep_report
 from rra.records.bench import SuiteImplementation
@@ -116,7 +116,7 @@ def _writers_and_judges(agent_options: dict[str, Any]) -> tuple[Agents, Agents]:
     others = [each for each in models if not each.strip().lower().startswith(f"{JUDGE}=")]
     is_split = bool(models and not others)
     judges = agents_of(**agent_options | ({"agent": None} if is_split else {}))
-    unused = dict.fromkeys(OF_MODELS) if is_split else {}
+    unused = dict.fromkeys(needing_model(agent_options.get("agent"))) if is_split else {}
     return agents_of(**agent_options | {"model": others} | unused), judges
 
 

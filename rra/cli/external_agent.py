@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rra.agents.handout import handout
-from rra.agents.mailbox import Mailbox
-from rra.agents.outside import BRIEF, ExternalAgent
+from rra.agents.mailbox import Mailbox, served_desk
+from rra.agents.outside import ExternalAgent
+from rra.agents.room import BRIEF
 from rra.agents.tools import Reply
 from rra.auditor.own_folder import open_role
 from rra.base.errors import RraError
@@ -15,7 +16,6 @@ from rra.base.layout import Layout
 from rra.base.progress import Progress
 from rra.base.record import StrPath
 from rra.cli.external_audit import audit_step, call_audit
-from rra.pipeline.build import run_build
 from rra.pipeline.invocation import Invocation
 from rra.records.audit import Audit
 from rra.records.results import Results
@@ -61,14 +61,16 @@ def _resume(asked: Invocation, output: Path, progress: Progress, agent: External
         from rra.bench.trial_build import run_trial
 
         return run_trial(asked, output, progress, agent)
+    from rra.pipeline.build import run_build
+
     return run_build(asked, output, progress, agent)
 
 
 def next_role(output: StrPath, progress: Progress, *, over_mcp: bool = False) -> Next:
     """Take the build on to the next role that needs judgement, or to its end."""
     layout = Layout(Path(output).expanduser().resolve())
-    if Mailbox(layout.desk).is_served():
-        return Next(os.environ.get("RRA_ROLE"), read_text(layout.desk / BRIEF))
+    if desk := served_desk(layout):
+        return Next(os.environ.get("RRA_ROLE"), read_text(desk / BRIEF))
     if step := audit_step(layout.root, ExternalAgent(), over_mcp=over_mcp):
         if not (role := step.assignment):
             return Next(brief=step.text, audit=step.audit)
@@ -84,8 +86,8 @@ def next_role(output: StrPath, progress: Progress, *, over_mcp: bool = False) ->
 def call_tool(output: StrPath, name: str, arguments: object, progress: Progress) -> Reply:
     """One call of the open role's tools, of which `submit` is one."""
     layout = Layout(Path(output).expanduser().resolve())
-    if (mailbox := Mailbox(layout.desk)).is_served():
-        return mailbox.ask(name, arguments)
+    if desk := served_desk(layout):
+        return Mailbox(desk).ask(name, arguments)
     if reply := call_audit(layout.root, name, arguments):
         return reply
     asked, auditor = Invocation.remembered(output), open_role(layout.root)

@@ -20,7 +20,7 @@ _LONGEST = 30  # bytes of the parent's path
 _SETTLED_SECONDS = 60  # by then a folder's maker has locked it
 _LOOKED_FOR = (
     *(".git", ".hg", "pyproject.toml", "uv.toml", "setup.cfg", "tox.ini", "pytest.ini"),
-    *(".env", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
+    *(".env", ".gemini/.env", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
 )
 
 

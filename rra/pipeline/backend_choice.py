@@ -44,14 +44,18 @@ def backend_for(
     """Only the user's word brings one in, never a key that lies in the environment."""
     if agents.agent == EXTERNAL:
         return ExternalAgent()
+    prices = Path(agents.prices) if agents.prices else None
     if agents.agent is not None:
-        return CommandBackend(agents.agent, layout, progress, agents.max_steps, agents.max_time)
+        limits = agents.max_steps, agents.max_time
+        return CommandBackend(
+            agents.agent, layout, progress, *limits, max_cost=agents.max_cost, prices=prices
+        )
     if not agents.models:
         return None
     from rra.agents.models import ModelBackend, ModelSettings
 
     keys = agents.model_dump(exclude={"agent", "review_rounds", "prices"})
-    settings = ModelSettings(**keys, prices=Path(agents.prices) if agents.prices else None)
+    settings = ModelSettings(**keys, prices=prices)
     return ModelBackend(settings, roles, progress)
 
 

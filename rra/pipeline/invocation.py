@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from rra.agents.clients import PRESETS
 from rra.base.errors import RraError
 from rra.base.files import to_json, write_file
 from rra.base.inputs import read_input
@@ -23,7 +24,10 @@ from rra.records.implementation import Mode
 from rra.records.planfile import plan_for_command, read_plan_text
 from rra.records.usage import RoleUsage
 
-OF_MODELS = ("base_url", "max_cost", "prices", "context")  # options that need --model
+
+def needing_model(agent: str | None) -> tuple[str, ...]:
+    """The options that mean nothing to this agent."""
+    return ("base_url", "context", *(() if agent in PRESETS else ("max_cost", "prices")))
 
 
 class Agents(Record):
@@ -201,9 +205,10 @@ def agents_of(**given: Any) -> Agents:
     at_least("--review-rounds", agents.review_rounds, 0)
     if agents.models and agents.agent is not None:
         raise RraError("--model and --agent both say who plays the roles.", hint="Give one.")
-    for name in OF_MODELS:
+    for name in needing_model(agents.agent):
         if getattr(agents, name) is not None and not agents.models:
-            hint = "An outside agent's cost is not known to rra." if agents.agent else None
+            known = f"Of agents, rra knows the cost only of {', '.join(PRESETS)}."
+            hint = known if agents.agent and name in ("max_cost", "prices") else None
             raise RraError(f"--{name.replace('_', '-')} needs --model.", hint=hint)
     return agents
 

@@ -51,7 +51,7 @@ class Turned(Event):
     turn: str  # its folder under record/transcripts
     role: str
     player: str
-    outside: bool  # an agent, whose cost is not known
+    outside: bool  # an agent, whose cost is known only if it reports it
     outcome: Literal["open", "accepted", "gave-up"]
     text: str  # the stage while it is open, and then its own account
 

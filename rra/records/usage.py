@@ -21,11 +21,21 @@ class RoleUsage(Record):
     role: str = Field(description="The role that the model had.")
     model: str = Field(description="The model, as PROVIDER:NAME.")
     requests: int = Field(ge=0, description="Requests that got a reply, or the start of one.")
-    input_tokens: int = Field(0, ge=0, description="Tokens sent, apart from those of the cache.")
-    output_tokens: int = Field(0, ge=0, description="Tokens received, with the model's thinking.")
-    cache_read_tokens: int = Field(0, ge=0, description="Tokens read from the prompt cache.")
-    cache_write_tokens: int = Field(0, ge=0, description="Tokens written to the prompt cache.")
-    cost: float | None = Field(None, ge=0, description="US dollars; null if a price is unknown.")
+    input_tokens: int = Field(
+        default=0, ge=0, description="Tokens sent, apart from those of the cache."
+    )
+    output_tokens: int = Field(
+        default=0, ge=0, description="Tokens received, with the model's thinking."
+    )
+    cache_read_tokens: int = Field(
+        default=0, ge=0, description="Tokens read from the prompt cache."
+    )
+    cache_write_tokens: int = Field(
+        default=0, ge=0, description="Tokens written to the prompt cache."
+    )
+    cost: float | None = Field(
+        default=None, ge=0, description="US dollars; null if a price is unknown."
+    )
 
 
 def append_line(path: Path, document: object) -> None:

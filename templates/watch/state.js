@@ -20,6 +20,8 @@ export class State {
   lines = [];
   usage = new Map();
   unmetered = new Set(); // players whose cost is not known
+  #players = new Map(); // by turn
+  #metered = new Set(); // players that have reported what they used
   blueprint = null;
   rounds = new Map();
   milestones = new Map();
@@ -83,7 +85,8 @@ export class State {
   }
 
   on_turn(item) {
-    if (item.outside) this.unmetered.add(item.player);
+    this.#players.set(item.turn, item.player);
+    if (item.outside) this.on_unmetered(item);
     this.activity = "";
     this.turn = item.outcome === "open" ? item : null;
     if (this.turn) return;
@@ -92,10 +95,12 @@ export class State {
   }
 
   on_unmetered(item) {
-    this.unmetered.add(item.player);
+    if (!this.#metered.has(item.player)) this.unmetered.add(item.player);
   }
 
   on_usage(item) {
+    this.#metered.add(this.#players.get(item.turn));
+    this.unmetered.delete(this.#players.get(item.turn));
     this.usage.set(`${item.turn} ${item.usage.model}`, item.usage);
   }
 

@@ -14,7 +14,6 @@ import yaml
 
 import rra
 from rra.agents.answers import parse_answer
-from rra.agents.outside import PRESETS
 from rra.cli.external_agent import call_tool, next_role
 from tests.support import ROOT
 from tests.support.scripted_roles import ENTRY, ROUTE, role_of, unlabelled
@@ -142,13 +141,16 @@ def test_rra_starts_the_agent_once_for_each_role_and_resumes_after_it_fails(proj
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("preset", PRESETS)
-def test_a_preset_starts_its_program_with_the_brief(project, monkeypatch, preset):
-    """The program is our script, found first on the PATH."""
-    monkeypatch.setenv("PATH", f"{agent(project, preset).parent}:{os.environ['PATH']}")
-    assert project.standard().build(agent=preset, plan_only=True).stopped is None
-    [(_, arguments, brief)] = started(project)
-    assert len(arguments) == len(PRESETS[preset][1:]) and role_of(brief) == "plan"
+def test_the_briefs_command_works_in_a_shell_that_resets_the_path(project):
+    script = f"""
+        line="$(grep -m1 -E '^ +/.* tool ' "$RRA_BRIEF")"
+        PATH=/usr/bin:/bin sh -c "$line" >{project.root}/listed
+        test "$1" = "$(command -v rra)" && cp "$RRA_BRIEF" "{project.root}/$RRA_ROLE.md"
+    """
+    write(project.write(BROKEN).root, {"agent.sh": script})
+    project.build(agent=f"sh {project.root}/agent.sh {{rra}}")
+    assert "run.py" in (project.root / "listed").read_text()
+    assert "record_edits" not in (project.root / "reproducer.md").read_text()
 
 
 def test_an_agent_that_hangs_is_ended_at_the_time_limit(project):

@@ -14,6 +14,7 @@ from rra.base.inputs import read_bounded
 from rra.base.record import Record
 from rra.records.usage import RoleUsage
 
+_PRICED = (*PROVIDERS, "google")  # the last for --agent gemini
 DATED = re.compile(r"-(\d{8}|\d{4}-\d\d-\d\d)$")
 FORM = (
     'Give each model a table like ["openai:NAME"] with input and output, and optionally '
@@ -66,7 +67,7 @@ def read_prices(path: Path) -> dict[str, Price]:
         raise RraError(f"--prices: {path} is not TOML: {error}.", hint=FORM) from None
     prices = {}
     for model, table in tables.items():
-        if ":" not in model or provider_of(model) not in PROVIDERS:
+        if ":" not in model or provider_of(model) not in _PRICED:
             raise RraError(f"{path}: {model!r} is not of the form PROVIDER:NAME.", hint=FORM)
         try:
             prices[model] = Price.model_validate(table)
