@@ -4,12 +4,13 @@ set -euo pipefail
 here="$(dirname "$0")"
 out="${1:?Give a new folder for the build.}"
 
-# Take the build on, and check that it has paused where the walk-through expects.
-next() { rra next "$out" | grep -F "# Your role: $1"; }
-submit() { rra submit "$out" "$here/answers/$1.yaml"; }
+# The reply to an answer is the next brief. `next` checks that it is the one expected.
+next() { grep -F "# Your role: $1" <<<"$reply"; }
+submit() { reply="$(rra submit "$out" "$here/answers/$1.yaml")" || { echo "$reply"; return 1; }; }
 
 # Exit status 1 is the pause.
 rra build "$here/code" --paper "$here/paper.md" -o "$out" --agent external --jobs 2 || [ $? = 1 ]
+reply="$(rra next "$out")"
 
 next Intake
 rra tool "$out" read_paper table=1
@@ -47,6 +48,6 @@ submit distiller
 next 'Reviewer of the handoff'
 submit reviewer-agrees
 
-# Two tasks are blocked because their data is missing, so the status is 1 here too.
-rra next "$out" || [ $? = 1 ]
+# The last reply has the results. Two tasks are blocked, because their data is missing.
+echo "$reply"
 rra validate "$out/artifact"

@@ -21,15 +21,16 @@ def _kind(schema: dict[str, Any]) -> str:
 
 
 def fields(schema: dict[str, Any], depth: int = 1) -> Iterator[str]:
-    """A JSON Schema as an indented list, in a third of the words."""
+    """A JSON Schema as an indented list, in few words. `*` marks what is required."""
     for name, each in schema.get("properties", {}).items():
         is_required = name in schema.get("required", ())
         kind = _kind(each) if is_required else _kind(each).removesuffix(" or null")
-        default = each.get("default")
-        how = "required" if is_required else f"default {default}" if default else "optional"
-        yield f"{'  ' * depth}- {name} ({kind}; {how}) {each.get('description', '')}".rstrip()
+        default = each.get("default") and f"default {each['default']}"
+        how = "; ".join(filter(None, [kind if kind != "string" else "", default]))
+        head = f"{'  ' * max(depth, 1)}{name}{'*' * is_required}{f' ({how})' if how else ''}"
+        yield ": ".join(filter(None, [head, each.get("description")]))
         for inner in each.get("anyOf", [each]):
-            yield from fields(inner.get("items", inner), depth + 1)
+            yield from fields(inner.get("items", inner), max(depth, 1) + 1)
 
 
 def handout(

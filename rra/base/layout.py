@@ -88,6 +88,11 @@ class Layout:
         return self.work / "invocation.json"
 
     @property
+    def briefed(self) -> Path:
+        """What an agent that drives has been told since it last asked for a whole brief."""
+        return self.work / "briefed.txt"
+
+    @property
     def temporary(self) -> Path:
         """Emptied when a build starts."""
         return self.work / "tmp"

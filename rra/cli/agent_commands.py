@@ -4,12 +4,16 @@ import json
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from rra.base.errors import RraError
 from rra.base.printable import printable
 from rra.cli.options import FAIL_ON, FOLDER, JSON, PATH
+
+if TYPE_CHECKING:
+    from rra.cli.external_agent import Next
 
 # Every other argument of a tool is text, so `old=0.5` must not become a number.
 _LISTS_AND_TABLES = ("extract", "parameters", "paths")
@@ -20,21 +24,26 @@ _LISTS_AND_TABLES = ("extract", "parameters", "paths")
 @FAIL_ON
 @JSON
 def next_(output: str, fail_on: str, as_json: bool) -> int:
-    """Take a build on to the next role for an agent, and print its brief; or print the results.
+    """Take a build on to the next role for an agent, and print its whole brief, or the results.
 
     For a build or an audit that was started with --agent external.
     """
-    from rra.base.keys import mask_json
-    from rra.cli import terminal
-    from rra.cli.audit_text import audit_status
     from rra.cli.external_agent import next_role
     from rra.cli.live import live_progress
 
     with live_progress() as progress:
         found = next_role(output, progress)
+    return _show(found, output, fail_on, as_json, {})
+
+
+def _show(found: "Next", output: str, fail_on: str, as_json: bool, reply: dict[str, object]) -> int:
+    from rra.base.keys import mask_json
+    from rra.cli import terminal
+    from rra.cli.audit_text import audit_status
+
     if as_json:
         results = found.results and found.results.model_dump(mode="json")
-        said = {"role": found.role, "brief": found.brief, "schema": found.schema}
+        said = reply | {"role": found.role, "brief": found.brief, "schema": found.schema}
         click.echo(mask_json(json.dumps(said | {"results": results}, indent=1)))
     elif not found.results:
         click.echo(printable(found.brief or "", keep="\t"))
@@ -101,9 +110,10 @@ def _read(name: str) -> str:
 @click.argument("file", type=PATH)
 @JSON
 def submit(output: str, file: str, as_json: bool) -> int:
-    """Hand in the open role's answer, and run its gate. FILE is JSON or YAML, or - for stdin.
+    """Hand in the open role's answer, and print the next role's brief, or the results.
 
-    Exit status 1 means that it was refused, for the reasons printed.
+    FILE is JSON or YAML, or - for stdin. Exit status 1 means that the answer was refused, for the
+    reasons printed.
     """
     from rra.agents.answers import parse_answer
 
@@ -112,13 +122,20 @@ def submit(output: str, file: str, as_json: bool) -> int:
 
 def _call(output: str, name: str, arguments: object, as_json: bool) -> int:
     from rra.base.keys import mask_json
-    from rra.cli.external_agent import call_tool
+    from rra.cli.external_agent import LastReply, call_tool, next_role
     from rra.cli.live import live_progress
 
     with live_progress() as progress:
         reply = call_tool(output, name, arguments, progress)
-    said = {"ok": not reply.failed, "text": reply.with_paths}
-    click.echo(mask_json(json.dumps(said)) if as_json else printable(reply.with_paths, keep="\t"))
+    said: dict[str, object] = {"ok": not reply.failed, "text": reply.with_paths}
+    if not as_json:  # at once, since the runs that follow may outlast the caller
+        click.echo(printable(reply.with_paths, keep="\t"))
+    if isinstance(reply, LastReply):
+        with live_progress() as progress:
+            found = next_role(output, progress, is_fresh=False)
+        _show(found, output, "never", as_json, said)
+    elif as_json:
+        click.echo(mask_json(json.dumps(said)))
     return int(reply.failed)
 
 

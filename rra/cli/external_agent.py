@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from rra.agents.briefed import Briefed
 from rra.agents.handout import handout
 from rra.agents.mailbox import Mailbox, served_desk
 from rra.agents.outside import ExternalAgent
@@ -32,6 +33,10 @@ class Next:
     results: Results | None = None
     plan_only: bool = False
     audit: Audit | None = None  # where `rra audit` has ended; `brief` then has it as text
+
+
+class LastReply(Reply):
+    """It has ended the turn, so what comes next goes with it."""
 
 
 class _Discreet(Progress):
@@ -66,8 +71,13 @@ def _resume(asked: Invocation, output: Path, progress: Progress, agent: External
     return run_build(asked, output, progress, agent)
 
 
-def next_role(output: StrPath, progress: Progress, *, over_mcp: bool = False) -> Next:
-    """Take the build on to the next role that needs judgement, or to its end."""
+def next_role(
+    output: StrPath, progress: Progress, *, over_mcp: bool = False, is_fresh: bool = True
+) -> Next:
+    """Take the build on to the next role that needs judgement, or to its end.
+
+    A context that is not fresh is spared what it has been told.
+    """
     layout = Layout(Path(output).expanduser().resolve())
     if desk := served_desk(layout):
         return Next(os.environ.get("RRA_ROLE"), read_text(desk / BRIEF))
@@ -79,7 +89,8 @@ def next_role(output: StrPath, progress: Progress, *, over_mcp: bool = False) ->
     results = _resume(asked, Path(output), _Discreet(progress, events=True), agent)
     if not (results.stopped and (assignment := agent.assignment)):
         return Next(results=results, plan_only=asked.options.plan_only)
-    brief = handout(assignment, layout.root, over_mcp=over_mcp)
+    whole = handout(assignment, layout.root, over_mcp=over_mcp)
+    brief = Briefed(layout.briefed, is_fresh=is_fresh).tell(whole, "`next`")
     return Next(assignment.role, brief, assignment.toolbox.tools["submit"].schema)
 
 
@@ -99,5 +110,5 @@ def call_tool(output: StrPath, name: str, arguments: object, progress: Progress)
         said = "The role that was open has been superseded" if agent.turn else "No role is open"
         raise RraError(f"{said}, so nothing was done.", hint=f"Run rra next {output}.")
     if agent.assignment and agent.assignment.is_over():
-        return Reply(f"{agent.reply.text} Go on with next.", agent.reply.failed)
+        return LastReply(agent.reply.text, agent.reply.failed)
     return agent.reply

@@ -17,7 +17,7 @@ from rra.base.errors import RraError
 from rra.base.files import to_json
 from rra.base.progress import Progress
 from rra.cli import terminal
-from rra.cli.external_agent import call_tool, next_role
+from rra.cli.external_agent import LastReply, call_tool, next_role
 from rra.cli.mcp_calls import LongCalls, tool_name
 from rra.pipeline.trying.main import extract_from
 from rra.pipeline.trying.text import as_text
@@ -25,7 +25,7 @@ from rra.records.display import headline
 from rra.records.implementation import Mode
 
 _OVER_MCP = """Here the tool hand_in is that `rra build` command. With no
-shell, call start, or implement, and do each role from its brief with tool, submit and next. If a
+shell, call start, or implement, and do each role from its brief with tool and submit. If a
 call times out, the work goes on: repeat the call to wait for it."""
 
 
@@ -120,9 +120,13 @@ def implement(
 
 
 def next_(directory: str, *, progress: Progress) -> str:
-    """Take the build on, and get the open role's brief or the results. It may run for long."""
+    """Take the build on, and get the open role's whole brief or the results. It may take long."""
+    return _next(directory, progress, is_fresh=True)
+
+
+def _next(directory: str, progress: Progress, *, is_fresh: bool) -> str:
     with _explained():
-        found = next_role(directory, progress, over_mcp=True)
+        found = next_role(directory, progress, over_mcp=True, is_fresh=is_fresh)
     if not found.results:
         return found.brief or ""
     shown = found.results.model_dump(mode="json", exclude={"tasks": {"__all__": {"evidence"}}})
@@ -135,13 +139,15 @@ def tool(
     """Call one of the tools that the open role's brief lists."""
     with _explained():
         reply = call_tool(directory, name, arguments or {}, progress)
+    after = _next(directory, progress, is_fresh=False) if isinstance(reply, LastReply) else ""
+    text = f"{reply.with_paths}\n\n{after}" if after else reply.with_paths
     if reply.failed:
-        raise ToolError(reply.text)
-    return [reply.with_paths, *map(Image, reply.images)]
+        raise ToolError(text)
+    return [text, *map(Image, reply.images)]
 
 
 def submit(directory: str, answer: dict[str, Any], *, progress: Progress) -> list[str | Image]:
-    """Hand in the open role's answer. Its gate accepts it, or gives the reasons why not."""
+    """Hand in the open role's answer. You get the next brief, the results or a refusal."""
     return tool(directory, "submit", answer, progress=progress)
 
 

@@ -119,12 +119,14 @@ class _StageTask(AgentTask[Answer]):
         write_file(self.folder / f"answer-{bench.state.turn.refusals + 1}.json", to_json(answer))
         if refusals := list(planted_in(agent.given, bench.state.edits)):
             return refusals
+        shown = bench.shown if agent.has_runs_in_its_gate else self._ctx.engine.scrub
         try:
             outcome = agent.cache.offer(agent.proposal(answer, bench))
         except RraError as error:
-            return [bench.shown(error.message)]
+            return [shown(error.message)]
         if outcome.refusals:
-            return [bench.shown(each) for each in (*outcome.refusals, *agent.details(outcome))]
+            return [shown(each) for each in (*outcome.refusals, *agent.details(outcome))]
+        agent.accepted(answer)
         back = [each for each in agent.sent_back(answer) if self._config.plays(each.role)]
         self._end(answer.summary, back, is_accepted=True)
         return ()

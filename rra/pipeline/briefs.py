@@ -6,8 +6,10 @@ from rra.agents.code_tools import listing
 from rra.agents.paper_tools import title_of, whole_parts
 from rra.agents.tools import trimmed
 from rra.artifact.rendering import render
+from rra.pipeline.known import known, left_out
 from rra.pipeline.stage_agents.base import StageAgent
 from rra.pipeline.tools import Workbench
+from rra.records import plantext
 
 _MOST_FILES = 40
 
@@ -22,6 +24,8 @@ def brief_for(agent: StageAgent[Any, Any, Any], bench: Workbench) -> str:
         f"briefs/{agent.role}.md.j2",
         ctx=agent.ctx,
         given=agent.given,
+        known=known(agent.ctx, agent.given),
+        left_out=left_out(agent.given),
         work=agent.open_work(),
         returned=agent.feedback.waiting(agent.role),
         paper=paper,
@@ -30,6 +34,7 @@ def brief_for(agent: StageAgent[Any, Any, Any], bench: Workbench) -> str:
         files=listing(sorted(agent.code().tree), _MOST_FILES),
         shown=bench.shown,
         trimmed=trimmed,
+        inline=plantext.lines,
         **agent.facts(),
     )
     return agent.ctx.engine.scrub(text.decode()).strip()

@@ -13,6 +13,7 @@ from rra.base.units import counted
 from rra.codebase.revision import Revision
 from rra.pipeline.context import BuildContext
 from rra.pipeline.environment_loop import planned_apart, run_apart
+from rra.pipeline.known import state_of
 from rra.pipeline.plan_store import (
     DRAFTED,
     PlanStore,
@@ -27,6 +28,7 @@ from rra.pipeline.stage_results import (
     CodeAndPaper,
     DraftNotes,
     Inputs,
+    Measured,
     Planned,
     Targets,
     fields_of,
@@ -117,6 +119,7 @@ def _inputs(
         notes,
         advice=draft.advice,
         protocols=draft.protocols,
+        state=draft.state,
         no_command=draft.unplanned and RraError(draft.unplanned[0], hint=draft.unplanned[1]),
     )
     source = replace(source, paper=source.paper or draft.paper or plans.paper)
@@ -173,11 +176,11 @@ def _draft(
             ctx.progress.warn("The code runs without a GPU, but can use one: add --gpus 1.")
         is_read = drafter.claims or source.paper or ctx.has_agents
         paper = drafter.claimed.paper if drafter.claimed and is_read else None
-        too_slow = _run_trials(ctx, source, drafter, "person" if options.command else "rule")
+        notes = _run_trials(ctx, source, drafter, "person" if options.command else "rule")
         composed = compose(drafter)
         faults = {trial.name: trial.fault for trial in drafter.trials if trial.fault}
         untried = {task: faults[name] for task, name in composed.waiting.items() if name in faults}
-        notes = DraftNotes(untried=untried, too_slow=too_slow)
+        notes = replace(notes, untried=untried)
     draft = Draft(
         wish=options,
         inputs=key,
@@ -185,6 +188,7 @@ def _draft(
         granted=granted,
         paper=paper,
         unplanned=unplanned,
+        state=notes.state,
         **vars(composed),
     )
     # The plan goes first: if it were missing beside its draft, the last one would look edited.
@@ -205,15 +209,15 @@ def _settled(ctx: BuildContext) -> set[str]:
 
 def _run_trials(
     ctx: BuildContext, source: CodeAndPaper, drafter: "Drafter", maker: Maker
-) -> dict[str, Fault]:
-    """Fills in the drafter's trials. Returns those whose scored runs would only time out again."""
+) -> DraftNotes:
+    """Fills in the drafter's trials. `too_slow` are those whose scored runs would time out too."""
     from rra.drafting.trial_runs import read_trials, try_commands
 
     trials = drafter.trials
     if ctx.has_agents and ctx.options.requirements:  # most may be for numbers that are not wanted
         for trial in trials:
             trial.fault = Fault("not-run", "No agent has given it a route.")
-        return {}
+        return DraftNotes()
     if source.paper and not (drafter.claims or ctx.has_agents):
         ctx.progress.warn(
             f"No task was found in {source.paper.name}, so the runs will be compared with nothing. "
@@ -226,17 +230,20 @@ def _run_trials(
         freeze_all(ctx, [PlanVersion(planned.plan, maker, ctx.options.reason)])
         measured = run_apart(ctx, planned, SCORED)
         read_trials(trials, measured.scored, measured.code)
-        return _ended_by(trials, ("over-budget",))  # one that timed out is in the ledger
+        return _notes(ctx, trials, measured, ("over-budget",))  # a time-out is in the ledger
     planned = _planned(ctx, source, drafter.trial_plan(is_hurried=ctx.has_agents), "person")
     protocol = unscored("scout", "Trying the commands", partial(try_commands, trials))
     measured = run_apart(ctx, planned, protocol)
     read_trials(trials, measured.scored, measured.code)
     slow = () if ctx.has_agents else ("timed-out", "over-budget")  # an agent may change them
-    return _ended_by(trials, slow)
+    return _notes(ctx, trials, measured, slow)
 
 
-def _ended_by(trials: Sequence["Trial"], codes: Sequence[str]) -> dict[str, Fault]:
-    return {each.name: each.fault for each in trials if each.fault and each.fault.code in codes}
+def _notes(
+    ctx: BuildContext, trials: Sequence["Trial"], measured: Measured, slow: Sequence[str]
+) -> DraftNotes:
+    ended = {each.name: each.fault for each in trials if each.fault and each.fault.code in slow}
+    return DraftNotes(too_slow=ended, state=tuple(map(ctx.engine.scrub, state_of(measured))))
 
 
 def _planned(ctx: BuildContext, source: CodeAndPaper, plan: Plan, maker: Maker) -> Planned:

@@ -133,7 +133,7 @@ def test_rra_starts_the_agent_once_for_each_role_and_resumes_after_it_fails(proj
     assert (project.artifact / "src/run.py").read_text() == BROKEN["run.py"]
     monkeypatch.delenv("FAIL")
     assert project.build(agent=command).tasks[0].value == 0.25
-    roles = ["reviewer", "reproducer", "reproducer", "reviewer", "distiller", "reviewer"]
+    roles = ["reviewer", "reproducer", "reproducer", "reviewer"]
     assert [each[0] for each in started(project)] == roles
     assert started(project)[0][1][1].endswith("brief.md")
     logs = [path.read_text() for path in project.record.glob("transcripts/*/agent.log")]
@@ -176,13 +176,13 @@ def test_the_same_over_mcp(project):
             assert failed and "no tool 'run'" in said
             failed, said = await ask("extract")
             assert not failed and "Values are masked" in said
-            while not text.startswith("The build has ended"):
+            while "The build has ended" not in text:
                 special = {
                     "Intake": {"summary": "Fine."},
                     "Planner": {"summary": "A", "toml": ROUTE},
                 }
-                assert not (await ask("submit", answer=special.get(role_of(text), AGREE)))[0]
-                _, text = await ask("next")
+                failed, text = await ask("submit", answer=special.get(role_of(text), AGREE))
+                assert not failed
             return text
 
     assert "1 reproduced" in asyncio.run(play())

@@ -46,6 +46,7 @@ class AlignerAgent(StageAgent[Planned, Conflicts, Differences]):
     role = "aligner"
     stage_type = Aligner
     answer_type = Differences
+    has_runs_in_its_gate = False
     tools = (*READING, "read_reference")
 
     def open_work(self) -> list[str]:

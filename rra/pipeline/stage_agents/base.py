@@ -36,6 +36,7 @@ class StageAgent(ABC, Generic[Given, Proposal, A]):
     stage_type: ClassVar[type[Stage[Any, Any, Any]]]
     answer_type: type[A]
     tools: tuple[str, ...]
+    has_runs_in_its_gate = True  # so that a refusal may hold a measured value
     is_blind = True  # it could choose by a measured value, so it is shown none
 
     def __init__(
@@ -70,6 +71,9 @@ class StageAgent(ABC, Generic[Given, Proposal, A]):
     def sent_back(self, answer: A) -> list[Feedback]:
         """What an accepted answer sends to other roles."""
         return []
+
+    def accepted(self, answer: A) -> None:
+        """Its answer has passed the gate."""
 
     def details(self, refused: Outcome[Any]) -> list[str]:
         """What goes with the stage's refusals, to save the agent a call."""

@@ -45,6 +45,7 @@ class BuilderAgent(StageAgent[Measured, Recipe, Environment]):
     role = "builder"
     stage_type = Builder
     answer_type = Environment
+    has_runs_in_its_gate = False
     tools = (*READING, "run", "read_output")
 
     def __init__(

@@ -48,9 +48,15 @@ class DistillerAgent(StageAgent[Explained, Lessons, Reasons]):
     def open_work(self) -> list[str]:
         given = self.given
         missed = [task.id for task in given.tasks if task.status in ("mismatch", "inconclusive")]
-        failed = [name for name, series in given.scored.items() if series.fault and series.runs]
-        changed = [change.id for change in given.code.changes if change.maker == "model"]
-        kinds = {"Not reproduced": missed, "Failed": failed, "Changed by an agent": changed}
+        explained = {name for name, reason in given.repairs.unrepaired.items() if reason}
+        failed = [n for n, s in given.scored.items() if s.fault and s.runs and n not in explained]
+        # A repair has its reason and its trigger already.
+        changed = [
+            change.id
+            for change in given.code.changes
+            if change.maker == "model" and change.section == "correctness"
+        ]
+        kinds = {"Not reproduced": missed, "Failed": failed, "Corrected by an agent": changed}
         return [f"{kind}: {listed(names)}." for kind, names in kinds.items() if names]
 
     def sources(self) -> dict[str, str]:

@@ -57,6 +57,7 @@ class IntakeAgent(StageAgent[Targets, TaskChanges, Tasks]):
     role = "intake"
     stage_type = Intake
     answer_type = Tasks
+    has_runs_in_its_gate = False
     tools = ("read_paper", "search_paper", "list_files")
 
     def open_work(self) -> list[str]:
@@ -74,10 +75,10 @@ class IntakeAgent(StageAgent[Targets, TaskChanges, Tasks]):
         return [f"{said} Their choice may be wrong."] if blocked else []
 
     def facts(self) -> dict[str, Any]:
-        left_out = (f.message for f in self.given.findings.get("drafter", ()))
+        chosen = (f for f in self.given.findings.get("drafter", ()) if f.code == "tasks-chosen")
         return {
             "tasks": [self.given.with_protocol(t) for t in self.given.asked.task],
-            "left_out": list(left_out),
+            "chosen": [each.message for each in chosen],
         }
 
     def proposal(self, answer: Tasks, bench: Workbench) -> TaskChanges:

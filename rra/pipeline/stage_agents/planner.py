@@ -17,6 +17,7 @@ from rra.pipeline.stage_results import Planned
 from rra.pipeline.stages.plan_permissions import forbidden_changes
 from rra.pipeline.stages.plan_revision import as_plan, pruned, revised
 from rra.pipeline.stages.planner import Planner, PlanProposal, proposal_of
+from rra.pipeline.stages.table_routes import with_table_routes
 from rra.pipeline.tools import Workbench
 from rra.pipeline.tools.outputs import telling_runs
 from rra.records import plantext
@@ -40,6 +41,7 @@ class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
     role = "planner"
     stage_type = Planner
     answer_type = Changes
+    has_runs_in_its_gate = False
     tools = (*READING, *EDITING, "run", "read_output", "extract", "read_reference")
 
     @cached_property
@@ -88,9 +90,11 @@ class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
         for task in tables.get("task", ()):
             if task["id"] in unrouted:
                 del task["blocked"]
+        tasks = tables.pop("task", [])
         hints = [given.draft.advice_for(task) for task in plan.task]
         return {
             "toml": plantext.document(tables),
+            "written_tasks": tasks,
             "data": given.about_data,
             "runs": telling_runs(self.ctx),
             "candidates": [(t.id, hint) for t, hint in zip(plan.task, hints, strict=True) if hint],
@@ -101,8 +105,9 @@ class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
         given, base = self.given, self._plan
         try:
             ids = [task.id for task in base.task]
+            toml = with_table_routes(base, answer.toml, self._written, given.paper)
             # A glob blocks only what has no route, after this answer's own routes.
-            routed = revised(base, answer.toml, {}, (), self._written)
+            routed = revised(base, toml, {}, (), self._written)
             routeless = {task["id"] for task in routed["task"] if "blocked" in task}
             if routed["table"]:
                 routeless |= {task.id for task in as_plan(routed, given.paper).task if task.blocked}
@@ -112,7 +117,7 @@ class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
                 for name in matching(each.tasks, ids)
                 if name in routeless or name in each.tasks
             }
-            tables = revised(base, answer.toml, blocked, bench.state.edits, self._written)
+            tables = revised(base, toml, blocked, bench.state.edits, self._written)
             tables = pruned(tables) if given.is_drafted and not given.questions else tables
             plan = as_plan(tables, given.paper)
         except RraError as error:
@@ -124,8 +129,8 @@ class PlannerAgent(StageAgent[Planned, PlanProposal, Changes]):
         if tasks := self._unrouted(plan):
             yield (
                 f"{counted(len(tasks), 'task')} with neither a route nor a reason of yours: "
-                f"{listed([task.id for task in tasks], 30)}. Give each an experiment and an "
-                "extract, or list it under blocked."
+                f"{listed([task.id for task in tasks], 30)}. Give each a route, by a [[table]] "
+                "or a [[task]], or list it under blocked."
             )
         for name in self._unsettled(plan):
             yield (

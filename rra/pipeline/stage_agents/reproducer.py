@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from rra.base.record import Record, Text
+from rra.base.units import listed
 from rra.codebase.revision import Revision
 from rra.measure.outcome import RESOURCE_CODES
 from rra.pipeline.review_feedback import Feedback
@@ -39,7 +40,10 @@ class ReproducerAgent(StageAgent[Measured, Repairs, Repaired]):
     tools = (*READING, *EDITING, "run", "read_output")
 
     def open_work(self) -> list[str]:
-        return [f"{name}: {why.partition(' — ')[0]}" for name, why in self._repairable().items()]
+        alike = self.given.alike
+        failed = [name for name in self._repairable() if self.given.scored[name].fault]
+        same = [f"{n}: {why}" for n, why in self._repairable().items() if n in alike - {*failed}]
+        return [*([f"To be repaired: {listed(failed, 30)}."] if failed else []), *same]
 
     def _repairable(self) -> dict[str, str]:
         """No edit gives a machine more time or memory, and some code is rightly deterministic."""

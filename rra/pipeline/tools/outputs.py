@@ -20,6 +20,7 @@ from rra.extract.lines import read_lines
 from rra.pipeline.context import BuildContext
 from rra.pipeline.stage_results import Planned
 from rra.pipeline.stages.plan_revision import as_plan, revised
+from rra.pipeline.stages.table_routes import with_table_routes
 from rra.pipeline.tools.workbench import Workbench
 from rra.pipeline.trying.recorded import Recorded, chosen_tasks
 from rra.pipeline.trying.text import as_text
@@ -106,7 +107,9 @@ def _try(bench: Workbench, asked: TryExtracts) -> str:
     try:
         if asked.toml:
             text = given.written_text if isinstance(given, Planned) else ""
-            tables = revised(plan, asked.toml, {}, (), compact(plan, text, given.paper))
+            written = compact(plan, text, given.paper)
+            toml = with_table_routes(plan, asked.toml, written, given.paper)
+            tables = revised(plan, toml, {}, (), written)
             plan = as_plan(tables, given.paper)
         tasks = [task for task in plan.task if before.tasks.get(task.id) != task]
         is_plain = not (asked.toml or asked.tasks or asked.extract)

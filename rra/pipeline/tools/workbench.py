@@ -9,8 +9,9 @@ from pathlib import Path
 from rra.base.files import to_json, write_file
 from rra.codebase.revision import EditError, Revision
 from rra.pipeline.context import BuildContext
-from rra.pipeline.stage_results import Targets
+from rra.pipeline.stage_results import Built, Targets
 from rra.pipeline.stages.typed_values import is_reported
+from rra.pipeline.trying.no_value import is_no_value
 from rra.records.turns import TURN_FILE, TurnState
 
 _VALUE = re.compile(r"(?<![\w.])(?:\d*\.\d+(?!\.?\d| ?(?:m?s|sec|min|it/s)\b)|\d+(?= ?%))")
@@ -60,9 +61,15 @@ class Workbench:
             zeros, digits = re.findall(r"^([0.]*)(.*)", found[0])[0]
             is_short = "." in found[0] and len(digits) < 2
             is_setting = is_short or found[0] in self._settings or found[0] in given
+            is_setting = is_setting or is_no_value(found, self._packages)
             return found[0] if is_setting else zeros + re.sub(r"\d", "#", digits)
 
         return _VALUE.sub(masked, text)
+
+    @cached_property
+    def _packages(self) -> dict[str, str]:
+        environment = self.given.environment if isinstance(self.given, Built) else None
+        return {k.lower(): v for k, v in environment.packages.items()} if environment else {}
 
     @cached_property
     def _settings(self) -> set[str]:

@@ -18,6 +18,7 @@ from rra.codebase.filenames import CODE_SUFFIXES
 from rra.extract import find_paths, with_seed
 from rra.extract.lines import as_text
 from rra.extract.listings import FOLDER, SUFFIX
+from rra.pipeline.trying.no_value import is_no_value
 from rra.records.ledger import RunEntry
 from rra.records.plan import Extract
 
@@ -57,6 +58,8 @@ class Mask:
         label = words(before[1])[-1:] if before else ()
         if not METRICS.isdisjoint(label) or label == ("score",):
             return True
+        if is_no_value(found):
+            return False
         if number in self._settings or ("." not in number and not COUNTERS.isdisjoint(label)):
             return False
         is_last = text[found.end() : found.end() + 1] in "\r\n%"
