@@ -94,8 +94,18 @@ def test_a_study_with_one_repair_takes_few_turns_and_words(project):
 @pytest.mark.slow
 def test_a_second_review_is_of_what_changed_and_other_findings_stand(project):
     answer = scripted_roles.submit
-    wrong = {"severity": "error", "role": "planner", "task": "deep-ours-reef", "message": "Wrong line."}
-    doubt = {"severity": "warning", "role": None, "task": "deep-ours-dunes", "message": "Few samples."}
+    wrong = {
+        "severity": "error",
+        "role": "planner",
+        "task": "deep-ours-reef",
+        "message": "Wrong line.",
+    }
+    doubt = {
+        "severity": "warning",
+        "role": None,
+        "task": "deep-ours-dunes",
+        "message": "Few samples.",
+    }
     mended = '[[task]]\nid = "deep-ours-reef"\nscale = 10'
     steps = {
         "Planner": [answer(toml=TABLE), answer(toml=mended)],

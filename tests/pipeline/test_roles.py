@@ -24,10 +24,10 @@ def objection(role="planner", **more):
 def test_what_rules_finish_is_only_reviewed_and_a_rebuild_is_free(project):
     with Cast() as cast:
         results = cast.build(project.standard())
-        assert [*cast.briefs] == ["plan", "execution", "handoff"] and len(cast.requests) == 3
-        assert cast.build(project).tasks == results.tasks and len(cast.requests) == 3
+        assert [*cast.briefs] == ["plan", "execution"] and len(cast.requests) == 2
+        assert cast.build(project).tasks == results.tasks and len(cast.requests) == 2
     assert [(each.role, each.requests, each.cost) for each in results.usage] == [
-        ("reviewer", 3, None)
+        ("reviewer", 2, None)
     ]
     assert not {"edit", "write_file", "run"} & {t for each in cast.offered.values() for t in each}
 
@@ -47,7 +47,7 @@ def test_a_planner_links_what_rules_cannot_and_sees_no_value(project, provider):
     with Cast(Planner=steps) as cast:
         [task] = cast.build(project, provider, **options).tasks
     assert (task.status, task.value) == ("reproduced", 81.25)
-    assert [*cast.briefs] == ["Intake", "Aligner", "Planner", "plan", "execution", "handoff"]
+    assert [*cast.briefs] == ["Intake", "Aligner", "Planner", "plan", "execution"]
     ran, refused = cast.replies["Planner"]
     assert (
         "0.####" in ran and "8125" not in ran + cast.briefs["Planner"][0] + cast.briefs["plan"][0]
