@@ -185,6 +185,7 @@ def test_a_note_holds_no_number_without_a_source(project):
         assert cast.build(project).tasks[0].status == "mismatch"
     assert "0.74 is in none" in cast.replies["Distiller"][0] and "It gives 0.5." in project.guide()
     assert "Reproducer" not in cast.briefs
+    assert [*cast.briefs][-2:] == ["Distiller", "handoff"]
 
 
 @pytest.mark.slow
