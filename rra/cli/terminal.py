@@ -284,9 +284,9 @@ def print_results(results: Results, output: Path) -> None:
 
 def _can_be_fixed(results: Results) -> bool:
     """Unlike a mismatch, which is a result."""
-    ended = [each.status for each in (*results.tasks, *results.figures)]
+    ended = {task.status for task in results.tasks} | {each.status for each in results.figures}
     return (
-        bool({"blocked", "invalid"}.intersection(ended))
+        bool(ended & {"blocked", "invalid"})
         or any(each.status != "completed" for each in results.experiments)
         or any(task.reason_code in (SHIPPED_RESULT, NOT_IN_PAPER) for task in results.tasks)
         or any(task.value is None for task in results.tasks)

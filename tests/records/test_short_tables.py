@@ -6,6 +6,7 @@ from rra.base.errors import RraError
 from rra.records.paper import Cell, Paper, Place, Table
 from rra.records.planfile import parse_plan
 
+COLUMNS = [("Ours", "Time [s]"), ("Ours", "Error"), ("Theirs", "Error")]
 CELLS = [
     Cell(row=(k, f"Size = {size}"), column=column, text=text, value=float(text), printed=text)
     for n, (k, size) in enumerate([("1", 32), ("1", 64), ("2", 32), ("2", 64)])
