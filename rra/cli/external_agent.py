@@ -94,12 +94,14 @@ def next_role(
     return Next(assignment.role, brief, assignment.toolbox.tools["submit"].schema)
 
 
-def call_tool(output: StrPath, name: str, arguments: object, progress: Progress) -> Reply:
+def call_tool(
+    output: StrPath, name: str, arguments: object, progress: Progress, *, over_mcp: bool = False
+) -> Reply:
     """One call of the open role's tools, of which `submit` is one."""
     layout = Layout(Path(output).expanduser().resolve())
     if desk := served_desk(layout):
         return Mailbox(desk).ask(name, arguments)
-    if reply := call_audit(layout.root, name, arguments):
+    if reply := call_audit(layout.root, name, arguments, over_mcp=over_mcp):
         return reply
     asked, auditor = Invocation.remembered(output), open_role(layout.root)
     turn = open_turn(layout.transcripts) or (auditor.turn if auditor else None)
@@ -109,6 +111,7 @@ def call_tool(output: StrPath, name: str, arguments: object, progress: Progress)
     if not agent.reply:
         said = "The role that was open has been superseded" if agent.turn else "No role is open"
         raise RraError(f"{said}, so nothing was done.", hint=f"Run rra next {output}.")
-    if agent.assignment and agent.assignment.is_over():
+    last = agent.assignment  # the Auditor's next role opens in the same call
+    if last and (last.is_over() or last.folder.name != agent.turn):
         return LastReply(agent.reply.text, agent.reply.failed)
     return agent.reply

@@ -138,7 +138,7 @@ def tool(
 ) -> list[str | Image]:
     """Call one of the tools that the open role's brief lists."""
     with _explained():
-        reply = call_tool(directory, name, arguments or {}, progress)
+        reply = call_tool(directory, name, arguments or {}, progress, over_mcp=True)
     after = _next(directory, progress, is_fresh=False) if isinstance(reply, LastReply) else ""
     text = f"{reply.with_paths}\n\n{after}" if after else reply.with_paths
     if reply.failed:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import rra
-from rra.cli.external_agent import call_tool, next_role
+from rra.cli.external_agent import LastReply, call_tool, next_role
 from tests.support.model_server import call
 from tests.support.scripted_roles import Cast
 from tests.support.studies import Project, cli, plan_for
@@ -132,7 +132,8 @@ def test_a_builds_agent_drives_the_roles(built, out, worked):
     answers = {"finder": CHARGE, "refuter": opinion("violation")}
     while not (step := next_role(out, rra.Progress())).results:
         if step.role in answers:
-            assert not call_tool(out, "submit", answers.pop(step.role), rra.Progress()).failed
+            reply = call_tool(out, "submit", answers.pop(step.role), rra.Progress())
+            assert isinstance(reply, LastReply) and not reply.failed
         else:
             call_tool(out, "give_up", {"reason": "Not mine."}, rra.Progress())
     assert (answers, step.results.tasks[0].status) == ({}, "invalid")
