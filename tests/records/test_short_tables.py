@@ -10,11 +10,7 @@ COLUMNS = [("Ours", "Time [s]"), ("Ours", "Error"), ("Theirs", "Error")]
 CELLS = [
     Cell(row=(k, f"Size = {size}"), column=column, text=text, value=float(text), printed=text)
     for n, (k, size) in enumerate([("1", 32), ("1", 64), ("2", 32), ("2", 64)])
-    for column, text in [
-        (("Ours", "Time [s]"), f"0.{n}1"),
-        (("Ours", "Error"), f"0.{n}2"),
-        (("Theirs", "Error"), f"0.{n}3"),
-    ]
+    for column, text in zip(COLUMNS, (f"0.{n}1", f"0.{n}2", f"0.{n}3"), strict=True)
 ]
 TABLE = Table(number="2", caption="", cells=tuple(CELLS), place=Place(file="p.tex"))
 PAPER = Paper(name="p.tex", kind="latex", tables=(TABLE,))
