@@ -73,7 +73,7 @@ def test_edits_to_src_are_adopted_and_survive_a_change_of_code(project):
     (src / "notes.txt").write_text("mine")
     assert project.build().tasks[0].values[0] == 70.84
     changes = project.manifest()["changes"]
-    assert [(c["files"][0]["path"], c["maker"]) for c in changes] == [
+    assert [(file["path"], c["maker"]) for c in changes for file in c["files"]] == [
         (p, "person") for p in ("notes.txt", "old", "train.py")
     ]
 
@@ -88,7 +88,7 @@ def test_edits_to_src_are_adopted_and_survive_a_change_of_code(project):
     assert "0.7" in (src / "train.py").read_text()
     edit(src / "train.py", "0.7", "0.6")
     assert project.build().tasks[0].values[0] == 60.84
-    assert len(project.manifest()["changes"]) == 2
+    assert [len(each["files"]) for each in project.manifest()["changes"]] == [2]
 
 
 @pytest.mark.slow
