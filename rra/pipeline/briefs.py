@@ -24,7 +24,7 @@ def brief_for(agent: StageAgent[Any, Any, Any], bench: Workbench) -> str:
         f"briefs/{agent.role}.md.j2",
         ctx=agent.ctx,
         given=agent.given,
-        known=known(agent.ctx, agent.given),
+        known=known(agent.ctx, agent.given, bench.shown),
         left_out=left_out(agent.given),
         work=agent.open_work(),
         returned=agent.feedback.waiting(agent.role),

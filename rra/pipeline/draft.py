@@ -13,7 +13,7 @@ from rra.base.units import counted
 from rra.codebase.revision import Revision
 from rra.pipeline.context import BuildContext
 from rra.pipeline.environment_loop import planned_apart, run_apart
-from rra.pipeline.known import state_of
+from rra.pipeline.known import failures_of, state_of
 from rra.pipeline.plan_store import (
     DRAFTED,
     PlanStore,
@@ -120,6 +120,7 @@ def _inputs(
         advice=draft.advice,
         protocols=draft.protocols,
         state=draft.state,
+        failures=draft.failures,
         no_command=draft.unplanned and RraError(draft.unplanned[0], hint=draft.unplanned[1]),
     )
     source = replace(source, paper=source.paper or draft.paper or plans.paper)
@@ -189,6 +190,7 @@ def _draft(
         paper=paper,
         unplanned=unplanned,
         state=notes.state,
+        failures=notes.failures,
         **vars(composed),
     )
     # The plan goes first: if it were missing beside its draft, the last one would look edited.
@@ -243,7 +245,11 @@ def _notes(
     ctx: BuildContext, trials: Sequence["Trial"], measured: Measured, slow: Sequence[str]
 ) -> DraftNotes:
     ended = {each.name: each.fault for each in trials if each.fault and each.fault.code in slow}
-    return DraftNotes(too_slow=ended, state=tuple(map(ctx.engine.scrub, state_of(measured))))
+    return DraftNotes(
+        too_slow=ended,
+        state=tuple(map(ctx.engine.scrub, state_of(measured))),
+        failures=tuple(map(ctx.engine.scrub, failures_of(measured))),
+    )
 
 
 def _planned(ctx: BuildContext, source: CodeAndPaper, plan: Plan, maker: Maker) -> Planned:

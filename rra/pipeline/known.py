@@ -1,7 +1,7 @@
 """What is known when a turn starts: the environment's state, what failed, and what was left out."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from rra.base.units import counted, listed
 from rra.pipeline.context import BuildContext
@@ -11,13 +11,14 @@ _LEFT_OUT = ("commands-left-out", "file-left-out", "no-tasks", "paper-unread", "
 _MOST = 8  # lines of each kind
 
 
-def known(ctx: BuildContext, given: Targets) -> list[str]:
-    """Values are not masked yet."""
+def known(ctx: BuildContext, given: Targets, shown: Callable[[str], str]) -> list[str]:
+    """`shown` masks what a run printed. An installer prints no measured value."""
     if isinstance(given, Measured):
-        return list(state_of(given))
+        return [*state_of(given), *map(shown, failures_of(given))]
     if given.draft.state and not ctx.has_results:
         first, *others = given.draft.state
-        return [f"Rules tried the drafted commands. {first}", *others]
+        failures = map(shown, given.draft.failures)
+        return [f"Rules tried the drafted commands. {first}", *others, *failures]
     is_untried = not (given.recipe or given.implementation or ctx.ledger.runs)
     return ["No run has been made yet, and no environment is known to work."] if is_untried else []
 
@@ -36,10 +37,13 @@ def state_of(measured: Measured) -> Iterator[str]:
         errors = dict.fromkeys(each.error[:300] for each in measured.attempts)
         yield f"**No environment could be built** in {tries}, so nothing has run."
         yield from (f"Its error: {each}" for each in list(errors)[:3])
-        return
-    yield f"An environment is installed: {measured.environment.recipe.summary}."
+    else:
+        yield f"An environment is installed: {measured.environment.recipe.summary}."
+
+
+def failures_of(measured: Measured) -> Iterator[str]:
     failed = defaultdict(list)
-    for name, series in measured.scored.items():
+    for name, series in measured.scored.items() if measured.environment else ():
         if fault := series.fault:
             cause = fault.reason.partition(" — ")[0]
             cause += f" {fault.line}" if fault.line and fault.line not in cause else ""

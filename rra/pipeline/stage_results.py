@@ -88,7 +88,8 @@ class DraftNotes:
     protocols: Mapping[str, tuple[Statistic, int | None]] = field(default_factory=dict)
     untried: Mapping[str, Fault] = field(default_factory=dict)  # by task: why its trial failed
     too_slow: Mapping[str, Fault] = field(default_factory=dict)  # by experiment
-    state: tuple[str, ...] = ()  # of the environment and the trials
+    state: tuple[str, ...] = ()  # of the trials' environment
+    failures: tuple[str, ...] = ()  # of the trials
     no_command: RraError | None = None  # why rules found nothing to run
 
     def advice_for(self, task: Task) -> str:

@@ -56,5 +56,6 @@ class Draft(Record):
     advice: dict[str, str]  # by the text of a blocked line, or the id of a cell
     findings: tuple[Finding, ...]
     protocols: dict[str, tuple[Statistic, int | None]] = {}  # the paper's, for each open task
-    state: tuple[str, ...] = ()  # of the environment and the trials, for briefs
+    state: tuple[str, ...] = ()  # of the trials' environment, for briefs
+    failures: tuple[str, ...] = ()  # of the trials
     unplanned: tuple[str, str | None] | None = None  # why there is nothing to run, and the fix

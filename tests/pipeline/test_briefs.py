@@ -127,7 +127,8 @@ def test_briefs_say_that_no_environment_builds_and_show_versions(project):
     pin = scripted_roles.submit(python="3.11", date=None, requirements=["kelp-of-the-lab==17.35"])
     with Cast(Builder=[pin]) as cast:
         cast.build(project)
-    assert "No environment could be built" in cast.briefs["Builder"][0].split("\n## ")[1]
+    opening = cast.briefs["Builder"][0].split("\n## ")[1]
+    assert "No environment could be built" in opening and "#" not in opening
     assert "17.35" in cast.replies["Builder"][0]
     assert [*cast.briefs] == ["plan", "Builder"]
 

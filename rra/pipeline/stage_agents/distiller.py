@@ -10,6 +10,7 @@ from pydantic import Field
 from rra.agents.citations import place_of
 from rra.base.record import Record, Text
 from rra.base.units import listed
+from rra.measure.outcome import RESOURCE_CODES
 from rra.pipeline.final_results import results_of
 from rra.pipeline.stage_agents.base import READING, Answer, StageAgent, refuse
 from rra.pipeline.stage_results import Explained
@@ -49,7 +50,10 @@ class DistillerAgent(StageAgent[Explained, Lessons, Reasons]):
         given = self.given
         missed = [task.id for task in given.tasks if task.status in ("mismatch", "inconclusive")]
         explained = {name for name, reason in given.repairs.unrepaired.items() if reason}
-        failed = [n for n, s in given.scored.items() if s.fault and s.runs and n not in explained]
+        faults = {n: s.fault for n, s in given.scored.items() if s.fault and s.runs}
+        failed = [
+            n for n, f in faults.items() if f.code not in RESOURCE_CODES and n not in explained
+        ]
         # A repair has its reason and its trigger already.
         changed = [
             change.id
