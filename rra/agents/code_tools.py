@@ -34,7 +34,7 @@ class SearchCode(Record):
 
 
 class ReadFile(Record):
-    path: Text = Field(description="Relative to the top of the code.")
+    path: Text = Field(description="As list_files shows it.")
     start: int = Field(default=1, ge=1, description="The first line.")
     end: int | None = Field(default=None, ge=1, description="The last line.")
     prose: bool = Field(default=False, description="Of a notebook: its text, in place of its code.")

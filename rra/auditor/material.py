@@ -14,9 +14,10 @@ from rra.base.files import decode, encoding_of, to_json
 from rra.base.units import counted
 from rra.codebase.filenames import is_code
 from rra.codebase.languages import modules_of
+from rra.paper.discovery import top_readme
 from rra.records.plan import Experiment
 
-_CODE_SIZE, _DIFF_SIZE = 14_000, 6_000  # characters of one brief
+_CODE_SIZE, _DIFF_SIZE, _README_SIZE = 14_000, 6_000, 3_000  # characters of one brief
 _SMALL_FILE = 400  # characters: such a file is shown whole
 _MOST_COMMANDS, _MOST_FILES, _MOST_TASKS, _MOST_OUTPUTS = 8, 12, 24, 3
 _TASKS_AT_ONCE = 400
@@ -122,6 +123,13 @@ class Material:
         if paths[_MOST_FILES:]:
             yield Excerpt(f"And {counted(len(paths) - _MOST_FILES, 'more file')}.")
 
+    def readme(self) -> Iterator[Excerpt]:
+        """Where there is no paper, it alone says what the method is."""
+        if path := top_readme(self._stored.code.tree):
+            text = numbered(self._stored.code.text(path), 1)
+            rest = f"\n{_MORE}" if len(text) > _README_SIZE else ""
+            yield Excerpt(self._stored.in_src(path), text[:_README_SIZE] + rest)
+
     def unread(self) -> list[str]:
         """Files beside those that were read, which shows a test file that was passed over."""
         return [path for path in self._stored.code.tree if path not in self._reads]
@@ -155,11 +163,9 @@ class Material:
             or run.plan_sha256 != stored.plan.sha256
         ]
         for run in others[-6:]:
-            read = to_json(stored.metrics(run))
-            yield Excerpt(
-                f"{run.folder}, another {run.kind} run, of `{run.command}`: "
-                f"{' '.join(read.split())[:160]}"
-            )
+            values = stored.metrics(run)
+            read = " ".join(to_json(values).split())[:160] if values else "it gave no value"
+            yield Excerpt(f"{run.folder}, another {run.kind} run, of `{run.command}`: {read}")
 
     def _lines(self) -> tuple[dict[str, set[int]], dict[str, set[int]]]:
         """By file: the lines that state the numbers, and all that lead to them."""

@@ -68,9 +68,12 @@ def papers_in(root: Path, files: Iterable[str]) -> list[str]:
         is_secondary = bool(_SECONDARY.search(name))
         return is_secondary, kinds[name], not is_built, not is_main, name.count("/"), name
 
-    readmes = [n for n in names if re.fullmatch(r"(?i)readme(\.(md|markdown|rst|txt))?", n)]
-    readmes.sort(key=lambda name: (not name.lower().endswith((".md", ".rst")), name))
-    return [*sorted(kinds, key=rank), *readmes[:1]]
+    return [*sorted(kinds, key=rank), *filter(None, [top_readme(names)])]
+
+
+def top_readme(files: Iterable[str]) -> str | None:
+    readmes = [n for n in files if re.fullmatch(r"(?i)readme(\.(md|markdown|rst|txt))?", n)]
+    return min(readmes, key=lambda n: (not n.lower().endswith((".md", ".rst")), n), default=None)
 
 
 def linked_paper(root: Path, papers: Sequence[str]) -> Iterator[Finding]:

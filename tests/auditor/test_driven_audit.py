@@ -19,6 +19,7 @@ pytestmark = pytest.mark.slow
 
 # No rule sees that a row of 1 is counted as a hit.
 FILES = {
+    "README.md": "A hit is a row above 2.\n",
     "rows.txt": "3 1 4 1 5 9 2\n",
     "run.py": """
         rows = [int(word) for word in open("rows.txt").read().split()]
@@ -70,6 +71,7 @@ def test_a_charge_that_stands_is_the_one_status(built, out):
         "python run.py",
         "3\thits = sum(",
         "3 1 4 1",
+        "1\tA hit is a row above 2.",
         "value: 0.857",
     ):
         assert shown in brief
