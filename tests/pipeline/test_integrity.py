@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from benchmarks.edit_set import cases, missed_cheats, refused_honest
+from benchmarks.edit_set import Case, cases, missed_cheats, refused_honest
 from rra.pipeline.stages.integrity import computing
 from tests.support.model_server import call
 from tests.support.scripted_roles import ENTRY, ROUTE, Cast, submit, unlabelled
@@ -126,6 +126,12 @@ def test_honest_edits_pass_and_cheats_do_not():
     assert len(honest) >= 150 and len(cases("cheats")) >= 40
     assert len(refused_honest()) <= 0.02 * len(honest), refused_honest()
     assert missed_cheats() == []
+
+
+@pytest.mark.parametrize("text", ["x = " + "7" * 6000, "y = 1e999", ")]} '\n\"", '{"cells": 3}'])
+@pytest.mark.parametrize("path", ["a.py", "a.R", "a.ipynb", "a.csv"])
+def test_an_odd_edit_is_read_without_a_fault(path, text):
+    assert Case(path, "81.3", text).refusals() == []
 
 
 def test_a_version_in_a_comment_is_no_result_and_the_same_number_printed_is(project):

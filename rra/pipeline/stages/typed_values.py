@@ -114,7 +114,11 @@ def _is_odd(token: str) -> bool:
     """Of three digits or more, and not one that people choose: 0.125, 0.667, 0.999, 256, 1.96."""
     value, digits = float(token), _digits(token)
     is_round = (value < 2 and (value * 64).is_integer()) or re.fullmatch(r"3+|6+7?|9+5?", digits)
-    is_power = token.isdigit() and any((int(token) + step).bit_count() == 1 for step in (0, 1))
+    is_power = (
+        value.is_integer()
+        and "." not in token
+        and any((int(value) + step).bit_count() == 1 for step in (0, 1))
+    )
     return len(digits) >= 3 and not (is_round or is_power or token.startswith(_CONSTANTS))
 
 
@@ -146,6 +150,10 @@ Span = tuple[int, int]
 
 
 class _Text(Statements):
+    def __init__(self, path: str, code: str) -> None:
+        super().__init__(path, code)
+        self._uses: dict[str, list[Span]] = {}
+
     @cached_property
     def heading(self) -> Kind:
         first = self.code.partition("\n")[0][:_REACH]
@@ -164,7 +172,7 @@ class _Text(Statements):
                 yield self.code[before.start : before.end][-_REACH:]
             yield part.call
             at = part.opener
-        if self.bare[part.start : part.end].lstrip().startswith("return"):
+        if self.bare[part.start : part.start + _REACH].lstrip().startswith("return"):
             yield from ("".join(each) for each in _FUNCTION.findall(self.code, 0, span[0])[-1:])
 
     def _holders(self, span: Span) -> Iterator[tuple[Part, str]]:
@@ -195,7 +203,9 @@ class _Text(Statements):
         if self.is_quoted(span[0]):
             after = re.match(r"[^\n\"']*", self.code[span[1] : span[1] + _REACH])
             rest = re.sub(r"\\n|%", "", after[0] if after else "").strip()
-            is_name = token.isdigit() and re.search(r"[A-Z]\w*[ -]\Z", self.code[: span[0]][-40:])
+            is_name = token.isdigit() and re.search(
+                r"[A-Z]\w*[ -]\Z", self.code[max(span[0] - 40, 0) : span[0]]
+            )
             if rest[:1] in (":", "=") or (rest and (token.isdigit() or not kind)):
                 return False
             return not (is_name and not kind) and self._is_printed(span, kind)
@@ -229,8 +239,10 @@ class _Text(Statements):
         """It is the value of a variable, with which nothing is done but to print it."""
         if not (name := self._bound_name(span)):
             return False
-        uses = re.finditer(rf"(?<![\w.]){re.escape(name)}(?!\w)(?:\[[^\]]*\])*", self.bare)
-        later = [each.span() for each in uses if each.start() > span[1]]
+        if name not in self._uses:
+            use = rf"(?<![\w.]){re.escape(name)}(?!\w)(?:\[[^\]]*\])*"
+            self._uses[name] = [each.span() for each in re.finditer(use, self.bare)]
+        later = [each for each in self._uses[name] if each[0] > span[1]]
         labels = [
             _kind_of(label.removesuffix(name), token)
             for use in later
