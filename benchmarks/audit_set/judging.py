@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import rra
+from rra.auditor.own_folder import own_layout
 from rra.base.files import remove
 from rra.base.layout import AUDIT
 
@@ -56,7 +57,7 @@ def after_roles(key: Path) -> list[Row]:
     rows = []
     for row in json.loads(key.read_bytes()):
         audit = rra.Audit.model_validate_json((Path(row["folder"]) / AUDIT).read_bytes())
-        turns = len(list(Path(row["folder"]).glob("audit/transcripts/*/answer.json")))
+        turns = len(list(own_layout(Path(row["folder"])).transcripts.glob("*/answer.json")))
         now = {"is_open": bool(audit.stopped), "turns": turns}
         rows += [row | {"by": "rules"}, row | {"by": "roles"} | now]
         rows[-1] |= {} if audit.stopped else _verdict(audit)
