@@ -1,5 +1,6 @@
 """Results in words, the same on screen and in the guide."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from statistics import stdev
 from rra.base.units import counted, listed
 from rra.records.conclusions import ClaimResult, FigureResult
 from rra.records.observations import observations_of
+from rra.records.printed import parse_printed
 from rra.records.results import SHIPPED_RESULT, Basis, Results, TaskResult
 
 BASES: dict[Basis, str] = {
@@ -17,6 +19,7 @@ BASES: dict[Basis, str] = {
     "precision and spread that the paper prints",
 }
 
+_FEW = 10  # observations, below which a standard error is not far from the deviation
 _DIGITS = 15  # that a value keeps. Further ones would be noise, which no run printed.
 
 
@@ -62,6 +65,21 @@ def show_measured(task: TaskResult) -> str:
     if task.statistic not in ("single", "mean"):
         return f"{shown} ({task.statistic} of {len(task.values)})"
     return shown
+
+
+def show_standard_error(task: TaskResult) -> str:
+    """Our ± is a deviation. Beside a paper's that is far smaller, it would look like a miss."""
+    observations = observations_of(task)
+    if len(observations) < _FEW or "±" not in (task.printed or ""):
+        return ""
+    try:
+        theirs = parse_printed(task.printed or "").spread
+    except ValueError:
+        return ""
+    if not theirs or (deviation := stdev(observations)) < 3 * theirs:
+        return ""
+    error = deviation / math.sqrt(len(observations))
+    return f"our standard error: {_like_paper(error, task.printed) or f'{error:.3g}'}"
 
 
 def show_interval(task: TaskResult) -> str:

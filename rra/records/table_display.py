@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rra.base.units import counted
-from rra.records.display import show_measured, show_value
+from rra.records.display import show_measured, show_standard_error, show_value
 from rra.records.results import Finding, TaskResult
 from rra.records.shapes import LEVELS, TableShape
 
@@ -27,6 +27,7 @@ class ShownCell:
         """All that stands beside its status."""
         task = self.task
         said = [task.basis or task.reason_code, task.paper_status and f"paper: {task.paper_status}"]
+        said.append(show_standard_error(task))
         said += [f"doubt: {', '.join(task.doubts)}"] if task.doubts else []
         for each in task.variants:
             value = "none" if each.value is None else show_value(each.value, task.printed)

@@ -5,6 +5,7 @@ import pytest
 from rra.cli.terminal import print_results
 from rra.records.display import show_interval, show_measured, show_value
 from rra.records.results import Evidence, Results, TaskResult
+from rra.records.table_display import ShownCell
 
 
 @pytest.mark.parametrize(
@@ -72,3 +73,13 @@ def test_the_table_shows_the_reason_where_there_is_no_basis(capsys, tmp_path):
         ["inconclusive", "shipped-result"],
         ["blocked", "no-match"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("printed", "remarks"), [("500 ± 6", ["our standard error: 2.0"]), ("500 ± 38", [])]
+)
+def test_a_cell_gives_the_standard_error_where_the_papers_spread_is_far_smaller(printed, remarks):
+    measured = {"value": 500.0, "values": (500.0,), "spreads": (40.0,), "n": 400}
+    task = TaskResult(id="t", status="reproduced", printed=printed, **measured)
+    assert ShownCell(task).values == f"500.0 ± 40.0 ({printed})"
+    assert ShownCell(task).remarks == remarks

@@ -65,7 +65,8 @@ def typed_values(given: Targets, path: str, new: str, old: str) -> Iterator[tupl
 
     @cache
     def task_for(token: str, roughly: bool = False) -> str | None:
-        values = given.printed.items()
+        # Every small number rounds to a paper's 0.
+        values = ((task, each) for task, each in given.printed.items() if each.value)
         return next((t for t, each in values if is_reported(token, each, roughly=roughly)), None)
 
     @cache
@@ -171,6 +172,9 @@ class _Text(Statements):
             if before and self.bare[before.start : before.end].strip().endswith('"'):
                 yield self.code[before.start : before.end][-_REACH:]
             yield part.call
+            is_option = part.outer and _BINDS.fullmatch(self.bare[part.start : at][-_REACH:])
+            if is_option and not (_PASSES_ON.fullmatch(part.call) or _EMITS.fullmatch(part.call)):
+                return  # the name of a call's result says nothing of its named arguments
             at = part.opener
         if self.bare[part.start : part.start + _REACH].lstrip().startswith("return"):
             yield from ("".join(each) for each in _FUNCTION.findall(self.code, 0, span[0])[-1:])
