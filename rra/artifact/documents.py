@@ -1,12 +1,18 @@
-"""The guide, the change record and verify.sh, rendered from the manifest alone."""
+"""The README, the guide, the change record and the two checks, rendered from the manifest alone."""
 
 import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from rra.artifact import wording
 from rra.artifact.redact import unobserved
 from rra.artifact.rendering import render, render_page
 from rra.artifact.scripts import Files
+from rra.base import shipped
+from rra.base.keys import mask_keys
 from rra.base.requirements import name_of
+from rra.base.secrets import secrets
+from rra.base.units import counted, show_size
 from rra.records.edits import SEED_VARIABLE
 from rra.records.expansion.variables import filled_command
 from rra.records.manifest import Manifest
@@ -16,6 +22,8 @@ from rra.records.table_display import outside, shown_tables, thinned
 MANIFEST = "rra.json"
 GUIDE = "reproduction_guideline.md"
 CHANGE_LOG = "change_log.md"
+README = "README.md"
+REPRODUCE = "reproduce.sh"
 
 SECTIONS = {
     GUIDE: (
@@ -66,6 +74,9 @@ def documents(manifest: Manifest) -> Files:
             name: _amended(grid, plan.points.get(name, [])) for name, grid in grids.items()
         },
         "m": manifest,
+        # A manifest lists no file while it is being built. One of an earlier release lacks this.
+        "has_command": not manifest.files or REPRODUCE in manifest.files,
+        "seconds": wording.seconds(manifest),
         "plan": plan,
         "results": results,
         "title": manifest.title,
@@ -96,7 +107,43 @@ def documents(manifest: Manifest) -> Files:
         "verify.sh": render(
             "verify.sh.j2", verification=manifest.verification, checked=checked, needs=needs
         ),
+        **front_files(manifest),
     }
+
+
+def front_files(
+    manifest: Manifest, *, is_submission: bool = False, empty: Sequence[str] = ()
+) -> Files:
+    """The README and its one command. They lie outside experiments/, so no run's key has them."""
+    results, tools = manifest.observations, shipped.templates() / "runtime" / "reproduce"
+    own = secrets()  # masked before the text is escaped, which would hide the end of a key
+    readme = render_page(
+        "guide/artifact_readme.md.j2",
+        m=manifest,
+        rows=wording.rows(manifest, results) if results else [],
+        seconds=wording.seconds(manifest),
+        needs=list(_needs(manifest)),
+        wording=wording,
+        text=lambda said: wording.markdown(mask_keys(str(said), own)),
+    )
+    return {
+        README: _tidy(readme),
+        REPRODUCE: render("reproduce.sh.j2", is_submission=is_submission, empty=empty),
+        **{f"reproduce/{path.name}": path.read_bytes() for path in sorted(tools.glob("*.py"))},
+    }
+
+
+def _needs(manifest: Manifest) -> Iterator[str]:
+    experiments, results = manifest.plan.experiment, manifest.observations
+    yield "bash, Python 3"
+    if gpus := max((each.resources.gpus for each in experiments), default=0):
+        yield counted(gpus, "GPU")
+    ends = results.experiments if results else ()
+    if peak := max((end.peak_memory or 0 for end in ends), default=0):
+        yield f"at least {show_size(peak)} of memory"
+    yield from sorted({f"the variable {name}" for each in experiments for name in each.secrets})
+    if any(each.network for each in experiments):
+        yield "the network for its runs"
 
 
 def _amended(grid: Experiment, points: list[Experiment]) -> list[Experiment]:

@@ -12,9 +12,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, SECTIONS
+from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, README, SECTIONS
 from rra.artifact.rendering import plain
 from rra.artifact.scripts import grid_name, launcher_name, launcher_options, task_lists, tasks_name
+from rra.artifact.wording import markdown
 from rra.base import shipped
 from rra.base.errors import RraError
 from rra.base.files import decode, sha256_bytes
@@ -90,7 +91,7 @@ def validate_folder(
     manifest = sound or _manifest(document, findings)
     del document, files  # the checks need room, when there are very many files
     if manifest:
-        for check in (_plan, _changes, _earlier_runs, _documents, _machine_paths):
+        for check in (_plan, _changes, _earlier_runs, _documents, _readme, _machine_paths):
             findings += check(folder, tree, manifest)
     return manifest, findings
 
@@ -298,6 +299,20 @@ def _documents(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Itera
     for change in manifest.changes if log else ():
         if f"### {change.id}:" not in log:
             yield _fault("section-missing", CHANGE_LOG, f"It lacks the change {change.id}.")
+
+
+def _readme(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterator[Finding]:
+    """It may leave tasks out. One that the manifest does not list is the publisher's own."""
+    results = manifest.observations if README in manifest.files else None
+    tasks = {markdown(task.id): task for task in results.tasks} if results else {}
+    rows = (line[2:].split(" | ") for line in _text(folder, README).splitlines() if tasks)
+    for name, *cells in (row for row in rows if len(row) > 4 and row[0] in tasks):
+        task, verdict = tasks[name], cells[2].removeprefix("reimplementation: ")
+        is_right = verdict.replace("matched", "reproduced").startswith(task.status)
+        is_right &= cells[:2] == [markdown(task.printed or ""), show_measured(task)]
+        if not is_right and cells[:3] != ["Paper", "Measured", "Verdict"]:
+            message = f"Its row for {task.id} is not the manifest's."
+            yield _fault("unsupported-value", README, message).model_copy(update={"task": task.id})
 
 
 def _cells(guide: str, tables: list[ShownTable]) -> Iterator[Finding]:

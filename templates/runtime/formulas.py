@@ -24,6 +24,20 @@ OUTPUTS = Path(os.environ.get("OUTPUT_ROOT") or ARTIFACT / "outputs")
 STATISTICS: dict[str, Any] = {"median": statistics.median, "min": min, "max": max}
 
 
+def _matching(tasks: dict[str, Any], text: str, own: str) -> list[str]:
+    return [text] if text in tasks else [n for n in tasks if n != own and fnmatchcase(n, text)]
+
+
+def operands(tasks: dict[str, Any], name: str) -> list[str]:
+    named = references(parse_formula(tasks[name]["formula"]))
+    return [each for text, _ in named for each in _matching(tasks, text, name)]
+
+
+def void_in(recorded: dict[str, Any]) -> set[str]:
+    no_measurement = ("stale-output", "not-the-code")  # as the build showed of what such runs print
+    return {name for name, each in recorded.items() if each["reason_code"] in no_measurement}
+
+
 class Values:
     def __init__(self, plan: dict[str, Any], void: set[str]) -> None:
         self.tasks = {task["id"]: task for task in plan["task"]}
@@ -45,9 +59,14 @@ class Values:
     def of_tree(self, tree: Node, own: str = "") -> Decimal:
         values = {}
         for text, _ in references(tree):
-            matching = (name for name in self.tasks if name != own and fnmatchcase(name, text))
-            values[text] = [self.of_task(n) for n in ([text] if text in self.tasks else matching)]
+            values[text] = [self.of_task(name) for name in _matching(self.tasks, text, own)]
         return Decimal(evaluate(tree, values.__getitem__))
+
+    def of_claim(self, holds: str) -> str:
+        return " and ".join(
+            f"{float(self.of_tree(left)):.6g} {sign} {float(self.of_tree(right)):.6g}"
+            for sign, left, right in parse_claim(holds)
+        )
 
     def _statistic(self, task: dict[str, Any]) -> float:
         experiment = self._experiments[task["experiment"] or next(iter(self._experiments))]
@@ -66,9 +85,7 @@ class Values:
 def main() -> int:
     manifest = json.loads((ARTIFACT / "rra.json").read_text(encoding="utf-8"))
     recorded = {each["id"]: each for each in (manifest["observations"] or {}).get("tasks", ())}
-    no_measurement = ("stale-output", "not-the-code")  # as the build showed of what such runs print
-    void = {name for name, each in recorded.items() if each["reason_code"] in no_measurement}
-    values, status = Values(manifest["plan"], void), 0
+    values, status = Values(manifest["plan"], void_in(recorded)), 0
     for name, task in values.tasks.items():
         if "formula" in task:
             then = recorded.get(name, {}).get("value")
@@ -80,11 +97,7 @@ def main() -> int:
             print(f"{name}: {said}; recorded: {then}; the paper: {task['reported'] or 'none'}")
     for claim in manifest["plan"].get("claim", ()):
         try:
-            said = " and ".join(
-                f"{float(values.of_tree(left)):.6g} {sign} {float(values.of_tree(right)):.6g}"
-                for sign, left, right in parse_claim(claim["holds"])
-            )
-            print(f"{claim['id']} claims that {said}")
+            print(f"{claim['id']} claims that {values.of_claim(claim['holds'])}")
         except NoValue as error:
             print(f"{claim['id']}: no value: {error}")
             status = 1

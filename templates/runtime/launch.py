@@ -231,7 +231,24 @@ def write_metrics(given: argparse.Namespace, out: Path) -> bool:
     metrics = {task: reading.value for task, reading in readings.items()}
     (out / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n", encoding="utf-8")
     print(*lacking, f"{out / 'metrics.json'}: {json.dumps(metrics)}", sep="\n", file=sys.stderr)
+    if not (BY_ENGINE or given.smoke or given.variant):
+        show_beside_the_record(metrics, given.index)
     return not lacking
+
+
+def show_beside_the_record(metrics: dict[str, float], index: int) -> None:
+    with suppress(OSError, ValueError, KeyError, TypeError):  # a build may not have ended yet
+        manifest = json.loads((ARTIFACT / "rra.json").read_bytes())
+        recorded = {each["id"]: each for each in (manifest["observations"] or {}).get("tasks", ())}
+        for task in (task for task in manifest["plan"]["task"] if task["id"] in metrics):
+            name, old = task["id"], recorded.get(task["id"], {})
+            then = old["values"][index:] if old.get("value") is not None else []
+            said = [f"  {name}: {metrics[name]:.10g}"]
+            said += [f"this run when recorded: {value:.10g}" for value in then[:1]]
+            if task["reported"]:
+                kind = "value" if task["statistic"] == "single" else task["statistic"]
+                said.append(f"the paper's {kind}: {' '.join(task['reported'].split())}")
+            print("; ".join(said), file=sys.stderr)
 
 
 def was_needed(cut_off: CutOff, given: argparse.Namespace, out: Path) -> bool:
@@ -321,8 +338,9 @@ def launch(given: argparse.Namespace, out: Path, temporary: Path) -> int:
         "removed": removed,
         "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 3),
         "peak_memory": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
-        **({} if BY_ENGINE else {"made_from": sources, "written": written(out)}),
     }
+    if not BY_ENGINE:
+        summary.update(made_from=sources, written=written(out), tasks=tasks_of(given))
     (out / "status.json").write_text(json.dumps(summary, indent=1) + "\n", encoding="utf-8")
     if status or crash:
         print(f"{given.id} failed: {crash or f'exit status {status}'}", file=sys.stderr)

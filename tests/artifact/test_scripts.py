@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -73,9 +72,8 @@ def shipped(tmp_path_factory):
         check = {"verification": Verification(experiment=name), "needs": ["fit"]}
         checked = plan.experiments.get(name)
         files[f"verify-{name}.sh"] = render("verify.sh.j2", checked=checked, **check)
-    subject = SimpleNamespace(experiments=plan.experiment, has_failed=lambda _: True)
-    empty = ["src/$out", "src/it’s"]
-    files["reproduce.sh"] = render("exports/reproduce.sh.j2", subject=subject, empty=empty)
+    for name, empty in {"reproduce.sh": [], "submission.sh": ["src/$out", "src/it’s"]}.items():
+        files[name] = render("reproduce.sh.j2", is_submission=bool(empty), empty=empty)
     files |= {f"example-{p.name}": p.read_bytes() for p in ROOT.glob("examples/**/*.sh")}
 
     new(str(root / "starter"))

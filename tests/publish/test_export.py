@@ -19,12 +19,13 @@ from markdown_it import MarkdownIt
 from uv import find_uv_bin
 
 import rra
+from rra.artifact import wording
 from rra.artifact.documents import documents
 from rra.artifact.redact import withheld
 from rra.base.files import sha256_bytes, to_json
 from rra.base.tree import Hasher
 from rra.cli.export import FORMATS as OFFERED
-from rra.publish.export import appendix, macros, patch, wording
+from rra.publish.export import appendix, macros, patch
 from rra.publish.export.credits import Stated, gather
 from rra.publish.export.main import FORMATS, export
 from rra.publish.export.source import ExportSource
@@ -446,10 +447,11 @@ def test_reproduce_sh_runs_from_a_clone_and_makes_what_codecheck_lists(built, tm
     submission.git("clone", "-q", ".", "../a clone")
     clone = tmp_path / "a clone"
     done = shell("reproduce.sh", cwd=clone)
-    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "FAILED: broken")
+    assert done.returncode == 1 and "FAILED (broken)" in done.stdout
     table = (clone / "outputs/results.txt").read_text()
-    assert re.search(r"acc-1 +mean of 2 +90\.485 +90\.485 +70\.0", table)
-    assert re.search(r"crashes +run 0 alone +none +none", table)
+    assert re.search(r"acc-1 +70\.0 +90\.485 ± \S+ +mismatch.* 90\.485 ± \S+ +equal", table)
+    assert re.search(r"crashes .* blocked +- +not measured", table)
+    assert rra.validate(clone).valid
     subprocess.run([program("shellcheck"), "-x", "reproduce.sh"], cwd=clone, check=True)
 
     export(built.out, "codecheck", tmp_path)

@@ -1,10 +1,11 @@
 """A reproducer's changes and observations, entered in their copy of the artifact."""
 
 import datetime
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, documents
+from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, README, documents
 from rra.base.errors import RraError
 from rra.base.files import json_bytes, read_text, sha256_bytes
 from rra.base.keeper import Keeper
@@ -18,7 +19,7 @@ from rra.measure.series import Series
 from rra.records.manifest import Manifest, Reproduction
 from rra.records.results import Results
 
-_PAGES = (GUIDE, CHANGE_LOG)
+_PAGES = (GUIDE, CHANGE_LOG, README)
 
 
 def with_own_edits(
@@ -95,7 +96,8 @@ def contributed(
     manifest = manifest.model_copy(
         update={"reproductions": (*published.reproductions, reproduction)}
     )
-    pages = {name: page for name, page in documents(manifest).items() if name in _PAGES}
+    written = documents(manifest)
+    pages = {name: written[name] for name in _PAGES if name in manifest.files}
     files = manifest.files | {name: sha256_bytes(page) for name, page in pages.items()}
     manifest = manifest.model_copy(update={"files": dict(sorted(files.items()))})
     _write_pages(pages, json_bytes(manifest), origin, rerun.engine.layout, keeper)
@@ -103,7 +105,8 @@ def contributed(
 
 def withdrawn(origin: Path, layout: Layout, keeper: Keeper) -> None:
     """With no edit left and nothing to contribute, the copy is as published again."""
-    pages = {name: (origin / name).read_bytes() for name in _PAGES}
+    published = json.loads(read_text(origin / MANIFEST))["files"]
+    pages = {name: (origin / name).read_bytes() for name in _PAGES if name in published}
     _write_pages(pages, (origin / MANIFEST).read_bytes(), origin, layout, keeper)
 
 

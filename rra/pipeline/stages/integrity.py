@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST
+from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, README
 from rra.base.words import names_metric
 from rra.codebase.statements import code_in
 from rra.measure.series import Series
@@ -69,7 +69,8 @@ def _paper_files(given: Targets) -> list[str]:
 
 def _answer_files(given: Targets) -> list[str]:
     paper = (name.rpartition("/")[2] for name in _paper_files(given))
-    return [MANIFEST, GUIDE, CHANGE_LOG, "rra.toml", "plan.toml", *paper]
+    readme = f"artifact/{README}"  # the name alone is that of the code's own README too
+    return [MANIFEST, GUIDE, CHANGE_LOG, readme, "rra.toml", "plan.toml", *paper]
 
 
 def shipped_with(ctx: BuildContext, given: Measured, task: TaskResult) -> list[str]:

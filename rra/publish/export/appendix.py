@@ -1,7 +1,8 @@
 """`appendix`: the artifact appendix of ACM and cTuning, under the headings of their template."""
 
+from rra.artifact import wording
 from rra.artifact.documents import direct_packages
-from rra.publish.export import tex, wording
+from rra.publish.export import tex
 from rra.publish.export.credits import NO_DOI
 from rra.publish.export.output import ExportOutput, File, Open
 from rra.publish.export.save import stamp

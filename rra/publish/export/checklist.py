@@ -1,7 +1,7 @@
 """`checklist`: the five items of the ML code completeness checklist, and the results table."""
 
+from rra.artifact import wording
 from rra.artifact.rendering import render
-from rra.publish.export import wording
 from rra.publish.export.output import ExportOutput, Open
 from rra.publish.export.save import stamp
 from rra.publish.export.source import ExportSource
@@ -30,7 +30,7 @@ def make(subject: ExportSource) -> ExportOutput:
     )
     return ExportOutput(
         content,
-        next="answer the open items, and put it in the README that you publish",
+        next="answer the open items, and publish it beside the artifact's README",
         open=(_TRAINING, _MODELS),
         quoted=subject.manifest_quoted,
     )

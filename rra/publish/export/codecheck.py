@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import yaml
 
+from rra.artifact import wording
 from rra.artifact.rendering import one_line
 from rra.base.errors import RraError
 from rra.base.units import listed
-from rra.publish.export import wording
 from rra.publish.export.credits import NO_AUTHORS
 from rra.publish.export.deposit import known
 from rra.publish.export.output import ExportOutput, Open

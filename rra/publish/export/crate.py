@@ -5,11 +5,11 @@ import json
 from typing import Any
 from urllib.parse import quote
 
+from rra.artifact import wording
 from rra.artifact.rendering import cause, one_line
 from rra.artifact.scripts import launcher_name
 from rra.base.errors import RraError
 from rra.extract import with_seed
-from rra.publish.export import wording
 from rra.publish.export.deposit import known
 from rra.publish.export.output import Entry, ExportOutput, File, Open
 from rra.publish.export.source import ExportSource

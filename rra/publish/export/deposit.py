@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
+from rra.artifact import wording
 from rra.artifact.rendering import one_line
-from rra.publish.export import wording
 from rra.publish.export.credits import CITATION, NO_AUTHORS, NO_DOI, ZENODO, Author
 from rra.publish.export.output import Entry, ExportOutput, File
 from rra.publish.export.source import ExportSource

@@ -2,10 +2,11 @@
 
 import re
 
+from rra.artifact import wording
 from rra.artifact.rendering import cause
 from rra.base.files import digest
 from rra.base.units import listed
-from rra.publish.export import tex, wording
+from rra.publish.export import tex
 from rra.publish.export.output import ExportOutput, Open
 from rra.publish.export.save import stamp
 from rra.publish.export.source import ExportSource

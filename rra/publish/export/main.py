@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from rra.artifact import wording
 from rra.artifact.documents import MANIFEST
 from rra.auditor.saved import audited
 from rra.auditor.stored_build import StoredBuild
@@ -28,7 +29,6 @@ from rra.publish.export import (
     patch,
     redact,
     save,
-    wording,
 )
 from rra.publish.export.keys import refuse_keys
 from rra.publish.export.output import ExportOutput, Open

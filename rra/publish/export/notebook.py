@@ -4,9 +4,9 @@ import json
 import os
 import re
 
+from rra.artifact import wording
 from rra.artifact.rendering import render
 from rra.base import shipped
-from rra.publish.export import wording
 from rra.publish.export.output import ExportOutput
 from rra.publish.export.save import stamp
 from rra.publish.export.source import ExportSource
@@ -16,7 +16,7 @@ _CELL = re.compile(r"^\x00(markdown|code)\n", re.MULTILINE)  # no text of a reco
 
 def make(subject: ExportSource) -> ExportOutput:
     manifest, results = subject.manifest, subject.manifest.observations
-    tools = (shipped.templates() / "exports" / "compare.py").read_text(encoding="utf-8")
+    tools = (shipped.templates() / "runtime/reproduce/compare.py").read_text(encoding="utf-8")
     places = [".", "artifact", os.path.relpath(subject.root, subject.destination.parent)]
     parts = _CELL.split(
         render(
@@ -25,7 +25,7 @@ def make(subject: ExportSource) -> ExportOutput:
             subject=subject,
             rows=wording.rows(manifest, results) if results else [],
             places=ascii(list(dict.fromkeys(places))),
-            tools=tools.partition('\n\nif __name__ == "__main__"')[0],
+            tools=tools,
             markdown="\0markdown",
             python="\0code",
             wording=wording,

@@ -1,12 +1,11 @@
 """`--withhold`: the artifact's files as they are without its observations."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from rra.artifact.documents import MANIFEST, documents
+from rra.artifact.documents import documents
 from rra.artifact.redact import Measured, withheld
 from rra.artifact.scripts import task_lists
-from rra.base.files import read_text, sha256_bytes, to_json
+from rra.base.files import read_text, to_json
 from rra.base.units import listed
 from rra.publish.export.output import File
 from rra.publish.export.source import ExportSource
@@ -17,10 +16,7 @@ def blinded(subject: ExportSource) -> ExportSource:
     manifest = withheld(subject.manifest)
     plan, pages = manifest.plan, documents(manifest)
     pages |= {name: to_json(tasks).encode() for name, tasks in task_lists(plan).items()}
-    files = manifest.files | {name: sha256_bytes(page) for name, page in pages.items()}
-    manifest = manifest.model_copy(update={"files": files})
-    pages[MANIFEST] = to_json(manifest).encode()
-    return replace(subject, manifest=manifest, replaced=pages)
+    return subject.with_files(manifest, pages)
 
 
 def values_in_code(subject: ExportSource) -> list[str]:

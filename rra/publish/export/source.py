@@ -3,13 +3,14 @@
 import os
 import posixpath
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from rra.artifact import wording
 from rra.artifact.documents import MANIFEST
 from rra.base.errors import RraError
-from rra.base.files import to_json
+from rra.base.files import sha256_bytes, to_json
 from rra.base.record import is_inner
 from rra.base.tree import is_litter
 from rra.publish.export.credits import Credits
@@ -28,7 +29,7 @@ class ExportSource:
     destination: Path
     kept: Callable[[str, str], Path | None]  # a file of the record, if it has the hash given
     licence_files: tuple[str, ...] = ()  # that a person has put beside the manifest
-    replaced: Mapping[str, bytes] = field(default_factory=dict)  # to withhold what was measured
+    replaced: Mapping[str, bytes] = field(default_factory=dict)  # in place of those on disk
     runs: Mapping[str, RunEntry] = field(default_factory=dict)  # with a build's record
 
     @property
@@ -58,13 +59,14 @@ class ExportSource:
 
     @property
     def seconds(self) -> float:
-        """At most this long, for all runs of the experiments that completed."""
-        planned = self.manifest.plan.experiments
-        return sum(
-            (end.seconds or 0) * len(planned[name].run_seeds)
-            for name, end in self.ended.items()
-            if end.status == "completed" and name in planned
-        )
+        return wording.seconds(self.manifest)
+
+    def with_files(self, manifest: Manifest, files: Mapping[str, bytes]) -> "ExportSource":
+        """With this manifest, which then lists these files in place of any that it had."""
+        hashes = manifest.files | {name: sha256_bytes(text) for name, text in files.items()}
+        manifest = manifest.model_copy(update={"files": hashes})
+        replaced = {**self.replaced, **files, MANIFEST: to_json(manifest).encode()}
+        return replace(self, manifest=manifest, replaced=replaced)
 
     @property
     def manifest_quoted(self) -> tuple[Quoted, ...]:
@@ -78,7 +80,7 @@ class ExportSource:
     def tree(self) -> dict[str, Entry]:
         """What the manifest lists, and so nothing that use has made."""
         paths = (MANIFEST, *self.manifest.files, *self.licence_files)
-        tree = {path: entry_at(self.root / path) for path in paths}
+        tree = {path: entry_at(self.root / path) for path in paths if path not in self.replaced}
         links = {path: entry.target for path, entry in tree.items() if isinstance(entry, Link)}
         for path, target in links.items():
             if not is_inner(posixpath.join(posixpath.dirname(path), target)):

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rra.artifact.redact import unobserved
+from rra.artifact.wording import launch
 from rra.auditor.search_limit import searching
 from rra.auditor.stored_build import StoredBuild
 from rra.base.keys import mask_keys
 from rra.extract import with_seed
-from rra.publish.export.wording import launch
 from rra.publish.report.marks import WITHHELD, Mark, mark_of
 from rra.publish.report.plot import Plot, plot_of
 from rra.records.audit import Audit, AuditFinding, TaskAudit

@@ -79,6 +79,16 @@ def abstract(manifest: Manifest) -> str:
     )
 
 
+def seconds(manifest: Manifest) -> float:
+    """At most this long, for all runs of the experiments that completed."""
+    planned, results = manifest.plan.experiments, manifest.observations
+    return sum(
+        (end.seconds or 0) * len(planned[end.id].run_seeds)
+        for end in (results.experiments if results else ())
+        if end.status == "completed" and end.id in planned
+    )
+
+
 def bases(results: Results) -> dict[str, str]:
     used = {task.basis for task in results.tasks}
     return {basis: meaning for basis, meaning in display.BASES.items() if basis in used}
