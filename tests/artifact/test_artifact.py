@@ -114,7 +114,7 @@ def test_setup_leaves_a_foreign_folder_alone(moved, tmp_path):
 def test_the_scripts_pass_shellcheck(built, program):
     scripts = [str(path) for path in built.artifact.rglob("*.sh")]
     done = subprocess.run([program("shellcheck"), "-x", *scripts], capture_output=True, text=True)
-    assert (len(scripts), done.stdout) == (5, "")
+    assert (len(scripts), done.stdout) == (6, "")
 
 
 def test_text_stays_text(project):

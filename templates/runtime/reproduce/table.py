@@ -116,6 +116,7 @@ class Table:
             return "withheld"
         said = old["status"] + (f" ({old['basis']})" if old["basis"] else "")
         said += ", in doubt" if old.get("doubts") else ""
+        said += ", from saved results" if old.get("rests_on") else ""
         # Only the authors' own code can reproduce their number.
         is_rewritten = self._artifact.manifest.get("implementation")
         return str(said.replace("reproduced", "matched") if is_rewritten else said)
