@@ -119,6 +119,9 @@ def test_the_artifacts_own_scripts_compute_it(built, tmp_path):
         assert done.returncode == 0, done.stderr
     value = f"{results.tasks[0].value:.12g}"
     assert f"gain: {value}; recorded: {value}" in computed().stdout
+    whole = shell(project.artifact / "reproduce.sh", cwd=tmp_path, **roots)
+    assert whole.returncode == 0 and "Against the record: 4 equal." in whole.stdout, whole
+    assert "The claim better (recorded: holds)" in whole.stdout and "figure bars" in whole.stdout
     metrics = json.loads((tmp_path / "o/main/run0/metrics.json").read_text())
     assert metrics["folds:spread"] == results.tasks[3].spreads[0]
 
