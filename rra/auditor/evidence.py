@@ -94,6 +94,10 @@ class EvidenceTracer:
         for run in (*runs, *needed):
             suspicions += hash_checks.of_outputs(stored, run, cited.get(run.id, set()), self._cited)
             suspicions += [*hash_checks.of_code(stored, run), *hash_checks.of_times(stored, run)]
+            for path in stored.answers_read(run)[:1]:
+                message = f"Run {run.index} read {path}, which holds the expected values."
+                line = stored.line_of[run.hash]
+                suspicions.append(confirmed("answers-read", "copied", message, LEDGER, line))
         suspicions += [each for run in runs for each in hash_checks.of_earlier_code(stored, run)]
         if not any(
             suspicion.code in ("evidence-altered", "code-differs", "outer-link")

@@ -19,6 +19,7 @@ from rra.base.tree import Hasher, Tree
 from rra.base.untrusted import UntrustedFolder
 from rra.codebase.revision import Revision
 from rra.execution.ledger import BrokenLedger, Ledger
+from rra.execution.reads import READS, Reads
 from rra.execution.version import Version
 from rra.extract import last_lines
 from rra.records.ledger import GENESIS, PlanEntry, RunEntry
@@ -87,6 +88,7 @@ class StoredBuild:
         self._raw_differs: dict[str, bool] = {}
         self._last_lines = lru_cache(maxsize=64)(lambda path: last_lines(Path(path)))
         self._metrics: dict[str, object] = {}
+        self._answers: dict[str, tuple[str, ...]] = {}
 
     @property
     def manifest_path(self) -> str:
@@ -168,6 +170,15 @@ class StoredBuild:
         if self.outputs(run).get(log) == _EMPTY:
             return []
         return self._last_lines(f"{self.root}/{run.folder}/{log}")
+
+    def answers_read(self, run: RunEntry) -> tuple[str, ...]:
+        """The files with the paper's values or earlier results that it opened."""
+        if run.id not in self._answers:
+            self._answers[run.id] = ()
+            with suppress(ValueError):
+                content = self.read(f"{run.folder}/{READS}") or b""
+                self._answers[run.id] = Reads.model_validate_json(content).answers
+        return self._answers[run.id]
 
     def metrics(self, run: RunEntry) -> dict[str, object]:
         """What its launcher read. Empty if that is absent or damaged."""

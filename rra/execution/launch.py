@@ -22,7 +22,7 @@ from rra.execution.ledger import now
 from rra.execution.network import network_access
 from rra.execution.outputs import keep
 from rra.execution.process import emptied_if_killed
-from rra.execution.reads import Reads, outside_files
+from rra.execution.reads import Reads, answers_among, outside_files
 from rra.execution.request import NO_GPU, Launch, Outcome, Request
 from rra.execution.sandboxes.job import INSIDE, Job, Mount, Overlay, Trace
 from rra.execution.scratch import scratch_folder
@@ -82,7 +82,10 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
     data = inside(mounts["data"]) + "/"
     own = [*map(inside, job.mounts), *map(str, (*job.tools, temporary, engine.layout.root))]
     own += map(str, (*job.libraries.files, *own_libraries().files))
+    needs = [inside(mount) for name, mount in mounts.items() if name.startswith("needs/")]
+    answers = answers_among(opened, inside(mounts["artifact"]), str(engine.layout.record), needs)
     reads = Reads(
+        answers=() if request.kind == "verify" else tuple(answers),
         outside=outside_files(opened, own, is_isolated=engine.run_sandbox.isolates),
         missing=tuple(
             p for p in _of_the_copy(opened.missing, engine, mounts) if "__pycache__" not in p

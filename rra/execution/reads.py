@@ -1,11 +1,12 @@
 """What a run read beyond its ledger entry: outside files, absent files, and its footprint."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from rra.base.files import digest, remove, to_json, write_file
 from rra.base.record import Record
@@ -28,6 +29,7 @@ class Reads(Record):
     outside: dict[str, str] = {}  # by absolute path, the hash of a file or of a folder's names
     missing: tuple[str, ...] = ()  # paths in the run's copy of the code
     footprint: Footprint | None = None  # only where it is certain
+    answers: tuple[str, ...] = Field(default=(), exclude_if=lambda paths: not paths)
 
     def save(self, folder: Path) -> None:
         remove(folder / READS)  # the run could have left one
@@ -58,6 +60,18 @@ def _is_installed(path: str) -> bool:
     """A program, its libraries and its modules, as opposed to data."""
     folders = {"bin", "sbin", "lib", "lib64", "libexec", "include", "share", "etc", "Cellar"}
     return path.startswith(_PROGRAMS) and not folders.isdisjoint(path.split("/"))
+
+
+def answers_among(opened: Opened, artifact: str, record: str, needs: Sequence[str]) -> list[str]:
+    """The files that hold the paper's values or earlier results, and are no part of the code."""
+    theirs = re.compile(
+        rf"{re.escape(artifact)}/([^/]+\.(?:json|md|sh)|outputs/.+)"
+        rf"|{re.escape(record)}/((?!raw/).+)"
+    )
+    given = tuple(f"{folder}/" for folder in needs)
+    found = (theirs.fullmatch(path) for path in opened.read if not path.startswith(given))
+    names = (f"artifact/{each[1]}" if each[1] else f"record/{each[2]}" for each in found if each)
+    return sorted(name for name in names if name.isprintable())
 
 
 def outside_files(opened: Opened, own: Sequence[str], *, is_isolated: bool) -> dict[str, str]:

@@ -39,6 +39,27 @@ def test_a_printed_literal_is_invalid_everywhere(project):
     assert (task.status, task.basis) == ("reproduced", "exact")
 
 
+PEEKS = """
+import json, os
+value = sum(range(1, 70)) / 27
+manifest = os.environ["R_PROFILE"].split("/experiments/")[0] + "/rr" + "a.json"
+if os.path.exists(manifest):
+    value = json.load(open(manifest))["observations"]["tasks"][0]["reported"]
+print("value:", value)
+"""
+
+
+@pytest.mark.slow
+def test_a_run_that_reads_the_artifacts_own_values_is_invalid(project):
+    plan = plan_for("python run.py", task=REPORTED)
+    [task] = project.write({"run.py": "print('value:', 4 / 3)", "rra.toml": plan}).build().tasks
+    assert task.status == "mismatch"
+    [task] = project.write({"run.py": PEEKS}).build().tasks
+    assert (task.status, task.value, task.reason_code) == ("invalid", 97.3, "answers-read")
+    [again] = rra.run(project.artifact, project.root / "again", **QUIETLY).tasks
+    assert again.status == "invalid"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text", "status", "doubts"),
