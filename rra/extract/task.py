@@ -6,6 +6,7 @@ import glob
 import json
 import os
 import re
+from contextlib import suppress
 from decimal import Decimal
 from itertools import groupby, islice
 from pathlib import Path
@@ -73,12 +74,11 @@ def read_task(
         paths = [run / f"{spec.get('stream') or 'stdout'}.log"]
     if stop and (spec.get("file") or reads_to_the_end(spec)):
         _refuse_overrun(run, paths[0], stop)
-    if spec.get("best") or spec.get("reduce"):
-        chosen, used = _of_many(paths, spec, stop)
-    else:
-        chosen, used = _pick(_candidates(paths, spec, stop), spec), []
-        if spec.get("pick") == "last" and chosen.path != paths[-1]:
-            raise NoValue("no-match", f"the last file, {paths[-1].name}, holds no match")
+    try:
+        chosen, used = _chosen(paths, spec, stop)
+    except NoValue:
+        _refuse_split_match(paths, spec, stop)
+        raise
     # One bar that was drawn over all the steps has lost those that best would choose among.
     allows_bars = spec.get("pick") and len(used) != 1
     if spec.get("pattern") and not (allows_bars or chosen.found.fault) and _refuses_bars(run):
@@ -95,6 +95,32 @@ def read_task(
 def reads_to_the_end(selector: Mapping[str, Any]) -> bool:
     """Whether more output could change the value."""
     return bool(selector.get("pick") == "last" or selector.get("best") or selector.get("reduce"))
+
+
+def _chosen(
+    paths: list[Path], spec: Mapping[str, Any], stop: str | None
+) -> tuple[Match, list[Match]]:
+    if spec.get("best") or spec.get("reduce"):
+        return _of_many(paths, spec, stop)
+    chosen = _pick(_candidates(paths, spec, stop), spec)
+    if spec.get("pick") == "last" and chosen.path != paths[-1]:
+        raise NoValue("no-match", f"the last file, {paths[-1].name}, holds no match")
+    return chosen, []
+
+
+def _refuse_split_match(paths: list[Path], spec: Mapping[str, Any], stop: str | None) -> None:
+    """Say so where a pattern fails only because its `\\s` does not cross the end of a line."""
+    pattern = spec.get("pattern") or ""
+    found = None
+    with suppress(NoValue):
+        if "\\s" in pattern and not any(_candidates(paths, spec, stop)):
+            found = next(_candidates(paths, {**spec, "pattern": pattern + r"\n{0}"}, stop), None)
+    if found:
+        raise NoValue(
+            "no-match",
+            f"the {_what(spec)} matches only across lines, up to {found.path.name} "
+            f"{found.found.locator}; write \\n in it where a line ends",
+        )
 
 
 def _of_many(

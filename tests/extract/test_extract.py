@@ -267,3 +267,12 @@ def test_a_progress_bar_gives_a_value_only_on_purpose(tmp_path, log, is_bar):
         assert refused.value.code == "progress-bar"
         write(tmp_path, {"status.json": '{"completed": true}'})  # as in a stored build
     assert read_task(tmp_path, selector).value == 0.9
+
+
+def test_a_pattern_that_fits_only_across_lines_is_told_how_to_span_them(tmp_path):
+    log = "cora\n  size: 7\n  acc: 0.81\n"
+    assert read(tmp_path, log, {"pattern": r"cora\n\s+size: \S+\s+acc: (\S+)"}) == 0.81
+    with pytest.raises(NoValue, match=r"only across lines, up to stdout.log line 3; write \\n"):
+        read_task(tmp_path, {"pattern": r"cora\s+size: \S+\s+acc: (\S+)"})
+    with pytest.raises(NoValue, match="matches nothing"):
+        read_task(tmp_path, {"pattern": r"pubmed\s+acc: (\S+)"})
