@@ -130,7 +130,11 @@ class Probes:
             message = (
                 f"All {len(series.runs)} runs of {experiment.id} gave the same "
                 f"{listed(sorted(constant))}, so they count as one. "
-                + ("The seed has no effect." if seeded else "The command has no {seed}.")
+                + (
+                    "The seed is not used, or does not move them."
+                    if seeded
+                    else "The command has no {seed}."
+                )
                 + (
                     f" The run read these shipped files: {listed(sorted(loaded))}."
                     if loaded

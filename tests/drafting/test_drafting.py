@@ -265,6 +265,15 @@ def test_a_mismatch_names_the_papers_commit_and_how_to_try_it(project):
     assert "paper-commit" not in codes(results)
 
 
+@pytest.mark.slow
+def test_a_commit_that_lacks_the_script_is_named_and_not_offered(project):
+    project.commit({"old.py": "print('accuracy:', 9 * 0.09)", "README.md": "We reach 0.81."})
+    plan = plan_for("python new.py", task="reported = '0.81'")
+    project.commit({"new.py": "print('value:', 7 / 10)", "rra.toml": plan})
+    [finding] = [each for each in project.build().findings if each.code == "paper-commit"]
+    assert finding.message.endswith("had no new.py then.") and not finding.option
+
+
 @pytest.mark.parametrize(
     ("options", "said"),
     [

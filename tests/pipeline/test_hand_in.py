@@ -117,6 +117,7 @@ def test_the_skills_example_is_built_and_a_fixed_extract_repeats_no_run(tmp_path
     assert work.ledger("scored") == scored
     assert "written after results had been seen" in work.guide()
     assert "the code for 100" in work.guide()
+    assert "the code for 100. Followed the code." in (work.artifact / "README.md").read_text()
     assert "has no attribute" in work.manifest()["pitfalls"][0]["symptom"]
     assert not (work.artifact / "src" / "table2.csv").exists()
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from rra.base.errors import RraError
 from rra.base.files import remove
 from rra.base.units import listed
-from rra.codebase.filenames import CODE_SUFFIXES
+from rra.codebase.filenames import CODE_SUFFIXES, is_code, join
 from rra.codebase.git import Repository
 from rra.paper.discovery import papers_in
 from rra.paper.reader import read_paper
@@ -51,7 +51,12 @@ def earlier_commits(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
             for p in then.keys() | now.keys()
             if then.get(p) != now.get(p) and not p.endswith(_IDLE)
         ]
-        if any(path.endswith(CODE_SUFFIXES) for path in then) and (
+        experiment = given.plan.experiments[name]
+        named = {join(experiment.workdir, word) for word in experiment.line.split()}
+        if later := sorted(p for p in named & (now.keys() - then.keys()) if is_code(p)):
+            message = f"{said}. The code has changed since, and had no {later[0]} then."
+            yield Finding(code="paper-commit", severity="warning", message=message)
+        elif any(path.endswith(CODE_SUFFIXES) for path in then) and (
             changed or given.pinned.source.dirty
         ):
             yield Finding(
