@@ -76,6 +76,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "headline": display.headline,
     "rerun_headline": display.rerun_headline,
     "measured": display.show_measured,
+    "standard_error": display.show_standard_error,
     "each_value": display.show_values,
     "interval": display.show_interval,
     "conclusion": display.show_conclusion,
