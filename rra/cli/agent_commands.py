@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rra.cli.external_agent import Next
 
 # Every other argument of a tool is text, so `old=0.5` must not become a number.
-_LISTS_AND_TABLES = ("extract", "parameters", "paths")
+_LISTS_AND_TABLES = ("extract", "parameters", "paths", "tasks")
 
 
 @click.command("next")
@@ -88,7 +88,7 @@ def _structured(key: str, text: str) -> object:
         return json.loads(text)
     with suppress(ValueError):
         return tomllib.loads(f"value = {text}")["value"]
-    if key == "paths":
+    if key in ("paths", "tasks"):
         return text.split(",")
     raise RraError(f"{key} must be JSON, or a TOML table such as {{ pattern = 'acc: (\\S+)' }}.")
 

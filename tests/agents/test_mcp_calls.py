@@ -111,11 +111,9 @@ def test_next_again_after_a_time_limit(project):
     async def play():
         async with mcp.Client(mcp_server.server()) as client:
             await client.call_tool("start", here | {"code": str(project.code)})
-            await client.call_tool(
-                "tool", here | {"name": "give_up", "arguments": {"reason": "No."}}
-            )
-            with pytest.raises(TimeoutError):
-                await asyncio.wait_for(client.call_tool("next", here), 0.3)
+            ending = here | {"name": "give_up", "arguments": {"reason": "No."}}
+            with pytest.raises(TimeoutError):  # the end of a turn starts the runs
+                await asyncio.wait_for(client.call_tool("tool", ending), 0.5)
             return await client.call_tool("next", here)
 
     assert not asyncio.run(play()).is_error

@@ -311,6 +311,10 @@ def test_only_the_reviewer_and_the_auditor_read_a_hand_in(tmp_path):
         roles.append(found.role)
         if not found.role.startswith("reviewer"):
             break
+        assert "No role will change the work" in found.brief
+        if "Reviewer of the execution" in found.brief:
+            for tasks in ("tasks=*", 'tasks=["*"]'):
+                assert cli("tool", work.out, "extract", tasks).returncode == 0
         answer = {"summary": "Fine.", "findings": []}
         assert not call_tool(work.out, "submit", answer, rra.Progress()).failed
     assert roles[1:] and roles[-1].startswith("finder")  # a mismatch calls no Distiller

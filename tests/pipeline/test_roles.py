@@ -125,9 +125,7 @@ def test_findings_go_back_for_bounded_rounds_and_the_open_ones_reach_the_guide(p
         results = cast.build(project, **options)
     assert "Line 6 has it" in cast.replies["plan"][0]
     assert (len(cast.briefs["Planner"]), len(cast.briefs["plan"])) == (3, 3)
-    assert (
-        "Wrong line." in cast.briefs["Planner"][1] and "No round is left" in cast.briefs["plan"][2]
-    )
+    assert "Wrong line." in cast.briefs["Planner"][1] and "No role will" in cast.briefs["plan"][2]
     assert [f.severity for f in results.findings if f.code == "review"] == ["error"]
     assert "Wrong line." in project.guide().partition("## What this is")[0]
 

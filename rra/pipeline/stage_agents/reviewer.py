@@ -143,7 +143,7 @@ class ReviewerAgent(StageAgent[Planned, Review, Remarks]):
             "unsure": [_said(r, placed=True) for r in self._unanswered if r not in self._standing],
             "answered": self.feedback.answered(self._reviewer.name),
             "can_fix": _CAN_FIX[self._at],
-            "rounds_left": self.feedback.rounds_left(self._reviewer.name),
+            "rounds_left": not given.hand_in and self.feedback.rounds_left(self._reviewer.name),
         }
 
     def proposal(self, answer: Remarks, bench: Workbench) -> Review:
