@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import textwrap
 from typing import Literal
 
 from pydantic import Field
@@ -180,6 +181,12 @@ class Pitfall(Record):
     fix: str = Field(description="What to do, or that no fix is known.")
     source: str = Field(description="Its source: attempt:N, experiment:ID or change:ID.")
 
+    @property
+    def summary(self) -> str:
+        """The obstacle and its repair, as one line of plain text."""
+        parts = (textwrap.shorten(text, 160, placeholder=" …") for text in (self.cause, self.fix))
+        return " Fix: ".join(part if part.endswith(("…", ".")) else f"{part}." for part in parts)
+
 
 class Note(Record):
     """A model's account of a result or a change, resting on the record. It gives no verdict."""
@@ -277,6 +284,10 @@ class Manifest(Record):
         return {
             p.removeprefix("src/"): sha for p, sha in self.files.items() if p.startswith("src/")
         }
+
+    @property
+    def main_pitfall(self) -> Pitfall | None:
+        return self.pitfalls[0] if self.pitfalls else None
 
     @property
     def title(self) -> str:
