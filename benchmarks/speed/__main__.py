@@ -21,6 +21,7 @@ from .rows import Row
 ROWS = {
     "overhead": "runs.overhead",
     "environment": "environments.environment",
+    "weight": "weight.weight",
     "rebuild": "starting.rebuild",
     "jobs": "runs.jobs",
     "help": "starting.usage",

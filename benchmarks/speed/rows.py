@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 RRA = Path(sys.executable).with_name("rra")
-EXAMPLE = Path(__file__).parents[2] / "examples" / "digits"
+CHECKOUT = Path(__file__).parents[2]
+EXAMPLE = CHECKOUT / "examples" / "digits"
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ def side_by_side(*sides: Callable[[], Cost], times: int) -> list[Cost]:
         )
         for costs in zip(*rounds, strict=True)
     ]
+
+
+def megabytes_on_disk(*folders: Path) -> float:
+    """By `du`, which counts whole blocks, and a file with two names once."""
+    return int(measure("du", "-skc", *folders).output.split()[-2]) * 1024 / 1e6
 
 
 def fixture(folder: Path, make: Callable[[Path], object]) -> Path:
