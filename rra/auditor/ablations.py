@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from rra.artifact.rendering import cause
 from rra.auditor.stored_build import StoredBuild
 from rra.auditor.suspicions import Ablation, SuspectedViolation
 from rra.auditor.traced_task import TracedTask
@@ -93,7 +92,7 @@ class AblationRunner:
                 )
         for each in self._made[key].values():
             if each.fault and (each.blocked or each.fault.code in _UNFINISHED):
-                return cause(each.fault.reason)
+                return each.fault.cause
         seen, fault = self._made[key][traced.experiment.id].read(traced.task)
         return fault or seen
 

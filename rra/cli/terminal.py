@@ -27,6 +27,7 @@ from rra.records.display import (
     show_value,
     show_values,
 )
+from rra.records.next_steps import next_step
 from rra.records.results import (
     NOT_IN_PAPER,
     SEVERITIES,
@@ -233,6 +234,7 @@ def _print_outcome(results: Results, output: Path) -> bool:
         for variant in task.variants:
             if variant.reason and variant.reason != task.reason:
                 say(f"{task.id}, variant {variant.id}: {variant.reason}")
+    _print_next_steps(results)
     for claim in results.claims:
         say(f"claim {claim.id}: ", _coloured(claim.status), f". {show_conclusion(claim)}")
     for figure in results.figures:
@@ -243,6 +245,15 @@ def _print_outcome(results: Results, output: Path) -> bool:
             f". {show_conclusion(figure)} {files}".rstrip(),
         )
     return bool(told) or any(each.reason for each in results.figures)
+
+
+def _print_next_steps(results: Results) -> None:
+    alike: dict[str, list[str]] = {}
+    for each in results.tasks or results.experiments:
+        if step := next_step(each):
+            alike.setdefault(step, []).append(each.id)
+    for step, names in alike.items():
+        say((f"What to do about {listed(names, 3)}: ", "bold"), step)
 
 
 def _coloured(status: str) -> tuple[str, str]:

@@ -70,10 +70,10 @@ class Milestones:
             series = run_alone(self.ctx, self.given, target, [*self.edits, *more])
         except RraError as error:
             return None, error.message
-        run, reason = series.runs.get(0), series.fault.reason if series.fault else None
+        run = series.runs.get(0)
         if run and run.exit is None:
             return run, f"It had not ended after {show_duration(run.limit)}."
-        return run, reason and reason.partition(" — ")[0]
+        return run, series.fault.cause if series.fault else None
 
     def _probe(self, stage: Stage, code: Revision) -> Iterator[str]:
         design = self.state.design

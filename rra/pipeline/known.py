@@ -45,7 +45,7 @@ def failures_of(measured: Measured) -> Iterator[str]:
     failed = defaultdict(list)
     for name, series in measured.scored.items() if measured.environment else ():
         if fault := series.fault:
-            cause = fault.reason.partition(" — ")[0]
+            cause = fault.cause
             cause += f" {fault.line}" if fault.line and fault.line not in cause else ""
             failed[cause[:500], bool(series.runs)].append(name)
     for (cause, has_run), names in list(failed.items())[:_MOST]:

@@ -145,7 +145,9 @@ def _of_tasks(results: Results) -> str:
         )
         how = ", ".join(f"{number} {basis}" for basis, number in sorted(bases.items()))
         parts.append(f"{count} {status}" + (f" ({how})" if how else ""))
-    return f"{counted(len(results.tasks), 'task')}: {', '.join(parts)}.{_reservations(results)}"
+    parts += [f"{len(results.not_tried)} not tried"] if results.not_tried else []
+    total = counted(len(results.tasks) + len(results.not_tried), "task")
+    return f"{total}: {', '.join(parts)}.{_reservations(results)}"
 
 
 def _reservations(results: Results) -> str:

@@ -197,7 +197,10 @@ class Results(Record):
     format: Literal[1] = Field(default=1, description="The format version.")
     verdict_rule: RuleVersion = Field(default=1, description="The rule that gave the verdicts.")
     experiments: tuple[ExperimentResult, ...] = Field(description="In the plan's order.")
-    tasks: tuple[TaskResult, ...] = Field(description="In the plan's order; none is left out.")
+    tasks: tuple[TaskResult, ...] = Field(description="In the plan's order; all but `not_tried`.")
+    not_tried: tuple[str, ...] = Field(
+        default=(), exclude_if=_is_empty, description="The tasks that `rra run --task` left out."
+    )
     claims: tuple[ClaimResult, ...] = Field(
         default=(), exclude_if=_is_empty, description="In the plan's order."
     )

@@ -88,8 +88,7 @@ def name_leftovers(layout: Layout, given: Measured) -> None:
                     f"It looked for {listed(wanted, 3)}, which was not taken from the working copy."
                 )
                 fix = f"{_AS_INPUT} Code, and input that the authors name, can be a [[change]]."
-                cause = fault.reason.partition(" — ")[0]
-                series.faults[index] = replace(fault, reason=f"{cause} {said} — {fix}")
+                series.faults[index] = replace(fault, reason=f"{fault.cause} {said} — {fix}")
 
 
 def _among(left: set[str], reads: Reads) -> Iterator[str]:

@@ -53,10 +53,12 @@ def compared(
         each.remade = remade.get(name, ())
         findings += changed_downloads(name, fetched.get(name, {}), *each.fetched)
     code = Revision(rerun.engine.layout.src, rerun.manifest.code)
+    tried = {result.id for result in results}
     return Results(
         verdict_rule=NEWEST_RULE,
         experiments=tuple(each.result() for each in series.values()),
         tasks=tuple(results),
+        not_tried=tuple(name for name in plan.tasks if name not in tried),
         claims=claims_of(plan, results),
         figures=tuple(figure_results(plan, series, code)),
         tables=plan.tables,

@@ -76,8 +76,7 @@ def name_what_was_left_out(ctx: BuildContext, given: Measured) -> list[Finding]:
             findings.append(Finding(code="file-needed", severity="warning", message=message))
             for index, fault in series.faults.items():
                 if fault.code in ("missing-file", *_NO_MODULE):
-                    cause = fault.reason.partition(" — ")[0]
-                    reason = f"{cause} It may need {said} — {fix}"
+                    reason = f"{fault.cause} It may need {said} — {fix}"
                     series.faults[index] = replace(fault, reason=reason)
             # A single ignored file may be optional, as local settings are.
             is_data = (p in tried and given.pinned.ignored.get(p, True) for p in paths)
