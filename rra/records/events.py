@@ -85,13 +85,6 @@ class Lost(Event):
     id: str
 
 
-class Screened(Event):
-    """The audit's rules have read the results. It holds until they read them again."""
-
-    event: Literal["screened"] = "screened"
-    invalid: tuple[str, ...]  # ids of tasks
-
-
 class Designed(Event):
     event: Literal["blueprint"] = "blueprint"
     files: tuple[PlannedFile, ...]
@@ -140,7 +133,6 @@ AnyEvent = Annotated[
     | Spent
     | Launched
     | Lost
-    | Screened
     | Designed
     | RoundMoved
     | Executed

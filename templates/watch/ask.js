@@ -14,12 +14,12 @@ async function tokenFor(salt) {
   return Array.from(signed, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-export async function ask(what, keys) {
+export async function ask(what, keys, signal) {
   const question = `api/${what}?${new URLSearchParams({ ...keys, trial })}`;
-  let answer = await fetch(root + question);
+  let answer = await fetch(root + question, { signal });
   if (answer.status === 403 && renewal) {
     const renewed = `/${await tokenFor(answer.headers.get("Rra-Salt") ?? "")}/`;
-    answer = await fetch(renewed + question);
+    answer = await fetch(renewed + question, { signal });
     if (answer.status !== 403) {
       root = renewed;
       history.replaceState(null, "", root + location.search); // for a reload, and for links

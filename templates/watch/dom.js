@@ -35,6 +35,13 @@ export function fill(parent, entries, make) {
   made.set(parent, nodes);
 }
 
+/** The first few, and the others behind a click. */
+export function folded(nodes, plural, most = 3) {
+  if (nodes.length <= most + 1) return nodes;
+  const others = nodes.slice(most);
+  return [...nodes.slice(0, most), h("details", h("summary", `${others.length} more ${plural}`), others)];
+}
+
 export const badge = (tone, text) => h(`span.badge.${tone}`, text);
 export const number = (count) => count.toLocaleString("en");
 export const clock = (time) => new Date(time * 1000).toLocaleTimeString("en-GB");

@@ -1,6 +1,6 @@
 // How the build stands: its status, stage, role and cost, and the events so far.
 
-import { $, badge, clock, duration, fill, h, number, say } from "./dom.js";
+import { $, badge, clock, duration, fill, folded, h, number, say } from "./dom.js";
 import { WAITING } from "./state.js";
 
 // Only a verdict is ever green: a build that has finished may have reproduced nothing.
@@ -55,10 +55,8 @@ export function showNow(state, time) {
   fill($("#ending"), said ? [[...statusOf(ending), said]] : [], ([tone, status]) =>
     h(`p.notice.${tone}`, h("strong", `${status}. `), said),
   );
-  const warnings = [...state.warnings].reverse();
-  fill($("#warnings"), warnings.slice(0, 5), ([text, when]) =>
-    h("p.notice.doubt", h("strong", `Warning at ${clock(when)}. `), text),
-  );
+  const warning = ([text, when]) => h("p.notice.doubt", h("strong", `Warning at ${clock(when)}. `), text);
+  fill($("#warnings"), [[...state.warnings]], (all) => h("div", folded(all.map(warning), "warnings")));
 }
 
 function dollars(cost) {

@@ -44,7 +44,10 @@ export class State {
     if (this.began !== null) this.kill();
     this.#isDriven = this.ending?.code === WAITING;
     const text = `rra ${item.command} ${this.command ? "resumed" : "started"}`;
-    if (!this.#isDriven) this.#line(item, "call", text);
+    if (!this.#isDriven) {
+      this.#line(item, "call", text);
+      this.warnings.clear(); // this call repeats those that still hold
+    }
     Object.assign(this, { command: item.command, began: item.time, ending: null });
     Object.assign(this, { stage: null, turn: null, activity: "" });
   }

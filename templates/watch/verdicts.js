@@ -1,64 +1,91 @@
-// The verdicts of a call that has finished. They come from results.json, never from an event.
+// The verdicts of a folder whose last call has finished, as the server reads them from it now.
 
 import { ask, trial } from "./ask.js";
-import { $, badge, fill, h } from "./dom.js";
+import { $, badge, fill, folded, h } from "./dom.js";
 
-const TONES = { reproduced: "good", measured: "plain", inconclusive: "doubt", mismatch: "bad", invalid: "bad" };
 const SEVERITIES = { error: "bad", warning: "doubt", note: "none" };
-const GONE = "record/results.json is no longer what this call wrote, so its verdicts are not shown.";
+const MOST_TASKS = 20;
 
-const verdict = (status, basis) =>
-  status && badge(basis === "floor" ? "doubt" : (TONES[status] ?? "none"), status);
+let failures = 0; // after each, the question is asked again
 
-export function showVerdicts(state) {
-  const results = state.ending?.outcome === "finished" && state.ending.results;
-  $("#verdicts").hidden = !results;
-  fill($("#verdicts > div"), results ? [results] : [], () => {
-    const node = h("div");
-    ask("verdicts", { results }).then(
-      (found) => node.append(found ? judged(found) : h("p.notice.doubt", GONE)),
-      () => node.append(h("p.notice.doubt", "They could not be fetched.")),
+/** `stamp` changes whenever the verdicts may have, and the old ones go at once. */
+export function showVerdicts(stamp) {
+  $("#verdicts").hidden = !stamp;
+  fill($("#verdicts"), stamp ? [[stamp, failures]] : [], () => {
+    const node = h("div", h("p.quiet", "Reading the verdicts…"));
+    ask("verdicts").then(
+      (found) => (found ? node.replaceChildren(judged(found)) : (failures += 1)),
+      () => (failures += 1),
     );
     return node;
   });
 }
+
+const verdict = ({ tone, sign, status, basis }) => badge(tone, `${sign} ${status}${basis ? `, ${basis}` : ""}`);
+
+const step = (text) => text && h("p.message", h("strong", "What to do: "), text);
 
 function finding({ severity, code, place, message, mend }) {
   const text = [place && `${place}:`, message, mend].filter(Boolean).join(" ");
   return h(`p.notice.${SEVERITIES[severity]}`, h("strong", `${severity} `), h("code", code), ` ${text}`);
 }
 
-function judged({ headline, tasks, experiments, findings, cut }) {
+function judged({ fault, headline, tasks, untried, experiments, findings, cut }) {
+  if (fault) return h("p.notice.bad", h("strong", "No verdicts. "), fault);
   const notes = findings.filter(({ severity }) => severity === "note");
+  const [gravest, ...others] = findings.filter(({ severity }) => severity !== "note");
+  const told = new Set(experiments.map(({ reason }) => reason));
+  const rows = tasks.map((each) => task(each, told));
   return h(
     "div",
     h("p.headline", headline),
-    findings.filter(({ severity }) => severity !== "note").map(finding),
-    tasks.length > 0 && h("div.scroll", table(tasks)),
-    experiments.map(({ id, status, reason }) => h("p.notice.bad", h("strong", `${id} ${status}. `), reason)),
+    gravest && finding(gravest),
+    folded(experiments.map(unfinished), "experiments"),
+    h("div.rows", folded(rows, "tasks", MOST_TASKS)),
+    untried && h("p", badge("none", "not tried"), ` This run did not ask for ${untried}.`),
+    legend(tasks),
+    folded(others.map(finding), "warnings"),
     notes.length > 0 && h("details", h("summary", `Notes (${notes.length})`), notes.map(finding)),
     cut && h("p", "There is more in record/results.json."),
     trial && h("p.quiet", "These are the trial's own verdicts, and not its score against the references."),
-    h("p.quiet", "This page checks no evidence. ", h("code", "rra audit"), " does."),
   );
 }
 
-function table(tasks) {
-  const isRerun = tasks.some(({ recorded }) => recorded !== null);
-  const withBasis = ({ status, basis }) => [verdict(status, basis), basis && ` ${basis}`];
-  const columns = [
-    ["Task", (task) => task.id],
-    [isRerun ? "Against the artifact" : "Verdict", withBasis],
-    isRerun && ["Against the paper", (task) => verdict(task.paper_status)],
-    ["Paper", (task) => task.printed],
-    isRerun && ["Artifact", (task) => task.recorded],
-    ["Measured", (task) => task.measured],
-    ["n", (task) => task.n || ""],
-    tasks.some(({ doubts }) => doubts.length) && ["Doubts", (task) => task.doubts.join(", ")],
-  ].filter(Boolean);
-  const rows = tasks.flatMap((task) => [
-    h("tr", columns.map(([, cell]) => h("td", cell(task)))),
-    task.reason && h("tr.reason", Object.assign(h("td.quiet", task.reason), { colSpan: columns.length })),
-  ]);
-  return h("table", h("thead", h("tr", columns.map(([name]) => h("th", name)))), h("tbody", rows));
+function unfinished({ id, status, reason, next, log }) {
+  return h(
+    "div",
+    h("p.notice.bad", h("strong", `Experiment ${id}: ${status}. `), reason),
+    log && h("div.logs", h("p.quiet", `The end of ${log.name}`), h("pre", log.text)),
+    step(next),
+  );
+}
+
+/** `told` are the reasons that stand above, with their experiments. */
+function task({ id, mark, paper, printed, recorded, measured, n, doubts, reason, next }, told) {
+  const marks = paper
+    ? [h("span", "against the artifact ", verdict(mark)), h("span", "against the paper ", verdict(paper))]
+    : verdict(mark);
+  const values = [
+    printed && `paper ${printed}`,
+    recorded && `artifact ${recorded}`,
+    `measured ${measured}${n > 1 ? ` (n = ${n})` : ""}`,
+  ];
+  return h(
+    "div",
+    h("p.task", h("strong", id), marks, h("span.values", values.filter(Boolean).join(" · "))),
+    doubts.map((doubt) => h("p.message", badge("doubt", "in doubt"), ` ${doubt}`)),
+    reason && !told.has(reason) && h("p.message", reason),
+    step(next),
+  );
+}
+
+function legend(tasks) {
+  const marks = tasks.flatMap(({ mark, paper }) => (paper ? [mark, paper] : [mark]));
+  const used = new Map(marks.map((mark) => [mark.meaning, mark]));
+  const lines = [...used.values()].map((mark) => h("p", verdict(mark), ` ${mark.meaning}`));
+  if (tasks.some(({ n }) => n > 1)) lines.push(h("p", "n counts the independent values; ± is their standard deviation"));
+  if (tasks.some(({ doubts }) => doubts.length)) {
+    lines.push(h("p", badge("doubt", "in doubt"), " the verdict stands, but a question about it is open"));
+  }
+  return tasks.length > 0 && h("div.legend.quiet", h("p", "A task is one number of the paper."), lines);
 }

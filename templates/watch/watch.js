@@ -9,6 +9,7 @@ import { showVerdicts } from "./verdicts.js";
 import { showWriting } from "./writing.js";
 
 const POLL = 1000; // milliseconds
+const PATIENCE = 15000; // with a server that is suspended, or behind a tunnel that hangs
 const FRAME = 100;
 const MORE = 200; // rows
 
@@ -41,9 +42,10 @@ function remark() {
 }
 
 function standing() {
+  if (trouble && !replay) return { outcome: "unknown" };
   if (!about.kind) return { outcome: "absent" };
   if (!state.command) return { outcome: about.alive && !replay ? "running" : "untold" };
-  return state.ending ?? { outcome: trouble && !replay ? "unknown" : "running" };
+  return state.ending ?? { outcome: "running" };
 }
 
 function showHeader() {
@@ -56,7 +58,10 @@ function showHeader() {
   document.title = [...badges.map(([, text]) => text), name, "rra watch"].join(" · ");
   say($("#remark"), remark());
   $("#remark").hidden = !remark();
-  $("#trials").hidden = !about.trials?.length;
+  $("#report").hidden = !about.report || Boolean(trouble);
+  const place = trial && `papers/${trial.split("/").map(encodeURIComponent).join("/")}/`;
+  $("#report").setAttribute("href", `${place}report.html`);
+  $("#trials").hidden = !about.trials?.length || Boolean(trouble);
   fill($("#trials ul"), about.trials ?? [], (each) => {
     const link = Object.assign(h("a", each.name), { href: `?${new URLSearchParams({ trial: each.name })}` });
     return h("li", h("p.split", link, badge(...statusOf(each))));
@@ -89,7 +94,7 @@ function show() {
   showControls(time);
   showNow(state, time);
   showUsage(state, state.count === items.length);
-  showVerdicts(state);
+  showVerdicts(!replay && !trouble && about.verdicts);
   showRunning(state, time, isLive);
   showWriting(state);
   showEnded(state, most.ended);
@@ -100,7 +105,7 @@ async function catchUp() {
   let [answer, all] = [about, items];
   do {
     const edition = answer?.edition ?? "";
-    answer = await ask("events", { edition, after: all.length });
+    answer = await ask("events", { edition, after: all.length }, AbortSignal.timeout(PATIENCE));
     all = answer.edition === edition ? all.concat(answer.items) : answer.items;
   } while (answer.more);
   if (answer.edition !== about?.edition) [state, isKilled, replay] = [new State(), false, null];
@@ -112,7 +117,7 @@ async function poll() {
     await catchUp();
     trouble = "";
   } catch (error) {
-    const gone = "rra watch no longer answers, so this page is not up to date.";
+    const gone = "rra watch no longer answers, so this page is not up to date. Start it again.";
     trouble = error instanceof RangeError ? error.message : gone;
   }
   setTimeout(poll, POLL);

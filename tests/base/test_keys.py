@@ -205,10 +205,11 @@ def test_no_page_shows_a_key(leaky):
     assert DRAWN not in json.dumps(results) and "[key]" in results["experiments"][1]["reason"]
 
 
+@pytest.mark.slow
 def test_the_live_view_shows_no_key(leaky, tmp_path):
     with served(leaky.out) as client:
         shown = [client.logs(item["id"]) for item in client.items("ran")]
-        shown.append(client.ask("verdicts", results=client.items("end")[-1]["results"]))
+        shown.append(client.ask("verdicts"))
     append(tmp_path, launched("a", command=f"run {TOKEN}"), {"event": "note", "text": TOKEN})
     with served(tmp_path) as client:
         shown.append(client.ask("events"))

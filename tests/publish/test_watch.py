@@ -14,14 +14,17 @@ from urllib.parse import urlsplit
 import pytest
 
 import rra
+from rra.base.files import sha256_file
 from rra.base.layout import Layout
 from rra.base.shipped import templates
 from rra.base.untrusted import UntrustedFolder
 from rra.execution.recorder import recorder_for
 from rra.execution.workspace import claim
+from rra.publish.report.page import OPENING, policy
 from rra.publish.watch.feed import PAGE
 from rra.publish.watch.server import Server
 from rra.publish.watch.subject import checked
+from rra.publish.watch.verdicts import verdicts
 from rra.records.usage import RoleUsage, note_usage
 from tests.support.studies import Project, write
 from tests.support.watch import HOSTILE, Client, append, events_in, launched, served, study
@@ -49,10 +52,12 @@ def copy(built, tmp_path):
     return shutil.copytree(built.out, tmp_path / "copy", ignore=shutil.ignore_patterns(".work"))
 
 
-def verdicts(client):
-    return client.ask("verdicts", results=client.items("end")[-1]["results"])
+def shown(out):
+    """What the server's process for verdicts would print."""
+    return verdicts(out, sha256_file(out / "record" / "results.json"))
 
 
+@pytest.mark.slow
 def test_the_command_prints_its_address_writes_nothing_and_ends_on_an_interrupt(built):
     def stamps():
         return {path: path.lstat().st_mtime_ns for path in (built.out, *built.out.rglob("*"))}
@@ -64,7 +69,7 @@ def test_the_command_prints_its_address_writes_nothing_and_ends_on_an_interrupt(
         try:
             address = urlsplit(json.loads(watch.stdout.readline())["url"])
             client = Client(address.geturl())
-            assert address.hostname == "127.0.0.1" and verdicts(client)
+            assert address.hostname == "127.0.0.1" and client.ask("verdicts")["tasks"]
             assert client.logs(client.items("ran")[0]["id"])
         finally:
             watch.send_signal(signal.SIGTERM)  # as Ctrl-C, which a test's own parent may ignore
@@ -77,6 +82,8 @@ def test_it_listens_on_loopback_alone_and_a_taken_port_is_named(tmp_path):
     with Server(UntrustedFolder(tmp_path)) as first:
         host, port = first.socket.getsockname()
         assert host == "127.0.0.1"
+        with Server(UntrustedFolder(tmp_path)) as second:
+            assert second.socket.getsockname() not in ((host, port), (host, 0))
         with pytest.raises(rra.RraError, match=f"port {port} .* in use"):
             Server(UntrustedFolder(tmp_path), port)
 
@@ -86,11 +93,11 @@ def test_a_wrong_folder_is_refused_with_the_right_one_and_a_coming_one_awaited(b
         with pytest.raises(rra.RraError, match="not the folder of a build") as refusal:
             checked(str(wrong))
         assert refusal.value.hint == f"Try: rra watch {built.out}"
-    with pytest.raises(rra.RraError, match="nor the folder above"):
-        checked(str(tmp_path / "a" / "b"))
-    with served(checked(str(tmp_path / "out")).root) as client:
-        assert client.ask("events")["kind"] is None and not (tmp_path / "out").exists()
-        with claim(tmp_path / "out", None, "run"):
+    with pytest.raises(rra.RraError, match="cannot become a folder"):
+        checked(str(built.code / "run.py" / "out"))
+    with served(checked(str(out := tmp_path / "a" / "b" / "out")).root) as client:
+        assert client.ask("events")["kind"] is None and not (tmp_path / "a").exists()
+        with claim(out, None, "run"):
             assert client.ask("events")["kind"] == "run"
 
 
@@ -120,6 +127,7 @@ def test_without_the_token_every_route_is_refused(client, built):
     assert re.fullmatch("/[0-9a-f]{32}", client.top)
     run, renewal = client.items("ran")[0]["id"], client.request("/")[1]["Rra-Renewal"]
     routes = ("/", "/watch.js", "/api/events", f"/api/log?run={run}", "/api/verdicts", "/absent")
+    routes += ("/report.html",)
     for top in (
         "",
         client.top[:-1],
@@ -226,30 +234,51 @@ def test_events_and_ledger_come_as_one_list_in_order(client, built):
     assert client.logs(run["id"])["stdout.log"] == f"{HOSTILE}\nvalue: 0.8125"
 
 
-def test_verdicts_are_shown_only_from_the_file_that_the_call_wrote(copy):
-    with served(copy) as client:
-        [task] = verdicts(client)["tasks"]
-        assert (task["status"], task["measured"]) == ("reproduced", "0.812")
-        results = copy / "record" / "results.json"
-        results.write_text(results.read_text().replace("0.8125", "0.81"))
-        assert verdicts(client) is None
+def test_results_that_were_edited_are_not_shown_as_reproduced(copy):
+    [task] = shown(copy)["tasks"]
+    assert (task["mark"]["status"], task["measured"], task["next"]) == ("reproduced", "0.812", None)
+    results = copy / "record" / "results.json"
+    written, before = sha256_file(results), results.read_text()
+    results.write_text(before.replace("0.8125", "0.81"))
+    assert shown(copy)["headline"] == "1 task: 1 invalid."
+
+    shutil.rmtree(copy / "artifact")  # as a benchmark's trial, which nothing audits
+    assert "has been changed" in verdicts(copy, written)["fault"]
+    results.write_text(before)
+    assert "1 reproduced" in verdicts(copy, written)["headline"]
 
 
-def test_a_task_that_an_audit_found_invalid_is_not_shown_as_reproduced(copy):
+def test_an_audits_verdict_is_not_lost_with_the_artifact(copy):
     [log] = copy.glob("record/runs/*-scored-*/stdout.log")
     log.write_text("value: 0.5\n")
     assert rra.audit(copy, rerun=False, progress=rra.Progress()).tasks[0].verdict == "invalid"
-    with served(copy) as client:
-        assert verdicts(client)["headline"] == "1 task: 1 invalid."
+    assert shown(copy)["headline"] == "1 task: 1 invalid."
+    shutil.rmtree(copy / "artifact")
+    assert list(shown(copy)) == ["fault"]
 
 
-def test_what_the_audits_rules_found_holds_until_they_look_again(copy):
-    end = events_in(copy)[-1]
+def test_there_are_no_verdicts_and_no_report_while_a_call_works_or_waits_for_an_agent(copy):
     with served(copy) as client:
-        for screened, status in (([HOSTILE], "invalid"), (None, "invalid"), ([], "reproduced")):
-            found = [] if screened is None else [{"event": "screened", "invalid": screened}]
-            append(copy, START, *found, end)
-            assert verdicts(client)["tasks"][0]["status"] == status
+        assert client.ask("events")["verdicts"] and client.ask("events")["report"]
+        for event in (START, {"event": "end", "outcome": "paused", "code": "waiting-for-agent"}):
+            append(copy, event)
+            about = client.ask("events")
+            assert (about["verdicts"], about["report"]) == (None, False)
+            assert client.ask("verdicts") is None and client.request("/report.html")[0] == 404
+
+
+def test_only_a_report_of_rras_is_served_and_under_its_own_policy(copy, built):
+    report = copy / "report.html"
+    with served(copy) as client:
+        status, headers, body = client.request("/report.html")
+        assert (status, body) == (200, report.read_bytes()) and body.startswith(OPENING)
+        assert headers.get_all("Content-Security-Policy") == [f"{policy()}; frame-ancestors 'none'"]
+        report.write_text("<p>My own page")
+        assert client.request("/report.html")[0] == 404
+        report.unlink()
+        assert not client.ask("events")["report"]
+        report.symlink_to(built.out / "report.html")
+        assert client.request("/report.html")[0] == 404
 
 
 def test_a_build_with_no_events_shows_its_ledger_cost_and_verdicts(copy, built):
@@ -264,7 +293,8 @@ def test_a_build_with_no_events_shows_its_ledger_cost_and_verdicts(copy, built):
         assert [item["id"] for item in client.items("ran")] == ids
         assert [item["usage"]["cost"] for item in client.items("usage")] == [0.5]
         assert [item["player"] for item in client.items("unmetered")] == ["an outside agent"]
-        assert verdicts(client)["tasks"][0]["status"] == "reproduced"
+        assert client.ask("events")["verdicts"]
+    assert shown(copy)["tasks"][0]["mark"]["status"] == "reproduced"
 
 
 def test_life_is_seen_without_touching_the_builds_lock(tmp_path):
@@ -357,3 +387,6 @@ def test_a_benchmark_lists_its_trials(built, tmp_path):
         assert standing == {"a/raw": "killed", "a/refined": "finished"}
         assert client.ask("events", trial="a/refined")["items"][-1]["outcome"] == "finished"
         assert client.request("/api/events?trial=a/linked")[0] == 404
+        shutil.copy(built.out / "report.html", papers / "a" / "refined")
+        reports = (f"/papers/a/{name}/report.html" for name in ("refined", "raw", "linked", ".."))
+        assert [client.request(path)[0] for path in reports] == [200, 404, 404, 404]

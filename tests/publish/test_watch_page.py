@@ -8,13 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import rra
+from rra.base.files import remove
 from rra.execution.workspace import claim
 from rra.records.usage import show_cost, total_cost
 from tests.support.browser import console_errors
 from tests.support.implementers import ARMS, BLUEPRINT, Implementers, edited, written
 from tests.support.model_server import call
 from tests.support.scripted_roles import GIVE_UP, role_of, submit
-from tests.support.studies import write
+from tests.support.studies import plan_for, write
 from tests.support.watch import HOSTILE, append, launched, served, study, until
 
 pytestmark = pytest.mark.server
@@ -205,16 +207,107 @@ def test_thousands_of_events_and_a_model_with_no_price(page, tmp_path):
         page.leave()
 
 
-def test_a_page_whose_server_has_gone_says_so_and_follows_its_return(page, tmp_path):
-    append(tmp_path, START, {"event": "end", "outcome": "interrupted"})
+def test_an_open_page_follows_an_audit_a_rebuild_a_restart_and_a_new_build(page, project):
+    def audit_altered_log():
+        for log in project.record.glob("runs/*-scored-*/stdout.log"):
+            log.write_text("value: 0.5\n")
+        rra.audit(project.out, rerun=False, progress=rra.Progress())
+
+    project.write(study()).build(sandbox="none")
+    with served(project.out) as client:
+        page.open(client.url)
+        page.shows("#verdicts", "1 reproduced")
+        audit_altered_log()
+        said = page.shows("#verdicts", "1 task: 1 invalid")
+        assert "reproduced" not in said and "Do not quote this value" in said
+        project.build(sandbox="none")
+        assert "invalid" not in page.shows("#verdicts", "1 reproduced")
+
+    assert "not up to date" in page.shows("#trouble", "no longer answers")
+    assert (page.text("#status"), page.text("#verdicts")) == ("Not known", "")
+    audit_altered_log()
+    with served(project.out) as again:  # with no port given
+        page.shows("#verdicts", "1 task: 1 invalid")
+        assert page.run("return location.href") == again.url != client.url
+
+        remove(project.out)
+        page.shows("#status", "No build yet")
+        assert not page.text("#verdicts") and not page.text("#report")
+        plan = project.code / "rra.toml"
+        plan.write_text(plan.read_text().replace("0.81", "0.31"))
+        project.build(sandbox="none")
+        page.shows("#verdicts", "1 task: 1 mismatch")
+
+        with (project.out / "report.html").open("a") as report:
+            report.write("<script>window.hit = 1</script>")
+        page.click("#report")
+        until(lambda: page.run("return location.href") == f"{again.url}report.html")
+        page.shows(".headline", "1 mismatch")
+        until(lambda: page.run("return document.readyState") == "complete")
+        assert page.run("return [window.hit, typeof reveal]") == [None, "function"]
+    page.open("about:blank")
+
+
+def test_what_failed_comes_first_and_whole_with_its_next_step(page, project):
+    script = """
+        import sys
+        if sys.argv[1:]:
+            raise ValueError("The shapes differ — twice:\\n  left is 3 by 4\\n  right is 5 by 6")
+        print("value:", sum(n % 16 < 13 for n in range(160)) / 160)
+    """
+    long = "a_long_name_" * 6
+    more = f"""
+        [[experiment]]
+        id = "broken"
+        command = "python run.py wrongly"
+        [[task]]
+        id = "failed"
+        experiment = "broken"
+        extract = {{ pattern = 'value: (\\S+)' }}
+        [[task]]
+        id = "{long}"
+        experiment = "main"
+        reported = 0.31
+        extract = {{ pattern = 'value: (\\S+)' }}
+    """
+    plan = plan_for("python run.py", task='reported = 0.81\nexperiment = "main"') + more
+    project.write({"run.py": script, "rra.toml": plan}).build(sandbox="none")
+    with served(project.out) as client:
+        page.open(client.url)
+        said = page.shows("#verdicts", "3 tasks")
+        assert "The shapes differ — twice:" in said and "right is 5 by 6" in said
+        rows = page.run(
+            "return [...document.querySelectorAll('#verdicts .rows > *')].map(e => e.innerText)"
+        )
+        assert [row.split()[0] for row in rows] == [long, "failed", "value"]
+        assert ["What to do: " in row for row in rows] == [True, True, False]
+        assert "no value was obtained" in page.text(".legend")
+        page.leave()
+
+    rra.run(
+        project.artifact,
+        later := project.root / "later",
+        tasks=["value"],
+        sandbox="none",
+        progress=rra.Progress(),
+    )
+    with served(later) as client:
+        page.open(client.url)
+        said = page.shows("#verdicts", "2 not tried")
+        assert (
+            "did not ask for failed" in said and "blocked" not in said and "What to do" not in said
+        )
+        assert page.text("#verdicts .task").split()[0] == "value"
+        page.leave()
+
+
+def test_a_warning_stands_only_until_a_later_call_leaves_it_out(page, tmp_path):
+    ended = {"event": "end", "outcome": "interrupted"}
+    append(tmp_path, START, {"event": "warning", "text": "No sandbox."}, ended)
     with served(tmp_path) as client:
         page.open(client.url)
-        page.shows("#status", "Interrupted")
-    assert "not up to date" in page.shows("#trouble", "no longer answers")
-    append(tmp_path, START, {"event": "end", "outcome": "error", "text": "After the restart."})
-    with served(tmp_path, client.port) as again:
-        page.shows("#ending", "After the restart.")
-        assert page.run("return location.href") == again.url != client.url
-        page.open(again.url)
-        page.shows("#ending", "After the restart.")
-    page.open("about:blank")
+        page.shows("#warnings", "No sandbox.")
+        append(tmp_path, START, ended | {"text": "Once more."})
+        page.shows("#ending", "Once more.")
+        assert not page.text("#warnings") and "No sandbox." in page.text("#timeline")
+        page.leave()

@@ -18,10 +18,8 @@ from rra.base.tree import Hasher
 from rra.base.untrusted import UntrustedFolder
 from rra.publish.report.page import OPENING, body_of, is_unedited, page
 from rra.records.bench import Bench
-from rra.records.events import Screened
 from rra.records.grades import Grades
 from rra.records.paper import Paper
-from rra.records.recorder import tell
 from rra.records.results import Results
 
 if TYPE_CHECKING:
@@ -65,7 +63,7 @@ def report(
         from rra.paper.reader import read_paper
 
         read = read_paper(paper)
-    content, _ = _rendered(root, target, read, None, "")
+    content = _rendered(root, target, read, None, "")
     try:
         _keep_edits(target, progress or Warnings())
         write_file(target, content)
@@ -86,22 +84,17 @@ def keep_report(
     try:
         _check_target(target, root)
         if hasher and _head(target).startswith(OPENING + stamp.encode()):
-            tell(progress, Screened(invalid=()))
             return
         _keep_edits(target, progress)
-        content, invalid = _renewed(root, hasher, stamp, ruled)
+        content = _renewed(root, hasher, stamp, ruled)
     except RraError as error:
         progress.warn(f"No report was written. {error.message}")
         return
     if hasher or not target.exists() or body_of(target.read_bytes()) != body_of(content):
         write_file(target, content)
-    if hasher:
-        tell(progress, Screened(invalid=tuple(invalid)))
 
 
-def _renewed(
-    root: Path, hasher: Hasher | None, stamp: str, ruled: "RuleAudit | None"
-) -> tuple[bytes, list[str]]:
+def _renewed(root: Path, hasher: Hasher | None, stamp: str, ruled: "RuleAudit | None") -> bytes:
     try:
         return _rendered(root, root / REPORT, None, hasher, stamp, ruled)
     except BaseException:
@@ -148,19 +141,18 @@ def _rendered(
     hasher: Hasher | None,
     stamp: str,
     ruled: "RuleAudit | None" = None,
-) -> tuple[bytes, list[str]]:
-    """The page, and the tasks that it shows as invalid."""
+) -> bytes:
     try:
         summaries = [root / name for name in (_BENCH, _GRADES) if (root / name).exists()]
         if summaries:
             if paper:
                 raise RraError("--paper has no use with the folder of a benchmark.")
-            return _of_bench(max(summaries, key=os.path.getmtime), target), []
+            return _of_bench(max(summaries, key=os.path.getmtime), target)
         if not (root / MANIFEST).exists() and (root / _RESULTS).exists():
             results = _read(root, _RESULTS, Results)
             is_unbuilt = any(each.code == "nothing-built" for each in results.findings)
             if is_unbuilt:
-                return page("unbuilt.html.j2", stamp, title=root.name, results=results), []
+                return page("unbuilt.html.j2", stamp, title=root.name, results=results)
         from rra.auditor.stored_build import StoredBuild
         from rra.publish.report.study import context_of
 
@@ -168,9 +160,9 @@ def _rendered(
         context = context_of(stored, paper, audit)
     except OSError as error:
         raise RraError(f"Cannot read {error.filename or root}: {error.strerror}.") from None
-    invalid = [each.task.id for each in context["tasks"] if each.is_invalid]
+    invalid = any(each.is_invalid for each in context["tasks"])
     # One that shows an invalid task is made again each time, so that each build warns of it.
-    return page("study.html.j2", "" if invalid else stamp, **context), invalid
+    return page("study.html.j2", "" if invalid else stamp, **context)
 
 
 def _of_bench(path: Path, target: Path) -> bytes:

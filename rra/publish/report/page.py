@@ -60,13 +60,24 @@ def _environment(own: tuple[str, ...]) -> Environment:
     return environment
 
 
+def _script() -> str:
+    return (shipped.templates() / "pages" / "report.js").read_text("utf-8")
+
+
+def policy() -> str:
+    """A page loads nothing, and runs only its own script."""
+    allowed = base64.b64encode(hashlib.sha256(_script().encode()).digest()).decode()
+    return (
+        "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+        f"script-src 'sha256-{allowed}'; base-uri 'none'; form-action 'none'"
+    )
+
+
 def page(template: str, stamp: str = "", **context: Any) -> bytes:
     """`stamp` tells a later build whether the page is current."""
     folder = shipped.templates() / "pages"
     style = "".join((folder / name).read_text("utf-8") for name in ("base.css", "report.css"))
-    script = (folder / "report.js").read_text("utf-8")
-    allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    assets = {"style": Markup(style), "script": Markup(script), "script_hash": allowed}
+    assets = {"style": Markup(style), "script": Markup(_script()), "policy": Markup(policy())}
     pieces = _environment(tuple(secrets())).get_template(template).generate(context | assets)
     whole = io.BytesIO()  # a list of all the pieces would take several times the page's memory
     whole.write(OPENING + f"{stamp} -->\n".encode())

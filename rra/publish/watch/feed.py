@@ -20,8 +20,8 @@ from rra.records.events import (
     Event,
     Launched,
     Memorised,
-    Screened,
     Spent,
+    Started,
     writing_events,
 )
 from rra.records.implementation import Writing
@@ -30,6 +30,7 @@ from rra.records.turns import TURN_FILE, TurnState
 from rra.records.usage import USAGE, by_role, requests_among
 
 EVENTS, LEDGER, RESULTS = "record/events.jsonl", "record/ledger.jsonl", "record/results.json"
+MANIFEST = "artifact/rra.json"
 PAGE = 5000  # items in one answer
 
 # An event's keys, with `time` in seconds. The page alone gets two more kinds: `ran`, which is an
@@ -67,10 +68,11 @@ class Feed:
         with self._lock:
             return self._up_to_date().logs.get(run)
 
-    def invalid_in(self, results: str) -> tuple[str, ...]:
-        """The tasks that the audit's rules found invalid in the results with this hash."""
+    def finished_with(self) -> str | None:
+        """The hash of the results that the last call wrote. None unless it has finished."""
         with self._lock:
-            return self._up_to_date().invalid.get(results, ())
+            timeline = self._up_to_date()
+            return None if timeline.is_alive else timeline.results
 
     def _up_to_date(self) -> "_Timeline":
         try:
@@ -86,13 +88,12 @@ class _Timeline:
         self.edition = secrets.token_hex(8)
         self.items: list[Item] = []
         self.logs: dict[str, tuple[str, bool]] = {}
-        self.invalid: dict[str, tuple[str, ...]] = {}
+        self.results: str | None = None
         self.is_alive = self.is_newer = False
         self._folder = folder
         self._events, self._ledger = Lines(folder, EVENTS), Lines(folder, LEDGER)
         self._latest = 0.0  # a clock can be set back, and the events' order is the true one
         self._launched: dict[str, float] = {}
-        self._screened: tuple[str, ...] = ()
         self._kinds: set[str] = set()
         self._turns: set[str] = set()
         self._spent: set[Spent] = set()
@@ -145,10 +146,10 @@ class _Timeline:
         elif isinstance(event, Launched):
             self._launched[event.id] = self._latest
             self.logs[event.id] = event.logs or "", False
-        elif isinstance(event, Screened):
-            self._screened = event.invalid
-        elif isinstance(event, Ended) and event.results:
-            self.invalid[event.results] = self._screened
+        elif isinstance(event, Started):
+            self.results = None
+        elif isinstance(event, Ended):
+            self.results = event.results
         return item
 
     def _ran(self, keys: Item, started: float, ended: float) -> Iterator[Item]:

@@ -20,7 +20,7 @@ def tails(folder: UntrustedFolder, place: str, has_ended: bool) -> list[dict[str
     """One for each log that has something in it."""
     job, out = (place, place) if has_ended else _meanwhile(folder, place)
     paths = [f"{out}/stdout.log", f"{out}/stderr.log", f"{job}/launcher.log"] if job else []
-    return [found for path in paths if (found := _tail(folder, path))]
+    return [found for path in paths if (found := tail(folder, path))]
 
 
 def _meanwhile(folder: UntrustedFolder, place: str) -> tuple[str, str]:
@@ -33,7 +33,7 @@ def _meanwhile(folder: UntrustedFolder, place: str) -> tuple[str, str]:
     return job, f"{job}/{found['out']}"
 
 
-def _tail(folder: UntrustedFolder, path: str) -> dict[str, object] | None:
+def tail(folder: UntrustedFolder, path: str) -> dict[str, object] | None:
     data, size = folder.tail(path, _TAIL)
     lines = decode(data).split("\n")
     if size > len(data):  # the first line has lost its start, and 0.97 must not read as 97

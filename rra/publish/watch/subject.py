@@ -33,10 +33,10 @@ def checked(given: str) -> UntrustedFolder:
     if kind_of(folder):
         refuse_newer(parsed(folder.read(MARKER)), f"The build in {given}")
         return folder
-    if not root.exists() and root.parent.is_dir():
-        return folder
     if not root.exists():
-        raise RraError(f"Neither {given} nor the folder above it exists.", hint=hint)
+        if not (above := next(each for each in root.parents if each.exists())).is_dir():
+            raise RraError(f"{given} cannot become a folder, since {above} is a file.", hint=hint)
+        return folder
     if root.is_dir() and (not any(root.iterdir()) or kind_of(folder)):
         return folder
     for near in (*root.parents[:3], *(root / name for name in folder.names(".")[:1000])):

@@ -1,74 +1,124 @@
-"""A call's verdicts, in the terminal's words."""
+"""A finished folder's verdicts, as its report would give them now. outcome.py runs this."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
 
 from pydantic import ValidationError
 
+from rra.auditor.stored_build import StoredBuild
+from rra.base.errors import RraError
 from rra.base.files import sha256_bytes
+from rra.base.layout import AUDIT
+from rra.base.units import listed
 from rra.base.untrusted import UntrustedFolder
-from rra.publish.watch.feed import RESULTS, Feed
-from rra.records.audit import Audit
-from rra.records.display import rerun_headline, show_measured, show_value
-from rra.records.results import Results, TaskResult
+from rra.publish.report.marks import Mark, mark_of
+from rra.publish.report.study import context_of
+from rra.publish.report.tasks import TaskView
+from rra.publish.watch.feed import MANIFEST, RESULTS
+from rra.publish.watch.logs import tail
+from rra.records.display import headline, show_measured, show_value
+from rra.records.next_steps import next_step
+from rra.records.results import Finding, Results, TaskResult, by_severity
 
 _MOST_ROWS = 500
-_INVALID = {
-    "status": "invalid",
-    "basis": None,
-    "paper_status": None,
-    "reason": "When it was last audited, it was found invalid. rra audit says why.",
-}
+_MOST_LOGS = 20
+_TONES = ("bad", "doubt", "none", "plain", "good")  # what failed comes first
+
+Row = dict[str, object]
 
 
-def verdicts(feed: Feed, sha256: str) -> dict[str, object] | None:
-    """None unless results.json is still the file that the call wrote."""
-    content = feed.folder.read(RESULTS) or b""
-    if sha256_bytes(content) != sha256:
-        return None
+def verdicts(root: Path, written: str) -> dict[str, object]:
+    """`written` is the hash of the results that the last call wrote."""
+    folder = UntrustedFolder(root, ignore_errors=True)
+    try:
+        if results := _unaudited(folder, written):
+            is_unbuilt = any(each.code == "nothing-built" for each in results.findings)
+            rows = [_row(task, mark_of(task.status, task.basis)) for task in results.tasks]
+            said = "Nothing was built." if is_unbuilt else headline(results)
+            return _shown(folder, results, said, rows, results.findings)
+        report = context_of(StoredBuild(root), None)
+    except RraError as error:
+        return {"fault": " ".join(filter(None, [error.message, error.hint]))}
+    stated = {task.id for task in report["results"].tasks}
+    rows = [_audited_row(t) for t in report["tasks"] if t.task.id in stated or t.is_invalid]
+    untried = [t.task.id for t in report["tasks"] if t.task.id not in stated and not t.is_invalid]
+    findings = [*report["faults"], *report["findings"], *(f for f, _ in report["conflicts"])]
+    shown = _shown(folder, report["results"], report["headline"], rows, findings)
+    return shown | {"untried": listed(untried, 10) if untried else None}
+
+
+def _unaudited(folder: UntrustedFolder, written: str) -> Results | None:
+    """The results of a call that leaves no artifact to audit, such as a benchmark's trial."""
+    content = folder.read(RESULTS) or b""
     try:
         results = Results.model_validate_json(content)
     except ValidationError:
         return None
-    # An audit can only take a verdict away here, so one that is out of date errs safely.
-    invalid = {*feed.invalid_in(sha256), *_invalid_by_audit(feed.folder)}
-    invalid -= {task.id for task in results.tasks if task.status == "invalid"}
-    tasks = (t.model_copy(update=_INVALID) if t.id in invalid else t for t in results.tasks)
-    claims = (
-        claim
-        if invalid.isdisjoint(claim.operands)
-        else claim.model_copy(update={"status": "blocked"})
-        for claim in results.claims
+    has_artifact = folder.is_file(MANIFEST) or folder.is_file(AUDIT)
+    if has_artifact and all(each.code != "nothing-built" for each in results.findings):
+        return None
+    if sha256_bytes(content) != written:
+        raise RraError(f"{RESULTS} has been changed.", hint="Give the same command again.")
+    return results
+
+
+def _row(task: TaskResult, mark: Mark) -> Row:
+    recorded = None if task.recorded is None else show_value(task.recorded, task.printed)
+    own = {"measured": show_measured(task), "recorded": recorded, "mark": asdict(mark)}
+    return (
+        task.model_dump(include={"id", "printed", "n", "reason", "doubts"})
+        | own
+        | {"next": next_step(task)}
     )
-    results = results.model_copy(update={"tasks": tuple(tasks), "claims": tuple(claims)})
-    codes = {finding.code for finding in results.findings}
-    headline = rerun_headline(results)
-    if "reimplementation" in codes:
-        headline = f"A reimplementation. {headline}"
-    parts = {
-        "tasks": [_row(task) for task in results.tasks[:_MOST_ROWS]],
+
+
+def _audited_row(view: TaskView) -> Row:
+    suspicions = (each.message for each in view.suspicions if each.disposition == "open")
+    is_rerun = view.result.recorded is not None
+    result = (
+        view.result.model_copy(update={"status": "invalid"}) if view.is_invalid else view.result
+    )
+    return _row(result, view.mark) | {
+        "reason": view.reason,
+        "doubts": [] if view.is_invalid else [*suspicions, *view.other_doubts],
+        "paper": asdict(view.against_paper) if is_rerun else None,
+    }
+
+
+def _gravity(row: Row) -> int:
+    marks = (row["mark"], row.get("paper"))
+    return min(_TONES.index(mark["tone"]) for mark in marks if isinstance(mark, dict))
+
+
+def _shown(
+    folder: UntrustedFolder,
+    results: Results,
+    said: str,
+    rows: list[Row],
+    findings: Sequence[Finding],
+) -> dict[str, object]:
+    if any(each.code == "reimplementation" for each in results.findings):
+        said = f"A reimplementation. {said}"
+    unfinished = [each for each in results.experiments if each.status != "completed"]
+    return {
+        "headline": said,
+        "tasks": sorted(rows, key=_gravity)[:_MOST_ROWS],
         "experiments": [
             each.model_dump(include={"id", "status", "reason"})
-            for each in results.experiments
-            if each.status != "completed"
-        ][:_MOST_ROWS],
+            | {"next": None if results.tasks else next_step(each)}
+            | {"log": each.log and number < _MOST_LOGS and tail(folder, each.log)}
+            for number, each in enumerate(unfinished[:_MOST_ROWS])
+        ],
         "findings": [
             each.model_dump(include={"code", "severity", "message", "mend"}) | {"place": each.place}
-            for each in results.findings[:_MOST_ROWS]
+            for each in by_severity(findings)[:_MOST_ROWS]
         ],
-    }
-    return parts | {
-        "headline": "Nothing was built." if "nothing-built" in codes else headline,
-        "cut": max(map(len, (results.tasks, results.experiments, results.findings))) > _MOST_ROWS,
+        "cut": max(len(rows), len(unfinished), len(findings)) > _MOST_ROWS,
     }
 
 
-def _invalid_by_audit(folder: UntrustedFolder) -> list[str]:
-    try:
-        audit = Audit.model_validate_json(folder.read("audit/audit.json") or b"")
-    except ValidationError:
-        return []
-    return [task.id for task in audit.tasks if task.verdict == "invalid"]
-
-
-def _row(task: TaskResult) -> dict[str, object]:
-    keys = {"id", "printed", "n", "status", "basis", "paper_status", "reason", "doubts"}
-    recorded = None if task.recorded is None else show_value(task.recorded, task.printed)
-    return task.model_dump(include=keys) | {"measured": show_measured(task), "recorded": recorded}
+if __name__ == "__main__":
+    json.dump(verdicts(Path(sys.argv[1]), sys.argv[2]), sys.stdout)
