@@ -34,7 +34,7 @@ function judged({ fault, headline, tasks, untried, experiments, findings, cut })
   if (fault) return h("p.notice.bad", h("strong", "No verdicts. "), fault);
   const notes = findings.filter(({ severity }) => severity === "note");
   const [gravest, ...others] = findings.filter(({ severity }) => severity !== "note");
-  const told = new Set(experiments.map(({ reason }) => reason));
+  const told = new Map(experiments.toReversed().map(({ id, reason }) => [reason, id]));
   const rows = tasks.map((each) => task(each, told));
   return h(
     "div",
@@ -68,13 +68,13 @@ function task({ id, mark, paper, printed, recorded, measured, n, doubts, reason,
   const values = [
     printed && `paper ${printed}`,
     recorded && `artifact ${recorded}`,
-    `measured ${measured}${n > 1 ? ` (n = ${n})` : ""}`,
+    measured !== "none" && `measured ${measured}${n > 1 ? ` (n = ${n})` : ""}`,
   ];
   return h(
     "div",
     h("p.task", h("strong", id), marks, h("span.values", values.filter(Boolean).join(" · "))),
     doubts.map((doubt) => h("p.message", badge("doubt", "in doubt"), ` ${doubt}`)),
-    reason && !told.has(reason) && h("p.message", reason),
+    reason && h("p.message", told.has(reason) ? `See the experiment ${told.get(reason)} above.` : reason),
     step(next),
   );
 }

@@ -39,13 +39,13 @@ def verdicts(root: Path, written: str) -> dict[str, object]:
             rows = [_row(task, mark_of(task.status, task.basis)) for task in results.tasks]
             said = "Nothing was built." if is_unbuilt else headline(results)
             return _shown(folder, results, said, rows, results.findings)
-        report = context_of(StoredBuild(root), None)
+        report = context_of(stored := StoredBuild(root), None)
     except RraError as error:
         return {"fault": " ".join(filter(None, [error.message, error.hint]))}
     stated = {task.id for task in report["results"].tasks}
     rows = [_audited_row(t) for t in report["tasks"] if t.task.id in stated or t.is_invalid]
     untried = [t.task.id for t in report["tasks"] if t.task.id not in stated and not t.is_invalid]
-    findings = [*report["faults"], *report["findings"], *(f for f, _ in report["conflicts"])]
+    findings = [*stored.faults, *report["findings"], *(f for f, _ in report["conflicts"])]
     shown = _shown(folder, report["results"], report["headline"], rows, findings)
     return shown | {"untried": listed(untried, 10) if untried else None}
 
