@@ -121,6 +121,10 @@ def test_the_skills_example_is_built_and_a_fixed_extract_repeats_no_run(tmp_path
     assert "has no attribute" in work.manifest()["pitfalls"][0]["symptom"]
     assert not (work.artifact / "src" / "table2.csv").exists()
 
+    every = work.ledger()
+    work.hand_in(paper=work.code / "paper.md")
+    assert work.ledger() == every and work.ledger("verify")
+
     shutil.rmtree(work.copy)  # the record has the work
     assert {task.status for task in work.build().tasks} == {"reproduced"}
     assert work.ledger("scored") == scored
