@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Generic
 
 from rra.agents.backend import MOST_REFUSALS, AgentBackend, Assignment, GiveUp
+from rra.agents.pairs import arguments_for
 from rra.agents.tools import A, Reply, Tool, Toolbox, ToolError
 from rra.base.files import to_json
 from rra.base.secrets import secrets
@@ -80,6 +81,11 @@ class _TaskToolbox(Toolbox):
     def call(self, name: str, arguments: object) -> Reply:
         if self._task.is_over():
             return Reply("Your turn is over. Do nothing more.", failed=True)
+        try:
+            if tool := self.tools.get(name):
+                arguments = arguments_for(tool, arguments)
+        except ToolError as error:
+            return Reply(str(error), failed=True, malformed=True)
         if _has_key(arguments if isinstance(arguments, str) else json.dumps(arguments)):
             return Reply(_HOLDS_A_KEY, failed=True)
         return self._task.call(self._unguarded, name, arguments)

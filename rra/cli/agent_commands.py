@@ -2,7 +2,6 @@
 
 import json
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,9 +13,6 @@ from rra.cli.options import FAIL_ON, FOLDER, JSON, PATH
 
 if TYPE_CHECKING:
     from rra.cli.external_agent import Next
-
-# Every other argument of a tool is text, so `old=0.5` must not become a number.
-_LISTS_AND_TABLES = ("extract", "parameters", "paths", "tasks")
 
 
 @click.command("next")
@@ -64,33 +60,20 @@ def tool(output: str, name: str, arguments: tuple[str, ...], as_json: bool) -> i
 
     KEY=@FILE takes the value from a file. The brief lists the tools.
     """
+    from rra.agents.pairs import as_pairs
+
     if len(arguments) == 1 and arguments[0].lstrip().startswith("{"):
         return _call(output, name, arguments[0], as_json)
-    return _call(output, name, dict(map(_pair, arguments)), as_json)
+    return _call(output, name, as_pairs(dict(map(_pair, arguments))), as_json)
 
 
-def _pair(argument: str) -> tuple[str, object]:
+def _pair(argument: str) -> tuple[str, str]:
     key, equals, text = argument.partition("=")
     if not equals:
         raise RraError(f"{argument!r} is neither KEY=VALUE nor a JSON object.")
     if text.startswith("@") and (key != "old" or Path(text[1:]).is_file()):
         text = _read(text[1:])
-    if key in _LISTS_AND_TABLES:
-        return key, _structured(key, text)
     return key, text
-
-
-def _structured(key: str, text: str) -> object:
-    """As JSON, or as a plan writes it."""
-    import tomllib
-
-    with suppress(ValueError):
-        return json.loads(text)
-    with suppress(ValueError):
-        return tomllib.loads(f"value = {text}")["value"]
-    if key in ("paths", "tasks"):
-        return text.split(",")
-    raise RraError(f"{key} must be JSON, or a TOML table such as {{ pattern = 'acc: (\\S+)' }}.")
 
 
 def _read(name: str) -> str:
