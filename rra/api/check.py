@@ -24,6 +24,7 @@ from rra.records.plan import Plan
 from rra.records.results import SEVERITIES, Finding
 
 _PLAN = "rra.toml"
+_MOST_UNROLLED = 100  # commands of one grid of nested loops. Of more, a sample is checked
 
 
 def check(
@@ -60,7 +61,7 @@ def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
         absent = absent_values(reading.paper, plan)
         findings += [each.model_copy(update={"path": _PLAN}) for each in absent]
 
-    commented = [*context.readmes, *context.scripts, *(each.path for each in context.modules)]
+    commented = [*context.readmes, *context.scripts, *context.python]
     commented += [each.path for each in findings if each.path and each.line]
     left, silenced = apply_suppressions(
         dict.fromkeys(findings), read_suppressions(view.code, commented)
@@ -78,7 +79,7 @@ def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
         ),
         paper=reading.paper.name if reading.paper else None,
         paper_found=paper is None and reading.paper is not None,
-        files=len(context.modules) + len(context.scripts),
+        files=len(context.python) + len(context.scripts),
         commands=sum(each.origin != "entry" for each in context.invocations),
         needs=tuple(
             each.model_copy(update={"line": _in_file(context, each.path, each.line)[1]})
@@ -87,6 +88,7 @@ def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
             for each in needs_of(context)
         ),
         unread=tuple(unread_files(context)),
+        read_alone=tuple(context.overflow),
     )
 
 
@@ -124,9 +126,15 @@ def _invocations(code: Revision, plan: Plan | None) -> list[DocumentedCommand]:
         found.append(DocumentedCommand(experiment, _PLAN, number, "plan"))
     return found + [
         DocumentedCommand(
-            each.experiment(), each.path, each.number, each.origin, each.script, each.has_blanks
+            each.experiment(),
+            each.path,
+            each.number,
+            each.origin,
+            each.script,
+            each.has_blanks,
+            each.whole.experiment() if each.is_sample and each.whole else None,
         )
-        for each in find_commands(code)
+        for each in find_commands(code, _MOST_UNROLLED)
     ]
 
 

@@ -78,7 +78,7 @@ def needs_of(context: CheckContext) -> Iterator[Need]:
 def unread_files(context: CheckContext) -> list[str]:
     """Copied libraries, code in another language, and Python that is too large or broken."""
     read = {module.path for module in context.modules if module.is_read and module.text}
-    read |= set(context.scripts)
+    read |= {*context.scripts, *context.overflow} - context.unparsed
     paths = (path for path in context.paths if is_code(path) and path not in read)
     return list(context.libraries) + [
         path

@@ -60,8 +60,11 @@ def paper_findings(
         return reading.findings
     planned = [each for each in invocations if each.origin == "plan"]
     planned = [each for each in planned if each.experiment.id != PLACEHOLDER]
-    distinct = {(e.experiment.line, e.experiment.workdir): e for e in planned or invocations}
-    found = align_all(paper, view.code, [each.experiment for each in distinct.values()], graph)
+    own = [each for each in invocations if not each.path.startswith(graph.libraries)]
+    # A sample may lack the paper's point. In the whole, what the loops set is unknown.
+    experiments = (each.sweep or each.experiment for each in planned or own)
+    distinct = {(each.line, each.workdir): each for each in experiments}
+    found = align_all(paper, view.code, distinct.values(), graph)
 
     def path_of(file: str) -> str | None:
         paths = (

@@ -49,6 +49,9 @@ def opening(checked: Checked, prefix: str) -> list[str]:
     if checked.unread:
         names = listed([prefix + path for path in checked.unread], 8)
         lines.append(f"Not read: {names}.")
+    if checked.read_alone:
+        names = listed([prefix + path for path in checked.read_alone], 3)
+        lines.append(f"The code is very large, so these were checked only one by one: {names}.")
     return list(map(one_line, lines))
 
 

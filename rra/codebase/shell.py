@@ -6,7 +6,8 @@ from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, zip_longest
+from itertools import islice, pairwise, zip_longest
+from typing import Literal
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -18,6 +19,9 @@ WRAPPERS |= {"sbatch", "mpirun", "mpiexec", "uv", "poetry", "pipenv", "pdm", "co
 
 _BASH = Language(tree_sitter_bash.language())
 _MOST_TURNS = 400  # of all loops together
+_MOST_COMBINED = 100  # turns of a sample, for combinations of words that are no numbers
+_MOST_NUMBERS = 12  # of one loop, in a sample
+_NUMBER = re.compile(r"-?[\d.]+(?:[eE][-+]?\d+)?")
 _LONGEST_VALUE = 4000
 # For the reader to fill in. The grammar would take them for redirections and pipes.
 _PLACEHOLDER = re.compile(rb"<[A-Za-z][\w ./|-]*(?<! )>|(?<=\w)\|(?=\w+(?:[|\]}]| -|$))", re.M)
@@ -54,6 +58,9 @@ class Step:
     feeds: str = ""  # the program that its output is piped to
     in_background: bool = False
     is_sure: bool = True  # it runs, and nothing that it is given is computed on the way
+    is_sample: bool = (
+        False  # of nested loops too large to unroll, of which only some turns are given
+    )
 
     @property
     def program(self) -> str:
@@ -70,8 +77,12 @@ class Variables:
         return Variables(dict(self.values), set(self.exported), set(self.computed))
 
 
-def steps_of(text: str, variables: Variables | None = None, *, unroll: bool = False) -> list[Step]:
-    """Runs nothing, and updates `variables`. `unroll` gives a `for` loop's body for each word."""
+def steps_of(text: str, variables: Variables | None = None, *, unroll: int = 0) -> list[Step]:
+    """Runs nothing, and updates `variables`.
+
+    With `unroll`, a `for` loop's body is given for each word. Where a loop and those within it
+    would give more steps than that, they give a sample: every word, but not every combination.
+    """
     reader = _Reader(text, variables or Variables(), unroll)
     found: list[Step] = []
     try:
@@ -131,28 +142,33 @@ def _descendants(node: Node) -> Iterator[Node]:
         pending += reversed(each.children)
 
 
+def split(text: str) -> list[str]:
+    """As `shlex.split`, which is slow, and a sweep has many words."""
+    return shlex.split(text) if re.search(r"""["'\\]""", text) else re.findall(r"[^ \t\r\n]+", text)
+
+
 def _unquoted(text: str) -> str:
-    if not re.search(r"""[\s"'\\]""", text):  # shlex is slow, and a sweep has many words
-        return text
     with suppress(ValueError):
-        return " ".join(shlex.split(text))
+        return " ".join(split(text))
     return text
 
 
 class _Reader:
     """Each method gets `around`: a step with what the enclosing statements say of those within."""
 
-    def __init__(self, text: str, variables: Variables, unroll: bool) -> None:
+    def __init__(self, text: str, variables: Variables, unroll: int) -> None:
         self._text, self._variables, self._unroll = text, variables, unroll
         self._breaks = [found.end() for found in re.finditer("\n", text)]
         self._lines = text.split("\n")
         self._turns, self.is_cut = 0, False
+        self._mode: Literal["outside", "count", "all", "sample"] = "outside"  # of any loop
+        self._sampled: set[int] = set()  # the loops that have given all of their words
+        self._combined = 0
 
     def _source(self, node: Node | None) -> str:
         return self._text[node.start_byte : node.end_byte] if node else ""
 
     def read(self, node: Node, around: Step) -> Iterator[Step]:
-        unsure = replace(around, is_sure=False)
         if node.type in ("command", "test_command", "unset_command"):
             yield from self._command(node, around, ())
         elif node.type == "redirected_statement":
@@ -164,7 +180,8 @@ class _Reader:
                 is_fed = at > 0 or around.is_fed
                 yield from self.read(part, replace(around, feeds=feeds, is_fed=is_fed))
         elif node.type == "for_statement":
-            yield from self._loop(node, around)
+            is_outermost = self._unroll and self._mode == "outside"
+            yield from self._nest(node, around) if is_outermost else self._loop(node, around)
         elif node.type == "variable_assignment":
             yield from self._within(node)
             self._assign(node, around)
@@ -174,6 +191,7 @@ class _Reader:
                 if re.match(r"export|declare -\w*x", self._source(node)):
                     self._variables.exported.add(self._source(child).partition("=")[0])
         else:
+            unsure = replace(around, is_sure=False)
             if node.is_error:
                 yield replace(unsure, number=bisect(self._breaks, node.start_byte) + 1)
             inner = around if node.type in _IN_TURN else unsure
@@ -187,9 +205,9 @@ class _Reader:
 
     def _within(self, node: Node) -> Iterator[Step]:
         """The commands whose output is a part of a word."""
-        for child in node.children:
+        for child in node.children if re.search("[(`]", self._source(node)) else ():
             if child.type in ("command_substitution", "process_substitution"):
-                yield from self.read(child, Step(is_sure=False))
+                yield from self.read(child, Step(is_sure=False, is_sample=self._mode == "sample"))
             else:
                 yield from self._within(child)
 
@@ -208,15 +226,37 @@ class _Reader:
         elif body:
             yield from self.read(body, replace(around, is_sure=around.is_sure and not more))
 
+    def _nest(self, node: Node, around: Step) -> Iterator[Step]:
+        """A loop and those within it. A first pass, which reads no command, counts their steps."""
+        variables, turns = self._variables, self._turns
+        self._variables, self._mode = variables.copy(), "count"
+        steps = len(list(islice(self._loop(node, around), self._unroll + 1)))
+        is_large = steps > self._unroll or self._turns > _MOST_TURNS
+        self._variables, self._turns, self._combined = variables, turns, 0
+        self._mode = "sample" if is_large else "all"
+        self.is_cut |= is_large
+        yield from self._loop(node, replace(around, is_sample=is_large))
+        self._mode = "outside"
+
+    def _sample(self, loop: Node, values: list[str]) -> list[str]:
+        """All of them when the loop is first met, and later one. Names are combined for a while."""
+        is_new = loop.id not in self._sampled
+        self._sampled.add(loop.id)
+        if all(map(_NUMBER.fullmatch, values)):
+            return values[:-1][: _MOST_NUMBERS - 1] + values[-1:] if is_new else values[:1]
+        self._combined += len(values)
+        return values if is_new or self._combined <= _MOST_COMBINED else values[:1]
+
     def _loop(self, node: Node, around: Step) -> Iterator[Step]:
         name = self._source(node.child_by_field_name("variable"))
         body = node.child_by_field_name("body")
         values = self._values(node.children_by_field_name("value")) if self._unroll else []
+        if values and self._mode == "sample":
+            values = self._sample(node, values)
         turns: Sequence[str | None] = [*values] or [None]
         for value in turns:
-            self._turns += bool(values)
-            if self._turns > _MOST_TURNS and values:
-                self.is_cut = True
+            self._turns += bool(values) and self._mode != "sample"
+            if self._turns > _MOST_TURNS and self._mode == "count":
                 return
             self._set(name, value)
             inner = around if values else replace(around, is_sure=False)
@@ -231,7 +271,7 @@ class _Reader:
             first, last = int(span[1] or span[3] or 1), int(span[2] or span[4])
             return [str(value) for value in range(first, last + 1)[: _MOST_TURNS + 1]]
         with suppress(ValueError):
-            return [] if re.search(r"[$`*?{]", text) else shlex.split(text)
+            return [] if re.search(r"[$`*?{]", text) else split(text)
         return []
 
     def _assign(self, node: Node, around: Step) -> None:
@@ -255,6 +295,8 @@ class _Reader:
 
     def _expanded(self, node: Node, *, splits: bool = True) -> str:
         """Its text, with each variable put in whose value the shell would read the same there."""
+        if "$" not in (written := self._source(node)):
+            return written
         text, position = "", node.start_byte
         for each in _descendants(node):
             is_variable = each.type in ("simple_expansion", "expansion")
@@ -278,6 +320,9 @@ class _Reader:
         return Word(_unquoted(self._expanded(node, splits=False)), node.start_byte, node.end_byte)
 
     def _command(self, node: Node, around: Step, more: Sequence[Node]) -> Iterator[Step]:
+        if self._mode == "count":
+            yield around
+            return
         yield from self._within(node)
         words: list[Word] = []
         settings: dict[str, str] = {}

@@ -11,7 +11,6 @@ from rra.checks.alignment import align, following
 from rra.codebase.commands import Command, find_commands
 from rra.codebase.dependencies.prose import is_readme
 from rra.codebase.languages import NOTEBOOK_SUFFIXES
-from rra.codebase.python.imports import ImportGraph
 from rra.codebase.revision import Revision
 from rra.drafting.claim import Claim, slug
 from rra.drafting.gpus import needs_gpu
@@ -52,7 +51,6 @@ class Drafter:
         self.findings: list[Finding] = []
         self.granted, self.has_gpus = Granted(), False
         self.settled: set[str] = set()  # the ids of experiments and tasks that must keep them
-        self._graph = ImportGraph(code)
         self._written = find_commands(code) if not command or paper else []
         given = [_given(command, code)] if command else []
         self.routes = Routes(code, given or self._written)
@@ -186,7 +184,7 @@ class Drafter:
         """With what the user has allowed. Where there is no GPU, a repair moves code to the CPU."""
         gpus = self.granted.gpus
         if gpus is None and self.has_gpus:
-            gpus = needs_gpu(self._graph, experiment, may=False)
+            gpus = needs_gpu(self.routes.graph, experiment, may=False)
         keys = self.granted.model_dump(exclude_defaults=True, exclude={"gpus"})
         return experiment.model_copy(update=keys).with_gpus(gpus or 0)
 
@@ -194,7 +192,7 @@ class Drafter:
         experiments = [self.equipped(trial.route.experiment) for trial in self.trials]
         idle = (each for each in experiments if not each.resources.gpus)
         is_open = self.has_gpus and self.granted.gpus is None
-        return is_open and any(needs_gpu(self._graph, each, may=True) for each in idle)
+        return is_open and any(needs_gpu(self.routes.graph, each, may=True) for each in idle)
 
     def trial_plan(self, *, is_hurried: bool = False) -> Plan:
         """`is_hurried`: an agent comes next, and needs no more than the start of a long run."""

@@ -16,7 +16,9 @@ _COUNT = re.compile(
 def needs_gpu(graph: ImportGraph, experiment: Experiment, *, may: bool) -> int:
     """`may`: also for code that uses a GPU only where it finds one."""
     code, reach = graph.code, graph.reach(experiment)
-    modules = [read_module(code, path) for path in reach.files if code.is_python(path)]
+    modules = [
+        read_module(code, path) for path in filter(code.is_python, reach.files) if graph.keeps(path)
+    ]
     is_needed = any(map(required_gpus, modules)) or any(
         CUDA_ONLY.match(each.top) for each in reach.outside
     )

@@ -11,6 +11,7 @@ from functools import cached_property
 from rra.base.words import DATASETS, Words, words
 from rra.codebase.commands import Command
 from rra.codebase.commands.runnable import runnable
+from rra.codebase.copies import copied_libraries
 from rra.codebase.filenames import COMPILED_SUFFIXES
 from rra.codebase.parameters import Interface, Parameter, interface_of, interfaces_of
 from rra.codebase.parameters.arguments import MULTIRUN
@@ -288,7 +289,7 @@ class Routes:
     """Every way to run the code."""
 
     def __init__(self, code: Revision, commands: Sequence[Command]) -> None:
-        self.code, self._graph = code, ImportGraph(code)
+        self.code, self.graph = code, ImportGraph(code, copied_libraries(code))
         self._known: dict[tuple[str, str], Route] = {}
         self._lines: dict[tuple[str, str], Route] = {}
         self._texts: dict[tuple[str | None, str], str] = {}
@@ -345,14 +346,14 @@ class Routes:
         return route
 
     def _route(self, command: Command, experiment: Experiment) -> Route:
-        interface = interface_of(self.code, experiment, self._graph)
-        started = interfaces_of(self.code, experiment, self._graph)
+        interface = interface_of(self.code, experiment, self.graph)
+        started = interfaces_of(self.code, experiment, self.graph)
         commands = [replace(command, line=experiment.line)]
         code = self._text(command, experiment)
         if command.parts and not started:  # a target's recipe, or a script in another language
             commands += command.parts
             for part in command.parts:
-                started += interfaces_of(self.code, part.experiment(), self._graph)
+                started += interfaces_of(self.code, part.experiment(), self.graph)
             code = "\n".join(
                 dict.fromkeys([code, *(self._text(p, p.experiment()) for p in command.parts)])
             )
@@ -368,7 +369,7 @@ class Routes:
         """The seeds with which a script runs each of its commands that take one."""
         seeds: dict[tuple[str, str], list[int]] = {}
         lines = [part for part in parts if re.search("(?i)seed|random.state", part.line)]
-        if len(lines) > _MOST_SEEDS:
+        if len(lines) > _MOST_SEEDS or any(part.is_sample for part in lines):
             return []
         for each in _with_seeded_paths([self._route(part, part.experiment()) for part in lines]):
             if each.own_seed is not None:
@@ -422,7 +423,7 @@ class Routes:
         is_one = command.script and not command.parts
         key = (command.script, experiment.workdir if is_one else experiment.line)
         if key not in self._texts:
-            self._texts[key] = "\n".join(map(self.code.text, self._graph.reach(experiment).files))
+            self._texts[key] = "\n".join(map(self.code.text, self.graph.reach(experiment).files))
         return self._texts[key]
 
     @cached_property

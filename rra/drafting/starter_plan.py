@@ -66,7 +66,7 @@ def sketch(code: Revision, paper: Paper | None, name: str) -> Sketch:
     routes = Routes(code, find_commands(code))
     top = _planned(routes)
     others = sorted(routes.experiments, key=lambda route: route.standing, reverse=True)
-    taken, graph = {PLACEHOLDER}, ImportGraph(code)
+    taken, graph = {PLACEHOLDER}, routes.graph
     needed = (step for route in [*top, *others] for step in route.steps)
     names = {route: slug(route.naming, taken) for route in dict.fromkeys(needed)}
     by_name = {name: route for route, name in names.items()}

@@ -43,6 +43,9 @@ class Checked(Record):
     commands: int = Field(default=0, description="Documented commands that were found.")
     needs: tuple[Need, ...] = Field(default=(), description="What the study needs, by kind.")
     unread: tuple[str, ...] = Field(default=(), description="Files of code that were not checked.")
+    read_alone: tuple[str, ...] = Field(
+        default=(), description="Of very large code, the files that were each checked by itself."
+    )
 
 
 def finding(

@@ -76,7 +76,7 @@ def _aligned(
     reached = {path for run in runs for path in run.values.program.modules}
     reached |= {parameter.path for each in interfaces for parameter in each.parameters}
     reached |= {p for p in code.tree if p.endswith(".sh") and any(p in e.line for e in experiments)}
-    elsewhere = Elsewhere(code, reached)
+    elsewhere = Elsewhere(code, reached, graph.libraries)
     found = [
         *contradictions(stated, runs, elsewhere, is_chosen=is_chosen),
         *missing(stated, runs, elsewhere),

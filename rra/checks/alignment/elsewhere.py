@@ -1,6 +1,7 @@
 """What the rest of a repository holds: the commands at hand may not be all of the paper's."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from rra.checks.alignment.names import is_name_of
@@ -17,27 +18,27 @@ _LONGEST = 100_000  # characters; a longer config is data
 
 
 class Elsewhere:
-    def __init__(self, code: Revision, reached: set[str]) -> None:
+    def __init__(self, code: Revision, reached: set[str], libraries: tuple[str, ...]) -> None:
         self._code = code
-        self._reached = reached
+        self._paths = [
+            path
+            for path in code.tree
+            if path not in reached and path != "rra.toml" and not path.startswith(libraries)
+        ]
 
-    @cached_property
-    def _texts(self) -> dict[str, str]:
-        paths = [p for p in self._code.tree if p.endswith(_CODE + _SETS) and p not in self._reached]
-        texts = ((path, self._code.text(path)) for path in paths)
-        kept = ((p, text) for p, text in texts if p.endswith(_CODE) or len(text) < _LONGEST)
-        return {path: re.sub(r"#.*", "", text) for path, text in kept}
+    def _texts(self, suffixes: tuple[str, ...]) -> Iterator[str]:
+        for path in (path for path in self._paths if path.endswith(suffixes)):
+            if len(text := self._code.text(path)) < _LONGEST or path.endswith(_CODE):
+                yield re.sub(r"#.*", "", text)
 
     @cached_property
     def words(self) -> set[str]:
         """Those of the code that no command reaches."""
-        texts = (text for path, text in self._texts.items() if path.endswith(_CODE))
-        return {word for text in texts for word in re.findall(r"\w+", text)}
+        return {word for text in self._texts(_CODE) for word in re.findall(r"\w+", text)}
 
     @cached_property
     def _settings(self) -> set[tuple[str, str]]:
-        texts = (text for path, text in self._texts.items() if path != "rra.toml")
-        return {pair for text in texts for pair in _SETTING.findall(text)}
+        return {pair for text in self._texts(_CODE + _SETS) for pair in _SETTING.findall(text)}
 
     def values(self, setting: str) -> list[object]:
         """Those that other scripts and configs give it."""

@@ -5,10 +5,12 @@ import posixpath
 import re
 import sys
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from rra.codebase.copies import OTHERS, copied_libraries
 from rra.codebase.dependencies.prose import is_readme
 from rra.codebase.python.imports import ImportGraph, Reach
 from rra.codebase.python.module import Module, read_module
@@ -22,11 +24,10 @@ if TYPE_CHECKING:  # every build loads this file, and few ask for parameters
     from rra.codebase.parameters import Interface
 
 _EXCLUDED = re.compile(
-    r"(?i)(?:^|/)(?:\.[^/]+|tests|testing|unit_?tests?|docs?|third[-_]?party|3rd[-_]?party|_?vendor"
-    r"|vendored|externals?|extern|site-packages|node_modules|renv|build/lib[^/]*|[^/]+\.egg-info"
-    r"|deprecated|archived?|wandb)/"
+    rf"(?i)(?:^|/)(?:\.[^/]+|tests|testing|unit_?tests?|docs?|{OTHERS}|renv|build/lib[^/]*"
+    r"|[^/]+\.egg-info|deprecated|archived?|wandb)/"
 )
-_LIBRARY_FILES = 300
+_PART = 500_000  # characters
 _TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$")
 _TESTING = re.compile(r"(?m)^(?:import|from) (?:pytest|unittest|nose)\b|^def test_\w+\(\)|TestCase")
 # These read no command line and seed nothing, unless the code tells them to.
@@ -46,6 +47,7 @@ class DocumentedCommand:
     origin: str  # "plan", or as `Command` has it
     script: str | None = None
     has_blanks: bool = False
+    sweep: Experiment | None = None  # the whole script or block, if this is a sample of its loops
 
     @property
     def is_documented(self) -> bool:
@@ -58,6 +60,7 @@ class CheckContext:
         self, view: View, invocations: list[DocumentedCommand], plan: Plan | None = None
     ) -> None:
         self.view, self.code, self.plan = view, view.code, plan
+        self.libraries = copied_libraries(self.code, view.names)
         # A loop over numbers gives hundreds of commands that no check can tell apart.
         alike = {
             (each.path, each.line, re.sub(r"\d+", "", each.experiment.line)): each
@@ -66,30 +69,19 @@ class CheckContext:
         }
         kept = set(map(id, alike.values()))
         self.invocations = [each for each in invocations if id(each) in kept]
-        self.graph = ImportGraph(self.code)
+        self.graph = ImportGraph(self.code, self.libraries)
         self._reaches: dict[tuple[str, str], Reach] = {}
         self._interfaces: dict[tuple[str, str], list[Interface]] = {}
         self._modules: dict[str, Module] = {}
+        self.unparsed: set[str] = set()  # of the overflow, once `parts` has been through it
 
     def is_excluded(self, path: str) -> bool:
         """Tests, documentation and other people's code, on which no result rests."""
-        if _EXCLUDED.search(path) or path.startswith(self.libraries):
+        if path.startswith(self.libraries) or _EXCLUDED.search(path):
             return True
         # In research code, `test` as often names the evaluation.
         is_test = _TEST.search(path) and _TESTING.search(self.code.text(path))
         return bool(is_test) or path.startswith(self._test_folders)
-
-    @cached_property
-    def libraries(self) -> tuple[str, ...]:
-        """The folders that hold a copy of a large project, with its own licence and packaging."""
-        tree = self.code.tree
-        packaged = (re.fullmatch(r"(.+/)(?:setup\.py|pyproject\.toml)", path) for path in tree)
-        return tuple(
-            folder
-            for folder in dict.fromkeys(found[1] for found in packaged if found)
-            if any(f"{folder}LICENSE{end}" in tree for end in ("", ".md", ".txt"))
-            and sum(p.startswith(folder) and p.endswith(".py") for p in tree) >= _LIBRARY_FILES
-        )
 
     @cached_property
     def _test_folders(self) -> tuple[str, ...]:
@@ -110,14 +102,47 @@ class CheckContext:
         ]
 
     def module(self, path: str) -> Module:
+        if not self.graph.keeps(path):
+            return read_module(self.code, path, keep=False)
         if path not in self._modules:
             self._modules[path] = read_module(self.code, path)
         return self._modules[path]
 
     @cached_property
-    def modules(self) -> list[Module]:
+    def python(self) -> list[str]:
         paths = (path for path in self.paths if self.code.is_python(path))
-        return [self.module(path) for path in paths if not (self.code.raw / path).is_symlink()]
+        return [path for path in paths if not (self.code.raw / path).is_symlink()]
+
+    @cached_property
+    def overflow(self) -> list[str]:
+        """Of very large code, what memory has no room for. What the commands load comes first."""
+        for each in self.invocations:
+            self.reach(each)
+        by_depth = sorted(self.python, key=lambda path: path.count("/"))
+        return sorted(path for path in by_depth if not self.graph.keeps(path))
+
+    @cached_property
+    def modules(self) -> list[Module]:
+        overflow = set(self.overflow)
+        return [self.module(path) for path in self.python if path not in overflow]
+
+    def parts(self) -> Iterator["CheckContext"]:
+        """The same code, with a few files of the overflow at a time as its only modules."""
+        part, size = copy(self), 0
+        part.modules = []
+        for path in self.overflow:
+            part.modules.append(module := self.module(path))
+            if not (module.is_read and module.text):
+                self.unparsed.add(path)
+            size += len(module.text)
+            if size > _PART or path == self.overflow[-1]:
+                yield part
+                part.modules, size = [], 0
+
+    def overflow_has(self, *words: str) -> bool:
+        """For a check that concludes from what no module does."""
+        texts = map(self.code.text, self.overflow)
+        return any(word in text for text in texts for word in words)
 
     @cached_property
     def scripts(self) -> list[str]:
@@ -157,14 +182,18 @@ class CheckContext:
         return self._reaches[key]
 
     def loaded(self, invocation: DocumentedCommand) -> list[Module]:
-        paths = self.reach(invocation).files
-        return [self.module(path) for path in paths if self.code.is_python(path)]
+        paths = filter(self.code.is_python, self.reach(invocation).files)
+        return [self.module(path) for path in paths if self.graph.keeps(path)]
+
+    def is_kept(self, invocation: DocumentedCommand) -> bool:
+        """Whether memory had room for all that it loads."""
+        return all(map(self.graph.keeps, filter(self.code.is_python, self.reach(invocation).files)))
 
     def is_plain(self, invocation: DocumentedCommand) -> bool:
         """Whether all that a command does with its arguments is to be seen in the code."""
         outside = {each.top for each in self.reach(invocation).outside}
         is_whole = not any(module.faults for module in self.loaded(invocation))
-        return is_whole and outside <= _PASSIVE
+        return is_whole and self.is_kept(invocation) and outside <= _PASSIVE
 
     def interfaces(self, invocation: DocumentedCommand) -> "list[Interface]":
         from rra.codebase.parameters import interfaces_of

@@ -121,6 +121,7 @@ class _Paths:
             or context.says(re.escape(name))
             or any(context.says(rf"\b{p}[/`]|[/`]{p}\b") for p in map(re.escape, folders))
             or any(each.endswith(f"/{name}") for each in context.code.tree)
+            or context.overflow_has(name)
         )
 
     def _absent(self, module: Module, access: Access, places: list[str]) -> Finding | None:

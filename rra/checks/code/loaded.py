@@ -34,7 +34,7 @@ def loaded_results(context: CheckContext) -> Iterator[Finding]:
             where = "" if writers[0][0] is module else f", in {writers[0][0].path},"
         else:
             why, where = _commented_out(module, read) or _other_branch(switches, module, read), ""
-        if why and not switches.why_off(module, read.call):
+        if why and not switches.why_off(module, read.call) and not context.overflow_has(name):
             seen.add((module.path, read.path))
             yield module.finding(
                 read.call,

@@ -37,7 +37,7 @@ def ignored_seeds(context: CheckContext) -> Iterator[Finding]:
                 by_script = verdicts.setdefault((seed.path, seed.line), {})
                 if interface.script not in by_script:
                     modules = context.loaded(each)
-                    found = _ignored(seed, modules)
+                    found = _ignored(seed, modules) if context.is_kept(each) else None
                     if not found and seed.flags and context.is_plain(each):
                         found = _unreached(seed, modules)
                     by_script[interface.script] = found
@@ -152,6 +152,9 @@ def unseeded(context: CheckContext) -> Iterator[Finding]:
     draws = [each for each in context.calls(_DRAWS) if each[0].path in context.reached]
     others = (context.code.text(path) for path in context.paths if context.code.is_r(path))
     is_seeded = seeds or any(not module.is_read for module in context.modules)
+    is_seeded = is_seeded or context.overflow_has(
+        "seed", "Seed", "rng", "andom_state", "andomState"
+    )
     for module, call in [] if is_seeded or any("seed" in text for text in others) else draws[:1]:
         message = "This draws random numbers, and nothing in the code sets a seed."
         fix = "Add a --seed flag, and publish the seeds behind the paper's numbers."

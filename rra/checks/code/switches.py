@@ -60,6 +60,8 @@ class Switches:
         is_override = isinstance(owner := home.parent(function), ast.ClassDef) and owner.bases
         if is_called_for_it or is_override or self._subject.says(rf"\b{name}\("):
             return None
+        if self._subject.overflow_has(name):
+            return None
         reasons = [self.why_off(module, use, depth - 1) for module, use in self._uses(name)]
         if not reasons:
             return None if name == "main" else f"is in {name}(), which nothing calls"
@@ -128,6 +130,8 @@ class Switches:
         self, home: Module, function: ast.FunctionDef, name: str
     ) -> list[tuple[Module, ast.expr | None]]:
         """What each call gives a parameter; None where that cannot be read."""
+        if self._subject.overflow_has(function.name):
+            return [(home, None)]
         pairs = [pair for pair in defaults_of(function) if pair[0].arg not in ("self", "cls")]
         position = next((n for n, (each, _) in enumerate(pairs) if each.arg == name), None)
         found: list[tuple[Module, ast.expr | None]] = []

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
-from rra.codebase.commands.calls import INSTALLER, TARGET_FILES, Calls
+from rra.codebase.commands.calls import INSTALLER, MOST_UNROLLED, TARGET_FILES, Calls
 from rra.codebase.commands.command import Command
 from rra.codebase.commands.readme import readme_commands
 from rra.codebase.commands.targets import target_commands
@@ -35,8 +35,11 @@ _DEEPEST = 3
 _MAY_HOLD_COMMANDS = re.compile(r"(?:^|/)[^./]+$|\.(?:md|rst|txt|ya?ml|toml|smk|nf|pbs|job|bat)$")
 
 
-def find_commands(code: Revision) -> list[Command]:
-    """Each simple command where it stands. What a README says comes first."""
+def find_commands(code: Revision, unroll: int = MOST_UNROLLED) -> list[Command]:
+    """Each simple command where it stands. What a README says comes first.
+
+    Of nested loops that give more than `unroll` commands, there is only a sample.
+    """
     paths = sorted(
         (p for p in code.tree if p.count("/") <= _DEEPEST and not _NOT_OURS.search(p)),
         key=lambda path: (path.count("/"), path),
@@ -48,15 +51,15 @@ def find_commands(code: Revision) -> list[Command]:
         name = posixpath.basename(path)
         tool = next((tool for tool, names in TARGET_FILES.items() if name in names), None)
         if _README.fullmatch(name) or path in linked:
-            found += readme_commands(code.text(path), Calls(code, path, "readme", programs))
+            found += readme_commands(code.text(path), Calls(code, path, "readme", programs, unroll))
         elif name.endswith(SHELL_SUFFIXES):
-            found += _script(code.text(path), Calls(code, path, "script", programs))
+            found += _script(code.text(path), Calls(code, path, "script", programs, unroll))
         elif tool:
-            found += target_commands(tool, Calls(code, path, "make", programs))
+            found += target_commands(tool, Calls(code, path, "make", programs, unroll))
         elif name.endswith(".qmd") and not (code.is_python(path) or code.is_r(path)):
             continue
         elif name.endswith(NOTEBOOK_SUFFIXES):
-            found += _notebook(code.text(path), Calls(code, path, "notebook", programs))
+            found += _notebook(code.text(path), Calls(code, path, "notebook", programs, unroll))
     found += _entries(code, paths, {command.script for command in found})
     found = found or list(_plain_scripts(code, paths))
     order = ("readme", "script", "make", "notebook", "entry")

@@ -13,8 +13,9 @@ from rra.codebase.commands.compiled import builds, makers_of
 from rra.codebase.filenames import JUSTFILES, MAKEFILES, join
 from rra.codebase.languages import LANGUAGES, NOTEBOOK_SUFFIXES, SCRIPT_SUFFIXES, language_of
 from rra.codebase.revision import Revision
-from rra.codebase.shell import SHELL_SUFFIXES, WRAPPERS, Step, Variables, steps_of
+from rra.codebase.shell import SHELL_SUFFIXES, WRAPPERS, Step, Variables, split, steps_of
 
+MOST_UNROLLED = 1000  # commands of one grid of nested loops
 TARGET_FILES = {"make": MAKEFILES, "just": JUSTFILES, "dvc": ("dvc.yaml",)}
 # With no options, these change nothing that a program computes.
 _WRAPPER = re.compile(
@@ -67,6 +68,7 @@ class Calls:
     path: str
     origin: Origin
     programs: frozenset[str] = frozenset()  # the package's own console scripts
+    unroll: int = MOST_UNROLLED
     folder: str | None = None
     variables: Variables = field(default_factory=Variables)
     unrun: str = ""  # a step of an earlier block that touches a file of the code
@@ -81,7 +83,7 @@ class Calls:
     def read(self, text: str, first: int = 1) -> list[Command]:
         """`first` is the number of the text's first line. See `Command.whole`."""
         before, start, unrun = self.variables.copy(), self.folder, self.unrun
-        steps = steps_of(text, self.variables, unroll=True)
+        steps = steps_of(text, self.variables, unroll=self.unroll)
         if self.origin in ("readme", "script") and (
             compiled := self._compiled(text, steps, first, before)
         ):
@@ -223,7 +225,7 @@ class Calls:
         exports = (f"{k}={shlex.quote(v)}" for k, v in step.exported.items() if k not in _DEVICES)
         text = " ".join([*exports, _WRAPPER.sub("", step.text)])
         try:
-            words = shlex.split(text)
+            words = split(text)
         except ValueError:
             return None
         words = words[next((n for n, w in enumerate(words) if not re.match(r"\w+=", w)), 0) :]
@@ -245,7 +247,9 @@ class Calls:
             elif _PYTHON.fullmatch(words[0]) and "/" in words[0]:
                 line = line.replace(words[0], "python", 1)
             place = (self.path, step.number + first - 1, self.origin)
-            return Command(line, folder, *place, script, remark=step.remark)
+            return Command(
+                line, folder, *place, script, remark=step.remark, is_sample=step.is_sample
+            )
 
         # An installer puts a console script in a bin/ of its own, such as .venv/bin.
         here, program = self.folder or self.home, re.sub(r"^(?:.*/)?bin/", "", words[0])

@@ -37,6 +37,7 @@ class Command:
     parts: "tuple[Command, ...]" = ()  # those that a block, a script or a target runs
     doubt: str = ""  # why it may not be all that the authors ran
     is_compiled: bool = False  # it starts a program that is built first
+    is_sample: bool = False  # one of some points that stand for a large grid of nested loops
 
     @property
     def is_notebook(self) -> bool:

@@ -20,7 +20,8 @@ def runnable(commands: Sequence[Command]) -> list[Command]:
     for each in (each for each in commands if id(each) not in called):
         whole = each.whole or wholes.get((each.path, each.block))
         if whole and whole.has_blanks:
-            ways = [each if not each.whole or each.has_blanks or _is_absent(each) else whole]
+            is_apart = not each.whole or each.has_blanks or _is_absent(each)
+            ways = [each if is_apart and not each.is_sample else whole]
         elif whole and each.origin == "readme":
             ways = [replace(each, line=whole.line, workdir=whole.workdir, script=None)]
             ways = [replace(ways[0], number=whole.number, parts=whole.parts)]

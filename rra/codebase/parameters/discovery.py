@@ -145,7 +145,8 @@ def _read(code: Revision, graph: ImportGraph, call: Invocation) -> _Script | Non
     )
     reach = graph.reach(probe)
     files = [each for each in reach.files if each.endswith(".py") and each != "setup.py"]
-    program = Program(code, path, files, entry)
+    kept = list(filter(graph.keeps, files))
+    program = Program(code, path, kept, entry, is_whole=kept == files)
     declared, usage = ParserFacts(), Usage(program)
     read_parsers(program, declared)
     declared.parameters = [usage.marked(each) for each in declared.parameters]

@@ -21,7 +21,8 @@ def read_hydra(
     code: Revision, program: Program, words: Sequence[Word]
 ) -> dict[str, Parameter] | None:
     """None if the program is not Hydra's. A group is a key whose choices are its files."""
-    mains = [(path, call) for path, call in program.calls if dotted(call.func) == "hydra.main"]
+    calls = program.calls if "hydra" in program.names else ()
+    mains = [(path, call) for path, call in calls if dotted(call.func) == "hydra.main"]
     if not mains:
         return None
     path, call = mains[0]

@@ -47,12 +47,15 @@ class Interface:
             found.setdefault(each.leaf, []).append(each)
         return found
 
-    def _use(self, parameter: Parameter) -> Use | None:
+    @cached_property
+    def _uses(self) -> dict[str, Use]:
         """The last one wins. Several flags may share a dest."""
+        return {use.parameter.name: use for use in self._binding.uses}
+
+    def _use(self, parameter: Parameter) -> Use | None:
         if parameter.kind in ("config", "constant"):
             return None
-        uses = [use for use in self._binding.uses if use.parameter.name == parameter.name]
-        return uses[-1] if uses else None
+        return self._uses.get(parameter.name)
 
     def given(self, parameter: Parameter) -> bool:
         return self._use(parameter) is not None

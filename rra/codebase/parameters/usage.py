@@ -37,11 +37,10 @@ def merge_of(program: Program) -> Merge | None:
 class Usage:
     def __init__(self, program: Program) -> None:
         self.read: set[str] = set()
-        self.names: set[str] = set()
+        self.names = program.names
         self.stored: set[str] = set()
         self.splats = False
         for unit in program.units:
-            self.names |= unit.names
             called = {call.func for call in unit.calls}
             declaring = {
                 part

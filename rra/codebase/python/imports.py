@@ -13,13 +13,15 @@ from rra.codebase.dependencies.packaging_files import console_scripts
 from rra.codebase.filenames import JUSTFILES, MAKEFILES, join
 from rra.codebase.languages import language_of
 from rra.codebase.python.nodes import blocks
-from rra.codebase.python.syntax import UNPARSED, shared_tree
+from rra.codebase.python.syntax import UNPARSED, parse_or_raise, shared_tree
 from rra.codebase.revision import Revision
 from rra.codebase.shell import SHELL_SUFFIXES
 from rra.extract.quarto import SETTINGS, documents_of
 from rra.records.plan import Experiment
 
 _SCRIPTS = (*SHELL_SUFFIXES, ".mk", *MAKEFILES, *JUSTFILES)
+# Characters of Python. With its indexes, syntax takes about 70 times as many bytes.
+_MOST_KEPT = {"own": 4_500_000, "copied": 1_000_000}
 _EXTENSION = re.compile(r"""Extension\(\s*(?:name\s*=\s*)?["']([\w.]+)""")
 
 
@@ -49,9 +51,9 @@ class Reach:
     extensions: list[str] = field(default_factory=list)  # folders whose setup.py must compile first
 
 
-def imports_in(text: str, path: str) -> list[Import]:
+def imports_in(text: str, path: str, *, keep: bool = True) -> list[Import]:
     try:
-        tree = shared_tree(text, path)
+        tree = shared_tree(text, path) if keep else parse_or_raise(text)
     except UNPARSED:
         return list(_by_lines(text, path))
     return list(_walk(tree, path, optional=False, always=True))
@@ -86,8 +88,11 @@ def _by_lines(text: str, path: str) -> Iterator[Import]:
 
 
 class ImportGraph:
-    def __init__(self, code: Revision) -> None:
-        self.code = code
+    def __init__(self, code: Revision, libraries: tuple[str, ...] = ()) -> None:
+        """The folders in `libraries` count as installed packages, unless a command starts there."""
+        self.code, self.libraries = code, libraries
+        self._kept: dict[str, bool] = {}
+        self._room = dict(_MOST_KEPT)
         self._programs = console_scripts(code)
         self._parsed: dict[str, list[Import]] = {}
         self._folders: set[str] = set()
@@ -103,6 +108,17 @@ class ImportGraph:
 
     def homes(self, module: str) -> list[str]:
         return self._homes.get(module, [])
+
+    def keeps(self, path: str) -> bool:
+        """Whether a file's syntax may stay in memory. The first that are asked about may."""
+        if path not in self._kept:
+            size, whose = len(self.code.text(path)), "copied" if self._library(path) else "own"
+            self._kept[path] = size <= self._room[whose]
+            self._room[whose] -= size if self._kept[path] else 0
+        return self._kept[path]
+
+    def _library(self, path: str) -> str | None:
+        return next((folder for folder in self.libraries if path.startswith(folder)), None)
 
     @cached_property
     def _extensions(self) -> dict[str, list[str]]:
@@ -155,10 +171,17 @@ class ImportGraph:
                 continue
             seen[path] = always
             if path not in self._parsed:
-                self._parsed[path] = imports_in(self.code.text(path), path)
+                keep = self.keeps(path)
+                is_left = not keep and self._library(path)
+                self._parsed[path] = (
+                    [] if is_left else imports_in(self.code.text(path), path, keep=keep)
+                )
             for found in self._parsed[path]:
                 each = replace(found, always=False) if found.always and not always else found
                 files = self._follow(each, starts, reach)
+                if self.libraries and {*map(self._library, files)} - {None, self._library(path)}:
+                    reach.outside.append(each)
+                    continue
                 files += self._compiled_in(each, files, reach)
                 pending += [(more, each.always) for more in files]
         reach.files += seen

@@ -12,7 +12,13 @@ from rra.codebase.python.index import Index, Unit
 from rra.codebase.python.literals import UNKNOWN, by_name, literal
 from rra.codebase.python.nodes import assignments, blocks, dotted, is_stored, names_in
 from rra.codebase.python.python2 import as_python_3
-from rra.codebase.python.syntax import REMEMBERED, parse, parse_leniently, shared_tree
+from rra.codebase.python.syntax import (
+    REMEMBERED,
+    parse,
+    parse_leniently,
+    parse_or_raise,
+    shared_tree,
+)
 from rra.codebase.revision import Revision
 from rra.records.checked import finding
 from rra.records.results import Finding, Severity
@@ -30,10 +36,17 @@ def _matcher(pattern: str) -> Callable[[str], object]:
     return lru_cache(maxsize=2**14)(re.compile(pattern).fullmatch)
 
 
-def read_module(code: Revision, path: str, *, skips_bad_lines: bool = False) -> "Module":
-    """Code that does not parse is left out: the whole file or cell, or only its bad lines."""
+def read_module(
+    code: Revision, path: str, *, skips_bad_lines: bool = False, keep: bool = True
+) -> "Module":
+    """Code that does not parse is left out: the whole file or cell, or only its bad lines.
+
+    With `keep`, it stays in memory for the next caller.
+    """
     is_notebook = path.endswith(".ipynb")
     notebook = read_notebook(decode(code.read(path) or b"")) if is_notebook else None
+    if not keep:
+        return Module(path, code.text(path), notebook, skips_bad_lines, keep=False)
     module = _remembered(path, code.text(path), notebook, False)
     if skips_bad_lines and not module.is_read:
         return _remembered(path, module.text, notebook, True)
@@ -47,14 +60,20 @@ def _remembered(path: str, text: str, notebook: Notebook | None, skips: bool) ->
 
 class Module(Index):
     def __init__(
-        self, path: str, text: str, notebook: Notebook | None, skips_bad_lines: bool
+        self,
+        path: str,
+        text: str,
+        notebook: Notebook | None,
+        skips_bad_lines: bool,
+        *,
+        keep: bool = True,
     ) -> None:
         self.path, self.text, self.notebook = path, text, notebook
         self.faults: list[tuple[int, str]] = []  # where it is not Python 3, and why
         self.is_python_2 = False  # it parsed only when rewritten, so its columns have moved
         self.is_read = True  # neither the file nor a cell is missing from the tree
         self.has_ipython = False  # a line such as `x = !ls` was taken for `x = None`
-        self._skips_bad_lines = skips_bad_lines
+        self._skips_bad_lines, self._keep = skips_bad_lines, keep
         self._variables: dict[str, dict[ast.AST, list[ast.expr]]] = {}
         if not path.endswith(".ipynb"):
             body = self._parsed(text, 1)
@@ -83,7 +102,8 @@ class Module(Index):
     def _parsed(self, source: str, first: int) -> list[ast.stmt]:
         padding = "\n" * (first - 1)
         try:
-            return list(shared_tree(padding + source, self.path).body)
+            text = padding + source
+            return list((shared_tree(text, self.path) if self._keep else parse_or_raise(text)).body)
         except (RecursionError, MemoryError):  # too deep for this parser, which is no fault
             self.is_read = False
             return []

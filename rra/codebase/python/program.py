@@ -12,14 +12,23 @@ from rra.codebase.revision import Revision
 
 
 class Program(Index):
-    def __init__(self, code: Revision, script: str, files: Sequence[str], entry: str = "") -> None:
+    def __init__(
+        self,
+        code: Revision,
+        script: str,
+        files: Sequence[str],
+        entry: str = "",
+        *,
+        is_whole: bool = True,
+    ) -> None:
+        """`is_whole`: these are all the files that it loads."""
         self.script = script
         self.entry = entry  # the function that a console script calls
         self.modules = {
             path: read_module(code, path, skips_bad_lines=True)
             for path in dict.fromkeys([script, *files])
         }
-        self.is_read = all(module.is_read for module in self.modules.values())
+        self.is_read = is_whole and all(module.is_read for module in self.modules.values())
         super().__init__(self._live())
 
     def _live(self) -> list[Unit]:
@@ -68,6 +77,10 @@ class Program(Index):
     @cached_property
     def calls(self) -> list[tuple[str, ast.Call]]:
         return [(unit.path, call) for unit in self.units for call in unit.calls]
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {name for unit in self.units for name in unit.names}
 
     @cached_property
     def source(self) -> str:
