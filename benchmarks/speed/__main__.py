@@ -26,6 +26,7 @@ ROWS = {
     "jobs": "runs.jobs",
     "help": "starting.usage",
     "check": "checking.check",
+    "bulk": "bulk.bulk",
     "tasks": "tasks.tasks",
     "cells": "cells.cells",
     "log": "sizes.log",

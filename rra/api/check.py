@@ -53,7 +53,7 @@ def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
     else:
         reading = found_paper(view) if find_paper else FoundPaper()
     plan, findings = _plan(view.code, reading, is_given=paper is not None)
-    invocations = _invocations(view.code, plan)
+    invocations = _invocations(view, plan)
     context = CheckContext(view, invocations, plan)
     findings += static_findings(context)
     findings += paper_findings(view, reading, invocations, context.graph)
@@ -115,8 +115,8 @@ def _plan(
         return None, [finding("plan-invalid", "error", _PLAN, None, each, fix) for each in faults]
 
 
-def _invocations(code: Revision, plan: Plan | None) -> list[DocumentedCommand]:
-    found = []
+def _invocations(view: View, plan: Plan | None) -> list[DocumentedCommand]:
+    found, code = [], view.code
     lines = code.text(_PLAN).split("\n")
     written = {each.id: each for each in plan.grids} if plan else {}
     for experiment in plan.covering if plan else ():
@@ -134,7 +134,7 @@ def _invocations(code: Revision, plan: Plan | None) -> list[DocumentedCommand]:
             each.has_blanks,
             each.whole.experiment() if each.is_sample and each.whole else None,
         )
-        for each in find_commands(code, _MOST_UNROLLED)
+        for each in find_commands(code, view.libraries, _MOST_UNROLLED)
     ]
 
 

@@ -60,9 +60,8 @@ def paper_findings(
         return reading.findings
     planned = [each for each in invocations if each.origin == "plan"]
     planned = [each for each in planned if each.experiment.id != PLACEHOLDER]
-    own = [each for each in invocations if not each.path.startswith(graph.libraries)]
     # A sample may lack the paper's point. In the whole, what the loops set is unknown.
-    experiments = (each.sweep or each.experiment for each in planned or own)
+    experiments = (each.sweep or each.experiment for each in planned or invocations)
     distinct = {(each.line, each.workdir): each for each in experiments}
     found = align_all(paper, view.code, distinct.values(), graph)
 

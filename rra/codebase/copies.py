@@ -38,7 +38,7 @@ def copied_libraries(code: Revision, names: Collection[str] = ()) -> tuple[str, 
         return sum((code.raw / path).lstat().st_size for path in inside)
 
     def is_project(folder: str) -> bool:
-        is_study = posixpath.basename(folder[:-1]).lower() in names or not any(
+        is_study = posixpath.basename(folder[:-1]).lower() in map(str.lower, names) or not any(
             code.is_python(path) and not path.startswith(folder) for path in code.tree
         )
         return not is_study and any(folder + name in code.tree for name in PROJECTS)

@@ -5,12 +5,14 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from rra.base.errors import RraError
 from rra.base.layout import is_output
 from rra.base.tree import is_litter, walk
 from rra.codebase.archive import check_size, unpack
+from rra.codebase.copies import copied_libraries
 from rra.codebase.git import Repository, ignored_paths
 from rra.codebase.remote_archive import is_archive_address, public_address, unpack_remote
 from rra.codebase.revision import Revision
@@ -37,6 +39,10 @@ class View:
     repository: Repository | None = None
     commit: str = "HEAD"
     ignored: frozenset[str] = frozenset()  # on this disk, but git leaves them out
+
+    @cached_property
+    def libraries(self) -> tuple[str, ...]:
+        return copied_libraries(self.code, self.names)
 
 
 @contextmanager

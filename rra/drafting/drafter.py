@@ -9,6 +9,7 @@ from rra.base.errors import RraError
 from rra.base.units import listed
 from rra.checks.alignment import align, following
 from rra.codebase.commands import Command, find_commands
+from rra.codebase.copies import copied_libraries
 from rra.codebase.dependencies.prose import is_readme
 from rra.codebase.languages import NOTEBOOK_SUFFIXES
 from rra.codebase.revision import Revision
@@ -51,9 +52,10 @@ class Drafter:
         self.findings: list[Finding] = []
         self.granted, self.has_gpus = Granted(), False
         self.settled: set[str] = set()  # the ids of experiments and tasks that must keep them
-        self._written = find_commands(code) if not command or paper else []
+        libraries = copied_libraries(code, [source.name])
+        self._written = find_commands(code, libraries) if not command or paper else []
         given = [_given(command, code)] if command else []
-        self.routes = Routes(code, given or self._written)
+        self.routes = Routes(code, given or self._written, libraries)
         self.tried: dict[str, Ways] = {}  # by claim
         self.claimed = self._claimed(looks=not command or choice != Choice())
         try:

@@ -11,7 +11,6 @@ from functools import cached_property
 from rra.base.words import DATASETS, Words, words
 from rra.codebase.commands import Command
 from rra.codebase.commands.runnable import runnable
-from rra.codebase.copies import copied_libraries
 from rra.codebase.filenames import COMPILED_SUFFIXES
 from rra.codebase.parameters import Interface, Parameter, interface_of, interfaces_of
 from rra.codebase.parameters.arguments import MULTIRUN
@@ -93,14 +92,22 @@ class Route:
     def stem(self) -> str:
         return posixpath.splitext(posixpath.basename(self.command.script or "main"))[0]
 
-    @property
+    @cached_property
     def runs(self) -> str:
         """The script or the recipe."""
         return next(iter(self.command.recipe), self.command.script or "")
 
+    @cached_property
+    def _runs_stem(self) -> str:
+        return posixpath.splitext(posixpath.basename(self.runs))[0]
+
+    @cached_property
+    def uses_model(self) -> bool:
+        return any(_EVALUATES.search(x) for each in self.given for x in (each.name, each.text))
+
     def sums_up(self, other: "Route") -> bool:
         """As `wind_analyze` does `wind_run`: in one section, with a word or a choice in common."""
-        own, others = (posixpath.splitext(posixpath.basename(r.runs))[0] for r in (self, other))
+        own, others = self._runs_stem, other._runs_stem
         if not _SUMS_UP.search(own) or _SUMS_UP.search(others):
             return False
         shared = set(words(own)) & set(words(others)) or set(self.selections) & set(
@@ -121,8 +128,8 @@ class Route:
         """As the authors run it, with their seeds."""
         keys = {"id": names[self], "needs": tuple(names[step] for step in self.needs)}
         # Run i starts from run i of what it needs, so a chain's runs are for its author to settle.
-        is_chained = self.needs or any(self in other.needs for other in names)
-        if len(self.seeds) > 1 and self.seeded and not is_chained:
+        has_runs = len(self.seeds) > 1 and self.seeded and not self.needs
+        if has_runs and not any(self in other.needs for other in names):
             return self.experiment.model_copy(
                 update=keys | {"command": self.seeded, "seeds": tuple(self.seeds)}
             )
@@ -288,8 +295,10 @@ def _is_torn(line: str, shortened: str) -> bool:
 class Routes:
     """Every way to run the code."""
 
-    def __init__(self, code: Revision, commands: Sequence[Command]) -> None:
-        self.code, self.graph = code, ImportGraph(code, copied_libraries(code))
+    def __init__(
+        self, code: Revision, commands: Sequence[Command], libraries: tuple[str, ...] = ()
+    ) -> None:
+        self.code, self.graph = code, ImportGraph(code, libraries)
         self._known: dict[tuple[str, str], Route] = {}
         self._lines: dict[tuple[str, str], Route] = {}
         self._texts: dict[tuple[str | None, str], str] = {}
@@ -307,14 +316,16 @@ class Routes:
             command = route.command
             self._of[command.path, command.output_number] = known = self._enter(route)
             self.written += [] if known in self.written else [known]
-        for position, route in enumerate(listed):
-            known = self._known[route.key]
+        files: dict[str, list[Route]] = {}
+        for route in listed:
+            known, earlier = self._known[route.key], files.setdefault(route.command.path, [])
             if known is route or route.command.is_notebook:
-                found = _prerequisites(route, listed[:position])
+                found = _prerequisites(route, earlier)
                 steps = dict.fromkeys(self._known[step.key] for step in found)
                 # A notebook that comes again reads more. No circle can pass through a first step.
                 more = (s for s in steps if s is not known and (known is route or not s.needs))
                 known.needs = list(dict.fromkeys([*known.needs, *more]))
+            earlier.append(route)
         scripts = {route.command.script for route in self.experiments}
         families = Counter(
             (r.command.path, r.command.block, r.command.script) for r in self.written
@@ -463,14 +474,15 @@ def _prerequisites(route: Route, earlier: Sequence[Route]) -> Iterator[Route]:
     """What its block runs before it; and from earlier ones, what it trains on, tests or sums up."""
     command, steps = route.command, dict[str, list[Route]]()
     name = posixpath.basename(route.runs)
-    for other in (each for each in earlier if each.command.path == command.path):
+    for other in earlier:
+        # Its script's other calls are other cases, or train.
+        if other.runs == route.runs and (other.uses_model or not route.uses_model):
+            continue
         stem = posixpath.basename(other.runs)
         is_step = bool(re.match("(?i)train|fit", stem) and _EVALUATES.search(name))
         is_step |= bool(PREPARES.search(stem) and not PREPARES.search(name))
         is_step |= other.command.block == command.block
         is_step |= route.sums_up(other)
-        if other.runs == route.runs:  # its other calls are other cases, or train
-            is_step = is_step and _uses_model(route) and not _uses_model(other)
         if is_step and not other.interface.missing():
             steps.setdefault(other.runs, []).append(other)
     own = {each.name: each.value for each in route.settings if each.name}
@@ -478,7 +490,3 @@ def _prerequisites(route: Route, earlier: Sequence[Route]) -> Iterator[Route]:
         agreeing = [r for r in calls if all(own.get(s.name, s.value) == s.value for s in r.given)]
         beside = [r for r in agreeing or calls if r.command.block == command.block]
         yield from beside or list(filter(route.sums_up, agreeing)) or agreeing[-1:]
-
-
-def _uses_model(route: Route) -> bool:
-    return any(_EVALUATES.search(text) for each in route.given for text in (each.name, each.text))

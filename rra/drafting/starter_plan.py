@@ -8,6 +8,7 @@ from typing import Any
 
 from rra.base.units import counted, listed
 from rra.codebase.commands import Command, find_commands
+from rra.codebase.copies import copied_libraries
 from rra.codebase.python.imports import ImportGraph
 from rra.codebase.revision import Revision
 from rra.drafting.cells import claims_of
@@ -63,7 +64,8 @@ class Sketch:
 
 def sketch(code: Revision, paper: Paper | None, name: str) -> Sketch:
     """`name` is the repository's, which may be that of the paper's method."""
-    routes = Routes(code, find_commands(code))
+    libraries = copied_libraries(code, [name])
+    routes = Routes(code, find_commands(code, libraries), libraries)
     top = _planned(routes)
     others = sorted(routes.experiments, key=lambda route: route.standing, reverse=True)
     taken, graph = {PLACEHOLDER}, routes.graph

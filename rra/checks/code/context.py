@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from rra.codebase.copies import OTHERS, copied_libraries
+from rra.codebase.copies import OTHERS
 from rra.codebase.dependencies.prose import is_readme
 from rra.codebase.python.imports import ImportGraph, Reach
 from rra.codebase.python.module import Module, read_module
@@ -60,7 +60,7 @@ class CheckContext:
         self, view: View, invocations: list[DocumentedCommand], plan: Plan | None = None
     ) -> None:
         self.view, self.code, self.plan = view, view.code, plan
-        self.libraries = copied_libraries(self.code, view.names)
+        self.libraries = view.libraries
         # A loop over numbers gives hundreds of commands that no check can tell apart.
         alike = {
             (each.path, each.line, re.sub(r"\d+", "", each.experiment.line)): each

@@ -35,13 +35,17 @@ _DEEPEST = 3
 _MAY_HOLD_COMMANDS = re.compile(r"(?:^|/)[^./]+$|\.(?:md|rst|txt|ya?ml|toml|smk|nf|pbs|job|bat)$")
 
 
-def find_commands(code: Revision, unroll: int = MOST_UNROLLED) -> list[Command]:
+def find_commands(
+    code: Revision, libraries: tuple[str, ...] = (), unroll: int = MOST_UNROLLED
+) -> list[Command]:
     """Each simple command where it stands. What a README says comes first.
 
-    Of nested loops that give more than `unroll` commands, there is only a sample.
+    The folders in `libraries` are not searched. Of nested loops that give more than `unroll`
+    commands, there is only a sample.
     """
+    own = (path for path in code.tree if not path.startswith(libraries))
     paths = sorted(
-        (p for p in code.tree if p.count("/") <= _DEEPEST and not _NOT_OURS.search(p)),
+        (p for p in own if p.count("/") <= _DEEPEST and not _NOT_OURS.search(p)),
         key=lambda path: (path.count("/"), path),
     )
     programs = frozenset(console_scripts(code))

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from rra.codebase.filenames import join
 from rra.codebase.shell import SHELL_SUFFIXES, WRAPPERS, Variables, Word, steps_of
@@ -25,8 +26,15 @@ class Invocation:
 
 
 def invocations(command: str, workdir: str, env: Mapping[str, str]) -> list[Invocation]:
-    found, folder = [], workdir
-    for step in steps_of(command, Variables(dict(env), set(filter(str.isidentifier, env)))):
+    return list(_invocations(command, workdir, tuple(env.items())))
+
+
+@lru_cache(maxsize=64)  # several rules ask about one command in turn
+def _invocations(
+    command: str, workdir: str, pairs: tuple[tuple[str, str], ...]
+) -> list[Invocation]:
+    found, folder, env = [], workdir, dict(pairs)
+    for step in steps_of(command, Variables(env, set(filter(str.isidentifier, env)))):
         words = step.words
         if step.program in ("cd", "pushd") and len(words) > 1:
             folder = folder if words[1].varies else join(folder, words[1].text)
