@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from rra.artifact import wording
+from rra.artifact import long_changes, wording
 from rra.artifact.redact import unobserved
 from rra.artifact.rendering import render, render_page
 from rra.artifact.scripts import Files
@@ -103,7 +103,8 @@ def documents(manifest: Manifest) -> Files:
     }
     return {
         GUIDE: _tidy(render_page("guide/guide.md.j2", **context)),
-        CHANGE_LOG: _tidy(render_page("guide/change_log.md.j2", **context)),
+        CHANGE_LOG: _tidy(render_page("guide/change_log.md.j2", long=long_changes, **context)),
+        **long_changes.diff_files(manifest),
         "verify.sh": render(
             "verify.sh.j2", verification=manifest.verification, checked=checked, needs=needs
         ),

@@ -13,6 +13,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, README, SECTIONS
+from rra.artifact.long_changes import diff_name
 from rra.artifact.rendering import plain
 from rra.artifact.scripts import grid_name, launcher_name, launcher_options, task_lists, tasks_name
 from rra.artifact.wording import markdown
@@ -299,6 +300,8 @@ def _documents(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Itera
     for change in manifest.changes if log else ():
         if f"### {change.id}:" not in log:
             yield _fault("section-missing", CHANGE_LOG, f"It lacks the change {change.id}.")
+        if (name := diff_name(change)) and f"]({name})" in log and name not in manifest.files:
+            yield _fault("file-unlisted", name, f"The manifest lacks the diff of {change.id}.")
 
 
 def _readme(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Iterator[Finding]:

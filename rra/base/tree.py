@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import posixpath
 import stat
 import sys
 import time
@@ -118,3 +119,18 @@ class Hasher:
             self._changed = False
             packed = {name: b64encode(rows).decode() for name, rows in self._rows.copy().items()}
             write_file(self._store, json_bytes({"rows": packed}))
+
+
+def folders_above(path: str) -> Iterator[str]:
+    while path := posixpath.dirname(path):
+        yield path
+
+
+def by_folder(paths: Iterable[str], authors: Iterable[str]) -> list[str]:
+    """A new folder stands for its files, if it has several."""
+    theirs = {folder for path in authors for folder in folders_above(path)}
+    groups: dict[str, list[str]] = {}
+    for path in paths:
+        new = [folder for folder in folders_above(path.rstrip("/")) if folder not in theirs]
+        groups.setdefault(f"{new[-1]}/" if new else path, []).append(path)
+    return [name if inside[1:] else inside[0] for name, inside in groups.items()]

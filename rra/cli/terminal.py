@@ -312,7 +312,7 @@ def _print_changes(output: Path) -> None:
 
     if manifest := read_saved(Layout(output).artifact / MANIFEST, Manifest):
         for change in manifest.changes:
-            paths = listed([file.path for file in change.files], 4)
+            paths = listed(manifest.names_of(change.files), 4)
             say(f"Change {change.id}, by a {change.maker}: {paths}. {change.reason}")
         if manifest.environment:
             say(f"Environment: {manifest.environment.recipe.summary}.")

@@ -17,7 +17,7 @@ from rra.extract.chunks import language_in
 from rra.records.diffs import file_change
 from rra.records.edits import Edit, Replacement
 from rra.records.ledger import Maker
-from rra.records.manifest import Change
+from rra.records.manifest import Change, FileChange
 from rra.records.plan import Section
 
 Contents = Mapping[str, bytes | None]  # None: the file is removed
@@ -45,6 +45,7 @@ class Revision:
         self.tree = dict(files)
         self.altered: dict[str, bytes | None] = {}
         self.changes: list[Change] = []
+        self._before_last: Contents = {}  # the files of the last change, as it found them
 
     @property
     def executable(self) -> set[str]:
@@ -54,6 +55,7 @@ class Revision:
     def copy(self) -> "Revision":
         twin = Revision(self.raw, self.tree)
         twin.altered, twin.changes = dict(self.altered), list(self.changes)
+        twin._before_last = self._before_last
         return twin
 
     def read(self, path: str) -> bytes | None:
@@ -104,13 +106,11 @@ class Revision:
         moves_results: bool | None = None,
         executable: Collection[str] = (),
     ) -> None:
+        """A change that goes on where the last one ended, with the same words, joins its entry."""
         for path in contents:
             self._check_writable(path)
-        files = [
-            file_change(path, before, after).model_copy(update={"executable": path in executable})
-            for path, after in sorted(contents.items())
-            if (before := self.read(path)) != after or path in executable
-        ]
+        before = {path: self.read(path) for path in contents}
+        files = _files(before, contents, executable)
         if not files:
             raise EditError("it changes nothing")
         for file in files:
@@ -119,17 +119,32 @@ class Revision:
                 del self.tree[file.path]
             else:
                 self.tree[file.path] = sha256_bytes(content)
-        self.changes.append(
-            Change(
-                id=f"C{len(self.changes) + 1}",
-                section=section,
-                reason=reason,
-                trigger=trigger,
-                maker=maker,
-                moves_results=moves_results,
-                files=tuple(files),
-            )
+        change = Change(
+            id=f"C{len(self.changes) + 1}",
+            section=section,
+            reason=reason,
+            trigger=trigger,
+            maker=maker,
+            moves_results=moves_results,
+            files=files,
         )
+        if not self._joins_last(change, before):
+            self.changes.append(change)
+            self._before_last = before
+
+    def _joins_last(self, change: Change, before: Contents) -> bool:
+        last = self.changes[-1] if self._before_last else None
+        if not last or change.model_copy(update={"id": last.id, "files": last.files}) != last:
+            return False
+        first = {**before, **self._before_last}
+        executable = {file.path for file in (*last.files, *change.files) if file.executable}
+        again = _files(first, {path: self.read(path) for path in before}, executable)
+        files = [*(file for file in last.files if file.path not in before), *again]
+        if files:
+            files.sort(key=lambda file: file.path)
+            self.changes[-1] = last.model_copy(update={"files": tuple(files)})
+            self._before_last = first
+        return bool(files)
 
     def _check_writable(self, path: str) -> None:
         steps = [path, *map(str, Path(path).parents[:-1])]
@@ -182,6 +197,16 @@ class Revision:
                 if paths or strip:
                     said = "; ".join(re.findall(r"^(?:error|git): (.+)", done.errors, re.M)) or said
         raise EditError(f"it does not apply: {said}")
+
+
+def _files(
+    before: Contents, after: Contents, executable: Collection[str]
+) -> tuple[FileChange, ...]:
+    return tuple(
+        file_change(path, before[path], new).model_copy(update={"executable": path in executable})
+        for path, new in sorted(after.items())
+        if before[path] != new or path in executable
+    )
 
 
 def _replaced(content: bytes | None, replacement: Replacement) -> bytes:

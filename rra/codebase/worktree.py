@@ -61,8 +61,10 @@ class Worktree:
 
     def findings(self) -> Iterator[Finding]:
         yield from self._replaced
-        message = "It was made executable in src/, which the change record cannot show."
-        for path in sorted(self._own_bits):
+        if self._own_bits:
+            path, *more = sorted(self._own_bits)
+            message = "It was made executable in src/, which the change record cannot show."
+            message += f" The same holds for {listed(more, 5)}." if more else ""
             yield Finding(code=RUN_BIT_CHANGED, severity="warning", message=message, path=path)
 
     def _save(self, **changes: object) -> None:

@@ -44,6 +44,11 @@ def file_change(path: str, before: bytes | None, after: bytes | None) -> FileCha
     )
 
 
+def lines_with(sign: str, change: FileChange) -> list[str]:
+    """The lines that it adds, for "+", or removes, for "-"."""
+    return [line[1:] for line in (change.diff or "").split("\n")[2:] if line.startswith(sign)]
+
+
 def undo(change: FileChange, after: bytes) -> bytes:
     """The content before the change. Raises ValueError if the diff does not fit `after`."""
     new = _lines(after.decode(change.encoding))

@@ -3,11 +3,13 @@
 import datetime
 import re
 import textwrap
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
 
 from rra.base.record import InnerPath, Record, Sha256, Text
+from rra.base.tree import by_folder
 from rra.records.footprint import EarlierRuns
 from rra.records.implementation import Implementation
 from rra.records.ledger import Maker
@@ -284,6 +286,10 @@ class Manifest(Record):
         return {
             p.removeprefix("src/"): sha for p, sha in self.files.items() if p.startswith("src/")
         }
+
+    def names_of(self, files: Iterable[FileChange]) -> list[str]:
+        """Their paths, with a folder that the raw code lacks in place of its files."""
+        return by_folder((file.path for file in files), self.source.files)
 
     @property
     def main_pitfall(self) -> Pitfall | None:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rra.base.inputs import read_bounded
-from rra.base.tree import Hasher, executables, walk
+from rra.base.tree import Hasher, executables, folders_above, walk
 from rra.codebase.archive import check_size
 from rra.codebase.filenames import is_code, join
 from rra.codebase.git import ignored_paths
@@ -87,7 +87,7 @@ class WorkingCopy:
         self._asked_for = AuthorsInputs(self._raw)
         self._data = [each.path for each in plan.data] if plan else []
         self._named = {posixpath.normpath(path) for each in changes for path in each.paths}
-        self._folders = {folder for path in self._raw.tree for folder in _above(path)}
+        self._folders = {folder for path in self._raw.tree for folder in folders_above(path)}
         self._ignored = {*source.pinned.ignored}
         self._ignored |= ignored_paths(top) if os.path.lexists(top / ".git") else set()
 
@@ -201,7 +201,7 @@ class WorkingCopy:
         """A new file that git ignores, or that lies in a new folder of outputs."""
         folder = posixpath.dirname(path)
         return (
-            not self._ignored.isdisjoint([path, *_above(path)])
+            not self._ignored.isdisjoint([path, *folders_above(path)])
             or covers(self._made, path)
             or (folder not in self._folders and is_among_outputs(folder))
         )
@@ -214,18 +214,3 @@ class WorkingCopy:
     def _is_moved_input(self, path: str) -> bool:
         """Under another name, it is still the authors' file."""
         return self._hasher.file(self._top / path) in self._inputs
-
-
-def _above(path: str) -> Iterator[str]:
-    while path := posixpath.dirname(path):
-        yield path
-
-
-def by_folder(paths: Iterable[str], authors: Iterable[str]) -> list[str]:
-    """A new folder stands for its files, if it has several."""
-    theirs = {folder for path in authors for folder in _above(path)}
-    groups: dict[str, list[str]] = {}
-    for path in paths:
-        new = [folder for folder in _above(path.rstrip("/")) if folder not in theirs]
-        groups.setdefault(f"{new[-1]}/" if new else path, []).append(path)
-    return [name if inside[1:] else inside[0] for name, inside in groups.items()]

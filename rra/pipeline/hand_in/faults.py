@@ -7,13 +7,14 @@ from itertools import islice
 from pathlib import Path
 
 from rra.base.files import decode
+from rra.base.tree import by_folder
 from rra.base.units import listed
 from rra.codebase.filenames import is_code, join
 from rra.codebase.products import rewritten
 from rra.codebase.revision import Revision
 from rra.codebase.shell import steps_of
 from rra.pipeline.context import BuildContext
-from rra.pipeline.hand_in.differences import Differences, by_folder, covers, made_by_runs
+from rra.pipeline.hand_in.differences import Differences, covers, made_by_runs
 from rra.pipeline.hand_in.kinds import AuthorsInputs
 from rra.pipeline.stage_results import Targets
 from rra.pipeline.stages.integrity import planted_in

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rra.base.errors import RraError
 from rra.base.files import sha256_bytes, write_file
+from rra.base.tree import by_folder
 from rra.base.units import counted, listed
 from rra.checks.absent import absent_values
 from rra.codebase.revision import EditError, Revision
@@ -14,7 +15,7 @@ from rra.pipeline.context import BuildContext
 from rra.pipeline.env_from import env_from_faults
 from rra.pipeline.hand_in import faults
 from rra.pipeline.hand_in.changes import keep_hand_in, make_change
-from rra.pipeline.hand_in.differences import Differences, WorkingCopy, by_folder, covers
+from rra.pipeline.hand_in.differences import Differences, WorkingCopy, covers
 from rra.pipeline.hand_in.outputs import early_misses
 from rra.pipeline.hand_in.reading import ReadPlan, read_plan
 from rra.pipeline.invocation import Invocation
@@ -27,8 +28,6 @@ from rra.records.plan import Plan
 from rra.records.planfile import parse_plan, plan_for_command
 from rra.records.results import Finding
 from rra.records.written import PlanChange
-
-_ANY = PlanChange(paths=(".",), reason="It has none yet.")
 
 
 def take_hand_in(
@@ -73,9 +72,10 @@ def _refusal(wrong: Sequence[str], hints: Sequence[str]) -> RraError:
 
 def _apply(code: Revision, found: Differences) -> Iterator[str]:
     for each in sorted(found.taken, key=lambda each: each.content is not None):
+        said = PlanChange(paths=(each.path,), reason=f"{each.path} differs.")
         try:
             make_change(
-                code, _ANY, {each.path: each.content}, {each.path} if each.executable else set()
+                code, said, {each.path: each.content}, {each.path} if each.executable else set()
             )
         except EditError as error:
             yield f"{error}. Give the new file another name."

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, README, documents
+from rra.artifact.long_changes import DIFFS, diff_files
 from rra.base.errors import RraError
 from rra.base.files import json_bytes, read_text, sha256_bytes
 from rra.base.keeper import Keeper
@@ -32,7 +33,7 @@ def with_own_edits(
         path
         for path in differing(listed_files, found)
         if path not in (MANIFEST, *_PAGES)
-        if path in listed_files or "/" in path
+        if path in listed_files or ("/" in path and not path.startswith(DIFFS))
     ]
     if generated := [path for path in changed if not path.startswith("src/")]:
         raise RraError(
@@ -98,6 +99,9 @@ def contributed(
     )
     written = documents(manifest)
     pages = {name: written[name] for name in _PAGES if name in manifest.files}
+    pages |= {
+        name: diff for name, diff in diff_files(manifest).items() if name not in published.files
+    }
     files = manifest.files | {name: sha256_bytes(page) for name, page in pages.items()}
     manifest = manifest.model_copy(update={"files": dict(sorted(files.items()))})
     _write_pages(pages, json_bytes(manifest), origin, rerun.engine.layout, keeper)
@@ -116,7 +120,9 @@ def _write_pages(
     """A page is ours if it is as published, or if the copy's manifest lists its hash."""
     listing = layout.artifact / MANIFEST
     listed_hashes = read_text(listing) if listing.is_file() else ""
-    for name, content in pages.items():
+    diffs = (f"{DIFFS}{path.name}" for path in (layout.artifact / DIFFS).glob("C*.diff"))
+    withdrawn_diffs = [name for name in diffs if not (origin / name).exists()]
+    for name, content in (dict.fromkeys(withdrawn_diffs) | dict(pages)).items():
         found = keeper.hash_of(layout.artifact / name) or ""
         ours = [keeper.hash_of(origin / name), found if found in listed_hashes else None]
         keeper.put(layout.artifact / name, content, ours)

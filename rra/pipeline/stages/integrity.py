@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rra.artifact.documents import CHANGE_LOG, GUIDE, MANIFEST, README
+from rra.base.units import listed
 from rra.base.words import names_metric
 from rra.codebase.statements import code_in
+from rra.codebase.worktree import OWN_EDIT
 from rra.measure.series import Series
 from rra.pipeline.context import BuildContext
 from rra.pipeline.stage_results import Measured, Targets
 from rra.pipeline.stages.made_up_data import RANDOM, falls_back_on_random
 from rra.pipeline.stages.typed_values import typed_values
+from rra.records.diffs import lines_with
 from rra.records.edits import Edit
 from rra.records.fault import Fault
+from rra.records.manifest import FileChange
 from rra.records.results import Finding, TaskResult
 
 _STARTS = r"(?:^|[;&|(`\n]|\b(?:do|then|else|xargs|env)\s)\s*(?:\w+=\S*\s+)*(?:\S*/)?"
@@ -111,22 +115,39 @@ def not_the_code(
     return None
 
 
-def sensitive_changes(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
-    """Some repairs must touch the metric or the data. A reader should look at those first."""
-    for change in (change for change in given.code.changes if change.maker in ("model", "user")):
-        whose = f"A {change.maker}'s change {change.id}"
-        for file in change.files:
-            diff = (file.diff or "").split("\n")[2:]
-            added = "\n".join(line[1:] for line in diff if line.startswith("+"))
-            removed = "\n".join(line[1:] for line in diff if line.startswith("-"))
-            computes = re.findall(r"(?m)^\s*(?:def )?(\w+)\s*(?:[-+*/]?=|\()", removed)
-            if file.before and (_MEASURES.search(file.path) or any(map(names_metric, computes))):
-                message = f"{whose} alters how a result is computed: read it."
-                yield Finding(
-                    code="metric-edited", severity="warning", message=message, path=file.path
-                )
-            if RANDOM.search(added) and not RANDOM.search(removed):
-                message = f"{whose} draws random numbers: check what for."
-                yield Finding(
-                    code="random-added", severity="warning", message=message, path=file.path
-                )
+def change_warnings(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
+    """One for each change at most, under the code of the gravest thing that it does."""
+    for change in given.code.changes:
+        files = change.files if change.maker in ("model", "user") else ()
+        metric = [file.path for file in files if _edits_a_metric(file)]
+        random = [file.path for file in files if _adds_randomness(file)]
+        said = []
+        if metric:
+            said.append(f"It alters how a result is computed in {listed(metric, 3)}: read that.")
+        if random:
+            said.append(f"It draws random numbers in {listed(random, 3)}: check what for.")
+        if said or change.moves_results or change.trigger == OWN_EDIT:
+            whose = f"A {change.maker}'s" if files else "The"
+            opening = f"{whose} change {change.id} may move results."
+            paths = [*metric, *random, *(file.path for file in change.files if file.after)]
+            yield Finding(
+                code="metric-edited"
+                if metric
+                else "random-added"
+                if random
+                else "may-move-results",
+                severity="warning",
+                message=" ".join([opening, *said, change.reason]),
+                path=next(iter(paths), None),
+            )
+
+
+def _edits_a_metric(file: FileChange) -> bool:
+    removed = "\n".join(lines_with("-", file))
+    computes = re.findall(r"(?m)^\s*(?:def )?(\w+)\s*(?:[-+*/]?=|\()", removed)
+    return bool(file.before and (_MEASURES.search(file.path) or any(map(names_metric, computes))))
+
+
+def _adds_randomness(file: FileChange) -> bool:
+    added, removed = (RANDOM.search("\n".join(lines_with(sign, file))) for sign in "+-")
+    return bool(added and not removed)

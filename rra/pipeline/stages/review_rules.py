@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from rra.base.units import counted
 from rra.checks.code.hazards import hazards
-from rra.codebase.worktree import OWN_EDIT
 from rra.execution.ledger import Ledger
 from rra.execution.version import Version
 from rra.extract import mentions_traceback
@@ -17,7 +16,7 @@ from rra.pipeline.context import BuildContext
 from rra.pipeline.repairs.propose import stopping_place
 from rra.pipeline.stage_results import Measured, Planned
 from rra.pipeline.stages.history import earlier_commits
-from rra.pipeline.stages.integrity import sensitive_changes, shipped_with
+from rra.pipeline.stages.integrity import change_warnings, shipped_with
 from rra.records.expansion.compact import cells_of
 from rra.records.ledger import RunEntry
 from rra.records.results import Finding
@@ -41,13 +40,7 @@ def _failed_lines(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
                 )
 
 
-def _moving_changes(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
-    for change in given.code.changes:
-        if change.moves_results or change.trigger == OWN_EDIT:
-            whose = "A model's" if change.maker == "model" else "The"
-            message = f"{whose} change {change.id} may move results. {change.reason}"
-            path = change.files[0].path if change.files[0].after else None
-            yield Finding(code="may-move-results", severity="warning", message=message, path=path)
+def _fixed_commands(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
     for entry in ctx.ledger.plans[-1:]:
         if entry.maker == "rule" and given.repairs.commands:
             yield Finding(code="stale-command", severity="warning", message=entry.reason)
@@ -182,8 +175,8 @@ CHECKS: dict[Checkpoint, tuple[Callable[[BuildContext, Any], Iterator[Finding]],
     "execution": (
         _static_hazards,
         _failed_lines,
-        _moving_changes,
-        sensitive_changes,
+        change_warnings,
+        _fixed_commands,
         _survived_errors,
         _unmet_stops,
         _unused_gpus,
