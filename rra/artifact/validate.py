@@ -46,7 +46,7 @@ _TOOLS = (
 )
 _CLOSED = ("src/", "experiments/", "setup/", "variants/")  # nothing unlisted may lie in these
 _TOPS = r"/(?:home|Users|root|mnt|media|work|scratch|private|var/folders|tmp/[\w.-]+)/"
-_MACHINE_PATH = re.compile(rf"(?<![\w.$}}:/>)-])(?:file://)?({_TOPS}[\w.-]+(?:/[\w.-]+)*)")
+MACHINE_PATH = re.compile(rf"(?<![\w.$}}:/>)-])(?:file://)?({_TOPS}[\w.-]+(?:/[\w.-]+)*)")
 
 
 def _fault(code: str, path: str, message: str, line: int | None = None) -> Finding:
@@ -342,16 +342,16 @@ def _machine_paths(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> I
             text = _text(folder, path)
             if not re.search(_TOPS, text) and str(folder.root.parent) not in text:  # far quicker
                 continue
-            for found in (*_MACHINE_PATH.finditer(text), *(own.finditer(text) if own else ())):
+            for found in (*MACHINE_PATH.finditer(text), *(own.finditer(text) if own else ())):
                 if (path, found[1].rstrip(".")) not in places:
                     places[path, found[1].rstrip(".")] = text.count("\n", 0, found.start()) + 1
     quoted = {name for _, name in places}
     diffs = (file.diff or "" for change in manifest.changes for file in change.files)
     sources = (folder.read(p, LARGEST_DIFFED) or b"" for p in tree if p.startswith("src/"))
     removed = "\n".join(line for diff in diffs for line in diff.split("\n") if line[:1] == "-")
-    quoted = {name for name in quoted if _home_of(name) not in removed}
+    quoted = {name for name in quoted if home_of(name) not in removed}
     for content in sources if quoted else ():
-        quoted = {name for name in quoted if _home_of(name).encode() not in content}
+        quoted = {name for name in quoted if home_of(name).encode() not in content}
     planned = manifest.plan.model_dump_json()
     for (path, name), line in places.items():
         if name in quoted:
@@ -362,6 +362,6 @@ def _machine_paths(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> I
             )
 
 
-def _home_of(path: str) -> str:
+def home_of(path: str) -> str:
     """Code joins paths, so an error can show more of one than the code spells out."""
     return "/".join(path.split("/")[:3])

@@ -16,7 +16,7 @@ from rra.codebase.selection import copy_entry, copy_folders, reason_to_leave
 from rra.records.results import RUN_BIT_CHANGED, Finding
 
 OWN_EDIT = "A person's edit, found when the build was run again."
-_NO_REASON = "Edited directly in src/. No reason was given; rra build --reason states one."
+NO_REASON = "Edited directly in src/. No reason was given; rra build --reason states one."
 
 
 class _OwnEdit(Record):
@@ -179,7 +179,7 @@ class Worktree:
                 revision.apply(
                     contents,
                     section="correctness",
-                    reason=reason or _NO_REASON,
+                    reason=reason or NO_REASON,
                     trigger=OWN_EDIT,
                     maker="person",
                 )

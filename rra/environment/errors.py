@@ -35,6 +35,12 @@ def error_kind(stored: str) -> Literal["run", "undated-index", "conda-conflict",
     return "conda-conflict" if stored.startswith(CONDA_CONFLICT) else "setup"
 
 
+def failed_build(stored: str) -> str | None:
+    """The package that could not be built."""
+    found = re.search(r"Failed to (?:download and )?build `([\w.-]+)", stored)
+    return found[1] if found else None
+
+
 def decisive_error(log: str) -> tuple[str, bool]:
     """The sentence, and whether the fault is the machine's own and not the recipe's."""
     text = log[-200_000:]

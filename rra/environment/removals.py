@@ -3,6 +3,8 @@
 import datetime
 import re
 
+from rra.environment.facts import table
+
 # The error, and the first of the month in which the release that removed the name came out.
 _REMOVALS = (
     (r"module 'numpy' has no attribute '(?:float|int|bool|object|str|complex)'", (2022, 12)),
@@ -26,3 +28,10 @@ _REMOVALS = (
 def last_worked(error: str) -> datetime.date | None:
     months = (month for pattern, month in _REMOVALS if re.search(pattern, error))
     return next((datetime.date(*month, 1) for month in months), None)
+
+
+def removed_from(package: str) -> dict[str, str]:
+    """Dotted names that it has removed, each with a release that no longer has it."""
+    if package == "numpy":
+        return {f"numpy.{name}": release for name, release in table("gone_from_numpy").items()}
+    return dict(table("gone").get(package, {}))

@@ -69,10 +69,21 @@ ENVIRONMENT_CHANGED = Fault(
 )
 
 
+def _logs(folder: Path) -> dict[str, list[str]]:
+    return {name: last_lines(folder / name) for name in (*_LOGS, "launcher.log")}
+
+
 def fault_of(entry: RunEntry, plan: Plan, root: Path) -> Fault | None:
-    experiment, folder = plan.experiments[entry.experiment], root / entry.folder
-    logs = {name: last_lines(folder / name) for name in (*_LOGS, "launcher.log")}
-    run = f"Run {entry.index}"
+    logs = _logs(root / entry.folder)
+    return abnormal_end(entry, root, logs) or _lacking_output(entry, plan, root, logs)
+
+
+def abnormal_end(
+    entry: RunEntry, root: Path, logs: dict[str, list[str]] | None = None
+) -> Fault | None:
+    """It needs no plan, so it holds for the runs of earlier plans too."""
+    folder, run = root / entry.folder, f"Run {entry.index}"
+    logs = logs or _logs(folder)
 
     def at(name: str) -> str:
         return f"{entry.folder}/{name}"
@@ -125,19 +136,26 @@ def fault_of(entry: RunEntry, plan: Plan, root: Path) -> Fault | None:
     if any(line.rstrip().endswith("(Pdb)") for line in logs["stdout.log"][-1:]):
         reason = f"{run} stopped in the debugger. {_FIXES['interactive-prompt']}"
         return Fault("interactive-prompt", reason, "(Pdb)", at("stdout.log"))
+    return None
 
+
+def _lacking_output(
+    entry: RunEntry, plan: Plan, root: Path, logs: dict[str, list[str]]
+) -> Fault | None:
+    experiment, folder = plan.experiments[entry.experiment], root / entry.folder
+    run, log = f"Run {entry.index}", f"{entry.folder}/stdout.log"
     wrote = any(path.startswith("files/") for path in entry.outputs)
     idle = next(filter(_IDLE_MAKE.match, logs["stdout.log"]), None)
     if idle and not wrote:
-        return Fault("nothing-done", f"{run} did no work: {idle}", idle, at("stdout.log"))
+        return Fault("nothing-done", f"{run} did no work: {idle}", idle, log)
     if not wrote and not _said_something(logs, plan, experiment):
         reason = f"{run} exited with status 0, but printed nothing and wrote nothing."
-        return Fault("no-output", reason, log=at("stdout.log"))
+        return Fault("no-output", reason, log=log)
     for output in experiment.outputs:
         pattern = posixpath.join(experiment.workdir, with_seed(output, entry.seed))
         if entry.kind != "smoke" and not find_paths(folder / "files", pattern):
             reason = f"{run} did not write {output}, which the plan lists among its outputs."
-            return Fault("missing-output", reason, log=at("stdout.log"))
+            return Fault("missing-output", reason, log=log)
     return None
 
 

@@ -176,18 +176,28 @@ class Environment(Record):
 
 
 class Pitfall(Record):
-    """A trap that was met, so that the next person can search for it."""
+    """An obstacle and its fix, so that the next person can search for it."""
 
-    symptom: str = Field(description="The exact error line.")
+    symptom: str = Field(description="The exact error line, or else the line of code or the sign.")
     cause: str = Field(description="What leads to it.")
     fix: str = Field(description="What to do, or that no fix is known.")
-    source: str = Field(description="Its source: attempt:N, experiment:ID or change:ID.")
+    source: str = Field(description="Its source, such as attempt:N, run:ID or change:ID.")
+    basis: Literal["seen", "found", "reported"] = Field(
+        default="seen",
+        exclude_if=lambda basis: basis == "seen",
+        description="Whether the record has the error, rules found a sign and no error, or the "
+        "symptom is someone's unverified account.",
+    )
 
     @property
     def summary(self) -> str:
         """The obstacle and its repair, as one line of plain text."""
-        parts = (textwrap.shorten(text, 160, placeholder=" …") for text in (self.cause, self.fix))
-        return " Fix: ".join(part if part.endswith(("…", ".")) else f"{part}." for part in parts)
+        parts = (
+            textwrap.shorten(text, 110, placeholder=" …")
+            for text in (self.symptom, self.cause, self.fix)
+        )
+        symptom, cause, fix = (part if part.endswith(("…", ".")) else f"{part}." for part in parts)
+        return f"{symptom} {cause} Fix{' (as reported)' * (self.basis == 'reported')}: {fix}"
 
 
 class Note(Record):
@@ -266,7 +276,7 @@ class Manifest(Record):
     sandboxes: tuple[str, ...] = Field(description="The isolation that scored runs had.")
     changes: tuple[Change, ...] = Field(description="Every difference from the raw code.")
     ambiguities: tuple[Ambiguity, ...] = Field(description="The plan's decisions and the tool's.")
-    pitfalls: tuple[Pitfall, ...] = Field(description="Traps that were met.")
+    pitfalls: tuple[Pitfall, ...] = Field(description="Obstacles, the main one first.")
     notes: tuple[Note, ...] = Field(default=(), description="A model's notes on the results.")
     turns: tuple[TurnSummary, ...] = Field(default=(), description="What agents did, in order.")
     observations: Results | None = Field(description="The results; null when withheld.")

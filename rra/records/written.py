@@ -151,6 +151,14 @@ class PlanChange(Record):
     section: Section = Field(default="run", description="What the change is required for.")
 
 
+class PlanPitfall(Record):
+    """An obstacle that was met outside the build. The guide gives it as unverified."""
+
+    symptom: Text = Field(description="The error line, exactly as it was printed.")
+    cause: Text = Field(default="Not stated.", description="What leads to it.")
+    fix: Text = Field(description="What made it work.")
+
+
 class WrittenPlan(Plan):
     """What to run and which numbers to read, fixed before the first scored run."""
 
@@ -161,3 +169,4 @@ class WrittenPlan(Plan):
     )
     table: tuple[WrittenTable, ...] = Field(default=(), description="Tables of the paper.")
     change: tuple[PlanChange, ...] = Field(default=(), description="For rra build --worked.")
+    pitfall: tuple[PlanPitfall, ...] = Field(default=(), description="The main one first.")

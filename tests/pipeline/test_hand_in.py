@@ -118,7 +118,9 @@ def test_the_skills_example_is_built_and_a_fixed_extract_repeats_no_run(tmp_path
     assert "written after results had been seen" in work.guide()
     assert "the code for 100" in work.guide()
     assert "the code for 100. Followed the code." in (work.artifact / "README.md").read_text()
-    assert "has no attribute" in work.manifest()["pitfalls"][0]["symptom"]
+    stated, trigger = work.manifest()["pitfalls"]
+    assert (stated["fix"], stated["basis"]) == ("Install numpy<2.", "reported")
+    assert "has no attribute" in trigger["symptom"]
     assert not (work.artifact / "src" / "table2.csv").exists()
 
     every = work.ledger()

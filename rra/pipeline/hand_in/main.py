@@ -19,6 +19,7 @@ from rra.pipeline.hand_in.differences import Differences, WorkingCopy, covers
 from rra.pipeline.hand_in.outputs import early_misses
 from rra.pipeline.hand_in.reading import ReadPlan, read_plan
 from rra.pipeline.invocation import Invocation
+from rra.pipeline.pitfalls.words import publishable
 from rra.pipeline.plan_store import PlanStore, PlanText
 from rra.pipeline.stage_results import CodeAndPaper, Targets, fields_of
 from rra.pipeline.stages.integrity import planted
@@ -119,7 +120,10 @@ def _stored(
             HandedFile(path=each.path, before=before, after=after, executable=each.executable)
         )
     return HandIn(
-        changes=tuple(HandedChange(said=changes[n], files=tuple(files[n])) for n in sorted(files)),
+        changes=tuple(
+            HandedChange(said=_for_readers(ctx, raw, changes[n]), files=tuple(files[n]))
+            for n in sorted(files)
+        ),
         left_out=tuple(found.left_out),
         unproven=tuple(found.unproven),
         unused=tuple(
@@ -129,6 +133,12 @@ def _stored(
             if not any(covers([path], each.path) for each in found.taken)
         ),
     )
+
+
+def _for_readers(ctx: BuildContext, raw: Revision, said: PlanChange) -> PlanChange:
+    """An error line from the user's own shell holds their paths."""
+    words = {name: text for name in ("reason", "trigger") if (text := getattr(said, name))}
+    return said.model_copy(update={k: publishable(ctx, raw, text) for k, text in words.items()})
 
 
 def with_hand_in(source: CodeAndPaper, hand_in: HandIn) -> CodeAndPaper:

@@ -44,7 +44,7 @@ class DistillerAgent(StageAgent[Explained, Lessons, Reasons]):
 
     @cached_property
     def _symptoms(self) -> dict[str, str]:
-        return symptoms(self.ctx, self.given)
+        return symptoms(self.ctx, self.given, self.given.pitfalls)
 
     def open_work(self) -> list[str]:
         given = self.given
@@ -141,10 +141,11 @@ class DistillerAgent(StageAgent[Explained, Lessons, Reasons]):
             if each.source not in self._symptoms
         ]
         refuse(refusals)
-        pitfalls = {each.source: each for each in given.pitfalls} | {
-            each.source: Pitfall(symptom=self._symptoms[each.source], **each.model_dump())
-            for each in answer.pitfalls
-        }
+        pitfalls = {each.source: each for each in given.pitfalls}
+        for each in answer.pitfalls:
+            symptom, known = self._symptoms[each.source], pitfalls.get(each.source)
+            basis = known.basis if known else "reported" if each.source[:7] == "change:" else "seen"
+            pitfalls[each.source] = Pitfall(symptom=symptom, basis=basis, **each.model_dump())
         return Lessons(
             pitfalls=tuple(pitfalls.values()), ambiguities=given.ambiguities, notes=answer.notes
         )

@@ -17,6 +17,7 @@ from rra.environment.search import RecipeSearch, identity
 from rra.execution.interpreter import own_interpreter
 from rra.pipeline.context import BuildContext
 from rra.pipeline.env_from import refuse
+from rra.pipeline.pitfalls.environments import keep_failure
 from rra.pipeline.stage import Outcome, Refused, Stage
 from rra.pipeline.stage_results import Built, Measured, Planned, fields_of
 from rra.records.fault import Fault
@@ -121,7 +122,10 @@ class Builder(Stage[Planned, Recipe, Built]):
             environment, installed = self._environments.make(proposal)
         except Failed as failure:
             ctx.progress.event(f"  failed: {failure}")
-            return Outcome(self._blocked(failure), [ctx.engine.scrub(str(failure))], failure.outage)
+            error = ctx.engine.scrub(str(failure))
+            if maker == "rule" and not failure.outage:
+                keep_failure(ctx.layout, self.given, Attempt(recipe=proposal, error=error))
+            return Outcome(self._blocked(failure), [error], failure.outage)
         finally:
             self._last_seconds = time.monotonic() - started
         built = Built(

@@ -1,25 +1,16 @@
 """Distiller: what the guide says beyond the results, each statement with its source."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from rra.base.record import Record
 from rra.pipeline.context import BuildContext
-from rra.pipeline.hand_in.changes import NO_TRIGGER
+from rra.pipeline.pitfalls.main import pitfalls_of
 from rra.pipeline.stage import Outcome, Stage
 from rra.pipeline.stage_results import Explained, Measured, fields_of
 from rra.records.ledger import Maker
 from rra.records.manifest import Note, Pitfall
 from rra.records.plan import Ambiguity
-
-_NO_FIX = "None was found."
-_KNOWN = {
-    "data-unavailable": ("A data file could not be had", "Put it in DATA_ROOT; see Artifacts."),
-    "interactive-prompt": ("The code waits for a person", "Remove the prompt or the debugger."),
-    "missing-file": ("The code opens a file that is not in src/", "Obtain it from the authors."),
-    "source-missing": ("The module is not in the repository", "Obtain it from the authors."),
-    "network-needed": ("The code downloads, and the build had no network", "Run it with one."),
-    "out-of-memory": ("The building machine had too little memory", "Use a larger one."),
-}
 
 
 class Lessons(Record):
@@ -28,14 +19,14 @@ class Lessons(Record):
     notes: tuple[Note, ...] = ()
 
 
-def symptoms(ctx: BuildContext, given: Measured) -> dict[str, str]:
+def symptoms(ctx: BuildContext, given: Measured, pitfalls: Iterable[Pitfall]) -> dict[str, str]:
     """The error lines in the record, by the name that a pitfall cites."""
     sources = {f"attempt:{n}": attempt.error for n, attempt in enumerate(given.attempts, 1)}
     sources |= {f"change:{change.id}": change.trigger for change in given.code.changes}
     for name, series in given.scored.items():
         if series.fault and series.fault.line:
             sources[f"experiment:{name}"] = ctx.engine.scrub(series.fault.line)
-    return sources
+    return sources | {each.source: each.symptom for each in pitfalls}
 
 
 class Distiller(Stage[Measured, Lessons, Explained]):
@@ -43,17 +34,22 @@ class Distiller(Stage[Measured, Lessons, Explained]):
     title = "Writing the guide"
     proposal_type = Lessons
 
+    @cached_property
+    def _pitfalls(self) -> tuple[Pitfall, ...]:
+        return pitfalls_of(self.ctx, self.given)
+
     def key(self) -> object:
         given = self.given
         values = [[task.id, task.status, task.values] for task in given.tasks]
-        return [symptoms(self.ctx, given), next(self.propose(())), values, given.code.changes]
+        sources = symptoms(self.ctx, given, self._pitfalls)
+        return [sources, next(self.propose(())), values, given.code.changes]
 
     def propose(self, refused: object) -> Iterator[Lessons]:
         ambiguities = (*self._decisions(), *self._seed_choice())
-        yield Lessons(pitfalls=tuple(self._pitfalls()), ambiguities=ambiguities)
+        yield Lessons(pitfalls=self._pitfalls, ambiguities=ambiguities)
 
     def check(self, proposal: Lessons) -> list[str]:
-        sources, tasks = symptoms(self.ctx, self.given), set(self.given.plan.tasks)
+        sources, tasks = symptoms(self.ctx, self.given, self._pitfalls), set(self.given.plan.tasks)
         refusals = [
             f"The symptom {pitfall.symptom!r} is not in the record at {pitfall.source!r}."
             for pitfall in proposal.pitfalls
@@ -83,35 +79,6 @@ class Distiller(Stage[Measured, Lessons, Explained]):
             for each in (made.choices if made else ())
         )
         return [*(each for each in choices if each.id not in decided), *plan.ambiguity]
-
-    def _pitfalls(self) -> Iterator[Pitfall]:
-        given, sources = self.given, symptoms(self.ctx, self.given)
-        fix = _NO_FIX
-        if given.environment:
-            won = given.environment.recipe.summary
-            fix = f"Run setup/01_environment.sh, which installs {won}."
-        # One for each kind of recipe and fix: other interpreters mostly fail in the same way.
-        kinds = {
-            (a.recipe.rung, a.recipe.mends): (n, a)
-            for n, a in reversed(list(enumerate(given.attempts, 1)))
-        }
-        for number, attempt in sorted(kinds.values(), key=lambda pair: pair[0]):
-            cause = f"Using {attempt.recipe.summary}."
-            yield Pitfall(symptom=attempt.error, cause=cause, fix=fix, source=f"attempt:{number}")
-        said = {attempt.error for attempt in given.attempts}
-        for change in given.code.changes:
-            is_error = "Error" in change.trigger or change.trigger.startswith("make")
-            if is_error or (change.maker == "user" and change.trigger != NO_TRIGGER):
-                fix = f"Already made in src/: see {change.id} in change_log.md."
-                source = f"change:{change.id}"
-                yield Pitfall(symptom=change.trigger, cause=change.reason, fix=fix, source=source)
-        for name in given.scored:
-            if (line := sources.get(source := f"experiment:{name}")) and line not in said:
-                said.add(line)
-                fault = given.scored[name].fault
-                cause, fix = _KNOWN.get(fault.code if fault else "", ("Not established", _NO_FIX))
-                cause = f"{cause}. It ends the experiment {name}."
-                yield Pitfall(symptom=line, cause=cause, fix=fix, source=source)
 
     def _seed_choice(self) -> Iterator[Ambiguity]:
         plan = self.given.plan

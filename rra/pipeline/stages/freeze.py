@@ -5,11 +5,15 @@ from typing import Any
 
 from rra.base.files import to_json, write_file
 from rra.base.saved import read_saved
+from rra.base.units import listed
 from rra.execution.ledger import now
 from rra.pipeline.context import BuildContext
 from rra.pipeline.plan_store import PlanVersion
-from rra.records.ledger import Maker, PlanEntry
+from rra.records.ledger import Maker, PlanEntry, RunEntry
 from rra.records.plan import Plan
+
+_NO_REASON = "No reason was given"
+_CHANGED = ". Changed: "
 
 
 def freeze_all(ctx: BuildContext, steps: Sequence[PlanVersion]) -> None:
@@ -33,14 +37,39 @@ def freeze(ctx: BuildContext, plan: Plan, maker: Maker, why: str | None) -> None
     reason = "The plan was frozen."
     if last:
         changes = _changes(read_saved(plans / f"{last}.json", dict[str, Any]) or {}, stated)
-        why = (why or "No reason was given").rstrip(".")
-        reason = f"{why}. Changed: {'; '.join(changes) or 'the order of entries'}."
+        why = (why or _NO_REASON).rstrip(".")
+        reason = f"{why}{_CHANGED}{'; '.join(changes) or 'the order of entries'}."
     seen = ctx.has_results
     ledger.append(
         PlanEntry(
             started=now(), plan_sha256=plan.sha256, maker=maker, reason=reason, after_results=seen
         )
     )
+
+
+def changes_since(ctx: BuildContext, run: RunEntry, plan: Plan) -> list[str]:
+    """What differs from the plan of that run, in the keys that decide how it goes."""
+    path = ctx.layout.record / "plans" / f"{run.plan_sha256}.json"
+    old, new = read_saved(path, dict[str, Any]), plan.model_dump(mode="json", exclude_defaults=True)
+    if not old:
+        return []
+    if run.experiment not in plan.experiments:
+        commands = dict.fromkeys(each.line for each in plan.covering)
+        return [f"in place of {run.command} it runs {listed([*commands], 2)}"]
+
+    def deciding(stated: dict[str, Any]) -> dict[str, Any]:
+        own: dict[str, Any] = {e["id"]: e for e in stated["experiment"]}.get(run.experiment, {})
+        data = [{"id": each["path"], **each} for each in stated.get("data", ())]
+        return own | {"data": data, "environment": stated.get("environment", {})}
+
+    return _changes(deciding(old), deciding(new))
+
+
+def reason_after(ctx: BuildContext, run: RunEntry) -> str:
+    """That of the first amendment after the run. Empty if none was given."""
+    later = (each for each in ctx.ledger.plans if each.started > run.ended)
+    why = next((each.reason.partition(_CHANGED)[0] for each in later), _NO_REASON)
+    return "" if why == _NO_REASON else f"{why}."
 
 
 def _changes(before: Any, after: Any, place: str = "") -> list[str]:

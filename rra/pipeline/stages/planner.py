@@ -21,6 +21,7 @@ from rra.records.expansion.compact import compact
 from rra.records.ledger import Maker
 from rra.records.plan import Plan, PlanFile
 
+BY_THE_PLAN = "The plan asks for it."
 _BY_AGENTS = (
     "Revised by an agent; record/transcripts has its work. Edit freely, and run rra build again."
 )
@@ -160,7 +161,7 @@ def prepare(ctx: BuildContext, given: Targets, plan: Plan, author: Maker) -> Out
 def _change(
     ctx: BuildContext, given: Targets, file: PlanFile, code: Revision, maker: Maker
 ) -> None:
-    trigger = file.trigger or "The plan asks for it."
+    trigger = file.trigger or BY_THE_PLAN
     if file.text and code.read(file.path or ""):
         raise EditError("the code has that file already; change it with find and replace")
     if (file.find or file.text) and file.path:

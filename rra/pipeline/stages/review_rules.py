@@ -13,6 +13,7 @@ from rra.extract import mentions_traceback
 from rra.measure.downloads import changed_downloads
 from rra.measure.outcome import was_stopped
 from rra.pipeline.context import BuildContext
+from rra.pipeline.pitfalls.stated import ask_for_pitfalls
 from rra.pipeline.repairs.propose import stopping_place
 from rra.pipeline.stage_results import Measured, Planned
 from rra.pipeline.stages.history import earlier_commits
@@ -185,5 +186,5 @@ CHECKS: dict[Checkpoint, tuple[Callable[[BuildContext, Any], Iterator[Finding]],
         _statistics,
         earlier_commits,
     ),
-    "handoff": (_history, _late_edits),
+    "handoff": (_history, _late_edits, ask_for_pitfalls),
 }
