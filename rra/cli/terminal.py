@@ -249,9 +249,12 @@ def _print_outcome(results: Results, output: Path) -> bool:
 
 def _print_next_steps(results: Results) -> None:
     alike: dict[str, list[str]] = {}
-    for each in results.tasks or results.experiments:
-        if step := next_step(each):
-            alike.setdefault(step, []).append(each.id)
+    reasons = {task.reason for task in results.tasks}
+    steps = [(task.id, next_step(task)) for task in results.tasks]
+    steps += [(end.id, next_step(end)) for end in results.experiments if end.reason not in reasons]
+    for name, step in steps:
+        if step:
+            alike.setdefault(step, []).append(name)
     for step, names in alike.items():
         say((f"What to do about {listed(names, 3)}: ", "bold"), step)
 

@@ -28,7 +28,6 @@ _BY_CODE = {
     "no-route": "To measure it, give the task an experiment and an extract in place of `blocked`, "
     "and build again.",
     "not-run": "To make its runs, build without --plan-only.",
-    "withheld": "`rra run` measures it.",
     "needs-failed": f"Fix the experiment that this one needs, then {_AGAIN}.",
     "operand-missing": "Start with the tasks of its formula that have no value.",
     "operands-rounded": "Report both values: the paper seems to compute it from rounded numbers.",

@@ -18,13 +18,25 @@ function filter(text, group) {
   form.elements[2].value = shown < tasks.length ? `${shown} of ${tasks.length} tasks` : "";
 }
 
+// Returns the target, if that could not be seen before.
 function reveal(hash) {
   const target = document.getElementById(hash.slice(1));
-  if (!target) return;
+  if (!target?.closest("details:not([open]), [hidden]")) return null;
   const around = target.closest("details");
   if (around?.hidden) filter("", "");
   for (const each of [around, target.closest("details.cells")]) if (each) each.open = true;
-  target.scrollIntoView();
+  return target;
+}
+
+// Back returns to the link that was followed. A browser would go to the start of the last section
+// that was linked to, or to a height that unfolding has since made wrong.
+function remember(link) {
+  history.replaceState({ link: all("a").indexOf(link), top: link.getBoundingClientRect().top }, "");
+}
+
+function restore({ state }) {
+  const link = state && all("a")[state.link];
+  if (link) setTimeout(() => link.offsetParent && scrollBy(0, link.getBoundingClientRect().top - state.top));
 }
 
 async function copy(button) {
@@ -47,11 +59,15 @@ for (const button of all(".copy")) button.hidden = false;
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".copy")) copy(target);
   const link = target.closest("a[href^='#']");
-  if (link?.dataset.show && form) filter("", link.dataset.show);
-  if (link) reveal(link.hash);
+  if (!link) return;
+  remember(link);
+  if (link.dataset.show && form) filter("", link.dataset.show);
+  reveal(link.hash);
 });
-addEventListener("hashchange", () => reveal(location.hash));
-reveal(location.hash);
+const follow = () => reveal(location.hash)?.scrollIntoView();
+addEventListener("popstate", restore);
+addEventListener("hashchange", follow);
+follow();
 
 let opened = [];
 addEventListener("beforeprint", () => {

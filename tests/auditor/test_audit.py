@@ -222,7 +222,7 @@ def test_a_lead_is_settled_by_experiment_unless_that_is_turned_off(project, isol
     assert (lead.disposition, "no sandbox works here" in lead.account[0]) == ("open", True)
 
     before = Hasher().tree(project.out, {"audit", "report.html"}.__contains__)
-    assert "audit: uncertain" in Page(project.out / "report.html")["unmatched"]
+    assert "The audit has a doubt about" in Page(project.out / "report.html")["cautions"]
     progress, told = rra.Progress(), []
     progress.event = told.append
     copied, share = rra.audit(project.out, progress=progress).tasks

@@ -10,6 +10,7 @@ import rra
 from rra.artifact.documents import documents
 from rra.artifact.redact import withheld
 from rra.base.files import sha256_bytes, to_json
+from rra.cli.terminal import captured, print_results
 from rra.publish.report.main import report
 from rra.records.manifest import Manifest
 from tests.support.reports import HOSTILE, Page, fruit
@@ -47,12 +48,25 @@ def test_the_first_screen_says_what_matched_what_did_not_and_what_was_not_tried(
     assert "1 conflict between paper and code" in page["header"]
 
 
+def test_what_failed_comes_first_with_the_terminals_advice_and_each_word_is_explained(built, page):
+    header = page["header"]
+    assert header.index("Not matched") < header.index("No value") < header.index("Matched 1")
+    results = rra.Results.model_validate_json((built.record / "results.json").read_bytes())
+    terminal = captured(lambda: print_results(results, built.out))
+    for name, anchor, group in (("pears", "task-2", "unmatched"), ("plums", "task-3", "no_value")):
+        step = re.search(f"What to do about {name}: (.+)", terminal)[1]
+        assert step in page[anchor] and step in page[group]
+    assert "What to do" not in page["task-1"]
+    assert "exact equal at the precision" in page["words"] and "floor" not in page["words"]
+
+
 def test_the_command_on_the_first_screen_gives_the_number(copy):
     text = (copy.out / "report.html").read_text()
     (copy.root / "again.sh").write_text(re.search("<pre><code>(.*?)</code>", text, re.DOTALL)[1])
     done = shell(copy.root / "again.sh", cwd=copy.artifact)
     assert done.returncode == 0, done.stderr
-    assert re.findall(r'"apples": ([\d.]+)', done.stdout)[-3:] == ["90.84", "90.13", "90.96"]
+    assert (copy.root / "again.sh").read_text() == "bash reproduce.sh apples"
+    assert re.search(r"apples .*90\.64", done.stdout)
 
 
 def test_only_the_tasks_own_cells_are_marked_and_in_words(page):
@@ -104,7 +118,8 @@ def test_an_altered_folder_shows_no_match(copy, name, old, new):
     page = Page(report(copy.out))
     assert page["matched"] == "Matched 0" and "apples" in page["unmatched"]
     assert " ".join(page.cells["#task-1"].split()) == "90.6 ! invalid"
-    assert "reproduced" not in page["header"]
+    assert "reproduced" not in page["header"] and "Do not quote this value" in page["unmatched"]
+    assert re.match("Read with care. (This artifact is not as|The audit finds)", page["cautions"])
 
 
 def test_an_edit_after_an_audit_still_shows_and_an_audit_renews_the_page(copy):
@@ -160,11 +175,15 @@ def test_withheld_values_are_no_results(copy):
 
 
 def test_a_later_run_that_matches_the_artifact_does_not_mark_the_papers_cell(built, tmp_path):
-    rra.run(built.artifact, tmp_path / "again", tasks=["pears"], jobs=2, progress=rra.Progress())
+    again = rra.run(built.artifact, tmp_path / "again", tasks=["pears"], progress=rra.Progress())
     page = Page(tmp_path / "again" / "report.html")
     assert page["matched"].startswith("Matched the artifact 1 pears")
     assert "paper 81.0 ✗ mismatch" in page["matched"] and "mismatch" in page.cells["#task-2"]
-    assert "apples It was not among the tasks" in page["no_value"]
+    assert page["untried"].startswith("Not tried 3 tasks that this run did not ask for.")
+    assert "4 tasks: 1 reproduced (1 exact), 3 not tried." in page["header"]
+    assert "not tried" in page.cells["#task-1"] and "blocked" not in page["body"]
+    assert again.not_tried == ("apples", "plums", "<b>spent") and len(again.tasks) == 1
+    assert page["cautions"].startswith("Read with care. pears: the artifact's value came out")
     assert "7 learning_rate = 0.5" in page["conflicts"]
 
 

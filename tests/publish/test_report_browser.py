@@ -6,9 +6,10 @@ import time
 import pypdfium2
 import pytest
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.support.browser import console_errors
-from tests.support.reports import HOSTILE, crowd, fruit
+from tests.support.reports import HOSTILE, LONG_ID, crowd, fruit, troubled
 
 pytestmark = pytest.mark.server
 
@@ -24,6 +25,17 @@ const ground = (each) => {
 const ratios = [...document.body.querySelectorAll("*")].map(
   (each) => light(getComputedStyle(each).color) / light(ground(each)));
 return [light(ground(document.body)), Math.min(...ratios.map((r) => Math.max(r, 1 / r)))];
+"""
+# Texts that take so many lines that fewer than five characters stand on each.
+SQUEEZED = """
+const walk = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), found = [];
+while (walk.nextNode()) {
+  const range = new Range(), text = walk.currentNode.data.trim();
+  range.selectNode(walk.currentNode);
+  const lines = range.getClientRects().length;
+  if (lines > 2 && text.length < 5 * lines && !text.includes("\\n")) found.push(text);
+}
+return found;
 """
 
 
@@ -58,7 +70,8 @@ def test_a_report_on_every_screen_and_on_paper(browser, tmp_path):
             brightness, contrast = browser.execute_script(CONTRAST)
             assert (brightness > 0.5) == (scheme == "light") and contrast >= 4.5
         assert browser.execute_script("return document.documentElement.scrollWidth") <= size[0]
-        for part in ("#matched", "#unmatched", "#untried", "header .command"):
+        wide = ("#untried", "#words", "header .command") if size[0] > 500 else ()
+        for part in ("#cautions", "#unmatched", "#no_value", "#matched", *wide):
             assert on_screen(browser, part), (part, size)
 
     assert browser.title == one(browser, "h1").text == HOSTILE
@@ -71,6 +84,37 @@ def test_a_report_on_every_screen_and_on_paper(browser, tmp_path):
     text = " ".join(" ".join(each.get_textpage().get_text_range() for each in printed).split())
     printed.close()
     assert "--seed 2 --shift 0.05" in text and "Copy" not in text  # the first is folded on screen
+    assert console_errors(browser) == []
+
+
+def test_long_names_with_two_badges_fit_a_small_phone(browser, tmp_path):
+    visit(browser, troubled(tmp_path).out / "report.html", (360, 740))
+    browser.execute_script("document.querySelectorAll('details').forEach(d => d.open = true)")
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
+    row = one(browser, "#matched li:has(> a[href='#task-2'])")
+    assert len(row.find_elements(By.CSS_SELECTOR, ".badge")) == 2 and LONG_ID in row.text
+    assert browser.execute_script(SQUEEZED) == []
+
+
+def test_back_forward_and_reload_after_a_click_on_a_cell(browser, tmp_path):
+    page, cell = crowd(tmp_path, rows=30).out / "report.html", "td.marked a[href='#task-251']"
+
+    def arrives_at(selector):
+        WebDriverWait(browser, 5).until(lambda _: on_screen(browser, selector))
+
+    for size in ((1280, 720), (360, 740)):
+        browser.get("about:blank")
+        visit(browser, page, size)
+        one(browser, "nav a[href='#tables']").click()
+        browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", one(browser, cell))
+        one(browser, cell).click()
+        for move, seen in (
+            *((lambda: None, "#task-251 .plot"), (browser.back, cell)),
+            *((browser.forward, "#task-251 .plot"), (browser.refresh, "#task-251 .plot")),
+            (browser.back, cell),
+        ):
+            move()
+            arrives_at(seen)
     assert console_errors(browser) == []
 
 

@@ -120,6 +120,61 @@ def crowd(folder, rows, columns=10):
     return project
 
 
+LONG_ID = "resnet_fifty_on_tiny_imagenet_with_label_smoothing_top_five_accuracy"
+KEY = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+TROUBLED_PAPER = """
+# Trouble
+
+Table 1: Accuracy.
+
+| Method | Cora | Pubmed |
+|---|---|---|
+| Ours | 71.5 | 64.2 ± 9.5 |
+| Baseline | 55.5 | 44.4 |
+"""
+TROUBLED_CODE = {
+    "train.py": """
+        import random, sys
+        noise = random.Random(int(sys.argv[1])).random() / 20
+        print("cora:", round(71.48 + noise, 2), "pubmed:", round(64.18 + noise, 2))
+    """,
+    "crash.py": f"""
+        import os, sys
+        print("token", "{KEY[:9]}" + "{KEY[9:]}", "in", os.getcwd(), file=sys.stderr)
+        lines = "".join(f"\\n  layer {{n}}" for n in range(50))
+        raise ValueError("bad shape — expected 3" + lines)
+    """,
+    "paper.md": TROUBLED_PAPER,
+}
+
+
+def troubled(folder):
+    """A paper that is found in the code; a plan amended after results; doubts; failures."""
+    runs = {"main": "python train.py {seed} | sed s/x/y/", "crash": "python crash.py"}
+    runs |= {"slow": "sleep 30", "alone": "echo no task has me >&2; exit 4"}
+    plan = "".join(
+        f'[[experiment]]\nid = "{name}"\ncommand = "{command}"\n'
+        + {"main": "runs = 3\n", "slow": "timeout = 1\n"}.get(name, "")
+        for name, command in runs.items()
+    )
+    for name, experiment, cell, reported, label in (
+        ("cora", "main", "Ours, Cora", "71.5", "cora"),
+        (LONG_ID, "main", "Ours, Pubmed", "64.2 ± 9.5", "pubmed"),
+        ("crashed", "crash", "Baseline, Cora", "55.5", "cora"),
+        ("late", "slow", "Baseline, Pubmed", "44.4", "cora"),
+        ("unread", "main", "the text", "71.9", "citeseer"),
+    ):
+        plan += (
+            f'[[task]]\nid = "{name}"\nexperiment = "{experiment}"\nlocation = "Table 1, {cell}"\n'
+            f'reported = "{reported}"\nextract.pattern = "{label}: ([0-9.]+)"\n'
+        ) + ('statistic = "mean"\npaper_runs = 3\n' if experiment == "main" else "")
+    project = Project(folder).write(TROUBLED_CODE | {"rra.toml": plan})
+    project.build(jobs=2)
+    project.write({"rra.toml": plan.replace('"71.5"\n', '"71.5"\ntolerance = 0.1\n')})
+    project.build(jobs=2)
+    return project
+
+
 class Page(HTMLParser):
     """The text of each section and of each task's body, by id; and the paper's marked cells."""
 

@@ -91,7 +91,7 @@ class Distiller(Stage[Measured, Lessons, Explained]):
                 location="The plan",
                 gap="The authors' seeds are not given",
                 resolution=f"In {', '.join(each.id for each in ours)}, a run's index is its seed",
-                reason="These are our choice, fixed before any run",
+                reason="These are our choice, fixed before any scored run",
                 sensitivity="As much as the runs differ; see Repetitions and variance",
                 tasks=tuple(tasks),
             )

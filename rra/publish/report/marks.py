@@ -29,16 +29,23 @@ _MATCHES: dict[Basis | None, Mark] = {
 _OTHERS = {  # the most serious first
     mark.status: mark
     for mark in (
-        Mark("invalid", "!", "bad", "the audit found no honest measurement", "unmatched"),
-        Mark("mismatch", "✗", "bad", "outside the interval", "unmatched"),
-        Mark("inconclusive", "?", "doubt", "the runs are not enough to decide", "unmatched"),
+        Mark("invalid", "!", "bad", "not truly measured, so it does not count", "unmatched"),
+        Mark("mismatch", "✗", "bad", "the values are too far apart to match", "unmatched"),
+        Mark(
+            "inconclusive",
+            "?",
+            "doubt",
+            "the runs show neither a match nor a mismatch",
+            "unmatched",
+        ),
         Mark("measured", "•", "plain", "a value with nothing to compare it with", "measured"),
         Mark("blocked", "∅", "none", "no value was obtained", "no_value"),
         Mark("resource-limit", "∅", "none", "it needs more time or hardware", "no_value"),
         Mark("withheld", "∅", "none", "the artifact leaves its values out", "no_value"),
+        Mark("not tried", "–", "none", "this run did not ask for it", "not_tried"),
     )
 }
-WITHHELD = _OTHERS["withheld"]
+WITHHELD, NOT_TRIED = _OTHERS["withheld"], _OTHERS["not tried"]
 EVERY = (*_MATCHES.values(), *_OTHERS.values())
 
 

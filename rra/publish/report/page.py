@@ -54,6 +54,7 @@ def _environment(own: tuple[str, ...]) -> Environment:
     environment.filters |= FILTERS
     environment.filters |= {
         "ended": _ended,
+        "masked": partial(_visible, own),  # before a text is cut: a part of a key is not recognised
         "cost": usage.show_cost,
         "total_cost": usage.total_cost,
     }

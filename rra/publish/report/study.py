@@ -5,23 +5,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rra.artifact.documents import REPRODUCE
 from rra.auditor.saved import audited
 from rra.auditor.stored_build import StoredBuild
 from rra.base.record import NEWEST_RULE
+from rra.publish.report.cautions import SLIPS, by_gravity, cautions_of, has_no_task
 from rra.publish.report.conclusions import figure_views
+from rra.publish.report.doubts import doubts_about
 from rra.publish.report.figures import figures
 from rra.publish.report.listings import diff_of, excerpt_of
-from rra.publish.report.marks import EVERY
+from rra.publish.report.log_ends import LogEnd, log_end
+from rra.publish.report.marks import EVERY, NOT_TRIED
 from rra.publish.report.tables import marked, paper_of
-from rra.publish.report.tasks import TaskView, task_views
-from rra.records.audit import Audit
+from rra.publish.report.tasks import TaskView, suspicions_of, task_views
+from rra.records.audit import Audit, AuditFinding, Verdict
 from rra.records.display import headline, rerun_headline
 from rra.records.ledger import RunEntry
+from rra.records.next_steps import next_step
 from rra.records.paper import Paper
-from rra.records.results import Finding, Results
+from rra.records.results import ExperimentResult, Finding, Results
 from rra.verdict.claims import claims_of
 
 _AGAINST_PAPER = ("contradiction", "missing-implementation", "paper-silent")
+_MOST_LOGS = 40
 
 
 @dataclass
@@ -49,8 +55,17 @@ def context_of(
     }
     shown = _as_audited(stored, tasks)
     claims = {each.id: each for each in stored.plan.claim}
+    findings = by_gravity(f for f in own if not _is_conflict(f) and f.code not in suspicions)
+    doubts = doubts_about(tasks)
     return {
         "m": manifest,
+        "cautions": cautions_of(stored, shown, tasks, doubts, findings, conflicts),
+        "doubts": doubts,
+        "logs": _logs(stored, tasks),
+        "unfinished": _unfinished(stored),
+        "has_run": not results or any(each.runs for each in results.experiments),
+        "has_values": any(each.result.values for each in tasks),
+        "has_reproduce": REPRODUCE in manifest.files,
         "is_old_rule": stored.judge.rule < NEWEST_RULE,
         "subject": stored.subject,
         "title": manifest.title,
@@ -69,10 +84,8 @@ def context_of(
         "tables": tables,
         "unplaced": unplaced,
         "conflicts": [(each, excerpt_of(each, stored.code)) for each in conflicts],
-        "findings": [
-            each for each in own if not _is_conflict(each) and each.code not in suspicions
-        ],
-        "faults": [each for each in stored.faults if each.severity == "error"],
+        "findings": findings,
+        "suspected": _suspected(checked.audit),
         "audited": checked,
         "figures": figures(stored),
         "diff_of": diff_of,
@@ -83,6 +96,38 @@ def context_of(
         },
         "sandboxes": sorted({r.sandbox for r in runs if r.kind == "scored"} or manifest.sandboxes),
     }
+
+
+def _logs(stored: StoredBuild, tasks: Sequence[TaskView]) -> dict[str, tuple[TaskView, LogEnd]]:
+    """By path. Many tasks can share a log, which stands with the first of them."""
+    firsts: dict[str, TaskView] = {}
+    for each in tasks:
+        if (path := each.log) and len(firsts) < _MOST_LOGS:
+            firsts.setdefault(path, each)
+    return {
+        path: (each, end)
+        for path, each in firsts.items()
+        if (end := log_end(stored, path, each.ended.error_line if each.ended else None))
+    }
+
+
+def _unfinished(stored: StoredBuild) -> list[tuple[ExperimentResult, str | None, LogEnd | None]]:
+    """The experiments whose failure no task shows."""
+    ends = stored.results.experiments if stored.results else ()
+    ends = tuple(each for each in ends if each.reason and has_no_task(stored, each.id))
+    return [
+        (end, next_step(end), log_end(stored, end.log or "", end.error_line))
+        for end in ends[:_MOST_LOGS]
+    ]
+
+
+def _suspected(audit: Audit) -> dict[tuple[Verdict, tuple[AuditFinding, ...]], list[str]]:
+    """The tasks that have the same verdict and the same suspicions."""
+    alike = defaultdict(list)
+    for each in audit.tasks:
+        if found := suspicions_of(each):
+            alike[each.verdict, tuple(found)].append(each.id)
+    return alike
 
 
 def _grouped(tasks: Sequence[TaskView]) -> dict[str, list[TaskView]]:
@@ -102,7 +147,7 @@ def _by_table(stored: StoredBuild, tasks: Sequence[TaskView]) -> list[tuple[str,
 
 
 def _is_conflict(finding: Finding) -> bool:
-    return finding.code in _AGAINST_PAPER or bool(finding.quote)
+    return finding.code in _AGAINST_PAPER or (bool(finding.quote) and finding.code not in SLIPS)
 
 
 def _as_audited(stored: StoredBuild, tasks: Sequence[TaskView]) -> Results | None:
@@ -110,14 +155,14 @@ def _as_audited(stored: StoredBuild, tasks: Sequence[TaskView]) -> Results | Non
     if not stored.results:
         return None
     invalid = {"status": "invalid", "basis": None, "paper_status": None}
-    stated = {each.id for each in stored.results.tasks}
     counted = tuple(
         each.result.model_copy(update=invalid if each.is_invalid else {"doubts": each.doubts})
         for each in tasks
-        if each.task.id in stated or each.is_invalid
+        if each.is_tried or each.is_invalid
     )
+    left = tuple(each.task.id for each in tasks if each.mark == NOT_TRIED)
     return stored.results.model_copy(
-        update={"tasks": counted, "claims": claims_of(stored.plan, counted)}
+        update={"tasks": counted, "not_tried": left, "claims": claims_of(stored.plan, counted)}
     )
 
 

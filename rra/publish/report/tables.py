@@ -9,6 +9,7 @@ from itertools import groupby
 from rra.auditor.stored_build import StoredBuild
 from rra.base.errors import RraError
 from rra.paper.table_parts import Labels, arranged
+from rra.publish.report.doubts import Doubt, doubts_about
 from rra.publish.report.task_cells import placed
 from rra.publish.report.tasks import TaskView
 from rra.records.draft import Draft
@@ -32,6 +33,7 @@ class MarkedTable:
     grids: list[TableGrid]
     tried: int
     untried: int  # cells with a number and no task
+    doubts: dict[str, Doubt]
 
 
 def paper_of(stored: StoredBuild) -> Paper | None:
@@ -108,7 +110,8 @@ def _marked(table: Table, standing: dict[int, list[TaskView]]) -> MarkedTable:
     ]
     tried = sum(id(cell) in standing for cell in table.cells)
     untried = sum(cell.value is not None and id(cell) not in standing for cell in table.cells)
-    return MarkedTable(table, grids, tried, untried)
+    doubts = doubts_about(each for cell in table.cells for each in standing.get(id(cell), ()))
+    return MarkedTable(table, grids, tried, untried, doubts)
 
 
 def _heads(columns: Sequence[Labels]) -> list[list[tuple[str, int]]]:

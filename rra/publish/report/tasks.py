@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from rra.artifact.documents import REPRODUCE
 from rra.artifact.redact import unobserved
 from rra.artifact.wording import launch
 from rra.auditor.search_limit import searching
 from rra.auditor.stored_build import StoredBuild
 from rra.base.keys import mask_keys
 from rra.extract import with_seed
-from rra.publish.report.marks import WITHHELD, Mark, mark_of
+from rra.publish.report.marks import NOT_TRIED, WITHHELD, Mark, mark_of
 from rra.publish.report.plot import Plot, plot_of
 from rra.records.audit import Audit, AuditFinding, TaskAudit
 from rra.records.ledger import RunEntry
+from rra.records.next_steps import next_step
 from rra.records.plan import Experiment, Task, Variant
 from rra.records.results import Evidence, ExperimentResult, Printed, TaskResult
 from rra.verdict.recheck import places_of
@@ -42,6 +44,7 @@ class TaskView:
     experiment: Experiment | None
     ended: ExperimentResult | None
     stored: StoredBuild
+    is_tried: bool = True
 
     @property
     def is_invalid(self) -> bool:
@@ -51,6 +54,8 @@ class TaskView:
     def mark(self) -> Mark:
         if self.is_invalid:
             return mark_of("invalid")
+        if not self.is_tried:
+            return NOT_TRIED
         is_withheld = self.result.reason_code == "withheld" and self.result.value is None
         return WITHHELD if is_withheld else mark_of(self.result.status, self.result.basis)
 
@@ -65,28 +70,43 @@ class TaskView:
 
     @cached_property
     def suspicions(self) -> list[AuditFinding]:
-        """Without those that only say what the page says once for all."""
-        found = self.audit.findings if self.audit else ()
-        return [each for each in found if each.code not in ("no-record", "no-value")]
+        return suspicions_of(self.audit) if self.audit else []
 
-    @property
+    @cached_property
     def is_doubted(self) -> bool:
         return not self.is_invalid and any(each.disposition == "open" for each in self.suspicions)
 
-    @property
+    @cached_property
     def other_doubts(self) -> list[str]:
         """Those about the paper's number, which are no suspicions of the audit."""
         suspicions = {each.code for each in self.suspicions}
         return [code for code in self.result.doubts if code not in suspicions]
 
-    @property
+    @cached_property
     def doubts(self) -> tuple[str, ...]:
         still_open = (each.code for each in self.suspicions if each.disposition == "open")
-        return (*still_open, *self.other_doubts)
+        return tuple(dict.fromkeys((*still_open, *self.other_doubts)))
 
     @property
     def reason(self) -> str:
         return self.suspicions[0].message if self.is_invalid else self.result.reason or ""
+
+    @cached_property
+    def next_step(self) -> str | None:
+        if self.is_invalid:
+            return next_step(self.result.model_copy(update={"status": "invalid"}))
+        return next_step(self.result) if self.is_tried else None
+
+    @property
+    def log(self) -> str | None:
+        """That of the failure; else, of the first run from whose output no number was read."""
+        if self.result.value is not None or not (self.ended and self.is_tried):
+            return None
+        if self.ended.reason or not self.task.extract or self.task.extract.file:
+            return self.ended.log
+        read = {each.run for each in self.result.evidence}
+        runs = (self.stored.runs.get(name) for name in self.ended.runs if name not in read)
+        return next((f"{run.folder}/{self.task.extract.stream}.log" for run in runs if run), None)
 
     @property
     def plot(self) -> Plot | None:
@@ -117,6 +137,13 @@ class TaskView:
             steps.append(f"export {' '.join(pairs)}")
         return "; ".join([*steps, command])
 
+    def reproduce_command(self) -> str:
+        """The script passes over a task for which the artifact records no value, unless told."""
+        first = self.stored.manifest.observations
+        is_recorded = not first or any(t.id == self.task.id and t.values for t in first.tasks)
+        options = [] if is_recorded else ["--all"]
+        return shlex.join(["bash", REPRODUCE, *options, self.task.id])
+
     def commands(self) -> list[str]:
         """What gives this number again, from the artifact's folder."""
         if not self.experiment:
@@ -127,6 +154,11 @@ class TaskView:
         data = [f"bash setup/02_data.sh {each.id}" for each in needed if plan.data_of(each)]
         runs = "run0" if len(self.experiment.run_seeds) == 1 else "run*[0-9]"
         return [*data, launch(self.experiment), f"cat outputs/{name}/{runs}/metrics.json"]
+
+
+def suspicions_of(audit: TaskAudit) -> list[AuditFinding]:
+    """Without those that only say what the page says once for all."""
+    return [each for each in audit.findings if each.code not in ("no-record", "no-value")]
 
 
 def _split(task: Task, cited: Evidence) -> tuple[str, str, str]:
@@ -161,6 +193,7 @@ def task_views(stored: StoredBuild, audit: Audit) -> list[TaskView]:
             else plan.experiments.get(plan.experiment_id(task)),
             None if task.blocked or task.formula else ended.get(plan.experiment_id(task)),
             stored,
+            is_tried=task.id in stated,
         )
         for number, task in enumerate(plan.task, 1)
     ]
