@@ -10,6 +10,7 @@ PAPER_FIGURES = "record/paper-figures.json"
 REPORT = "report.html"
 MARKER = ".rra-build"  # has the format of every file in the folder that states none itself
 AUDIT = "audit/audit.json"  # and this has that of the audit's own folder
+PAPER_SOURCE = "paper-source"  # in the work folder: the path of the paper that was given
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ FORMATS = (
 @click.command()
 @click.argument("folder", type=FOLDER, metavar="DIR")
 @click.option(
-    "--to", required=True, type=click.Choice(FORMATS), metavar="FORMAT", help="See above."
+    "--to", type=click.Choice(FORMATS), metavar="FORMAT", help="See above. With --anonymous: zip."
 )
 @click.option(
     "-o", "--output", type=PATH, required=True, metavar="PATH", help="The file or folder to make."
@@ -30,8 +30,19 @@ FORMATS = (
 @click.option("--doi", metavar="DOI", help="The DOI of the artifact's archive.")
 @click.option("--license", "licence", metavar="SPDX", help="The artifact's licence, such as MIT.")
 @click.option("--withhold", is_flag=True, help="Leave out what was measured, for a blind trial.")
+@click.option(
+    "--anonymous",
+    is_flag=True,
+    help="For double-blind review: take out the authors, also those of --author.",
+)
+@click.option(
+    "--keep",
+    metavar="TEXT",
+    multiple=True,
+    help="With --anonymous: a file's path, or a text, that may stay.",
+)
 @JSON
-def export(folder: str, to: str, output: str, as_json: bool, **options: Any) -> int:
+def export(folder: str, to: str | None, output: str, as_json: bool, **options: Any) -> int:
     """Write a build or an artifact in a form that others ask for. Runs none of it.
 
     \b
@@ -50,11 +61,15 @@ def export(folder: str, to: str, output: str, as_json: bool, **options: Any) -> 
     from rra.cli import terminal
     from rra.publish.export.main import export
 
-    exported = export(folder, to, output, **options)
+    if not (to or options["anonymous"]):
+        raise click.UsageError(f"Missing option '--to'. Choose from: {', '.join(FORMATS)}.")
+    exported = export(folder, to or "zip", output, **options)
     if as_json:
         terminal.print_json(exported)
         return 0
     terminal.say(exported.headline)
+    for place in sorted(exported.places, key=lambda place: place.action == "kept"):
+        terminal.say(f"{place.action.capitalize()}: {place}")
     for note in exported.notes:
         terminal.say(f"Note:  {note}")
     for each in exported.open:

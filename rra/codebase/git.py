@@ -14,6 +14,7 @@ from rra.base.record import is_inner
 from rra.codebase.filenames import CODE_SUFFIXES
 from rra.execution import process
 from rra.execution.network import without_password
+from rra.records.history import History
 
 _CODE_PATTERNS = tuple(f"*{suffix}" for suffix in CODE_SUFFIXES)
 
@@ -129,6 +130,20 @@ class Repository:
         url = git(self.folder, "config", "--get", "remote.origin.url").text
         is_top = not git(self.folder, "rev-parse", "--show-prefix").text
         return without_password(url) if is_top and re.match(r"https?://|git[@:]", url) else None
+
+    def history(self) -> History:
+        """Of the newest commits, on any branch; and who commits here now."""
+        said = "--format=%H%n%an <%ae>%n%cn <%ce>%n%(trailers:key=Co-authored-by,valueonly)"
+        log = git(self.folder, "log", "-5000", "--all", said, "--", ".").text
+        settings = git(self.folder, "config", "--get-regexp", r"^user\.|^remote\..*url$").text
+        pairs = [line.partition(" ")[::2] for line in settings.splitlines()]
+        user = dict(pairs).get("user.name", ""), dict(pairs).get("user.email", "")
+        people = dict.fromkeys((*re.findall(r"(?m)^(.*) <(.*)>$", log), user))
+        return History(
+            people=tuple(p for p in people if not _BOT.search(" ".join(p)) and p[0] != "GitHub"),
+            remotes=tuple(without_password(url) for key, url in pairs if key.startswith("remote.")),
+            commits=tuple(re.findall(r"(?m)^[0-9a-f]{40,}$", log)),
+        )
 
     def differs(self, commit: str, taken: Iterable[str]) -> bool:
         """Whether the folder, of which these paths are `taken`, differs from HEAD, that commit."""

@@ -20,6 +20,7 @@ from rra.codebase.remote_archive import is_archive_address, public_address, unpa
 from rra.codebase.selection import Selection, copy_code
 from rra.codebase.submodules import Submodules, is_empty
 from rra.execution.network import without_password
+from rra.records.history import HISTORY, History
 from rra.records.manifest import Source
 
 _URL = re.compile(r"[a-z][a-z0-9+]*://|[\w.-]+@[\w.-]+:")
@@ -102,6 +103,8 @@ def pin_source(
     from_git = is_from_git(code, ref)
     if from_git and not repository:
         raise no_repository(code)
+    history = repository.history() if repository else History()
+    write_file(layout.record / HISTORY, to_json(history))
     is_folder = path and path.is_dir() and not from_git
     is_whole = earlier and earlier.submodules.keys().isdisjoint(earlier.left_out)
     if earlier and is_whole and not is_folder and hasher.tree(layout.raw) == earlier.files:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_for_filename
 from pygments.lexers.matlab import MatlabLexer
 from pygments.lexers.special import TextLexer
@@ -29,19 +30,23 @@ def code_in(path: str, text: str) -> str:
         path, text = "cells.py", _cells(text)
     elif path.endswith(_WOVEN):
         path, text = "chunks.R", "\n".join(_CHUNK.findall(text)) or text
-    try:
-        lexer = MatlabLexer() if path.endswith(".m") else get_lexer_for_filename(path)
-    except ClassNotFound:
-        lexer = TextLexer()
-    if isinstance(lexer, TextLexer):
+    if not (lexer := lexer_for(path)):
         return re.sub(r"(?m)(?:^|\s)#.*", "", text)
     return "".join(
-        "\n" * value.count("\n") if _is_remark(kind) else value
+        "\n" * value.count("\n") if is_remark(kind) else value
         for kind, value in lexer.get_tokens(text)
     )
 
 
-def _is_remark(kind: Any) -> bool:
+def lexer_for(path: str) -> Lexer | None:
+    try:
+        lexer = MatlabLexer() if path.endswith(".m") else get_lexer_for_filename(path)
+    except ClassNotFound:
+        return None
+    return None if isinstance(lexer, TextLexer) else lexer
+
+
+def is_remark(kind: Any) -> bool:
     is_directive = kind in Comment.Preproc or kind in Comment.PreprocFile
     return kind in String.Doc or (kind in Comment and not is_directive)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rra.base.errors import RraError
 from rra.base.files import to_json, write_file
-from rra.base.layout import Layout
+from rra.base.layout import PAPER_SOURCE, Layout
 from rra.base.saved import read_saved
 from rra.paper.reader import read_paper
 from rra.pipeline.context import BuildContext
@@ -17,18 +17,16 @@ from rra.records.draft import DraftOptions
 from rra.records.paper import Paper
 from rra.records.planfile import read_plan_text, read_toml
 
-_SOURCE_NOTE = "paper-source"
-
 
 def remembered_source(layout: Layout) -> str | None:
-    note = layout.work / _SOURCE_NOTE
+    note = layout.work / PAPER_SOURCE
     is_there = note.is_file() and os.path.exists(kept := os.fsdecode(note.read_bytes()))
     return kept if is_there else None
 
 
 def remembered_paper(layout: Layout, given: Paper | None, source: Path | None) -> Paper | None:
     """A paper that was given once holds for later builds, and is read again while it is there."""
-    store, note = layout.record / "paper.json", layout.work / _SOURCE_NOTE
+    store, note = layout.record / "paper.json", layout.work / PAPER_SOURCE
     if given:
         write_file(note, os.fsencode(source.resolve()) if source and source.exists() else b"")
     elif kept := remembered_source(layout):

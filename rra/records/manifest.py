@@ -266,6 +266,11 @@ class Manifest(Record):
         exclude_if=lambda is_set: not is_set,
         description="Whether the plan and the changes were written after results had been seen.",
     )
+    anonymous: bool = Field(
+        default=False,
+        exclude_if=lambda is_set: not is_set,
+        description="Whether the authors were taken out after the runs, for double-blind review.",
+    )
     plan: Plan = Field(description="The frozen plan.")
     plan_sha256: Sha256 = Field(description="Hash of the plan's keys that differ from defaults.")
     amendments: tuple[Amendment, ...] = Field(description="Changes to the plan, oldest first.")
@@ -316,6 +321,8 @@ class Manifest(Record):
         exceptions = ["files that are left out"] if self.source.left_out else []
         if any(finding.code == RUN_BIT_CHANGED for finding in findings):
             exceptions.append("executable bits")
+        if self.anonymous:
+            exceptions.append("the authors' names")
         if exceptions:
             return f"as it was given but for {' and '.join(exceptions)}"
         return "as it was given" if self.source.dirty else "unchanged"

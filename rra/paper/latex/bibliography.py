@@ -30,11 +30,18 @@ def from_items(body: list[Token]) -> Iterator[Reference]:
         yield reference(key, text, title, spelled(tokens))
 
 
-def from_bibtex(source: str, cited: Collection[str] | None) -> Iterator[Reference]:
+def bibtex_entries(
+    source: str, cited: Collection[str] | None = None
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each one's key and fields."""
     entries = list(_ENTRY.finditer(source))
     for entry, end in zip(entries, [*(e.start() for e in entries[1:]), len(source)], strict=False):
         if cited is None or entry[1] in cited:
-            yield _reference(entry[1], dict(_fields(source[entry.end() : end])))
+            yield entry[1], dict(_fields(source[entry.end() : end]))
+
+
+def from_bibtex(source: str, cited: Collection[str] | None) -> Iterator[Reference]:
+    return (_reference(key, fields) for key, fields in bibtex_entries(source, cited))
 
 
 def from_biblatex(source: str) -> Iterator[Reference]:

@@ -1,7 +1,9 @@
 """`export`: a valid artifact in a form that others ask for. It runs none of the artifact."""
 
 import os
+import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -30,12 +32,15 @@ from rra.publish.export import (
     redact,
     save,
 )
+from rra.publish.export.anonymous.files import Place
+from rra.publish.export.anonymous.main import Anonymiser
 from rra.publish.export.keys import refuse_keys
 from rra.publish.export.output import ExportOutput, Open
 from rra.publish.export.source import ExportSource
 from rra.references.licences import LICENCE_FILE, licence_of
 
 _LARGEST_METADATA = 2**20
+_AFTER_ANONYMOUS = "look at what was kept, and at pictures, which are not read; then submit it"
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,7 @@ class Exported(Record):
     open: tuple[Open, ...]
     notes: tuple[str, ...]
     next: str
+    places: tuple[Place, ...] = ()  # with --anonymous
 
 
 def export(
@@ -80,6 +86,8 @@ def export(
     doi: str | None = None,
     licence: str | None = None,
     withhold: bool = False,
+    anonymous: bool = False,
+    keep: Sequence[str] = (),
 ) -> Exported:
     """The arguments are `rra export`'s. Raises RraError for bad input, with nothing written."""
     form, flags = FORMATS[to], credits.given(authors, doi, licence)
@@ -89,6 +97,8 @@ def export(
             f"--withhold makes an artifact for a blind trial, and --to {to} makes none.",
             hint=f"It goes with {can}.",
         )
+    _check_anonymous(to, flags, keep, anonymous=anonymous)
+    stack = ExitStack()
     try:
         stored, notes = _opened(folder)
         target = _target(output, form, stored)
@@ -99,12 +109,19 @@ def export(
         subject = _subject(stored, flags, target)
         if form.copies:
             notes += _left_out(subject)
+        anonymiser = Anonymiser(stored, flags.authors, keep) if anonymous else None
+        if anonymiser:
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve()
+            subject = anonymiser.anonymous(subject, scratch, copies=form.copies)
+            notes += anonymiser.notes
         if withhold:
             notes += redact.values_in_code(subject)
             subject = redact.blinded(subject)
         made = form.make(subject)
         hashes = (*subject.manifest.files.values(), *subject.manifest.source.files.values())
         notes += refuse_keys(made, secrets(), hashes)
+        if anonymiser:
+            anonymiser.check(made, target.name)
         for path in made.beside:
             save.check_free(path, to, is_folder=False)
         for path, content in made.beside.items():
@@ -118,14 +135,31 @@ def export(
             f"Cannot export: {error.filename or output}: {error.strerror}.",
             hint="Check that DIR can be read, and that -o can be written.",
         ) from None
+    finally:
+        stack.close()
     return Exported(
         to=to,
         headline=wording.headline(subject.manifest),
         paths=() if made.content is None else tuple(map(str, (target, *made.beside))),
-        open=made.open,
+        open=tuple(each for each in made.open if not (anonymous and each == credits.NO_DOI)),
         notes=(*notes, *made.notes),
-        next=made.next,
+        next=_AFTER_ANONYMOUS if anonymous and form.copies else made.next,
+        places=anonymiser.places if anonymiser else (),
     )
+
+
+def _check_anonymous(
+    to: str, flags: credits.Stated, keep: Sequence[str], *, anonymous: bool
+) -> None:
+    if keep and not anonymous:
+        raise RraError("--keep says what --anonymous may leave.", hint="Add --anonymous.")
+    if anonymous and to == "patch":
+        raise RraError(
+            "A patch must fit the authors' own files, so it cannot be anonymous.",
+            hint="An anonymous zip has every change, in change_log.md.",
+        )
+    if anonymous and flags.doi:
+        raise RraError("A DOI leads to its authors.", hint="With --anonymous, leave --doi out.")
 
 
 def _opened(folder: StrPath) -> tuple[StoredBuild, list[str]]:

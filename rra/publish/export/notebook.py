@@ -17,7 +17,8 @@ _CELL = re.compile(r"^\x00(markdown|code)\n", re.MULTILINE)  # no text of a reco
 def make(subject: ExportSource) -> ExportOutput:
     manifest, results = subject.manifest, subject.manifest.observations
     tools = (shipped.templates() / "runtime/reproduce/compare.py").read_text(encoding="utf-8")
-    places = [".", "artifact", os.path.relpath(subject.root, subject.destination.parent)]
+    way = os.path.relpath(subject.root, subject.destination.parent)
+    places = [".", "artifact", *([] if manifest.anonymous else [way])]
     parts = _CELL.split(
         render(
             "exports/notebook.j2",

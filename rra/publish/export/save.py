@@ -117,22 +117,26 @@ def _mode(file: File) -> int:
     return 0o755 if file.executable else 0o644
 
 
+def write_tree(new: Path, tree: Mapping[str, Entry]) -> None:
+    new.mkdir()
+    for name, entry in tree.items():
+        path = new / name
+        (path if isinstance(entry, Folder) else path.parent).mkdir(parents=True, exist_ok=True)
+        if isinstance(entry, File):
+            with entry.open() as content, path.open("wb") as file:
+                shutil.copyfileobj(content, file)
+            path.chmod(_mode(entry))
+        elif isinstance(entry, Link):
+            path.symlink_to(entry.target)
+
+
 def save_folder(target: Path, form: str, tree: Mapping[str, Entry]) -> None:
     """A folder that exists stays the same folder, since a shell may be in it."""
     target.parent.mkdir(parents=True, exist_ok=True)
     old = list(target.iterdir()) if target.exists() else None
     near = target.parent if old is None else target
     with tempfile.TemporaryDirectory(dir=near, prefix=".writing-") as aside:
-        (new := Path(aside, "new")).mkdir()
-        for name, entry in tree.items():
-            path = new / name
-            (path if isinstance(entry, Folder) else path.parent).mkdir(parents=True, exist_ok=True)
-            if isinstance(entry, File):
-                with entry.open() as content, path.open("wb") as file:
-                    shutil.copyfileobj(content, file)
-                path.chmod(_mode(entry))
-            elif isinstance(entry, Link):
-                path.symlink_to(entry.target)
+        write_tree(new := Path(aside, "new"), tree)
         (new / _STAMP_FILE).write_bytes(_folder_stamp(new, form))
         if old is None:
             new.rename(target)
