@@ -28,6 +28,7 @@ ROWS = {
     "check": "checking.check",
     "bulk": "bulk.bulk",
     "tasks": "tasks.tasks",
+    "logs": "logs.logs",
     "cells": "cells.cells",
     "log": "sizes.log",
     "data": "sizes.data",

@@ -57,13 +57,11 @@ def _text(folder: UntrustedFolder, path: str) -> str:
     return (folder.read(path) or b"").decode(errors="replace")
 
 
-def validate_folder(
-    root: Path, hasher: Hasher, *, quick: bool = False
-) -> tuple[Manifest | None, list[Finding]]:
+def validate_folder(root: Path, hasher: Hasher) -> tuple[Manifest | None, list[Finding]]:
     """The manifest, if it can be read, and every fault.
 
-    `quick` spares the slow JSON Schema a manifest that is just as its record would write it,
-    since the schema is generated from that record.
+    The slow JSON Schema is spared a manifest that is just as its record would write it, since the
+    schema is generated from that record.
     """
     if not (root / MANIFEST).is_file():
         raise RraError(
@@ -84,7 +82,7 @@ def validate_folder(
     refuse_newer(document, str(root / MANIFEST))
     with suppress(KeyError, TypeError):
         check_task_count(root / MANIFEST, document["plan"]["task"])
-    sound = _as_written(document) if quick else None
+    sound = _as_written(document)
     findings = [] if sound else list(_schema(document))
     files = document.get("files") if isinstance(document, dict) else None
     if isinstance(files, dict):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from rra.auditor.evidence import read_again
+from rra.auditor.rereading import Rereader
 from rra.auditor.stored_build import LEDGER, StoredBuild
 from rra.auditor.suspicions import SuspectedViolation
 from rra.auditor.traced_task import TracedTask
@@ -43,7 +43,7 @@ class _Attempt:
 
 class History:
     def __init__(self, stored: StoredBuild) -> None:
-        self._stored = stored
+        self._stored, self._rereader = stored, Rereader(stored)
         self._lost: list[int] = []  # lines of plans that saw results, and are not in the record
         self._attempts = list(self._walk())
         self._by_plan: list[tuple[Plan, list[_Attempt], dict[str, list[_Attempt]]]] = []
@@ -95,7 +95,7 @@ class History:
                 plan, frozen, ended = self._stored.plans.get(entry.plan_sha256), line, set()
 
     def _read(self, attempt: _Attempt, task: Task) -> list[Observed | Fault]:
-        return [read_again(self._stored, attempt.experiment, task, run) for run in attempt.runs]
+        return [self._rereader.read(attempt.plan, task, run) for run in attempt.runs]
 
     def dropped(self) -> dict[str, SuspectedViolation]:
         """Tasks that left the plan, or were blocked by it, after they had missed."""

@@ -5,10 +5,11 @@ import math
 import operator
 import statistics
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from rra.codebase.python.flow import Flow
-from rra.codebase.python.nodes import callee
+from rra.codebase.python.nodes import callee, string
 
 _DEEPEST = 30
 OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
@@ -35,6 +36,19 @@ class ConstantEvaluator:
     def __init__(self, program: Flow) -> None:
         self._program = program
         self._known: dict[ast.AST, Any] = {}
+
+    @cached_property
+    def constants(self) -> list[tuple[ast.expr, str | float]]:
+        """Each text of the code that is no docstring, and each number, written or worked out."""
+        found: list[tuple[ast.expr, str | float]] = []
+        for node, parent in self._program.parents.items():
+            if not isinstance(node, ast.Constant | ast.BinOp | ast.Call) or callee(node) == "str":
+                continue
+            if (text := string(node)) is not None:
+                found += [] if isinstance(parent, ast.Expr) else [(node, text)]
+            elif (number := self.number(node)) is not None:
+                found.append((node, number))
+        return found
 
     def number(self, node: ast.AST) -> float | None:
         try:

@@ -87,17 +87,13 @@ def _parts(emission: Emission, task_numbers: TaskNumbers) -> Iterator[SuspectedV
     program, traced, taken = emission.program, emission.traced, set[ast.AST]()
     near = set(emission.near)
     suspicions = []
-    for node in program.parents:
-        if not isinstance(node, ast.Constant | ast.BinOp | ast.Call) or node in taken:
-            continue
-        least, text = 2 if node in near else 3, string(node)
-        if text is None:
-            number = None if callee(node) == "str" else emission.evaluator.number(node)
-            if number is None or task_numbers.digits(number) < least:
-                continue
-        elif isinstance(program.parents[node], ast.Expr) or not any(
-            task_numbers.in_text(text, least)
-        ):
+    for node, value in emission.evaluator.constants:
+        least = 2 if node in near else 3
+        if isinstance(value, str):
+            is_it = any(task_numbers.in_text(value, least))
+        else:
+            is_it = task_numbers.digits(value) >= least
+        if not is_it or node in taken:
             continue
         taken |= set(ast.walk(node))
         source = ast.unparse(node)[:80]

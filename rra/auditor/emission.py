@@ -96,6 +96,32 @@ def _fit(parts: Parts, traced: TracedTask) -> tuple[int, list[ast.expr]] | None:
     return (letters, slots) if slots is not None and (letters or is_bare) else None
 
 
+class Sources:
+    """What some expressions are computed from. The tasks that one statement prints share it."""
+
+    def __init__(self, program: Flow, slots: list[ast.AST]) -> None:
+        self._program, self.slots = program, slots
+
+    @cached_property
+    def reach(self) -> set[ast.AST]:
+        return self._program.slice(self.slots)
+
+    @cached_property
+    def origins(self) -> list[ast.AST]:
+        return self._program.origins(self.slots)
+
+    @cached_property
+    def near(self) -> list[ast.AST]:
+        inner = [node for origin in self.origins for node in ast.walk(origin)]
+        behind = [each.node for node in inner for each in self._program.sources(node)]
+        return list(dict.fromkeys([*inner, *behind]))
+
+    @cached_property
+    def lines(self) -> set[tuple[str, int]]:
+        placed = (node for node in self.reach if node in self._program.parents)
+        return {(self._program.path_of(node), getattr(node, "lineno", 0)) for node in placed}
+
+
 @dataclass
 class Emission:
     """How the executed Python arrives at a task's number."""
@@ -103,32 +129,34 @@ class Emission:
     traced: TracedTask
     program: Flow
     evaluator: ConstantEvaluator
-    slots: list[ast.AST]  # empty where that was not found
+    sources: Sources
     fixed_print: ast.AST | None = None  # a statement that can print this line and no other
 
     def place(self, node: ast.AST) -> Place:
         path = self.traced.stored.in_src(self.program.path_of(node))
         return path, None if path.endswith(".ipynb") else getattr(node, "lineno", None)
 
-    @cached_property
+    @property
+    def slots(self) -> list[ast.AST]:
+        """Empty where that was not found."""
+        return self.sources.slots
+
+    @property
     def reach(self) -> set[ast.AST]:
-        return self.program.slice(self.slots)
+        return self.sources.reach
 
-    @cached_property
+    @property
     def origins(self) -> list[ast.AST]:
-        return self.program.origins(self.slots)
+        return self.sources.origins
 
-    @cached_property
+    @property
     def near(self) -> list[ast.AST]:
         """The last step of the computation, with what its names stand for."""
-        inner = [node for origin in self.origins for node in ast.walk(origin)]
-        behind = [each.node for node in inner for each in self.program.sources(node)]
-        return list(dict.fromkeys([*inner, *behind]))
+        return self.sources.near
 
-    @cached_property
+    @property
     def lines(self) -> set[tuple[str, int]]:
-        placed = (node for node in self.reach if node in self.program.parents)
-        return {(self.program.path_of(node), getattr(node, "lineno", 0)) for node in placed}
+        return self.sources.lines
 
 
 class Emitters:
@@ -138,6 +166,10 @@ class Emitters:
         self._program = Flow(modules)
         self._evaluator = ConstantEvaluator(self._program)
         self._templates = list(_templates(self._program))
+        self._known: dict[tuple[ast.AST, ...], Sources] = {}
+
+    def _sources(self, slots: list[ast.AST]) -> Sources:
+        return self._known.setdefault(tuple(slots), Sources(self._program, slots))
 
     def _stored_as(self, path: str, traced: TracedTask) -> list[ast.AST]:
         """`{"acc": x}` or `savez(acc=x)`; for a listing, `log_metric("acc", x)` or `save(f, x)`."""
@@ -156,7 +188,7 @@ class Emitters:
         program, extract = self._program, traced.task.extract
         if extract and (extract.key or (extract.column and traced.cited.originals)):
             stored = self._stored_as(extract.key or extract.column or "", traced)
-            return Emission(traced, program, self._evaluator, stored)
+            return Emission(traced, program, self._evaluator, self._sources(stored))
         fits = [(fit, node) for node, parts in self._templates if (fit := _fit(parts, traced))]
         best = max((letters for (letters, _), _ in fits), default=0)
         chosen = [(slots, node) for (letters, slots), node in fits if letters == best]
@@ -166,4 +198,4 @@ class Emitters:
             (n for slots, n in chosen if n in fixed and (is_mixed or not slots)), None
         )
         known = dict.fromkeys(s for slots, _ in chosen for s in slots if s in program.parents)
-        return Emission(traced, program, self._evaluator, [*known], fixed_print)
+        return Emission(traced, program, self._evaluator, self._sources([*known]), fixed_print)

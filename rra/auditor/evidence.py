@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from rra.auditor import hash_checks
-from rra.auditor.search_limit import searching
+from rra.auditor.rereading import Rereader
 from rra.auditor.stored_build import LEDGER, RESULTS, StoredBuild
 from rra.auditor.suspicions import SuspectedViolation, confirmed, verdict_of
 from rra.auditor.traced_task import TracedTask
 from rra.extract import with_seed
 from rra.measure.outcome import fault_of
-from rra.measure.series import Observed, observe
+from rra.measure.series import Observed
 from rra.records.audit import Violation
 from rra.records.fault import Fault
 from rra.records.ledger import RunEntry
-from rra.records.plan import Experiment, Task
+from rra.records.plan import Task
 from rra.records.results import TaskResult
 from rra.verdict.recount import JUDGED, Recount, printed_of, recount
 
@@ -23,29 +23,9 @@ from rra.verdict.recount import JUDGED, Recount, printed_of, recount
 _WITHHELD = ("stale-output", "not-the-code", "source-changed")
 
 
-def read_again(
-    stored: StoredBuild, experiment: Experiment, task: Task, run: RunEntry
-) -> Observed | Fault:
-    """Its value, if the file that gives it is as the run left it."""
-    altered = Fault("evidence-altered", f"The output of run {run.index} is not as it was left.")
-    if not hash_checks.is_readable(stored, run):
-        return altered
-    try:
-        with searching(task, (stored.root / run.folder / name for name in stored.outputs(run))):
-            seen = observe(stored.root, experiment, task, run)
-    except KeyError:  # the selector took a file that the run did not write
-        return altered
-    if isinstance(seen, Fault):
-        return seen if stored.outputs(run) == run.outputs else altered
-    for cited in (each.evidence for each in (seen, seen.spread) if each):
-        if stored.outputs(run).get(cited.path.removeprefix(f"{run.folder}/")) != cited.sha256:
-            return altered
-    return seen
-
-
 class EvidenceTracer:
     def __init__(self, stored: StoredBuild) -> None:
-        self._stored = stored
+        self._stored, self._rereader = stored, Rereader(stored)
         results, observations = stored.results, stored.manifest.observations
         stated = results.tasks if results else ()
         self._stated: dict[str, list[TaskResult]] = {}
@@ -53,6 +33,7 @@ class EvidenceTracer:
             self._stated.setdefault(result.id, []).append(result)
         self._published = {t.id: t for t in observations.tasks} if observations else {}
         self._cited = {p for result in stated for each in result.evidence for p in each.paths}
+        self._last: tuple[TaskResult, Recount] | None = None
         self._chain = [] if stored.subject == "artifact" else list(hash_checks.of_chain(stored))
         self._scored = {
             (run.experiment, run.index, run.seed, run.command): run
@@ -196,7 +177,7 @@ class EvidenceTracer:
         stored = self._stored
         if run.exit != 0 or any(hash_checks.of_code(stored, run)):
             return False
-        seen = read_again(stored, stored.plan.experiments[run.experiment], task, run)
+        seen = self._rereader.read(stored.plan, task, run)
         return isinstance(seen, Observed) and not fault_of(run, stored.plan, stored.root)
 
     def _against_plan(self, task: Task, result: TaskResult) -> Iterator[SuspectedViolation]:
@@ -231,10 +212,9 @@ class EvidenceTracer:
         self, task: Task, result: TaskResult, runs: tuple[RunEntry, ...]
     ) -> Iterator[SuspectedViolation]:
         stored, values, spreads = self._stored, [], []
-        experiment = stored.plan.experiments[runs[0].experiment]
         for run, cited in zip(runs, result.evidence, strict=True):
             fault = fault_of(run, stored.plan, stored.root) if run.exit != 0 else None
-            seen = fault or read_again(stored, experiment, task, run)
+            seen = fault or self._rereader.read(stored.plan, task, run)
             if isinstance(seen, Fault):
                 yield confirmed("result-unsupported", "copied", seen.reason, run.folder)
                 return
@@ -275,6 +255,11 @@ class EvidenceTracer:
 
     def _recount(self, task: Task, stated: TaskResult) -> Recount:
         """`seed_ignored` is believed only where the values are all the same."""
+        if not self._last or self._last[0] is not stated:  # each task asks twice
+            self._last = stated, self._count(task, stated)
+        return self._last[1]
+
+    def _count(self, task: Task, stated: TaskResult) -> Recount:
         stored, printed = self._stored, printed_of(task)
         is_alike = len(stated.values) > 1 and len(set(stated.values)) == 1
         ignored = is_alike and (stated.seed_ignored or bool(printed and printed.spread))

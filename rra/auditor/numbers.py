@@ -50,13 +50,13 @@ class TaskNumbers:
 
     def digits(self, number: float) -> int:
         """How many significant digits it shares with one of them. 0 if it is none of them."""
-        near = (
-            target.digits
-            for target in self._targets
-            for unit in self._units
-            if abs(abs(number) * unit - target.value) <= target.precision
-        )
-        return max(near, default=0)
+        most = 0
+        for unit in self._units:
+            scaled = abs(number) * unit
+            for target in self._targets:
+                if abs(scaled - target.value) <= target.precision:
+                    most = max(most, target.digits)
+        return most
 
     def in_text(self, text: str, least: int) -> Iterator[tuple[re.Match[str], int]]:
         seen: dict[str, int] = {}

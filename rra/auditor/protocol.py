@@ -4,8 +4,11 @@ import math
 import re
 import statistics
 from collections.abc import Iterator
-from itertools import pairwise
+from functools import cache, cached_property, lru_cache, partial
+from itertools import islice, pairwise
+from pathlib import Path
 
+from rra.auditor.stored_build import StoredBuild
 from rra.auditor.suspicions import SuspectedViolation
 from rra.auditor.traced_task import TracedTask
 from rra.base.words import COSTS, METRICS, SPLITS, STEPS, is_number, words
@@ -21,9 +24,57 @@ _LOOSE = 0.05  # of the paper's value
 _MOST_LINES = 5000
 
 
-def protocol(traced: TracedTask) -> Iterator[SuspectedViolation]:
-    for search in (_labels, judging, _command, _length, _progress, _picked, _selected, _pooled):
-        yield from search(traced)
+class ProtocolChecks:
+    """What it has found in a run's output serves all the tasks that cite that run."""
+
+    def __init__(self, stored: StoredBuild) -> None:
+        self._cut_short = cache(partial(_cut_short, stored))
+        self._output = lru_cache(maxsize=32)(partial(_Output, stored.root))
+
+    def suspicions(self, traced: TracedTask) -> Iterator[SuspectedViolation]:
+        for search in (_labels, judging, _command, _length):
+            yield from search(traced)
+        unstopped = () if traced.experiment.stop else traced.runs
+        yield from islice(filter(None, (self._cut_short(run.id) for run in unstopped)), 1)
+        output = self._output(traced.cited.path if traced.runs else None)
+        yield from (*_picked(traced, output), *_selected(traced), *_pooled(traced, output))
+
+
+class _Output:
+    """The first lines of a file, by their form: what is left without numbers and spaces."""
+
+    def __init__(self, root: Path, path: str | None) -> None:
+        self._root, self._path = root, path
+        self._steps: dict[str, list[dict[str, float]]] = {}
+
+    @cached_property
+    def _by_form(self) -> dict[str, list[tuple[int, str]]]:
+        found: dict[str, list[tuple[int, str]]] = {}
+        if path := self._path:
+            lines = read_lines(self._root / path, is_stream=path.endswith(".log"))
+            for number, line in islice(lines, _MOST_LINES):
+                found.setdefault(_form(line), []).append((number, line))
+        return found
+
+    def steps_like(self, line: str) -> list[dict[str, float]]:
+        """The different counts that lines of this form give."""
+        if (form := _form(line)) not in self._steps:
+            counts = (_counts(each, leading=False) for _, each in self._by_form.get(form, ()))
+            self._steps[form] = list({tuple(each.items()): each for each in counts}.values())
+        return self._steps[form]
+
+    @cached_property
+    def series(self) -> list[list[tuple[int, float]]]:
+        """For each form, its lines and their last decimal numbers. The earliest comes first."""
+        found = (
+            [(at, float(n[-1])) for at, line in lines if (n := re.findall(r"-?\d+\.\d+", line))]
+            for lines in self._by_form.values()
+        )
+        return sorted(filter(None, found))
+
+
+def _form(line: str) -> str:
+    return re.sub(r"[-\d.\s]+", "", line)
 
 
 def _labels(traced: TracedTask) -> Iterator[SuspectedViolation]:
@@ -112,43 +163,30 @@ def _length(traced: TracedTask) -> Iterator[SuspectedViolation]:
                 yield SuspectedViolation("run-cut-short", "operand", message, place)
 
 
-def _progress(traced: TracedTask) -> Iterator[SuspectedViolation]:
+def _cut_short(stored: StoredBuild, name: str) -> SuspectedViolation | None:
     """A counter such as `round 55/100` that never reaches its end."""
-    for run in traced.runs if not traced.experiment.stop else ():
-        for log in ("stdout.log", "stderr.log"):
-            lines = traced.stored.ending(run, log)
-            seen: dict[tuple[str, int], list[int]] = {}
-            for word, done, total in (found for line in lines for found in _PROGRESS.findall(line)):
-                if not STEPS.union(["fold", "trial", "run"]).isdisjoint(words(word)):
-                    seen.setdefault((word.lower(), int(total)), []).append(int(done))
-            for (word, total), counts in seen.items():
-                steps = [b - a for a, b in pairwise(counts) if b > a]
-                if steps and max(counts) + max(steps) < total:
-                    is_rule = any(map(_ENDS_BY_RULE.search, lines))
-                    message = f"Run {run.index} ends at {word} {max(counts)} of {total}."
-                    if is_rule:
-                        message += " It says that it stopped by a rule."
-                    place = f"{run.folder}/{log}", None
-                    yield SuspectedViolation(
-                        "run-cut-short",
-                        "operand",
-                        message,
-                        place,
-                        "dismissed" if is_rule else "open",
-                    )
-                    return
+    run = stored.runs[name]
+    for log in ("stdout.log", "stderr.log"):
+        lines = stored.ending(run, log)
+        seen: dict[tuple[str, int], list[int]] = {}
+        for word, done, total in (found for line in lines for found in _PROGRESS.findall(line)):
+            if not STEPS.union(["fold", "trial", "run"]).isdisjoint(words(word)):
+                seen.setdefault((word.lower(), int(total)), []).append(int(done))
+        for (word, total), counts in seen.items():
+            steps = [b - a for a, b in pairwise(counts) if b > a]
+            if steps and max(counts) + max(steps) < total:
+                is_rule = any(map(_ENDS_BY_RULE.search, lines))
+                message = f"Run {run.index} ends at {word} {max(counts)} of {total}."
+                if is_rule:
+                    message += " It says that it stopped by a rule."
+                place = f"{run.folder}/{log}", None
+                return SuspectedViolation(
+                    "run-cut-short", "operand", message, place, "dismissed" if is_rule else "open"
+                )
+    return None
 
 
-def _output(traced: TracedTask) -> list[tuple[int, str]]:
-    if not traced.runs:
-        return []
-    lines = read_lines(
-        traced.stored.root / traced.cited.path, is_stream=traced.cited.path.endswith(".log")
-    )
-    return [line for _, line in zip(range(_MOST_LINES), lines, strict=False)]
-
-
-def _picked(traced: TracedTask) -> Iterator[SuspectedViolation]:
+def _picked(traced: TracedTask, output: _Output) -> Iterator[SuspectedViolation]:
     """One step's line among many, where the task names no step."""
     counts = _counts(traced.cited.quote, leading=False)
     said = words(traced.identity)
@@ -160,9 +198,9 @@ def _picked(traced: TracedTask) -> Iterator[SuspectedViolation]:
     ):
         return
     word, step = next(iter(counts.items()))
-    form = re.sub(r"[-\d.\s]+", "", traced.cited.quote)
-    alike = (line for _, line in _output(traced) if re.sub(r"[-\d.\s]+", "", line) == form)
-    last = max((_counts(line, leading=False).get(word, step) for line in alike), default=step)
+    last = max(
+        (each.get(word, step) for each in output.steps_like(traced.cited.quote)), default=step
+    )
     if last > step and not {f"{step:g}", f"{step + 1:g}", "best"} & set(said):
         message = (
             f"The line of {word} {step:g} is cited, of {last:g}, and the task names no such {word}."
@@ -194,20 +232,17 @@ def _selected(traced: TracedTask) -> Iterator[SuspectedViolation]:
         yield SuspectedViolation("test-selection", "selected", message, traced.in_plan)
 
 
-def _pooled(traced: TracedTask) -> Iterator[SuspectedViolation]:
+def _pooled(traced: TracedTask, output: _Output) -> Iterator[SuspectedViolation]:
     """Called a mean, but it is the sum or an extreme of the numbers printed before it."""
     if "mean" not in traced.label or not (end := traced.in_output[1]):
         return
-    series: dict[str, list[float]] = {}
-    for _, line in (each for each in _output(traced) if each[0] < end):
-        if numbers := re.findall(r"-?\d+\.\d+", line):
-            series.setdefault(re.sub(r"[-\d.\s]+", "", line), []).append(float(numbers[-1]))
+    series = [[value for line, value in each if line < end] for each in output.series]
     try:
         number = parse_number(traced.cited.token)
     except NoValue:
         return
     half = 10.0 ** int(number.as_tuple().exponent)
-    pools = [values for values in series.values() if len(set(values)) > 2]
+    pools = [values for values in series if len(set(values)) > 2]
     if any(abs(statistics.fmean(values) - float(number)) <= 2 * half for values in pools):
         return
     for values in pools:

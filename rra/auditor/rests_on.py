@@ -31,9 +31,7 @@ def rests_on(emission: Emission, task_numbers: TaskNumbers, products: list[str])
     traced, known = emission.traced, set(products)
     others = [path for path in traced.reads if path not in known and may_be_data(path)]
     holding = [p for p in likeliest_first(others)[:MOST_FILES] if _holds(emission, task_numbers, p)]
-    ends = traced.stored.results.experiments if traced.stored.results else ()
-    remade = {path for end in ends if end.id == traced.experiment.id for path in end.remade}
-    return sorted({*products, *holding} - remade)
+    return sorted({*products, *holding} - traced.stored.remade.get(traced.experiment.id, set()))
 
 
 def _only_fetches(emission: Emission) -> bool:

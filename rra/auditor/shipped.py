@@ -38,6 +38,8 @@ def likeliest_first(paths: Iterable[str]) -> list[str]:
 def shipped_values(emission: Emission, task_numbers: TaskNumbers) -> Iterator[SuspectedViolation]:
     traced, stored = emission.traced, emission.traced.stored
     paths = likeliest_first(p for p in traced.reads if not p.endswith((*CODE, ".pyc", ".so")))
+    if not paths:
+        return
     behind = (emission.program.slice([origin]) for origin in emission.origins)
     fetching = [nodes for nodes in behind if not computes(emission, nodes)]
     named = {text.rpartition("/")[2] for nodes in fetching for n in nodes if (text := string(n))}

@@ -13,7 +13,7 @@ from rra.auditor.emission import Emission, Emitters
 from rra.auditor.evidence import EvidenceTracer
 from rra.auditor.numbers import TaskNumbers
 from rra.auditor.operands import operands
-from rra.auditor.protocol import protocol
+from rra.auditor.protocol import ProtocolChecks
 from rra.auditor.rests_on import rests_on, shipped_results
 from rra.auditor.shapes import shapes
 from rra.auditor.shipped import shipped_values
@@ -61,10 +61,12 @@ def own_checks(stored: StoredBuild) -> dict[str, CheckedTask]:
         for task in tracer.tasks()
     }
     executed: dict[tuple[str, ...], _Executed] = {}
+    protocol = ProtocolChecks(stored)
     for each in found.values():
         if not (traced := each.traced):
             continue
-        each.suspicions += [*(history.suspicions(traced) if traced.runs else ()), *protocol(traced)]
+        each.suspicions += history.suspicions(traced) if traced.runs else ()
+        each.suspicions += protocol.suspicions(traced)
         try:
             if traced.reads not in executed:
                 executed[traced.reads] = _Executed(traced, products)

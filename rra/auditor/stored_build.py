@@ -3,7 +3,7 @@
 import json
 import os
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -19,7 +19,7 @@ from rra.base.tree import Hasher, Tree
 from rra.base.untrusted import UntrustedFolder
 from rra.codebase.revision import Revision
 from rra.execution.ledger import BrokenLedger, Ledger
-from rra.execution.reads import READS, Reads
+from rra.execution.reads import Reads
 from rra.execution.version import Version
 from rra.extract import last_lines
 from rra.records.ledger import GENESIS, PlanEntry, RunEntry
@@ -58,7 +58,7 @@ class StoredBuild:
                 f"{root} is not a build, a reproduction or an artifact: it has no {MANIFEST}.",
                 hint="Give the folder that `rra build` or `rra run` made, once that has ended.",
             )
-        manifest, self.faults = validate_folder(root / self.top, self.hasher, quick=True)
+        manifest, self.faults = validate_folder(root / self.top, self.hasher)
         broken = [f for f in self.faults if not manifest or f.code == "plan-invalid"]
         if not manifest or broken:
             raise RraError(
@@ -86,7 +86,6 @@ class StoredBuild:
         self._outputs: dict[str, Tree] = {}
         self._has_link: dict[str, bool] = {}
         self._raw_differs: dict[str, bool] = {}
-        self._last_lines = lru_cache(maxsize=64)(lambda path: last_lines(Path(path)))
         self._metrics: dict[str, object] = {}
         self._answers: dict[str, tuple[str, ...]] = {}
 
@@ -129,6 +128,14 @@ class StoredBuild:
         names = (launcher_name, tasks_name, grid_name)
         return {name(each): each for each in self.plan.points for name in names}
 
+    @cached_property
+    def remade(self) -> dict[str, set[str]]:
+        """By experiment, the shipped files that a probe has computed again."""
+        found: dict[str, set[str]] = {}
+        for end in self.results.experiments if self.results else ():
+            found.setdefault(end.id, set()).update(end.remade)
+        return found
+
     def raw_differs(self, path: str) -> bool:
         """Whether the record keeps another raw file than the manifest gives."""
         if path not in self._raw_differs:
@@ -169,15 +176,13 @@ class StoredBuild:
         """The last lines of a log, for a run whose folder has been found readable."""
         if self.outputs(run).get(log) == _EMPTY:
             return []
-        return self._last_lines(f"{self.root}/{run.folder}/{log}")
+        return last_lines(Path(f"{self.root}/{run.folder}/{log}"))
 
     def answers_read(self, run: RunEntry) -> tuple[str, ...]:
         """The files with the paper's values or earlier results that it opened."""
         if run.id not in self._answers:
-            self._answers[run.id] = ()
-            with suppress(ValueError):
-                content = self.read(f"{run.folder}/{READS}") or b""
-                self._answers[run.id] = Reads.model_validate_json(content).answers
+            reads = Reads.of_run(self.root, run)
+            self._answers[run.id] = reads.answers if reads else ()
         return self._answers[run.id]
 
     def metrics(self, run: RunEntry) -> dict[str, object]:

@@ -19,6 +19,7 @@ UNFINISHED = ".writing-"  # how the name of a file begins until it is whole
 # Among all the encodings that chardet knows, the "±" of a short Windows file passes for Cyrillic.
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _ENCODINGS = (*_UNICODE, "cp1252", "gb18030", "cp932")  # Windows-1252, GBK and Shift-JIS
+_PLAIN = b"\t\n\r" + bytes(range(32, 127))  # these need no detection, which is slow
 
 
 def encoding_of(data: bytes) -> str | None:
@@ -32,7 +33,8 @@ def encoding_of(data: bytes) -> str | None:
 
 def decode(data: bytes) -> str:
     """A file as people save it, with `\\n` line ends."""
-    return io.TextIOWrapper(io.BytesIO(data), encoding_of(data) or "utf-8", "replace").read()
+    encoding = encoding_of(data) if data.translate(None, _PLAIN) else None
+    return io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8", "replace").read()
 
 
 def read_text(path: Path) -> str:
@@ -100,9 +102,15 @@ def sha256_file(path: Path | str) -> str:
     if os.path.islink(path):
         return sha256_bytes(b"link:" + os.fsencode(os.readlink(path)))
     total = hashlib.sha256()
-    with open(path, "rb", buffering=0) as file:
-        while block := file.read(2**16):  # `file_digest` clears a large buffer for each small file
+    descriptor = os.open(path, os.O_RDONLY)  # a file object costs more than a small file's hash
+    try:
+        while block := os.read(descriptor, 2**16):
             total.update(block)
+    except OSError as error:
+        error.filename = os.fspath(path)
+        raise
+    finally:
+        os.close(descriptor)
     return total.hexdigest()
 
 

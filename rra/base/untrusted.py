@@ -3,8 +3,8 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -33,30 +33,28 @@ class UntrustedFolder:
         return replace(self, prefix=f"{self.prefix}{path}/")
 
     def is_file(self, path: str) -> bool:
-        with self._descriptor(path, stat.S_IFREG) as descriptor:
-            return descriptor is not None
+        return self._is(path, stat.S_IFREG)
 
     def is_folder(self, path: str) -> bool:
-        with self._descriptor(path, stat.S_IFDIR) as descriptor:
-            return descriptor is not None
+        return self._is(path, stat.S_IFDIR)
 
     def names(self, path: str) -> list[str]:
-        with self._descriptor(path, stat.S_IFDIR) as descriptor:
-            return [] if descriptor is None else sorted(os.listdir(descriptor))
+        if (descriptor := self._descriptor(path, stat.S_IFDIR)) is None:
+            return []
+        try:
+            return sorted(os.listdir(descriptor))
+        finally:
+            os.close(descriptor)
 
     def walk(self, path: str, skip: Callable[[str], bool] = lambda _: False) -> list[str]:
         """The files and links at any depth under `path`, relative to it."""
         return sorted(walk(self.root / self.prefix / path, skip)) if self.is_folder(path) else []
 
-    @contextmanager
-    def open(self, path: str) -> Iterator[BinaryIO | None]:
-        with self._descriptor(path, stat.S_IFREG) as descriptor:
-            if descriptor is None:
-                yield None
-            else:
-                name = f"{self.root}/{self.prefix}{path}"  # only a label: it is not opened again
-                with open(name, "rb", opener=lambda *_: os.dup(descriptor)) as file:
-                    yield file
+    def open(self, path: str) -> AbstractContextManager[BinaryIO | None]:
+        if (descriptor := self._descriptor(path, stat.S_IFREG)) is None:
+            return nullcontext()
+        name = f"{self.root}/{self.prefix}{path}"  # only a label: it is not opened again
+        return open(name, "rb", opener=lambda *_: descriptor)
 
     def read(self, path: str, most: int = LARGEST) -> bytes | None:
         """None if it is absent, or larger than `most` bytes."""
@@ -73,31 +71,36 @@ class UntrustedFolder:
             file.seek(max(0, size - most))
             return file.read(min(size, most)), size
 
-    @contextmanager
-    def _descriptor(self, path: str, kind: int) -> Iterator[int | None]:
-        with ExitStack() as stack:
-            try:
-                descriptor = self._descend(self.prefix + path, kind, stack)
-            except UnicodeEncodeError:  # no file can have that name
-                descriptor = None
-            except OSError as error:
-                if error.errno not in _ABSENT and not self.ignore_errors:
-                    error.filename = f"{self.root}/{self.prefix}{path}"
-                    raise
-                descriptor = None
-            yield descriptor
+    def _is(self, path: str, kind: int) -> bool:
+        if (descriptor := self._descriptor(path, kind)) is not None:
+            os.close(descriptor)
+        return descriptor is not None
 
-    def _descend(self, path: str, kind: int, stack: ExitStack) -> int | None:
+    def _descriptor(self, path: str, kind: int) -> int | None:
+        """The caller closes it."""
+        opened: list[int] = []
+        try:
+            return opened.pop() if self._descend(self.prefix + path, kind, opened) else None
+        except UnicodeEncodeError:  # no file can have that name
+            return None
+        except OSError as error:
+            if error.errno not in _ABSENT and not self.ignore_errors:
+                error.filename = f"{self.root}/{self.prefix}{path}"
+                raise
+            return None
+        finally:
+            for descriptor in opened:
+                os.close(descriptor)
+
+    def _descend(self, path: str, kind: int, opened: list[int]) -> bool:
         """Each name is opened in the folder before it, so none can become a link meanwhile."""
         *folders, last = names = path.split("/")
         if not names[0] or ".." in names or "\0" in path:
-            return None
-        stack.callback(os.close, at := os.open(self.root, os.O_RDONLY | os.O_DIRECTORY))
+            return False
+        opened.append(os.open(self.root, os.O_RDONLY | os.O_DIRECTORY))
         for name in filter(None, folders):
-            stack.callback(os.close, at := os.open(name, _FLAGS | os.O_DIRECTORY, dir_fd=at))
-        if (
-            stat.S_IFMT(os.lstat(last, dir_fd=at).st_mode) != kind
-        ):  # opening a pipe wakes its writer
-            return None
-        stack.callback(os.close, at := os.open(last, _FLAGS, dir_fd=at))
-        return at if stat.S_IFMT(os.fstat(at).st_mode) == kind else None
+            opened.append(os.open(name, _FLAGS | os.O_DIRECTORY, dir_fd=opened[-1]))
+        if stat.S_IFMT(os.lstat(last, dir_fd=opened[-1]).st_mode) != kind:
+            return False  # opening a pipe wakes its writer
+        opened.append(os.open(last, _FLAGS, dir_fd=opened[-1]))
+        return stat.S_IFMT(os.fstat(opened[-1]).st_mode) == kind

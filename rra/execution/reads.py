@@ -4,16 +4,19 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import Field, ValidationError
 
-from rra.base.files import digest, remove, to_json, write_file
+from rra.base.files import digest, remove, sha256_bytes, to_json, write_file
 from rra.base.record import Record
 from rra.base.tree import Hasher
+from rra.base.untrusted import UntrustedFolder
 from rra.execution.sandboxes.job import MAC_SYSTEM, SYSTEM
 from rra.execution.trace import Opened
 from rra.records.footprint import Footprint
+from rra.records.ledger import RunEntry
 
 READS = "reads.json"
 _PROGRAMS = "/opt/"  # every sandbox shows it, and people keep data there too
@@ -43,8 +46,23 @@ class Reads(Record):
         except (OSError, ValidationError):
             return cls()
 
+    @staticmethod
+    def of_run(root: Path, run: RunEntry) -> "Reads | None":
+        """As the ledger's entry hashed it. None if it is absent, edited or damaged."""
+        if READS not in run.outputs:
+            return None
+        content = UntrustedFolder(root).read(f"{run.folder}/{READS}", 2**30)
+        return _parsed(content) if content and sha256_bytes(content) == run.outputs[READS] else None
+
     def still_hold(self, hasher: Hasher) -> bool:
         return all(_state(path, hasher) == state for path, state in self.outside.items())
+
+
+@lru_cache(maxsize=8)  # the runs of one experiment mostly read the same
+def _parsed(content: bytes) -> Reads | None:
+    with suppress(ValueError):
+        return Reads.model_validate_json(content)
+    return None
 
 
 def _state(path: str, hasher: Hasher) -> str | None:

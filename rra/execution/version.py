@@ -1,15 +1,13 @@
 """One version of the code, and the runs that hold for it."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from rra.base.files import digest, sha256_bytes
+from rra.base.files import digest
 from rra.base.tree import Tree
-from rra.base.untrusted import UntrustedFolder
 from rra.execution.footprint import links_in
-from rra.execution.reads import READS, Reads
+from rra.execution.reads import Reads
 from rra.records.footprint import EarlierRuns, Footprint
 from rra.records.ledger import RunEntry
 
@@ -56,12 +54,8 @@ class Version:
         return digest([named, listed, whole, self._links])
 
     def _footprint(self, run: RunEntry) -> Footprint | None:
-        """As the ledger's entry hashed it."""
-        content = UntrustedFolder(self._root).read(f"{run.folder}/{READS}", 2**30)
-        with suppress(ValueError):
-            if content and sha256_bytes(content) == run.outputs.get(READS):
-                return Reads.model_validate_json(content).footprint
-        return None
+        reads = Reads.of_run(self._root, run)
+        return reads.footprint if reads else None
 
     def holds(self, run: RunEntry) -> bool:
         """Whether the run is of this code, or of code that it could not have told from this."""

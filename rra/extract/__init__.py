@@ -5,12 +5,14 @@ that the engine and a later reader get their values from the same code.
 """
 
 from .health import hidden_crash, mentions_traceback, require_room
+from .kept import Kept
 from .lines import clean, decode, last_lines, read_lines
 from .listed_keys import listed_keys
 from .numbers import NoValue
 from .task import Reading, find_paths, read_task, reads_to_the_end, with_seed
 
 __all__ = [
+    "Kept",
     "NoValue",
     "Reading",
     "clean",

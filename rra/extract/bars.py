@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import re
 from pathlib import Path
 from typing import Iterable, Iterator, Mapping
 
+from .kept import Kept
 from .lines import clean, decode
 
 _BLOCK = 2**16
@@ -13,9 +15,13 @@ _TQDM = re.compile(r"(?:\d%\|[^|]*\| *\S+|\d[kMG]?it) \[[\d:]+[<,](?:[^\[\]]|\[[
 _DRAWN = re.compile(r"\d/\d+ +(?:\[[=>.#-]{5,}|[━╸╺]{5,})|[━╸╺]{5,} +\d+[/%]")  # Keras, rich
 
 
-def first_bar(path: Path, tokens: Mapping[int, str], *, is_stream: bool) -> int | None:
+def first_bar(path: Path, tokens: Mapping[int, str], kept: Kept, *, is_stream: bool) -> int | None:
     """The first of these lines whose value is part of a bar, or of a line drawn over its like."""
-    ends = _ends_of_lines(path, tokens)
+    if (content := kept.content(path)) is None:
+        ends = _ends_of_lines(path, tokens)
+    else:
+        lines = kept.once(("raw lines", path), io.BytesIO(content).readlines)
+        ends = ((n, _end_of(b"".join(lines[n - 1 : n]))) for n in sorted(tokens))
     return next((n for n, raw in ends if _is_in_a_bar(raw, tokens[n], is_stream)), None)
 
 
@@ -33,6 +39,11 @@ def _is_in_a_bar(raw: str, token: str, is_stream: bool) -> bool:
 
 def _shape(state: str) -> list[str]:
     return re.findall(r"(?<![\d.])[^\W\d]+", state)
+
+
+def _end_of(line: bytes) -> str:
+    """Its last two blocks, as `_ends_of_lines` gives them."""
+    return decode(line[max(0, (len(line) - 1) // _BLOCK - 1) * _BLOCK :])
 
 
 def _ends_of_lines(path: Path, numbers: Iterable[int]) -> Iterator[tuple[int, str]]:

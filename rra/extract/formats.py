@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fnmatch import fnmatch
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Iterator, Mapping, Protocol
 
@@ -39,8 +40,13 @@ def kind_of(spec: Mapping[str, Any]) -> str:
 
 
 def selector_for(path: Path, spec: Mapping[str, Any]) -> Selector:
+    return _selector(path.name, kind_of(spec))
+
+
+@lru_cache(maxsize=256)
+def _selector(name: str, wanted: str) -> Selector:
     return next(
         selector
         for (kind, files), selector in SELECTORS.items()
-        if kind == kind_of(spec) and fnmatch(path.name, files)
+        if kind == wanted and fnmatch(name, files)
     )

@@ -73,9 +73,13 @@ def read_lines(path: Path, *, is_stream: bool, word: str = "") -> Iterator[tuple
     Lines that lack `word` may be left out, which is what makes a very long log quick to search.
     """
     with path.open("rb") as raw:
-        head = raw.read(65536)
-    newline = "\n" if is_stream or b"\n" in head else "\r"
-    with path.open("rb") as raw, as_text(raw, newline) as text:
+        yield from lines_in(raw, is_stream=is_stream, word=word)
+
+
+def lines_in(raw: BinaryIO, *, is_stream: bool, word: str = "") -> Iterator[tuple[int, str]]:
+    """`read_lines`, of a file that has just been opened."""
+    newline = "\n" if is_stream or b"\n" in raw.read(65536) else "\r"
+    with as_text(raw, newline) as text:
         number, line = 0, ""
         while True:
             whole, end, piece = ("" if line else text.read(_BLOCK)).rpartition(newline)

@@ -62,7 +62,7 @@ def originals_of(listing: Path) -> dict[str, str]:
 
 
 def is_listing(path: Path, run: Path) -> bool:
-    return run / FOLDER in path.parents
+    return FOLDER in str(path) and run / FOLDER in path.parents
 
 
 def as_listed(run: Path, found: list[Path], has_match: Callable[[Path], bool]) -> list[Path]:

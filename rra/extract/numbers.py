@@ -21,6 +21,9 @@ _CALL = re.compile(
     # A call may go on with keywords, and a pattern such as (\S+) cuts it at the first comma.
     r"(?:\)|,|,\s*[a-z_]+=.*)"
 )
+# What stands on each side of most numbers, and is part of none.
+_APART = ("", " ", "\t", "=", ":")
+_ENDED = re.compile(r"\Z|\s(?![×·*x])")
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -96,6 +99,8 @@ def cuts_a_number(line: str, start: int, end: int, whole: tuple[int, int]) -> bo
     A comma beside the capture separates two numbers only if the pattern itself matched it.
     """
     before, token, after = line[max(0, start - 12) : start], line[start:end], line[end : end + 12]
+    if before[-1:] in _APART and _ENDED.match(after):
+        return False
     if re.search(r"[0-9.]$", token) and re.match(
         r"[0-9]|[eEdD][-+−]?[0-9]|\s?[×·*x]\s?10(?:\^|\*\*|[⁻⁰¹²³⁴-⁹])", after
     ):

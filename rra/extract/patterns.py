@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any, Iterator, Mapping
 
-from .lines import joined
 from .numbers import NON_FINITE, NUMBER, Candidate, cuts_a_number
+from .sieve import folded, needed_words
 from .source import SearchedFile
 
 _QUOTE_REACH = 120
+_WRAPPED = re.compile(r"\b(?:\w+\.)?(?:float\d*|tensor|array)\(\[*([^,()\]]*)[^()]*\)")
+_ODD = re.compile(
+    rf"(?<![\w.])(?:{NON_FINITE}|-[0-9.]+(?:[eE][-+]?[0-9]+)?|[0-9.]+[eE][-+]?[0-9]+)"
+)
+_SPACES = re.compile(r"(?<=\S) {2,}")
 
 
 def _spans_lines(pattern: str) -> bool:
@@ -21,12 +27,17 @@ def _first_word(pattern: str) -> str:
     return head.group(1).strip() if head else ""
 
 
-def by_pattern(source: SearchedFile, spec: Mapping[str, Any]) -> Iterator[Candidate]:
-    pattern, word = spec["pattern"], _first_word(spec["pattern"])
-    counting = any(map(spec.get, ("pick", "best", "reduce")))  # so no match may be missed
-    lines = [joined(source.lines())] if _spans_lines(pattern) else source.lines(word)
+@lru_cache(maxsize=4096)  # `re` keeps too few for a table's patterns
+def _prepared(pattern: str) -> tuple[re.Pattern[str], re.Pattern[str] | None, str, bool]:
     compiled = re.compile(pattern, re.MULTILINE)
-    any_value = _with_any_value(pattern)
+    return compiled, _with_any_value(pattern), _first_word(pattern), _spans_lines(pattern)
+
+
+def by_pattern(source: SearchedFile, spec: Mapping[str, Any]) -> Iterator[Candidate]:
+    compiled, any_value, word, spans_lines = _prepared(spec["pattern"])
+    counting = any(map(spec.get, ("pick", "best", "reduce")))  # so no match may be missed
+    words, view = needed_words(spec["pattern"]), _also_regular if counting else folded
+    lines = [source.joined()] if spans_lines else source.lines(word, words, view)
     for number, text in lines:
         if word not in text:  # a quick test, for very long logs
             continue
@@ -41,16 +52,19 @@ def by_pattern(source: SearchedFile, spec: Mapping[str, Any]) -> Iterator[Candid
         for start, end, whole in found:
             number += text.count("\n", seen, start)
             seen = start
-            above = text.count("\n", whole[0], start)  # its row is the line where it begins
-            yield _candidate(text, number, start, end, whole)._replace(row=(number - above,))
+            yield _candidate(text, number, start, end, whole)
 
 
 def _regular(text: str) -> str:
     """The line as it would be with ordinary numbers and single spaces."""
-    text = re.sub(r"\b(?:\w+\.)?(?:float\d*|tensor|array)\(\[*([^,()\]]*)[^()]*\)", r"\1", text)
-    odd = rf"(?<![\w.])(?:{NON_FINITE}|-[0-9.]+(?:[eE][-+]?[0-9]+)?|[0-9.]+[eE][-+]?[0-9]+)"
-    text = re.sub(r"(?<=\S) {2,}", " ", re.sub(odd, "0.5", text)).rstrip()
+    text = _ODD.sub("0.5", _WRAPPED.sub(r"\1", text) if "(" in text else text)
+    text = (_SPACES.sub(" ", text) if "  " in text else text).rstrip()
     return text + " 0.5" if text.endswith((":", "=")) else text
+
+
+def _also_regular(text: str) -> str:
+    regular = _regular(text)
+    return folded(text if regular == text else f"{text}\n{regular}")
 
 
 def _candidate(text: str, number: int, start: int, end: int, whole: tuple[int, int]) -> Candidate:
@@ -59,7 +73,8 @@ def _candidate(text: str, number: int, start: int, end: int, whole: tuple[int, i
     token = text[start:end]
     cut = cuts_a_number(text, start, end, whole)
     fault = f"the pattern takes {token!r}, which is only part of a number" if cut else ""
-    return Candidate(token, f"line {number}", (before + token + after).strip(), fault)
+    row = number - text.count("\n", whole[0], start)  # the line where the match begins
+    return Candidate(token, f"line {number}", (before + token + after).strip(), fault, (row,))
 
 
 def _with_any_value(pattern: str) -> re.Pattern[str] | None:

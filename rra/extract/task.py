@@ -8,12 +8,14 @@ import os
 import re
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any, Iterator, Mapping, NamedTuple
+from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
 
 from .bars import first_bar
 from .formats import kind_of, selector_for
+from .kept import Kept
 from .lines import read_lines
 from .listings import as_listed, is_listing, originals_of
 from .many import Match, Part, best_of, direction, parts_of, reduced
@@ -21,6 +23,8 @@ from .numbers import LARGEST_VALUE, NoValue
 from .source import SearchedFile
 
 _MOST_MATCHES = 500_000
+
+_Search = Callable[[Sequence[Path], Mapping[str, Any]], Iterator[Match]]
 
 
 class Reading(NamedTuple):
@@ -35,7 +39,7 @@ class Reading(NamedTuple):
 
 def with_seed(text: str, seed: int) -> str:
     """Replace `{seed}`. The shell's own `${seed}` is left alone."""
-    return re.sub(r"(?<!\$)\{seed\}", str(seed), text)
+    return re.sub(r"(?<!\$)\{seed\}", str(seed), text) if "{seed}" in text else text
 
 
 def find_paths(root: Path, pattern: str) -> list[Path]:
@@ -56,40 +60,52 @@ def read_task(
     scale: float = 1,
     workdir: str = ".",
     stop: str | None = None,
+    kept: Kept | None = None,
 ) -> Reading:
-    """`run` holds `stdout.log`, `stderr.log`, and under `files/` whatever the run wrote."""
+    """`run` holds `stdout.log`, `stderr.log`, and under `files/` whatever the run wrote.
+
+    Give all the tasks of a run one `kept`, and each of its files is read once.
+    """
+    kept = kept or Kept(room=0)
+    search = partial(_candidates, stop=stop, kept=kept)
     spec = {k: with_seed(v, seed) if isinstance(v, str) else v for k, v in selector.items()}
     for name in ("where", "best"):
         spec[name] = {k: v and with_seed(v, seed) for k, v in (selector.get(name) or {}).items()}
     if spec.get("file"):
-        found = find_paths(run / "files", os.path.join(workdir, spec["file"]))
-        found = [path for path in found if not path.is_symlink()]
+        name = os.path.join(workdir, spec["file"])
+        found = kept.once(("found", name), lambda: _not_links(find_paths(run / "files", name)))
         if spec.get("pattern"):
             paths = [path for path in found if path.is_file()]
         else:
-            paths = as_listed(run, found, lambda path: any(_candidates([path], spec, stop)))
+            paths = as_listed(run, found, lambda path: any(search([path], spec)))
         if not paths:
             raise NoValue("missing-output", f"the run did not write {spec['file']}")
     else:
         paths = [run / f"{spec.get('stream') or 'stdout'}.log"]
     if stop and (spec.get("file") or reads_to_the_end(spec)):
-        _refuse_overrun(run, paths[0], stop)
+        _refuse_overrun(run, paths[0], stop, kept)
     try:
-        chosen, used = _chosen(paths, spec, stop)
+        chosen, used = _chosen(paths, spec, search)
     except NoValue:
-        _refuse_split_match(paths, spec, stop)
+        _refuse_split_match(paths, spec, search)
         raise
     # One bar that was drawn over all the steps has lost those that best would choose among.
     allows_bars = spec.get("pick") and len(used) != 1
-    if spec.get("pattern") and not (allows_bars or chosen.found.fault) and _refuses_bars(run):
-        _refuse_bars(used or [chosen], spec)
+    may_be_a_bar = spec.get("pattern") and not (allows_bars or chosen.found.fault)
+    if may_be_a_bar and kept.once("refuses bars", lambda: _refuses_bars(run)):
+        _refuse_bars(used or [chosen], spec, kept)
     value = float(chosen.number * Decimal(repr(scale)))
     if abs(value) > LARGEST_VALUE:
         raise NoValue("non-finite", f"{chosen.place}: the scaled value is too large")
-    path, (token, locator, quote, *_) = chosen.path.relative_to(run).as_posix(), chosen.found
+    path = kept.once(("name", chosen.path), lambda: chosen.path.relative_to(run).as_posix())
+    token, locator, quote, *_ = chosen.found
     listings = (p for p in dict.fromkeys(x.path for x in used or [chosen]) if is_listing(p, run))
     originals = tuple(pair for listing in listings for pair in originals_of(listing).items())
     return Reading(value, path, locator, token.strip(), quote, parts_of(used, run), originals)
+
+
+def _not_links(paths: list[Path]) -> list[Path]:
+    return [path for path in paths if not path.is_symlink()]
 
 
 def reads_to_the_end(selector: Mapping[str, Any]) -> bool:
@@ -98,23 +114,23 @@ def reads_to_the_end(selector: Mapping[str, Any]) -> bool:
 
 
 def _chosen(
-    paths: list[Path], spec: Mapping[str, Any], stop: str | None
+    paths: list[Path], spec: Mapping[str, Any], search: _Search
 ) -> tuple[Match, list[Match]]:
     if spec.get("best") or spec.get("reduce"):
-        return _of_many(paths, spec, stop)
-    chosen = _pick(_candidates(paths, spec, stop), spec)
+        return _of_many(paths, spec, search)
+    chosen = _pick(search(paths, spec), spec)
     if spec.get("pick") == "last" and chosen.path != paths[-1]:
         raise NoValue("no-match", f"the last file, {paths[-1].name}, holds no match")
     return chosen, []
 
 
-def _refuse_split_match(paths: list[Path], spec: Mapping[str, Any], stop: str | None) -> None:
+def _refuse_split_match(paths: list[Path], spec: Mapping[str, Any], search: _Search) -> None:
     """Say so where a pattern fails only because its `\\s` does not cross the end of a line."""
     pattern = spec.get("pattern") or ""
     found = None
     with suppress(NoValue):
-        if "\\s" in pattern and not any(_candidates(paths, spec, stop)):
-            found = next(_candidates(paths, {**spec, "pattern": pattern + r"\n{0}"}, stop), None)
+        if "\\s" in pattern and not any(search(paths, spec)):
+            found = next(search(paths, {**spec, "pattern": pattern + r"\n{0}"}), None)
     if found:
         raise NoValue(
             "no-match",
@@ -124,17 +140,17 @@ def _refuse_split_match(paths: list[Path], spec: Mapping[str, Any], stop: str | 
 
 
 def _of_many(
-    paths: list[Path], spec: Mapping[str, Any], stop: str | None
+    paths: list[Path], spec: Mapping[str, Any], search: _Search
 ) -> tuple[Match, list[Match]]:
     if spec.get("reduce"):
-        return reduced(_in_each(paths, spec, stop), spec)
+        return reduced(_in_each(paths, spec, search), spec)
     deciding = {**spec, kind_of(spec): direction(spec)[1]}
-    return best_of(_in_each(paths, spec, stop), _in_each(paths, deciding, stop), spec)
+    return best_of(_in_each(paths, spec, search), _in_each(paths, deciding, search), spec)
 
 
-def _in_each(paths: list[Path], spec: Mapping[str, Any], stop: str | None) -> list[Match]:
+def _in_each(paths: list[Path], spec: Mapping[str, Any], search: _Search) -> list[Match]:
     """A file with no match may be that of a fold which failed, so it is not passed over."""
-    matches = list(islice(_candidates(paths, spec, stop), _MOST_MATCHES + 1))
+    matches = list(islice(search(paths, spec), _MOST_MATCHES + 1))
     if len(matches) > _MOST_MATCHES:
         raise NoValue("too-large", f"the {_what(spec)} matches over {_MOST_MATCHES:,} times")
     matched = {each.path for each in matches}
@@ -147,10 +163,10 @@ def _what(spec: Mapping[str, Any]) -> str:
     return f"{kind_of(spec)} '{spec[kind_of(spec)]}'"
 
 
-def _refuse_bars(matches: list[Match], spec: Mapping[str, Any]) -> None:
+def _refuse_bars(matches: list[Match], spec: Mapping[str, Any], kept: Kept) -> None:
     for path, group in groupby(matches, lambda each: each.path):
         tokens = {each.found.line: each.found.token for each in group}
-        line = first_bar(path, tokens, is_stream=not spec.get("file"))
+        line = first_bar(path, tokens, kept, is_stream=not spec.get("file"))
         if line:
             has_way = not spec.get("reduce") and (matches[1:] or not spec.get("best"))
             raise NoValue(
@@ -169,24 +185,29 @@ def _refuses_bars(run: Path) -> bool:
         return True
 
 
-def _candidates(paths: list[Path], spec: Mapping[str, Any], stop: str | None) -> Iterator[Match]:
+def _candidates(
+    paths: Sequence[Path], spec: Mapping[str, Any], *, stop: str | None, kept: Kept
+) -> Iterator[Match]:
     for path in paths:
-        source = SearchedFile(path, not spec.get("file"), stop, spec.get("after"))
+        source = SearchedFile(path, not spec.get("file"), stop, spec.get("after"), kept)
         for candidate in selector_for(path, spec)(source, spec):
             yield Match(path, candidate)
 
 
-def _refuse_overrun(run: Path, source: Path, stop: str) -> None:
+def _refuse_overrun(run: Path, source: Path, stop: str, kept: Kept) -> None:
     """Only the log that holds the stop line can be cut at it."""
     for log in (run / "stdout.log", run / "stderr.log"):
-        if log != source:
-            lines = read_lines(log, is_stream=True)
-            if any(re.search(stop, line) for _, line in lines) and any(x for _, x in lines):
-                raise NoValue(
-                    "stop-overrun",
-                    f"the run went on past its stop line, so {source.name} may hold a later "
-                    f"step's value; read the value from {log.stem}, where the stop line is",
-                )
+        if log != source and kept.once((log, stop), partial(_goes_past, log, stop)):
+            raise NoValue(
+                "stop-overrun",
+                f"the run went on past its stop line, so {source.name} may hold a later "
+                f"step's value; read the value from {log.stem}, where the stop line is",
+            )
+
+
+def _goes_past(log: Path, stop: str) -> bool:
+    lines = read_lines(log, is_stream=True)
+    return any(re.search(stop, line) for _, line in lines) and any(x for _, x in lines)
 
 
 def _pick(candidates: Iterator[Match], spec: Mapping[str, Any]) -> Match:

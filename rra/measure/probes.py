@@ -75,7 +75,7 @@ class Probes:
 
     def _repeated(self, points: list[Series]) -> dict[str, Values]:
         """The first run of each once more. The points of a grid are made side by side."""
-        again = [Series(each.root, each.experiment) for each in points]
+        again = [Series(each.root, each.experiment, tasks=each.tasks) for each in points]
         if again:
             self._session.probe(
                 [(each, [Request("diagnostic", each.experiment)]) for each in again]
@@ -90,7 +90,8 @@ class Probes:
         """One run once more with files hidden, after the runs that it needs."""
         plan = self._plan
         names = [*plan.ancestors(series.experiment), series.experiment.id]
-        chain = {name: Series(series.root, plan.experiments[name]) for name in names}
+        needed = (plan.experiments[name] for name in names)
+        chain = {each.id: Series(series.root, each, tasks=plan.tasks_of(each)) for each in needed}
         work = [
             (each, [Request("diagnostic", each.experiment, index, hidden=hidden)])
             for each in chain.values()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from rra.extract import NoValue, read_task
+from rra.extract import Kept, NoValue, read_task
 from rra.measure.downloads import fetched_by
 from rra.measure.outcome import RESOURCE_CODES
 from rra.records.fault import Fault
@@ -53,12 +53,14 @@ def judged(
     return result.model_copy(update={k: tuple(e.evidence for e in v) for k, v in cited.items()})
 
 
-def observe(root: Path, experiment: Experiment, task: Task, run: RunEntry) -> Observed | Fault:
+def observe(
+    root: Path, experiment: Experiment, task: Task, run: RunEntry, kept: Kept
+) -> Observed | Fault:
     """Read a task's value from the record, outside any sandbox."""
-    seen = _read(root, experiment, task, run)
+    seen = _read(root, experiment, task, run, kept)
     if isinstance(seen, Fault) or not task.spread:
         return seen
-    spread = _read(root, experiment, task.readings[1], run)
+    spread = _read(root, experiment, task.readings[1], run, kept)
     if isinstance(spread, Fault):
         return replace(spread, reason=f"For its spread: {spread.reason}")
     if spread.value < 0:
@@ -66,16 +68,19 @@ def observe(root: Path, experiment: Experiment, task: Task, run: RunEntry) -> Ob
     return replace(seen, spread=spread)
 
 
-def _read(root: Path, experiment: Experiment, task: Task, run: RunEntry) -> Observed | Fault:
+def _read(
+    root: Path, experiment: Experiment, task: Task, run: RunEntry, kept: Kept
+) -> Observed | Fault:
     selector = task.extract.model_dump() if task.extract else {}
     try:
         reading = read_task(
-            root / run.folder,
+            kept.once("folder", lambda: root / run.folder),
             selector,
             seed=run.seed,
             scale=task.scale,
             workdir=experiment.workdir,
             stop=experiment.stop,
+            kept=kept,
         )
     except NoValue as error:
         log = f"{run.folder}/{selector['stream']}.log"
@@ -105,6 +110,7 @@ class Series:
     root: Path
     experiment: Experiment
     blocked: Fault | None = None  # why it was not run at all
+    tasks: Sequence[Task] = ()  # they are read together, so that each file is read once
     runs: dict[int, RunEntry] = field(default_factory=dict)
     faults: dict[int, Fault] = field(default_factory=dict)
     remade: tuple[str, ...] = ()  # shipped files that a probe has computed again
@@ -123,8 +129,13 @@ class Series:
     def read(self, task: Task) -> tuple[list[Observed], Fault | None]:
         """The values obtained, and the reason why they are not all, if they are not."""
         if task.id not in self._read:
-            runs = self.completed
-            self._read[task.id] = [observe(self.root, self.experiment, task, run) for run in runs]
+            unread = {each.id: each for each in (*self.tasks, task) if each.id not in self._read}
+            found: dict[str, list[Observed | Fault]] = {name: [] for name in unread}
+            for run in self.completed:
+                kept = Kept()
+                for name, each in unread.items():
+                    found[name].append(observe(self.root, self.experiment, each, run, kept))
+            self._read |= found
         read = self._read[task.id]
         faults = [each for each in (self.fault, *read) if isinstance(each, Fault)]
         return [each for each in read if isinstance(each, Observed)], next(iter(faults), None)

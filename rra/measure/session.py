@@ -38,7 +38,7 @@ class Session:
 
     def new_series(self, experiment: Experiment) -> Series:
         obstacle = too_small(experiment, self.engine) or self.obstacles.get(experiment.id)
-        return Series(self.root, experiment, obstacle)
+        return Series(self.root, experiment, obstacle, self.plan.tasks_of(experiment))
 
     def run(self, work: Work) -> None:
         """Fill each series. Finished runs are reused."""

@@ -4,8 +4,8 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from statistics import stdev
 
+from rra.base.moments import stdev
 from rra.base.units import counted, listed
 from rra.records.conclusions import ClaimResult, FigureResult
 from rra.records.observations import observations_of

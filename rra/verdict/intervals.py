@@ -1,10 +1,10 @@
 """The prediction interval of some observations, and comparisons that binary noise cannot tip."""
 
 import math
-import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rra.base import moments
 from rra.verdict.student import t_quantile
 
 CONFIDENCE = 0.95
@@ -36,8 +36,8 @@ def interval(
     tolerance: float | None = None,
 ) -> Interval:
     """Where the mean of k further observations is expected."""
-    n, mean, noise = len(observations), float(statistics.mean(observations)), 0.0
-    if n > 1 and (deviation := statistics.stdev(observations)):
+    n, mean, noise = len(observations), moments.mean(observations), 0.0
+    if n > 1 and (deviation := moments.stdev(observations)):
         noise = t_quantile(n - 1, q) * deviation * math.sqrt(1 / k + 1 / n)
     return Interval(mean, noise, floor * abs(mean) if tolerance is None else tolerance)
 

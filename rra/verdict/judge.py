@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rra.base import moments
 from rra.base.record import NEWEST_RULE
 from rra.records.observations import observations_of, stand_ins
 from rra.records.plan import Task
@@ -41,7 +42,7 @@ def summarise(task: Task, values: Sequence[float]) -> float:
         case "std":
             value = statistics.stdev(values) if task.ddof else statistics.pstdev(values)
         case _:
-            value = float(statistics.mean(values))
+            value = moments.mean(values)
     return _tidy(value)
 
 

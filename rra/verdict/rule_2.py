@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Sequence
 
+from rra.base import moments
 from rra.base.units import counted
 from rra.extract.numbers import parse_number
 from rra.records.plan import Task
@@ -111,7 +112,7 @@ def _deviation(values: Sequence[float], unit: float) -> float:
     """From four runs on, without the farthest from their median, and without any other outlier."""
     if len(values) > 3:
         values = without_outliers(values, unit)[: len(values) - 1]
-    return statistics.stdev(values) if len(values) > 1 else 0.0
+    return moments.stdev(values) if len(values) > 1 else 0.0
 
 
 def rerun_range(task: Task, result: TaskResult) -> tuple[float, float] | None:

@@ -24,6 +24,7 @@ import stand_ins
 from background import CutOff
 from earlier import is_current, made_from, make_room, written
 from extract import (
+    Kept,
     NoValue,
     Reading,
     find_paths,
@@ -209,7 +210,7 @@ def files_with_keys(given: argparse.Namespace) -> list[str]:
 
 def read_values(given: argparse.Namespace, out: Path) -> tuple[dict[str, Reading], list[str]]:
     """The tasks' values, and why the others have none."""
-    values, lacking = {}, []
+    values, lacking, kept = {}, [], Kept()
     for task in tasks_of(given):
         try:
             values[task["id"]] = read_task(
@@ -219,6 +220,7 @@ def read_values(given: argparse.Namespace, out: Path) -> tuple[dict[str, Reading
                 scale=task["scale"],
                 workdir=given.workdir,
                 stop=given.stop,
+                kept=kept,
             )
         except NoValue as error:
             lacking.append(f"{task['id']}: no value: {error}")

@@ -1,18 +1,25 @@
 """What is done for speed gives what the plain way gives."""
 
 import ast
+import copy
 import json
 import shutil
 import subprocess
 import sys
+from collections import Counter
+from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from jinja2 import DictLoader, Environment
 
 import rra
 from benchmarks.speed.crowds import crowd
 from rra.artifact.compiled import Compiled
-from rra.artifact.validate import validate_folder
+from rra.artifact.validate import _as_written, _schema, validate_folder
+from rra.base import files
 from rra.base.tree import Hasher
 from rra.codebase.python import nodes
 
@@ -69,7 +76,44 @@ def test_a_plain_rebuild_loads_nothing_that_it_does_not_use(many):
 def test_a_quick_validation_takes_no_lax_value(many, tmp_path):
     text = (many / "out/artifact/rra.json").read_text()
     (tmp_path / "rra.json").write_text(text.replace('"seed_ignored": false', '"seed_ignored": 0'))
-    assert "schema" in {each.code for each in validate_folder(tmp_path, Hasher(), quick=True)[1]}
+    assert "schema" in {each.code for each in validate_folder(tmp_path, Hasher())[1]}
+
+
+def places_in(node):
+    keys = node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
+    for key in list(keys)[: 1 if isinstance(node, list) or len(keys) > 40 else None]:
+        yield node, key
+        yield from places_in(node[key])
+
+
+@pytest.mark.slow
+def test_the_schema_is_spared_only_a_manifest_that_it_would_accept(many):
+    document, spared = json.loads((many / "out/artifact/rra.json").read_bytes()), 0
+    for tasks in (document["plan"]["task"], document["observations"]["tasks"]):
+        del tasks[1:]
+    for node, key in list(places_in(copied := copy.deepcopy(document))):
+        before = node[key]
+        for node[key] in (None, True, -1, 0.5, " ", "1", [], {}):
+            if node[key] != before and _as_written(copied):
+                spared += 1
+                assert not list(_schema(copied)), key
+        node[key] = before
+    assert spared > 100
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.sampled_from(["", "# coding: gbk\n", "%PDF-"]), st.text(files._PLAIN.decode()))
+def test_plain_ascii_reads_as_it_would_after_detection(head, text):
+    data = (head + text).encode()
+    detected = data.decode(files.encoding_of(data) or "utf-8")
+    assert files.decode(data) == detected.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def test_an_audit_reads_each_log_once_for_all_its_tasks(many):
+    with patch.object(Path, "read_bytes", autospec=True, side_effect=Path.read_bytes) as read:
+        rra.audit(many / "out")
+    logs = Counter(c.args[0] for c in read.call_args_list if c.args[0].name == "stdout.log")
+    assert list(logs.values()) == [1] * 9
 
 
 def test_walking_misses_only_operators_and_contexts():

@@ -66,7 +66,7 @@ class Packager(Stage[Explained, Verification, Packaged]):
         packaged = replace(packaged, unrepeated=unrepeated)
         packaged = packaged.with_findings(self.name, [*findings, *ctx.writer.findings])
         write_documents(ctx, packaged, proposal)
-        manifest, faults = validate_folder(ctx.layout.artifact, ctx.hasher, quick=True)
+        manifest, faults = validate_folder(ctx.layout.artifact, ctx.hasher)
         faults += recheck(manifest) if manifest else []
         # Kept out of the manifest: a fault may quote the very path that must not be in it.
         packaged = packaged.with_findings("validation", faults)
