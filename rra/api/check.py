@@ -2,6 +2,7 @@
 
 import os
 from itertools import chain
+from pathlib import Path
 
 from rra.base.errors import RraError
 from rra.base.files import decode
@@ -21,6 +22,7 @@ from rra.pipeline.plan_paper import has_table, paper_for
 from rra.pipeline.plan_store import PlanText
 from rra.records.checked import Checked, finding
 from rra.records.plan import Plan
+from rra.records.planfile import read_plan_text
 from rra.records.results import SEVERITIES, Finding
 
 _PLAN = "rra.toml"
@@ -31,35 +33,45 @@ def check(
     code: StrPath = ".",
     *,
     paper: StrPath | None = None,
+    plan: StrPath | None = None,
     find_paper: bool = True,
     ref: str | None = None,
 ) -> Checked:
     """Check a folder, a git URL or an archive. It is neither run nor written to.
 
     `paper` is a file, a folder of LaTeX, or an arXiv id or URL. Without it, the paper inside the
-    code is used, unless `find_paper` is false. `ref` is a git commit, tag or branch. Raises
-    RraError for bad input; whatever is wrong with the code is a finding.
+    code is used, unless `find_paper` is false. `plan` is a file to take in place of the code's
+    rra.toml. `ref` is a git commit, tag or branch. Raises RraError for bad input; whatever is
+    wrong with the code is a finding.
     """
     try:
         with open_view(os.fspath(code), ref) as view:
-            return _check(view, None if paper is None else os.fspath(paper), find_paper)
+            name = _PLAN if plan is None else _add_plan(view.code, Path(plan), Path(code))
+            return _check(view, None if paper is None else os.fspath(paper), find_paper, name)
     except PermissionError as error:
         raise RraError(f"Cannot read {error.filename}.", hint="Check its permissions.") from None
 
 
-def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
+def _add_plan(code: Revision, plan: Path, folder: Path) -> str:
+    """Its name in findings: as every path there, it leads from the code's folder."""
+    name = os.path.relpath(plan.resolve(), folder.resolve()) if folder.is_dir() else plan.name
+    code.altered[name] = read_plan_text(plan).encode()
+    return name
+
+
+def _check(view: View, paper: str | None, find_paper: bool, plan_name: str) -> Checked:
     if paper is not None:
         reading = given_paper(view, paper)
     else:
         reading = found_paper(view) if find_paper else FoundPaper()
-    plan, findings = _plan(view.code, reading, is_given=paper is not None)
-    invocations = _invocations(view, plan)
-    context = CheckContext(view, invocations, plan)
+    plan, findings = _plan(view.code, plan_name, reading, is_given=paper is not None)
+    invocations = _invocations(view, plan, plan_name)
+    context = CheckContext(view, invocations, plan, plan_name)
     findings += static_findings(context)
     findings += paper_findings(view, reading, invocations, context.graph)
     if plan and reading.paper and reading.paper.states_settings:
         absent = absent_values(reading.paper, plan)
-        findings += [each.model_copy(update={"path": _PLAN}) for each in absent]
+        findings += [each.model_copy(update={"path": plan_name}) for each in absent]
 
     commented = [*context.readmes, *context.scripts, *context.python]
     commented += [each.path for each in findings if each.path and each.line]
@@ -93,37 +105,38 @@ def _check(view: View, paper: str | None, find_paper: bool) -> Checked:
 
 
 def _plan(
-    code: Revision, reading: FoundPaper, *, is_given: bool
+    code: Revision, name: str, reading: FoundPaper, *, is_given: bool
 ) -> tuple[Plan | None, list[Finding]]:
-    if _PLAN not in code.tree:
+    if name not in code.tree and name not in code.altered:
         return None, []
     try:
-        check_input_size(_PLAN, (code.raw / _PLAN).lstat().st_size)
-        written = PlanText(decode(code.read(_PLAN) or b""), _PLAN, None)
+        if name not in code.altered:
+            check_input_size(name, (code.raw / name).lstat().st_size)
+        written = PlanText(decode(code.read(name) or b""), name, None)
         if not (plan := written.screened()).tables:
             return plan, []
         if paper := reading.paper:
             others = () if is_given else papers_of(code.raw, code.tree, [])
-            paper = paper_for(written.text, _PLAN, chain([paper], others))
+            paper = paper_for(written.text, name, chain([paper], others))
         if paper and (is_given or paper.states_settings or has_table(paper, written.text)):
             return written.screened(paper), []
         message = "The labels of its [[table]] were not checked, since the paper is not at hand."
-        return plan, [finding("paper-unread", "note", _PLAN, None, message, "Give --paper.")]
+        return plan, [finding("paper-unread", "note", name, None, message, "Give --paper.")]
     except RraError as error:
-        faults = (line.removeprefix(f"{_PLAN}: ") for line in error.message.split("\n"))
+        faults = (line.removeprefix(f"{name}: ") for line in error.message.split("\n"))
         fix = error.hint or "docs/plan.md describes every key."
-        return None, [finding("plan-invalid", "error", _PLAN, None, each, fix) for each in faults]
+        return None, [finding("plan-invalid", "error", name, None, each, fix) for each in faults]
 
 
-def _invocations(view: View, plan: Plan | None) -> list[DocumentedCommand]:
+def _invocations(view: View, plan: Plan | None, name: str) -> list[DocumentedCommand]:
     found, code = [], view.code
-    lines = code.text(_PLAN).split("\n")
+    lines = code.text(name).split("\n")
     written = {each.id: each for each in plan.grids} if plan else {}
     for experiment in plan.covering if plan else ():
         source = written.get(experiment.launcher_id, experiment)
         start = (source.command or source.notebook or "").strip().split("\n")[0]
         number = next((n for n, line in enumerate(lines, 1) if start in line), None)
-        found.append(DocumentedCommand(experiment, _PLAN, number, "plan"))
+        found.append(DocumentedCommand(experiment, name, number, "plan"))
     return found + [
         DocumentedCommand(
             each.experiment(),

@@ -14,6 +14,7 @@ from rra.cli.options import FAIL_ON, JSON, PATH
     help="A PDF, LaTeX, Markdown or arXiv id. Default: the one in CODE.",
 )
 @click.option("--no-paper", is_flag=True, help="Do not look for a paper in CODE.")
+@click.option("--plan", type=PATH, metavar="FILE", help="The plan. Default: CODE's rra.toml.")
 @click.option("--ref", metavar="REF", help="The git commit, tag or branch.")
 @click.option(
     "--format",
@@ -28,6 +29,7 @@ def check(
     code: str,
     paper: str | None,
     no_paper: bool,
+    plan: str | None,
     ref: str | None,
     form: str | None,
     show_all: bool,
@@ -48,7 +50,7 @@ def check(
     from rra.base.keys import mask_json
     from rra.cli import annotations, findings, terminal
 
-    checked = check(code, paper=paper, find_paper=not no_paper, ref=ref)
+    checked = check(code, paper=paper, plan=plan, find_paper=not no_paper, ref=ref)
     if as_json or form == "json":
         terminal.print_json(checked)
     elif form == "sarif":

@@ -20,7 +20,6 @@ WRAPPERS |= {"sbatch", "mpirun", "mpiexec", "uv", "poetry", "pipenv", "pdm", "co
 _BASH = Language(tree_sitter_bash.language())
 _MOST_TURNS = 400  # of all loops together
 _MOST_COMBINED = 100  # turns of a sample, for combinations of words that are no numbers
-_MOST_NUMBERS = 12  # of one loop, in a sample
 _NUMBER = re.compile(r"-?[\d.]+(?:[eE][-+]?\d+)?")
 _LONGEST_VALUE = 4000
 # For the reader to fill in. The grammar would take them for redirections and pipes.
@@ -81,7 +80,8 @@ def steps_of(text: str, variables: Variables | None = None, *, unroll: int = 0) 
     """Runs nothing, and updates `variables`.
 
     With `unroll`, a `for` loop's body is given for each word. Where a loop and those within it
-    would give more steps than that, they give a sample: every word, but not every combination.
+    would give more steps than that, they give a sample: every name, and the first and last
+    of a list of numbers, but not every combination.
     """
     reader = _Reader(text, variables or Variables(), unroll)
     found: list[Step] = []
@@ -162,7 +162,7 @@ class _Reader:
         self._lines = text.split("\n")
         self._turns, self.is_cut = 0, False
         self._mode: Literal["outside", "count", "all", "sample"] = "outside"  # of any loop
-        self._sampled: set[int] = set()  # the loops that have given all of their words
+        self._sampled: set[int] = set()  # the loops that have been met
         self._combined = 0
 
     def _source(self, node: Node | None) -> str:
@@ -239,11 +239,11 @@ class _Reader:
         self._mode = "outside"
 
     def _sample(self, loop: Node, values: list[str]) -> list[str]:
-        """All of them when the loop is first met, and later one. Names are combined for a while."""
+        """A loop that is met again takes one turn, though names are combined for a while."""
         is_new = loop.id not in self._sampled
         self._sampled.add(loop.id)
         if all(map(_NUMBER.fullmatch, values)):
-            return values[:-1][: _MOST_NUMBERS - 1] + values[-1:] if is_new else values[:1]
+            return values[:1] + values[1:][-1:] if is_new else values[:1]
         self._combined += len(values)
         return values if is_new or self._combined <= _MOST_COMBINED else values[:1]
 

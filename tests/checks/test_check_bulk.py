@@ -54,11 +54,11 @@ def parsed(monkeypatch):
     return texts
 
 
-@pytest.mark.parametrize(("loops", "most"), [(NUMBERS, 25), (NAMES, 130)])
-def test_a_large_grid_gives_each_value_and_runs_whole(tmp_path, loops, most):
+@pytest.mark.parametrize(("loops", "most", "values"), [(NUMBERS, 9, "14"), (NAMES, 130, "wxyz")])
+def test_a_large_grid_gives_a_sample_and_runs_whole(tmp_path, loops, most, values):
     given = commands(tmp_path, STUDY | {"grid.sh": nest(loops, f"python run.py {TAG}")})
     assert len(given) <= most  # of 65,536
-    assert [{each.line[at] for each in given} for at in range(-8, 0)] == [{*loops["a"].split()}] * 8
+    assert [{each.line[at] for each in given} for at in range(-8, 0)] == [set(values)] * 8
     assert {each.whole.line for each in given} == {"bash grid.sh"}
 
 

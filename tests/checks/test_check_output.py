@@ -5,6 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from rra.base.errors import RraError
 from rra.cli.check import check
 from tests.support.studies import cli, write
 
@@ -84,3 +85,23 @@ def test_json_and_the_exit_status(tmp_path):
     assert (done.returncode, first["path"], first["line"]) == (1, "a,b.py", 1)
     done = cli("check", "--json", "--paper", "p.pdf", "--no-paper", cwd=tmp_path)
     assert (done.returncode, "not both" in json.loads(done.stdout)["error"]) == (2, True)
+
+
+def test_a_given_plan_is_checked_in_place_of_the_codes_own(tmp_path, monkeypatch):
+    plan = '[[experiment]]\nid = "main"\ncommand = "python {}.py"\n'
+    files = {"code/run.py": "print(1)", "code/rra.toml": plan.format("lost")}
+    files |= {"good.toml": plan.format("run"), "stale.toml": plan.format("rum"), "bad.toml": "[["}
+    write(tmp_path, files)
+    monkeypatch.chdir(tmp_path)
+
+    def places(name):
+        output = CliRunner().invoke(
+            check, ["code", "--plan", name, "--json"], catch_exceptions=False
+        )
+        return [(x["code"], x["path"], x["line"]) for x in json.loads(output.stdout)["findings"]]
+
+    assert places("good.toml") == []
+    assert places("stale.toml") == [("stale-command", "../stale.toml", 3)]
+    assert places("bad.toml") == [("plan-invalid", "../bad.toml", None)]
+    with pytest.raises(RraError, match=r"absent\.toml"):
+        places("absent.toml")

@@ -57,15 +57,16 @@ class DocumentedCommand:
 
 class CheckContext:
     def __init__(
-        self, view: View, invocations: list[DocumentedCommand], plan: Plan | None = None
+        self, view: View, invocations: list[DocumentedCommand], plan: Plan | None, plan_name: str
     ) -> None:
         self.view, self.code, self.plan = view, view.code, plan
+        self.plan_name = plan_name
         self.libraries = view.libraries
         # A loop over numbers gives hundreds of commands that no check can tell apart.
         alike = {
             (each.path, each.line, re.sub(r"\d+", "", each.experiment.line)): each
             for each in reversed(invocations)
-            if not self.is_excluded(each.path)
+            if each.origin == "plan" or not self.is_excluded(each.path)
         }
         kept = set(map(id, alike.values()))
         self.invocations = [each for each in invocations if id(each) in kept]

@@ -102,7 +102,7 @@ def fixed_gpus(module: Module) -> Iterator[Finding]:
 
 def gpus_in_commands(context: CheckContext) -> Iterator[Finding]:
     """A README's command is easily edited as it is pasted, so there it is only a note."""
-    for path in [*context.scripts, *context.readmes, "rra.toml"]:
+    for path in [*context.scripts, *context.readmes, context.plan_name]:
         severity: Severity = "note" if path in context.readmes else "warning"
         for number, line in context.lines(path):
             count, visible = _COUNT.search(line), _VISIBLE.search(line)
