@@ -56,7 +56,7 @@ export function showNow(state, time) {
     h(`p.notice.${tone}`, h("strong", `${status}. `), said),
   );
   const warning = ([text, when]) => h("p.notice.doubt", h("strong", `Warning at ${clock(when)}. `), text);
-  fill($("#warnings"), [[...state.warnings]], (all) => h("div", folded(all.map(warning), "warnings")));
+  fill($("#warnings"), [[...state.warnings].reverse()], (all) => h("div", folded(all.map(warning), "warnings")));
 }
 
 function dollars(cost) {

@@ -30,62 +30,62 @@ function finding({ severity, code, place, message, mend }) {
   return h(`p.notice.${SEVERITIES[severity]}`, h("strong", `${severity} `), h("code", code), ` ${text}`);
 }
 
-function judged({ fault, headline, tasks, untried, experiments, findings, cut }) {
-  if (fault) return h("p.notice.bad", h("strong", "No verdicts. "), fault);
-  const notes = findings.filter(({ severity }) => severity === "note");
-  const [gravest, ...others] = findings.filter(({ severity }) => severity !== "note");
+function judged(found) {
+  if (found.fault) return h("p.notice.bad", h("strong", "No verdicts. "), found.fault);
+  const { headline, cautions, tasks, untried, experiments, findings, cut } = found;
   const told = new Map(experiments.toReversed().map(({ id, reason }) => [reason, id]));
-  const rows = tasks.map((each) => task(each, told));
+  const unread = new Map(found.unread);
+  const rows = tasks.map((each) => task(each, told.get(each.reason), unread.get(each.id)));
+  const caution = ({ text, grave }) => h(`p.notice.${grave ? "bad" : "doubt"}`, text);
   return h(
     "div",
     h("p.headline", headline),
-    gravest && finding(gravest),
+    folded(cautions.map(caution), "warnings", 1),
     folded(experiments.map(unfinished), "experiments"),
     h("div.rows", folded(rows, "tasks", MOST_TASKS)),
     untried && h("p", badge("none", "not tried"), ` This run did not ask for ${untried}.`),
-    legend(tasks),
-    folded(others.map(finding), "warnings"),
-    notes.length > 0 && h("details", h("summary", `Notes (${notes.length})`), notes.map(finding)),
+    legend(tasks, found.doubts ?? {}),
+    findings.length > 0 && h("details", h("summary", `All findings (${findings.length})`), findings.map(finding)),
     cut && h("p", "There is more in record/results.json."),
     trial && h("p.quiet", "These are the trial's own verdicts, and not its score against the references."),
   );
 }
 
+const ending = (log) => log && h("div.logs", h("p.quiet", `The end of ${log.name}`), h("pre", log.text));
+const doubt = (code) => badge("doubt", `doubt: ${code}`);
+
 function unfinished({ id, status, reason, next, log }) {
-  return h(
-    "div",
-    h("p.notice.bad", h("strong", `Experiment ${id}: ${status}. `), reason),
-    log && h("div.logs", h("p.quiet", `The end of ${log.name}`), h("pre", log.text)),
-    step(next),
-  );
+  const said = h("p.notice.bad", h("strong", `Experiment ${id}: ${status}. `), reason);
+  return h("div", said, ending(log), step(next));
 }
 
-/** `told` are the reasons that stand above, with their experiments. */
-function task({ id, mark, paper, printed, recorded, measured, n, doubts, reason, next }, told) {
+/** `experiment` stands above with the same reason. */
+function task({ id, mark, paper, printed, recorded, measured, n, doubts, reason, next }, experiment, log) {
   const marks = paper
     ? [h("span", "against the artifact ", verdict(mark)), h("span", "against the paper ", verdict(paper))]
     : verdict(mark);
   const values = [
     printed && `paper ${printed}`,
     recorded && `artifact ${recorded}`,
-    measured !== "none" && `measured ${measured}${n > 1 ? ` (n = ${n})` : ""}`,
+    measured && `measured ${measured}${n > 1 ? ` (n = ${n})` : ""}`,
   ];
   return h(
     "div",
-    h("p.task", h("strong", id), marks, h("span.values", values.filter(Boolean).join(" · "))),
-    doubts.map((doubt) => h("p.message", badge("doubt", "in doubt"), ` ${doubt}`)),
-    reason && h("p.message", told.has(reason) ? `See the experiment ${told.get(reason)} above.` : reason),
+    h("p.task", h("strong", id), marks, doubts.map(doubt), h("span.values", values.filter(Boolean).join(" · "))),
+    reason && h("p.message", experiment ? `See the experiment ${experiment} above.` : reason),
+    ending(log),
     step(next),
   );
 }
 
-function legend(tasks) {
+function legend(tasks, doubts) {
   const marks = tasks.flatMap(({ mark, paper }) => (paper ? [mark, paper] : [mark]));
   const used = new Map(marks.map((mark) => [mark.meaning, mark]));
-  const lines = [...used.values()].map((mark) => h("p", verdict(mark), ` ${mark.meaning}`));
-  if (tasks.some(({ n }) => n > 1)) lines.push(h("p", "n counts the independent values; ± is their standard deviation"));
-  if (tasks.some(({ doubts }) => doubts.length)) {
-    lines.push(h("p", badge("doubt", "in doubt"), " the verdict stands, but a question about it is open"));
-  }
-  return tasks.length > 0 && h("div.legend.quiet", h("p", "A task is one number of the paper."), lines);
+  return h(
+    "div.legend.quiet",
+    tasks.length > 0 && h("p", "A task is one number of the paper."),
+    [...used.values()].map((mark) => h("p", verdict(mark), ` ${mark.meaning}`)),
+    Object.entries(doubts).map(([code, meaning]) => h("p", doubt(code), ` ${meaning}. The verdict stands.`)),
+    tasks.some(({ n }) => n > 1) && h("p", "n counts the independent values, and ± is their standard deviation."),
+  );
 }

@@ -220,6 +220,7 @@ def test_an_open_page_follows_an_audit_a_rebuild_a_restart_and_a_new_build(page,
         audit_altered_log()
         said = page.shows("#verdicts", "1 task: 1 invalid")
         assert "reproduced" not in said and "Do not quote this value" in said
+        assert "1 task invalid" in page.text("#verdicts .notice")  # before the lack of a sandbox
         project.build(sandbox="none")
         assert "invalid" not in page.shows("#verdicts", "1 reproduced")
 
@@ -265,6 +266,10 @@ def test_what_failed_comes_first_and_whole_with_its_next_step(page, project):
         experiment = "broken"
         extract = {{ pattern = 'value: (\\S+)' }}
         [[task]]
+        id = "unread"
+        experiment = "main"
+        extract = {{ pattern = 'loss: (\\S+)' }}
+        [[task]]
         id = "{long}"
         experiment = "main"
         reported = 0.31
@@ -274,13 +279,14 @@ def test_what_failed_comes_first_and_whole_with_its_next_step(page, project):
     project.write({"run.py": script, "rra.toml": plan}).build(sandbox="none")
     with served(project.out) as client:
         page.open(client.url)
-        said = page.shows("#verdicts", "3 tasks")
+        said = page.shows("#verdicts", "4 tasks")
         assert "The shapes differ — twice:" in said and "right is 5 by 6" in said
         rows = page.run(
             "return [...document.querySelectorAll('#verdicts .rows > *')].map(e => e.innerText)"
         )
-        assert [row.split()[0] for row in rows] == [long, "failed", "value"]
-        assert ["What to do: " in row for row in rows] == [True, True, False]
+        assert [row.split()[0] for row in rows] == [long, "failed", "unread", "value"]
+        assert ["What to do: " in row for row in rows] == [True, True, True, False]
+        assert "The end of stdout.log" in rows[2] and "value: 0.8125" in rows[2]
         assert "no value was obtained" in page.text(".legend")
         page.leave()
 
@@ -293,7 +299,7 @@ def test_what_failed_comes_first_and_whole_with_its_next_step(page, project):
     )
     with served(later) as client:
         page.open(client.url)
-        said = page.shows("#verdicts", "2 not tried")
+        said = page.shows("#verdicts", "3 not tried")
         assert (
             "did not ask for failed" in said and "blocked" not in said and "What to do" not in said
         )

@@ -14,14 +14,15 @@ from rra.base.files import sha256_bytes
 from rra.base.layout import AUDIT
 from rra.base.units import listed
 from rra.base.untrusted import UntrustedFolder
-from rra.publish.report.marks import Mark, mark_of
+from rra.publish.report.cautions import by_gravity
+from rra.publish.report.marks import NOT_TRIED, Mark, mark_of
 from rra.publish.report.study import context_of
 from rra.publish.report.tasks import TaskView
 from rra.publish.watch.feed import MANIFEST, RESULTS
 from rra.publish.watch.logs import tail
 from rra.records.display import headline, show_measured, show_value
 from rra.records.next_steps import next_step
-from rra.records.results import Finding, Results, TaskResult, by_severity
+from rra.records.results import Finding, Results, TaskResult
 
 _MOST_ROWS = 500
 _MOST_LOGS = 20
@@ -35,19 +36,37 @@ def verdicts(root: Path, written: str) -> dict[str, object]:
     folder = UntrustedFolder(root, ignore_errors=True)
     try:
         if results := _unaudited(folder, written):
-            is_unbuilt = any(each.code == "nothing-built" for each in results.findings)
-            rows = [_row(task, mark_of(task.status, task.basis)) for task in results.tasks]
-            said = "Nothing was built." if is_unbuilt else headline(results)
-            return _shown(folder, results, said, rows, results.findings)
-        report = context_of(stored := StoredBuild(root), None)
+            return _as_written(folder, results)
+        return _as_reported(folder, StoredBuild(root))
     except RraError as error:
         return {"fault": " ".join(filter(None, [error.message, error.hint]))}
-    stated = {task.id for task in report["results"].tasks}
-    rows = [_audited_row(t) for t in report["tasks"] if t.task.id in stated or t.is_invalid]
-    untried = [t.task.id for t in report["tasks"] if t.task.id not in stated and not t.is_invalid]
+
+
+def _as_reported(folder: UntrustedFolder, stored: StoredBuild) -> dict[str, object]:
+    report = context_of(stored, None)
+    rows = [_audited_row(each) for each in report["tasks"] if each.mark != NOT_TRIED]
+    untried = [each.task.id for each in report["tasks"] if each.mark == NOT_TRIED]
     findings = [*stored.faults, *report["findings"], *(f for f, _ in report["conflicts"])]
-    shown = _shown(folder, report["results"], report["headline"], rows, findings)
-    return shown | {"untried": listed(untried, 10) if untried else None}
+    # A run that completed, and from whose output no number was read.
+    unread = {t.task.id: end for t, end in report["logs"].values() if not t.ended.reason}
+    return _shown(folder, report["results"], report["headline"], rows, findings) | {
+        "cautions": [{"text": c.text, "grave": c.is_grave} for c in report["cautions"]],
+        "doubts": {code: doubt.meaning for code, doubt in report["doubts"].items()},
+        "unread": [(name, tail(folder, end.path)) for name, end in unread.items()],
+        "untried": listed(untried, 10) if untried else None,
+    }
+
+
+def _as_written(folder: UntrustedFolder, results: Results) -> dict[str, object]:
+    is_unbuilt = any(each.code == "nothing-built" for each in results.findings)
+    said = "Nothing was built." if is_unbuilt else headline(results)
+    rows = [_row(task, mark_of(task.status, task.basis)) for task in results.tasks]
+    cautions = [
+        {"text": f"{each.message} {each.mend or ''}", "grave": each.severity == "error"}
+        for each in by_gravity(results.findings)[:_MOST_ROWS]
+        if each.severity != "note"
+    ]
+    return _shown(folder, results, said, rows, results.findings) | {"cautions": cautions}
 
 
 def _unaudited(folder: UntrustedFolder, written: str) -> Results | None:
@@ -67,24 +86,20 @@ def _unaudited(folder: UntrustedFolder, written: str) -> Results | None:
 
 def _row(task: TaskResult, mark: Mark) -> Row:
     recorded = None if task.recorded is None else show_value(task.recorded, task.printed)
-    own = {"measured": show_measured(task), "recorded": recorded, "mark": asdict(mark)}
-    return (
-        task.model_dump(include={"id", "printed", "n", "reason", "doubts"})
-        | own
-        | {"next": next_step(task)}
-    )
+    return task.model_dump(include={"id", "printed", "n", "reason", "doubts"}) | {
+        "measured": None if task.value is None else show_measured(task),
+        "recorded": recorded,
+        "mark": asdict(mark),
+        "next": next_step(task),
+    }
 
 
 def _audited_row(view: TaskView) -> Row:
-    suspicions = (each.message for each in view.suspicions if each.disposition == "open")
-    is_rerun = view.result.recorded is not None
-    result = (
-        view.result.model_copy(update={"status": "invalid"}) if view.is_invalid else view.result
-    )
-    return _row(result, view.mark) | {
+    return _row(view.result, view.mark) | {
         "reason": view.reason,
-        "doubts": [] if view.is_invalid else [*suspicions, *view.other_doubts],
-        "paper": asdict(view.against_paper) if is_rerun else None,
+        "next": view.next_step,
+        "doubts": () if view.is_invalid else view.doubts,
+        "paper": None if view.result.recorded is None else asdict(view.against_paper),
     }
 
 
@@ -114,7 +129,7 @@ def _shown(
         ],
         "findings": [
             each.model_dump(include={"code", "severity", "message", "mend"}) | {"place": each.place}
-            for each in by_severity(findings)[:_MOST_ROWS]
+            for each in by_gravity(findings)[:_MOST_ROWS]
         ],
         "cut": max(len(rows), len(unfinished), len(findings)) > _MOST_ROWS,
     }
