@@ -1,10 +1,11 @@
 """The README, the guide, the change record and the two checks, rendered from the manifest alone."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
-from rra.artifact import long_changes, wording
+from rra.artifact import long_changes, reservations, wording
+from rra.artifact.first_screen import first_screen
 from rra.artifact.redact import unobserved
 from rra.artifact.rendering import render, render_page
 from rra.artifact.scripts import Files
@@ -12,12 +13,11 @@ from rra.base import shipped
 from rra.base.keys import mask_keys
 from rra.base.requirements import name_of
 from rra.base.secrets import secrets
-from rra.base.units import counted, show_size
 from rra.records.edits import SEED_VARIABLE
 from rra.records.expansion.variables import filled_command
 from rra.records.manifest import Manifest
 from rra.records.plan import Experiment
-from rra.records.table_display import outside, shown_tables, thinned
+from rra.records.table_display import joined, outside, shown_tables
 
 MANIFEST = "rra.json"
 GUIDE = "reproduction_guideline.md"
@@ -58,25 +58,28 @@ def documents(manifest: Manifest) -> Files:
     corrected = {file.path for change in corrections for file in change.files}
     checked = plan.experiments.get(manifest.verification.experiment or "")
     needs = plan.ancestors(checked) if checked else []
-    tables = shown_tables(plan.tables, results.tasks)
+    shapes = joined(plan.tables)
+    tables = shown_tables(shapes, results.tasks)
+    # A manifest lists no file while it is being built. One of an earlier release lacks this.
+    has_command = not manifest.files or REPRODUCE in manifest.files
     own = outside(tables, results.tasks)
     ended = {experiment.id: experiment for experiment in results.experiments}
     grids = {each.id: each for each in plan.grids}
     context = {
+        "first_screen": first_screen(manifest, results, tables, has_command=has_command),
+        "wording": wording,
+        "shapes": shapes,
         "tables": tables,
         "own": own,
         "shown_tables": shown_tables,
         "outside": outside,
-        "remarked": [*own, *(task for table in tables for task in table.explained)],
+        "shortfalls": reservations.shortfalls(results),
         "detailed": [*own, *(max(t.tasks, key=lambda task: bool(task.evidence)) for t in tables)],
         "written": [grids.get(name, points[0]) for name, points in plan.points.items()],
         "amended": {
             name: _amended(grid, plan.points.get(name, [])) for name, grid in grids.items()
         },
         "m": manifest,
-        # A manifest lists no file while it is being built. One of an earlier release lacks this.
-        "has_command": not manifest.files or REPRODUCE in manifest.files,
-        "seconds": wording.seconds(manifest),
         "plan": plan,
         "results": results,
         "title": manifest.title,
@@ -95,11 +98,7 @@ def documents(manifest: Manifest) -> Files:
             if f.path in raw and f.line and f.severity != "error"
             if not (f.code == "contradiction" and f.path in corrected)
         ],
-        "cautions": [
-            f
-            for f in thinned(results.findings, has_grid=bool(grids or tables))
-            if f.severity == "warning" or f.code in ("verify-failed", "review", "method-disputed")
-        ],
+        "cautions": reservations.cautions(results),
     }
     return {
         GUIDE: _tidy(render_page("guide/guide.md.j2", **context)),
@@ -123,7 +122,7 @@ def front_files(
         m=manifest,
         rows=wording.rows(manifest, results) if results else [],
         seconds=wording.seconds(manifest),
-        needs=list(_needs(manifest)),
+        cautions=reservations.cautions(results) if results else [],
         wording=wording,
         text=lambda said: wording.markdown(mask_keys(str(said), own)),
     )
@@ -132,19 +131,6 @@ def front_files(
         REPRODUCE: render("reproduce.sh.j2", is_submission=is_submission, empty=empty),
         **{f"reproduce/{path.name}": path.read_bytes() for path in sorted(tools.glob("*.py"))},
     }
-
-
-def _needs(manifest: Manifest) -> Iterator[str]:
-    experiments, results = manifest.plan.experiment, manifest.observations
-    yield "bash, Python 3"
-    if gpus := max((each.resources.gpus for each in experiments), default=0):
-        yield counted(gpus, "GPU")
-    ends = results.experiments if results else ()
-    if peak := max((end.peak_memory or 0 for end in ends), default=0):
-        yield f"at least {show_size(peak)} of memory"
-    yield from sorted({f"the variable {name}" for each in experiments for name in each.secrets})
-    if any(each.network for each in experiments):
-        yield "the network for its runs"
 
 
 def _amended(grid: Experiment, points: list[Experiment]) -> list[Experiment]:

@@ -12,8 +12,7 @@ from rra.artifact.compiled import Compiled
 from rra.base import shipped, units
 from rra.base.keys import mask_keys
 from rra.base.secrets import secrets
-from rra.records import display
-from rra.records.results import Results
+from rra.records import display, table_display
 
 
 def one_line(text: object) -> str:
@@ -47,7 +46,7 @@ def block(text: str, language: str = "") -> str:
 
 
 def sentence(text: str) -> str:
-    return plain(text) + ("" if text.rstrip().endswith((".", "?", "!")) else ".")
+    return plain(text) + ("" if text.rstrip().endswith((".", "?", "!", "…")) else ".")
 
 
 def cause(reason: str) -> str:
@@ -55,13 +54,18 @@ def cause(reason: str) -> str:
     return reason.partition(" — ")[0].removeprefix("data error: ")
 
 
-def _without_value(results: Results) -> list[tuple[str, list[str]]]:
-    """By cause, so that a hundred tasks with the same one do not bury a mismatch."""
-    alike: dict[str, list[str]] = {}
-    for task in results.tasks:
-        if task.value is None and task.status not in ("mismatch", "inconclusive"):
-            alike.setdefault(cause(task.reason or ""), []).append(task.id)
-    return list(alike.items())
+def shorten(text: str, words: int) -> str:
+    """Text with few spaces, such as Chinese or a path, is limited by its length too."""
+    whole = one_line(text)
+    start = " ".join(whole.split()[:words])[: words * 12]
+    return whole if start == whole else f"{start.rstrip('.,;:')}…"
+
+
+def brief(text: str, words: int) -> str:
+    """Shortened to whole sentences, unless that would leave less than half."""
+    start = shorten(text, words)
+    sentences = re.match(r".*[.?!](?= [A-Z])", start) if start != one_line(text) else None
+    return sentences[0] if sentences and 2 * len(sentences[0]) >= len(start) else start
 
 
 # Those that every template has, whether it makes Markdown, HTML, LaTeX or a script.
@@ -70,7 +74,10 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "shell": shlex.quote,
     "counted": units.counted,
     "listed": units.listed,
-    "without_value": _without_value,
+    "label": display.show_label,
+    "status": display.show_status,
+    "shared_doubts": table_display.shared_doubts,
+    "remarks": table_display.plain_remarks,
     "duration": units.show_duration,
     "size": units.show_size,
     "headline": display.headline,
@@ -100,7 +107,7 @@ def _environment(own: tuple[str, ...] | None = None) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    for show in (one_line, plain, code, cell, block, sentence):
+    for show in (one_line, plain, code, cell, block, sentence, shorten, brief):
         environment.filters[show.__name__] = show if own is None else _masking(show, own)
     environment.filters |= FILTERS
     return environment

@@ -30,12 +30,12 @@ from rra.base.units import listed
 from rra.base.untrusted import UntrustedFolder
 from rra.execution.version import Version
 from rra.records.diffs import LARGEST_DIFFED, undo
-from rra.records.display import show_measured
+from rra.records.display import show_label, show_measured
 from rra.records.manifest import FileChange, Manifest
 from rra.records.plan import Experiment, Plan
 from rra.records.planchecks import plan_faults
 from rra.records.results import Finding, Severity
-from rra.records.table_display import ShownTable, outside, shown_tables
+from rra.records.table_display import ShownTable, joined, outside, shown_tables
 
 _REQUIRED = ("Dockerfile", "verify.sh", "setup/01_environment.sh", "setup/02_data.sh", *SECTIONS)
 _TOOLS = (
@@ -286,8 +286,11 @@ def _documents(folder: UntrustedFolder, tree: Tree, manifest: Manifest) -> Itera
     guide = {line.rsplit(" |", 2)[0] for line in _text(folder, GUIDE).splitlines()}
     own = secrets()  # an id that looks like a key is masked in the guide
     tasks = manifest.observations.tasks if guide and manifest.observations else ()
-    tables = shown_tables(manifest.plan.tables, tasks)
-    yield from _cells(_text(folder, GUIDE), tables)
+    tables = shown_tables(joined(manifest.plan.tables), tasks)
+    if faults := list(_cells(_text(folder, GUIDE), tables)):
+        # An earlier guide shows the parts of one table apart.
+        apart = list(_cells(_text(folder, GUIDE), shown_tables(manifest.plan.tables, tasks)))
+        yield from min(faults, apart, key=len)
     for task in outside(tables, tasks):
         cells = (plain(task.id), plain(task.printed or ""), show_measured(task), task.n or "")
         rows = (cells, (plain(mask_keys(task.id, own)), *cells[1:]))
@@ -321,10 +324,11 @@ def _cells(guide: str, tables: list[ShownTable]) -> Iterator[Finding]:
     rows = (line[2:-2].split(" | ") for line in guide.splitlines() if tables)
     found = {(row[0], n, cell.partition("; ")[0]) for row in rows for n, cell in enumerate(row[1:])}
     for label, cells in (row for table in tables for row in table.rows):
-        shown = plain(mask_keys(label, own))
+        texts = (label, show_label(label))
+        labels = {plain(each) for text in texts for each in (text, mask_keys(text, own))}
         for n, cell in enumerate(cells):
             said = plain(f"{cell.values} {cell.task.status}").partition("; ")[0] if cell else ""
-            if cell and found.isdisjoint({(shown, n, said), (plain(label), n, said)}):
+            if cell and found.isdisjoint((shown, n, said) for shown in labels):
                 message = f"Its cell for {cell.task.id} is not the manifest's."
                 fault = _fault("unsupported-value", GUIDE, message)
                 yield fault.model_copy(update={"task": cell.task.id})

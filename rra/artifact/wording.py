@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from rra.artifact.rendering import cause, plain
 from rra.base.units import counted, listed
 from rra.records import display
-from rra.records.manifest import Manifest
+from rra.records.manifest import Environment, Manifest, Source
 from rra.records.plan import Experiment, Task
 from rra.records.results import Results, TaskResult
+
+WITHHELD = "The results are withheld, for a blind trial."
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def verdict(manifest: Manifest, result: TaskResult) -> str:
 
 def headline(manifest: Manifest) -> str:
     results = manifest.observations
-    said = display.headline(results) if results else "The results are withheld, for a blind trial."
+    said = display.headline(results) if results else WITHHELD
     warning = "A reimplementation, not the authors' code. " if manifest.implementation else ""
     return warning + _of_this_code(manifest, said)
 
@@ -69,7 +71,61 @@ def origin(manifest: Manifest) -> str:
     commit += " with uncommitted changes" if source.dirty else ""
     same = manifest.sameness
     how = f"with {counted(changes, 'change')} that change_log.md lists" if changes else same
-    return f"The code is that of {source.name}{commit}, {how}."
+    return f"The code is from {given_as(source)}{commit}, {how}."
+
+
+def given_as(source: Source) -> str:
+    if source.kind == "folder" and not source.url:
+        return f"a folder named “{source.name}”"
+    return f"the {'archive' if source.kind == 'archive' else 'repository'} “{source.own_name}”"
+
+
+def hindsight(manifest: Manifest) -> str:
+    """What was decided by someone who knew results, as one sentence, or nothing."""
+    if manifest.handed_in:
+        what = "The plan and the changes were" if manifest.changes else "The plan was"
+        return f"{what} written after results had been seen."
+    findings = manifest.observations.findings if manifest.observations else ()
+    of_plan = any(each.after_results and each.maker != "rule" for each in manifest.amendments)
+    of_code = any(each.code == "code-amended" for each in findings)
+    if not (of_plan or of_code):
+        return ""
+    what = "The plan was" if of_plan else "The code was"
+    what = "The plan and the code were" if of_plan and of_code else what
+    return f"{what} changed after results had been seen."
+
+
+def needs(manifest: Manifest) -> Iterator[str]:
+    """What the runs need that a reader's machine may lack."""
+    plan = manifest.plan
+    if gpus := max((each.resources.gpus for each in plan.experiment), default=0):
+        yield counted(gpus, "GPU")
+    if own := [data.path for data in plan.data if not data.url]:
+        yield f"your own copy of {listed(own, 2)}"
+    yield from sorted({f"the variable {name}" for each in plan.experiment for name in each.secrets})
+    if any(each.network for each in plan.experiment):
+        yield "the network"
+
+
+def later_packages(environment: Environment) -> list[str]:
+    """The locked Python packages that may be later than the recipe's date."""
+    dated = {entry.split()[0]: entry for entry in environment.later}
+    return [
+        dated.get(name, name)
+        for name, version in environment.packages.items()
+        if name in dated or name in environment.recipe.later or "://" in version
+    ]
+
+
+def quickest_task(manifest: Manifest) -> str | None:
+    """One that has a value, of the experiment that verify.sh runs."""
+    plan, results = manifest.plan, manifest.observations
+    cheapest = plan.experiments.get(manifest.verification.experiment or "")
+    ids = [task.id for task in plan.tasks_of(cheapest)] if cheapest else []
+    if results:
+        sound = {t.id for t in results.tasks if t.value is not None and t.status != "invalid"}
+        ids = [name for name in ids if name in sound]
+    return next(iter(ids), None)
 
 
 def abstract(manifest: Manifest) -> str:
@@ -91,7 +147,17 @@ def seconds(manifest: Manifest) -> float:
 
 def bases(results: Results) -> dict[str, str]:
     used = {task.basis for task in results.tasks}
-    return {basis: meaning for basis, meaning in display.BASES.items() if basis in used}
+    meanings: dict[str, str] = {
+        basis: meaning for basis, meaning in display.BASES.items() if basis in used
+    }
+    if "floor" in used and results.verdict_rule == 1:
+        meanings["floor"] = "not equal, but within 1% or the task's tolerance"
+    # One observation has no variation, and matches in this way only if the paper gives a range.
+    varies = {task.n > 1 for task in results.tasks if task.basis == "interval"}
+    if False in varies:
+        start = f"{meanings['interval']}, or" if True in varies else "not equal, but"
+        meanings["interval"] = f"{start} inside the range that the paper gives"
+    return meanings
 
 
 def caveats(results: Results) -> Iterator[str]:
@@ -125,6 +191,10 @@ def cautions(manifest: Manifest, results: Results) -> Iterator[str]:
     for finding in results.findings:
         if finding.severity != "note" or finding.code in ("review", "method-disputed"):
             yield f"{finding.place}: {finding.message}" if finding.path else finding.message
+    yield from later_runs(manifest)
+
+
+def later_runs(manifest: Manifest) -> Iterator[str]:
     for later in manifest.reproductions:
         changes = ", ".join(later.changes)
         without = f", with {changes}, which the first runs lacked" if changes else ""

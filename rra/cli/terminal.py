@@ -42,7 +42,9 @@ from rra.records.table_display import (
     MOST_TOLD,
     ShownCell,
     ShownTable,
+    joined,
     outside,
+    shared_doubts,
     shown_tables,
     thinned,
 )
@@ -197,7 +199,7 @@ def _print_outcome(results: Results, output: Path) -> bool:
     print_findings(findings[: len(findings) - len(notes) + _MOST_NOTES])
     if len(notes) > _MOST_NOTES:
         say(f"{len(notes) - _MOST_NOTES} more notes are in record/results.json.")
-    tables = shown_tables(results.tables, results.tasks)
+    tables = shown_tables(joined(results.tables), results.tasks)
     for table in tables:
         _print_cells(table)
     if own := outside(tables, results.tasks):
@@ -293,7 +295,7 @@ def print_results(results: Results, output: Path) -> None:
         plan, src = output / "record" / "plan.toml", output / "artifact" / "src"
         say(f"Next:  edit {src} or {plan}, then run the same command again")
     else:
-        say(f"Next:  bash {shlex.quote(str(output / 'artifact' / 'verify.sh'))}")
+        say(f"Next:  bash {shlex.quote(str(output / 'artifact' / 'reproduce.sh'))}")
 
 
 def _can_be_fixed(results: Results) -> bool:
@@ -332,8 +334,7 @@ def _without_shared_levels(heads: Sequence[str]) -> tuple[str, list[str]]:
 
 def _print_cells(shown: ShownTable) -> None:
     """In as many pieces as the screen's width asks for. What all cells share is said once."""
-    doubts = [set(task.doubts) for task in shown.tasks]
-    shared = set.intersection(*doubts) if len(doubts) > MOST_TOLD else set()
+    shared = shared_doubts(shown.tasks)
 
     def text(cell: ShownCell | None) -> Text:
         if not cell:
@@ -350,7 +351,7 @@ def _print_cells(shown: ShownTable) -> None:
     if over:
         say(f"In every column: {over}")
     if shared:
-        say((f"In every cell, doubt: {', '.join(sorted(shared))}", "yellow"))
+        say((f"In every cell, doubt: {', '.join(shared)}", "yellow"))
     console = _console()
     stub, *heads = (Text(printable(head)) for head in (shown.heads[0], *labels))
     most = max(1, console.width // _CELL_WIDTH - 1) if console.is_terminal else _MOST_COLUMNS

@@ -14,6 +14,8 @@ from rra.environment.names import curated
 from rra.execution.indexes.pages import File, name_and_version
 from rra.records.manifest import Recipe
 
+ALLOWED = "# Allowed to be later: "  # begins the line of a lock that lists them
+
 
 def _is_of(file: File, version: str) -> bool:
     with suppress(InvalidVersion):
@@ -30,6 +32,12 @@ def _released(files: list[File], version: str) -> datetime.date | None:
     return min(
         ((m.astimezone(datetime.UTC) if m.tzinfo else m).date() for m in moments), default=None
     )
+
+
+def later_releases(lock: str) -> tuple[str, ...]:
+    """Those that a lock lists as allowed."""
+    line = lock.partition(f"\n{ALLOWED}")[2].partition(".\n")[0]
+    return tuple(filter(None, line.split(", ")))
 
 
 def late_releases(

@@ -13,7 +13,7 @@ from rra.base.files import digest, read_text, write_file
 from rra.base.requirements import name_of
 from rra.base.units import listed, show_size
 from rra.environment import conda
-from rra.environment.cutoff import late_releases
+from rra.environment.cutoff import ALLOWED, late_releases, later_releases
 from rra.environment.installer import Failed, Installer, failure
 from rra.environment.interpreters import OLDEST_FOR_UV
 from rra.environment.lock import Resolver, indexes_of, locked_packages, uv_settings
@@ -90,6 +90,7 @@ class Environments:
             packages=locked_packages(locks[self._main_lock]),
             conda=conda.conda_packages(locks.get(self._conda_lock, "")),
             r=locked_packages(locks.get(_R_LOCK, "")),
+            later=later_releases(locks[self._main_lock]),
             sha256=sha256,
         )
         return environment, Installed(self._mount.host, python, sha256)
@@ -248,9 +249,7 @@ class Environments:
         if refused:
             raise Failed(f"The lock has releases from after {recipe.date}: {listed(refused)}.")
         header, _, body = lock.partition("\n")
-        return (
-            f"{header}\n# Allowed to be later: {', '.join(allowed)}.\n{body}" if allowed else lock
-        )
+        return f"{header}\n{ALLOWED}{', '.join(allowed)}.\n{body}" if allowed else lock
 
     def _write(self, recipe: Recipe, locks: dict[str, str]) -> scripts.Files:
         files = scripts.skeleton(

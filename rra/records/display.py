@@ -67,6 +67,15 @@ def show_measured(task: TaskResult) -> str:
     return shown
 
 
+def show_status(task: TaskResult) -> str:
+    return "withheld" if task.reason_code == "withheld" else task.status
+
+
+def show_label(text: str) -> str:
+    """A paper's `n_{pairs}` as people type it: `n_pairs`."""
+    return re.sub(r"([_^])\{([^\W_]+)\}(?!\w)", r"\1\2", text)
+
+
 def show_standard_error(task: TaskResult) -> str:
     """Our ± is a deviation. Beside a paper's that is far smaller, it would look like a miss."""
     observations = observations_of(task)

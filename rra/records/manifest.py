@@ -42,6 +42,12 @@ class Source(Record):
     )
     files: dict[InnerPath, Sha256] = Field(description="The hash of every raw file.")
 
+    @property
+    def own_name(self) -> str:
+        """A clone's folder can have any name, so that of its remote goes first."""
+        remote = self.url if self.kind == "folder" else None
+        return re.split("[/:]", (remote or "").rstrip("/").removesuffix(".git"))[-1] or self.name
+
 
 class PaperSource(Record):
     """The paper that the build read."""
@@ -139,7 +145,10 @@ class Recipe(Record):
 
     @property
     def summary(self) -> str:
-        when = f"as of {self.date}" if self.date else "at the newest versions"
+        # conda-forge keeps few old builds, and an address names its own version.
+        is_bound = not (self.conda or self.later or self.forks or "@" in "".join(self.requirements))
+        when = f"as of {self.date}" if is_bound else f"for code of {self.date}"
+        when = when if self.date else "at the newest versions"
         is_r = any(spec.startswith("r-base") for spec in self.conda) and not self.requirements
         what = "R from conda-forge" if is_r else f"Python {self.python} with {self.rung}"
         said = f"{'R' if is_r else f'Python {self.python}'} with {self.rung}"
@@ -171,6 +180,11 @@ class Environment(Record):
         default={},
         exclude_if=lambda packages: not packages,
         description="The address of each R package that is built from source.",
+    )
+    later: tuple[str, ...] = Field(
+        default=(),
+        exclude_if=lambda releases: not releases,
+        description="Locked releases from after the recipe's date, as `name version of date`.",
     )
     sha256: Sha256 = Field(description="Hash of the interpreter's version and the locks.")
 
@@ -257,6 +271,11 @@ class Manifest(Record):
     generator: str = Field(description="The tool and version that built it.")
     source: Source = Field(description="The raw code.")
     paper: PaperSource | None = Field(default=None, description="Null when none was read.")
+    heading: str | None = Field(
+        default=None,
+        exclude_if=lambda heading: heading is None,
+        description="The title of the code's README, where neither plan nor paper has a title.",
+    )
     implementation: Implementation | None = Field(
         default=None, description="How the code was written; null when it is the authors'."
     )
@@ -312,7 +331,8 @@ class Manifest(Record):
 
     @property
     def title(self) -> str:
-        return self.plan.title or (self.paper and self.paper.title) or self.source.name
+        stated = self.plan.title or (self.paper and self.paper.title)
+        return stated or self.heading or self.source.own_name
 
     @property
     def sameness(self) -> str:

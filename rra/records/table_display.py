@@ -1,13 +1,13 @@
 """A [[table]]'s results in its rows and columns, the same on screen and in the guide."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from rra.base.units import counted
 from rra.records.display import show_measured, show_standard_error, show_value
 from rra.records.results import Finding, TaskResult
-from rra.records.shapes import LEVELS, TableShape
+from rra.records.shapes import LEVELS, TableRow, TableShape
 
 MOST_TOLD = 5  # of a table's cells, or of a grid's findings of one kind
 
@@ -53,10 +53,62 @@ class ShownTable:
         return [task.model_copy(update={"variants": ()}) for task in short[:MOST_TOLD]]
 
 
+def shared_doubts(tasks: Sequence[TaskResult]) -> list[str]:
+    """Those of every value in a table of some size, which are said once."""
+    doubts = [set(task.doubts) for task in tasks if task.value is not None]
+    return sorted(set.intersection(*doubts)) if len(doubts) > MOST_TOLD else []
+
+
+def plain_remarks(
+    task: TaskResult, shared: Collection[str], *, with_variants: bool = True
+) -> list[str]:
+    """For a page that gives each reason in words, and the `shared` doubts elsewhere."""
+    update = {
+        "reason_code": None,
+        "doubts": tuple(each for each in task.doubts if each not in shared),
+        "variants": task.variants if with_variants else (),
+    }
+    return ShownCell(task.model_copy(update=update)).remarks
+
+
+def joined(shapes: Iterable[TableShape]) -> list[TableShape]:
+    """A plan may take one table of the paper in parts. They become one, unless they overlap."""
+    found: list[TableShape] = []
+    for shape in shapes:
+        for place, earlier in enumerate(found):
+            if both := _joined(earlier, shape):
+                found[place] = both
+                break
+        else:
+            found.append(shape)
+    return found
+
+
+def _joined(one: TableShape, other: TableShape) -> TableShape | None:
+    if (one.title, one.stub, one.typed) != (other.title, other.stub, other.typed):
+        return None
+    cells = [*one.cells(), *other.cells()]
+    tasks = {(row, column): task for task, row, column in cells}
+    if len(tasks) < len(cells):
+        return None
+    columns = tuple(dict.fromkeys([*one.columns, *other.columns]))
+    rows = tuple(
+        TableRow(label=label, tasks=tuple(tasks.get((label, column)) for column in columns))
+        for label in dict.fromkeys(row.label for row in (*one.rows, *other.rows))
+    )
+    untried = one.untried + other.untried  # each number is counted by one of them
+    return one.model_copy(update={"columns": columns, "rows": rows, "untried": untried})
+
+
 def shown_tables(shapes: Iterable[TableShape], tasks: Sequence[TaskResult]) -> list[ShownTable]:
     """Without the rows and tables that have none of these tasks."""
     by_id = {task.id: task for task in tasks}
-    return [table for shape in shapes if (table := _shown(shape, by_id)).rows]
+    shown = [(shape, table) for shape in shapes if (table := _shown(shape, by_id)).rows]
+    titles = Counter(table.title for _, table in shown)
+    return [
+        replace(table, title=f"{table.title} ({shape.id})") if titles[table.title] > 1 else table
+        for shape, table in shown
+    ]
 
 
 def outside(tables: Iterable[ShownTable], tasks: Sequence[TaskResult]) -> list[TaskResult]:

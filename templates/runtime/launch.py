@@ -234,23 +234,17 @@ def write_metrics(given: argparse.Namespace, out: Path) -> bool:
     (out / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n", encoding="utf-8")
     print(*lacking, f"{out / 'metrics.json'}: {json.dumps(metrics)}", sep="\n", file=sys.stderr)
     if not (BY_ENGINE or given.smoke or given.variant):
-        show_beside_the_record(metrics, given.index)
+        show_beside_the_record(given.id, metrics, given.index)
     return not lacking
 
 
-def show_beside_the_record(metrics: dict[str, float], index: int) -> None:
-    with suppress(OSError, ValueError, KeyError, TypeError):  # a build may not have ended yet
-        manifest = json.loads((ARTIFACT / "rra.json").read_bytes())
-        recorded = {each["id"]: each for each in (manifest["observations"] or {}).get("tasks", ())}
-        for task in (task for task in manifest["plan"]["task"] if task["id"] in metrics):
-            name, old = task["id"], recorded.get(task["id"], {})
-            then = old["values"][index:] if old.get("value") is not None else []
-            said = [f"  {name}: {metrics[name]:.10g}"]
-            said += [f"this run when recorded: {value:.10g}" for value in then[:1]]
-            if task["reported"]:
-                kind = "value" if task["statistic"] == "single" else task["statistic"]
-                said.append(f"the paper's {kind}: {' '.join(task['reported'].split())}")
-            print("; ".join(said), file=sys.stderr)
+def show_beside_the_record(experiment: str, metrics: dict[str, float], index: int) -> None:
+    sys.path.append(str(ARTIFACT / "reproduce"))
+    with suppress(ImportError, OSError, ValueError, KeyError):  # a build may not have ended yet
+        from after_run import lines_after
+
+        for line in lines_after(ARTIFACT, experiment, metrics, index):
+            print(line, file=sys.stderr)
 
 
 def was_needed(cut_off: CutOff, given: argparse.Namespace, out: Path) -> bool:

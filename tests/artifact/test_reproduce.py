@@ -134,6 +134,30 @@ def test_one_command_gives_the_table_and_resumes(built, reproduce, tmp_path):
     assert done.returncode == 2 and "names no task or table" in done.stderr
 
 
+def test_a_launcher_prints_the_statistic_once_all_runs_of_this_code_are_there(built, tmp_path):
+    def launch(script, *arguments):
+        roots = {"ENV_ROOT": built.root / "env", "CACHE_ROOT": built.root / "cache"}
+        script = built.artifact / "experiments" / script
+        said = shell(script, *arguments, cwd=tmp_path, OUTPUT_ROOT=tmp_path, **roots).stderr
+        cells = (re.split(r"  +", line) for line in said.splitlines())
+        return said, {row[0]: row[1:] for row in cells if len(row) == 6}
+
+    launch("run_score.sh", "2")
+    said, rows = launch("run_score.sh", "0")
+    assert "2 of 3 runs are there. The statistic needs run 1." in said and not rows
+    said, rows = launch("run_score.sh", "1")
+    paper, recorded, _, now, outcome = rows["mean"]
+    assert (paper, now, outcome) == ("50.0 ± 1.0", recorded, "equal") and "±" in now
+    assert rows["gap"][4] == "equal"
+
+    status = tmp_path / "score/run2/status.json"
+    status.write_text(re.sub(r'"src": "\w', '"src": "x', status.read_text()))
+    said, rows = launch("run_score.sh", "1")
+    assert "needs run 2." in said and not rows
+    said, rows = launch("run_once.sh", "--all")
+    assert re.search(r"noisy: \S+; this run when recorded: \S+", said) and not rows
+
+
 def test_a_blind_artifact_measures_and_tells_nothing(built, reproduce, tmp_path):
     blind, value = tmp_path / "blind", built.manifest()["observations"]["tasks"][0]["values"][0]
     assert not cli("export", built.out, "--to", "paperbench", "--withhold", "-o", blind).returncode

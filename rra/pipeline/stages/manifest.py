@@ -3,6 +3,7 @@
 from rra.artifact.documents import MANIFEST, documents
 from rra.base.files import json_bytes
 from rra.base.record import NEWEST_RULE
+from rra.paper.discovery import top_readme
 from rra.pipeline.context import BuildContext
 from rra.pipeline.final_results import results_of
 from rra.pipeline.stage_results import Packaged
@@ -10,6 +11,8 @@ from rra.records.ledger import RunEntry
 from rra.records.machine import Machine
 from rra.records.manifest import Amendment, Manifest, PaperSource, Verification
 from rra.records.turns import turns_in
+
+_TOP_OF_A_README = 4000  # characters
 
 
 def write_documents(ctx: BuildContext, given: Packaged, verification: Verification) -> None:
@@ -24,6 +27,7 @@ def write_documents(ctx: BuildContext, given: Packaged, verification: Verificati
         paper=PaperSource(name=paper.name, title=paper.title, drafted=given.is_drafted)
         if paper
         else None,
+        heading=None if given.plan.title or (paper and paper.title) else _heading(given),
         implementation=given.implementation,
         lineage=given.lineage,
         handed_in=bool(given.hand_in),
@@ -55,6 +59,14 @@ def write_documents(ctx: BuildContext, given: Packaged, verification: Verificati
     files.pop(MANIFEST, None)
     manifest = manifest.model_copy(update={"files": {path: files[path] for path in sorted(files)}})
     ctx.writer.put("manifest", {MANIFEST: json_bytes(manifest)})
+
+
+def _heading(given: Packaged) -> str | None:
+    if not (name := top_readme(given.code.tree)):
+        return None
+    from rra.paper.markdown import read_markdown  # slow to import
+
+    return read_markdown(given.code.text(name)[:_TOP_OF_A_README], name).title
 
 
 def _as_used(machine: Machine, run: RunEntry) -> Machine:

@@ -3,8 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, Literal
 
+from rra.artifact.rendering import shorten
 from rra.base.units import counted
 from rra.checks.code.hazards import hazards
 from rra.execution.ledger import Ledger
@@ -23,6 +25,8 @@ from rra.records.ledger import RunEntry
 from rra.records.results import Finding
 
 Checkpoint = Literal["plan", "execution", "handoff"]
+
+_WORDS_OF_AN_AMENDMENT = 40  # the ledger and the manifest have all of it
 
 
 def _static_hazards(ctx: BuildContext, given: Planned) -> Iterator[Finding]:
@@ -139,12 +143,15 @@ def _statistics(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
 
 def _history(ctx: BuildContext, given: Measured) -> Iterator[Finding]:
     """Whatever a reader needs in order to judge whether a result was chosen."""
-    for entry in ctx.ledger.plans[1:]:
+    is_draft = True  # until a person has stated a plan, it is the work of agents to change it
+    for before, entry in pairwise(ctx.ledger.plans):
+        is_draft &= before.maker in ("rule", "model")
+        what = shorten(entry.reason, _WORDS_OF_AN_AMENDMENT)
         if entry.after_results and entry.maker != "rule":
-            message = f"The plan was amended after results had been seen. {entry.reason}"
+            message = f"The plan was amended after results had been seen. {what}"
             yield Finding(code="plan-amended", severity="warning", message=message)
-        elif entry.maker == "model":
-            message = f"A model amended the plan, before any result. {entry.reason}"
+        elif entry.maker == "model" and not is_draft:
+            message = f"A model amended the plan, before any result. {what}"
             yield Finding(code="plan-amended", severity="warning", message=message)
     scored = [run for series in given.scored.values() for run in series.runs.values()]
     yield from about_runs(ctx.ledger, scored)

@@ -50,7 +50,8 @@ class Reviewer(Stage[Reviewed, Review, Reviewed]):
     def apply(self, proposal: Review, maker: Maker, refused: object) -> Outcome[Reviewed]:
         given = self.given
         if self.checkpoint == "execution":  # what a repair has fixed since is no longer true
-            earlier, repaired = given.findings["reviewer-plan"], given.code.altered
+            earlier, seen = given.findings["reviewer-plan"], given.planned_code.tree
+            repaired = {p for p in given.code.altered if given.code.tree.get(p) != seen.get(p)}
             still_true = (f for f in earlier if f in self.by_rules or f.path not in repaired)
             given = given.with_findings("reviewer-plan", still_true)
         return Outcome(given.with_findings(self.name, [*self.by_rules, *proposal.findings]))
