@@ -14,6 +14,8 @@ from rra.records.shapes import TableRow, TableShape
 from rra.records.turns import TurnSummary
 from tests.support.studies import Project, plan_for
 
+pytestmark = pytest.mark.slow
+
 LONG = " ".join(["many words"] * 200)
 STATUSES = ("reproduced", "mismatch", "inconclusive", "invalid", "blocked", "resource-limit")
 
