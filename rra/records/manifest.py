@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import textwrap
 from collections.abc import Iterable
 from typing import Literal
 
@@ -202,16 +201,6 @@ class Pitfall(Record):
         description="Whether the record has the error, rules found a sign and no error, or the "
         "symptom is someone's unverified account.",
     )
-
-    @property
-    def summary(self) -> str:
-        """The obstacle and its repair, as one line of plain text."""
-        parts = (
-            textwrap.shorten(text, 110, placeholder=" …")
-            for text in (self.symptom, self.cause, self.fix)
-        )
-        symptom, cause, fix = (part if part.endswith(("…", ".")) else f"{part}." for part in parts)
-        return f"{symptom} {cause} Fix{' (as reported)' * (self.basis == 'reported')}: {fix}"
 
 
 class Note(Record):
