@@ -129,9 +129,8 @@ def test_a_hand_in_is_asked_for_its_pitfalls_and_they_amend_nothing(project):
     assert "pitfalls-unstated" not in codes(project.build(worked=copy))
     assert project.ledger() == ledger
     main, trigger = pitfalls(project)
-    assert main.summary == (
-        "<local>/cc: no such flag. Not stated. Fix (as reported): Use an older compiler."
-    )
+    said = "as reported:** `<local>/cc: no such flag`. Not stated. Fix: Use an older compiler."
+    assert main.basis == "reported" and said in project.guide().partition("\n## ")[0]
     assert trigger.basis == "reported" and "/home/ada" not in json.dumps(project.manifest())
     assert "not verified" in project.guide() and "may have been more" not in project.guide()
 

@@ -130,6 +130,15 @@ def test_findings_go_back_for_bounded_rounds_and_the_open_ones_reach_the_guide(p
     assert "Wrong line." in project.guide().partition("## What this is")[0]
 
 
+@pytest.mark.slow
+def test_a_remark_from_before_a_repair_stands_only_if_it_is_made_again(project):
+    remark = objection(task="value", role=None, message="It divides by zero.")
+    with Cast(plan=[remark], Reproducer=[REPAIR, submit()]) as cast:
+        assert cast.build(project.write(BROKEN)).tasks[0].value == 0.25
+    assert "It divides by zero." in cast.briefs["execution"][0]
+    assert "It divides by zero." not in project.guide()
+
+
 def test_intake_takes_only_what_the_paper_prints(project):
     options = unlabelled(project)
     task = {"id": "wide", "location": "Table 1", "metric": "accuracy", "table": "1"}

@@ -127,6 +127,7 @@ class ReviewerAgent(StageAgent[Planned, Review, Remarks]):
             for name, found in given.findings.items()
             if name != self._reviewer.name
             for f in found
+            if f not in self._reviewer.outdated
         ]
         tasks = given.tasks if isinstance(given, Measured) else ()
         ruled = dict.fromkeys([*self._reviewer.by_rules, *others])
@@ -140,7 +141,10 @@ class ReviewerAgent(StageAgent[Planned, Review, Remarks]):
             "runs": telling_runs(self.ctx),
             "ruled": [each for each in ruled if each.code not in _SHOWN_ELSEWHERE],
             "standing": [_said(each) for each in self._standing],
-            "unsure": [_said(r, placed=True) for r in self._unanswered if r not in self._standing],
+            "unsure": [
+                *(_said(r, placed=True) for r in self._unanswered if r not in self._standing),
+                *(f"{f.message} {f.place}" for f in self._reviewer.outdated if f.code == "review"),
+            ],
             "answered": self.feedback.answered(self._reviewer.name),
             "can_fix": _CAN_FIX[self._at],
             "rounds_left": not given.hand_in and self.feedback.rounds_left(self._reviewer.name),

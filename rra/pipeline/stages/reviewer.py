@@ -30,6 +30,9 @@ class Reviewer(Stage[Reviewed, Review, Reviewed]):
         self.name, self.title = f"reviewer-{checkpoint}", f"Reviewing the {checkpoint}"
         self.checkpoint = checkpoint
         self.by_rules = [found for check in CHECKS[checkpoint] for found in check(ctx, given)]
+        self.outdated: list[Finding] = []
+        if checkpoint == "execution" and isinstance(given, Measured):
+            self.outdated = [each for each in _outdated(given) if each not in self.by_rules]
 
     def key(self) -> object:
         given: Planned = self.given
@@ -49,12 +52,19 @@ class Reviewer(Stage[Reviewed, Review, Reviewed]):
 
     def apply(self, proposal: Review, maker: Maker, refused: object) -> Outcome[Reviewed]:
         given = self.given
-        if self.checkpoint == "execution":  # what a repair has fixed since is no longer true
-            earlier, seen = given.findings["reviewer-plan"], given.planned_code.tree
-            repaired = {p for p in given.code.altered if given.code.tree.get(p) != seen.get(p)}
-            still_true = (f for f in earlier if f in self.by_rules or f.path not in repaired)
+        if self.outdated:
+            still_true = (f for f in given.findings["reviewer-plan"] if f not in self.outdated)
             given = given.with_findings("reviewer-plan", still_true)
         return Outcome(given.with_findings(self.name, [*self.by_rules, *proposal.findings]))
+
+
+def _outdated(given: Measured) -> Iterator[Finding]:
+    """Findings at the plan that a repair may have made untrue. One with no file may be of any."""
+    is_repaired = given.repairs.edits or given.repairs.commands
+    now, seen = given.code.tree, given.planned_code.tree
+    for each in given.findings["reviewer-plan"]:
+        if now.get(each.path) != seen.get(each.path) if each.path else is_repaired:
+            yield each
 
 
 def _verdicts(given: Measured) -> Iterator[TaskResult]:
