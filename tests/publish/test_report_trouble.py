@@ -62,6 +62,7 @@ def test_a_paper_found_in_the_code_is_not_denied(page):
     assert "As read from paper.md" in page["tables"] and "no paper" not in page["body"]
 
 
+@slow
 def test_where_nothing_ran_the_page_does_not_say_that_it_did(project, isolated):
     project.write({"rra.toml": plan_for("echo value: 1", "network = true")}).build()
     page = Page(project.out / "report.html")
