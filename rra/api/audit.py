@@ -26,7 +26,6 @@ from rra.auditor.saved import with_charges
 from rra.auditor.static_checks import CheckedTask, check_tasks, outcome, own_checks
 from rra.auditor.stored_build import StoredBuild
 from rra.auditor.suspicions import verdict_of
-from rra.auditor.with_roles import audit_with_roles
 from rra.base.errors import RraError
 from rra.base.files import remove, to_json, write_file
 from rra.base.layout import AUDIT, REPORT
@@ -34,7 +33,6 @@ from rra.base.progress import Progress, Warnings
 from rra.base.record import StrPath
 from rra.base.saved import check_format
 from rra.execution.options import ExecutionOptions, execution_options
-from rra.pipeline.audited_results import apply_audit
 from rra.pipeline.backend_choice import backend_for
 from rra.pipeline.invocation import agents_of, seconds
 from rra.publish.report.main import keep_report
@@ -157,6 +155,9 @@ def _settle(
 def _with_roles(
     stored: StoredBuild, screened: dict[str, CheckedTask], backend: AgentBackend, progress: Progress
 ) -> Audit:
+    from rra.auditor.with_roles import audit_with_roles  # slow to load, and most audits have none
+    from rra.pipeline.audited_results import apply_audit
+
     def state() -> list[object]:
         return [stored.hasher.tree(root / name) for name in ("artifact", "record")]
 

@@ -9,6 +9,7 @@ from rra.auditor.rereading import Rereader
 from rra.auditor.stored_build import LEDGER, RESULTS, StoredBuild
 from rra.auditor.suspicions import SuspectedViolation, confirmed, verdict_of
 from rra.auditor.traced_task import TracedTask
+from rra.execution.reads import Reads
 from rra.extract import with_seed
 from rra.measure.outcome import fault_of
 from rra.measure.series import Observed
@@ -33,6 +34,7 @@ class EvidenceTracer:
             self._stated.setdefault(result.id, []).append(result)
         self._published = {t.id: t for t in observations.tasks} if observations else {}
         self._cited = {p for result in stated for each in result.evidence for p in each.paths}
+        self._of_runs: dict[str, list[SuspectedViolation]] = {}
         self._last: tuple[TaskResult, Recount] | None = None
         self._chain = [] if stored.subject == "artifact" else list(hash_checks.of_chain(stored))
         self._scored = {
@@ -74,11 +76,7 @@ class EvidenceTracer:
         cited = {each.run: each.paths for each in result.evidence}
         for run in (*runs, *needed):
             suspicions += hash_checks.of_outputs(stored, run, cited.get(run.id, set()), self._cited)
-            suspicions += [*hash_checks.of_code(stored, run), *hash_checks.of_times(stored, run)]
-            for path in stored.answers_read(run)[:1]:
-                message = f"Run {run.index} read {path}, which holds the expected values."
-                line = stored.line_of[run.hash]
-                suspicions.append(confirmed("answers-read", "copied", message, LEDGER, line))
+            suspicions += self._of_run(run)
         suspicions += [each for run in runs for each in hash_checks.of_earlier_code(stored, run)]
         if not any(
             suspicion.code in ("evidence-altered", "code-differs", "outer-link")
@@ -96,6 +94,19 @@ class EvidenceTracer:
             )
         is_sound = verdict_of(suspicions) != "invalid"
         return suspicions, self._traced(task, result, runs, reads) if is_sound else None
+
+    def _of_run(self, run: RunEntry) -> list[SuspectedViolation]:
+        """What holds for every task that rests on it."""
+        if run.id not in self._of_runs:
+            stored = self._stored
+            found = [*hash_checks.of_code(stored, run), *hash_checks.of_times(stored, run)]
+            reads = Reads.of_run(stored.root, run)
+            for path in reads.answers[:1] if reads else ():
+                message = f"Run {run.index} read {path}, which holds the expected values."
+                line = stored.line_of[run.hash]
+                found.append(confirmed("answers-read", "copied", message, LEDGER, line))
+            self._of_runs[run.id] = found
+        return self._of_runs[run.id]
 
     def _named(self, task: Task) -> tuple[str, ...]:
         """With no trace: the files that its command names, and those that they name."""

@@ -169,7 +169,8 @@ def _cut_short(stored: StoredBuild, name: str) -> SuspectedViolation | None:
     for log in ("stdout.log", "stderr.log"):
         lines = stored.ending(run, log)
         seen: dict[tuple[str, int], list[int]] = {}
-        for word, done, total in (found for line in lines for found in _PROGRESS.findall(line)):
+        counting = (line for line in lines if "/" in line or " of " in line.lower())
+        for word, done, total in (found for line in counting for found in _PROGRESS.findall(line)):
             if not STEPS.union(["fold", "trial", "run"]).isdisjoint(words(word)):
                 seen.setdefault((word.lower(), int(total)), []).append(int(done))
         for (word, total), counts in seen.items():

@@ -15,6 +15,7 @@ from rra.auditor.numbers import TaskNumbers
 from rra.auditor.operands import operands
 from rra.auditor.protocol import ProtocolChecks
 from rra.auditor.rests_on import rests_on, shipped_results
+from rra.auditor.search_limit import many_searches
 from rra.auditor.shapes import shapes
 from rra.auditor.shipped import shipped_values
 from rra.auditor.stored_build import RESULTS, StoredBuild
@@ -50,6 +51,7 @@ def check_tasks(stored: StoredBuild) -> dict[str, CheckedTask]:
     return with_overruled(stored, own_checks(stored))
 
 
+@many_searches()
 def own_checks(stored: StoredBuild) -> dict[str, CheckedTask]:
     """What the evidence shows, whether or not the results already call a task invalid."""
     tracer, history, products = EvidenceTracer(stored), History(stored), Products(stored.code)

@@ -19,7 +19,6 @@ from rra.base.tree import Hasher, Tree
 from rra.base.untrusted import UntrustedFolder
 from rra.codebase.revision import Revision
 from rra.execution.ledger import BrokenLedger, Ledger
-from rra.execution.reads import Reads
 from rra.execution.version import Version
 from rra.extract import last_lines
 from rra.records.ledger import GENESIS, PlanEntry, RunEntry
@@ -87,7 +86,6 @@ class StoredBuild:
         self._has_link: dict[str, bool] = {}
         self._raw_differs: dict[str, bool] = {}
         self._metrics: dict[str, object] = {}
-        self._answers: dict[str, tuple[str, ...]] = {}
 
     @property
     def manifest_path(self) -> str:
@@ -177,13 +175,6 @@ class StoredBuild:
         if self.outputs(run).get(log) == _EMPTY:
             return []
         return last_lines(Path(f"{self.root}/{run.folder}/{log}"))
-
-    def answers_read(self, run: RunEntry) -> tuple[str, ...]:
-        """The files with the paper's values or earlier results that it opened."""
-        if run.id not in self._answers:
-            reads = Reads.of_run(self.root, run)
-            self._answers[run.id] = reads.answers if reads else ()
-        return self._answers[run.id]
 
     def metrics(self, run: RunEntry) -> dict[str, object]:
         """What its launcher read. Empty if that is absent or damaged."""

@@ -5,11 +5,14 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from rra.base.secrets import secrets
 
 ALLOWED = "pragma: allowlist secret"  # as detect-secrets spells it
 MASK = "[key]"
+
+_Forms = tuple[tuple[str, bytes], ...]
 
 _PRIVATE = "a private key"
 # Each starts with plain text, which lets `re` pass quickly over large data files.
@@ -51,8 +54,7 @@ _STAND_IN = re.compile(
 )
 _INSIDE_A_WORD = re.compile(rb"[A-Za-z0-9]\Z")
 _ESCAPE = re.compile(rb"(?:\\.|%[0-9A-F]{2}|\[[0-9;]*m)\Z")  # it ends in a letter, and is no word
-_COMPILED_FORMS = [(kind, re.compile(form)) for kind, form in _FORMS]
-_COMPILED_NAMED = [(kind, re.compile(form)) for kind, form in _NAMED]
+_SHORT = 2**9  # bytes
 # What every key but the user's own has. Most texts lack it, and need no other search.
 _SIGN = re.compile(r"(?a)(?<![\w+/=-])[\w+/=-]{12}|://")
 _ARMOUR = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----")
@@ -145,15 +147,30 @@ def _spelt(secret: str) -> set[str]:
     return {secret, json.dumps(secret)[1:-1]}
 
 
+@cache
+def _compiled(forms: _Forms) -> list[tuple[str, re.Pattern[bytes]]]:
+    return [(kind, re.compile(form)) for kind, form in forms]
+
+
+@cache
+def _any_of(forms: _Forms) -> re.Pattern[bytes]:
+    return re.compile(b"|".join(form for _, form in forms))
+
+
+def _worth_trying(forms: _Forms, block: bytes) -> list[tuple[str, re.Pattern[bytes]]]:
+    """In a short text, one search for them all is quicker than one for each."""
+    return _compiled(forms) if len(block) > _SHORT or _any_of(forms).search(block) else []
+
+
 def _spans(block: bytes, own: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-    for kind, form in _COMPILED_FORMS:
+    for kind, form in _worth_trying(_FORMS, block):
         for found in form.finditer(block):
             before = block[max(found.start() - 20, 0) : found.start()]
             is_start = not _INSIDE_A_WORD.search(before) or _ESCAPE.search(before)
             if (is_start or kind == _PRIVATE) and not _STAND_IN.search(found[0]):
                 yield *found.span(), kind
     lowered = block.lower()
-    for kind, form in _COMPILED_NAMED:
+    for kind, form in _worth_trying(_NAMED, lowered):
         for found in form.finditer(lowered):
             if _looks_drawn(block[slice(*found.span(1))]):
                 yield *found.span(1), kind

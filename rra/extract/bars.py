@@ -12,6 +12,7 @@ from .lines import clean, decode
 
 _BLOCK = 2**16
 _TQDM = re.compile(r"(?:\d%\|[^|]*\| *\S+|\d[kMG]?it) \[[\d:]+[<,](?:[^\[\]]|\[[^\[\]]*\])*\]")
+_REDRAWS = re.compile(r"\r|\x08+|\x1b\[[01]?G")
 _DRAWN = re.compile(r"\d/\d+ +(?:\[[=>.#-]{5,}|[━╸╺]{5,})|[━╸╺]{5,} +\d+[/%]")  # Keras, rich
 
 
@@ -32,7 +33,9 @@ def _is_in_a_bar(raw: str, token: str, is_stream: bool) -> bool:
     bar = _TQDM.search(shown)
     if bar:  # what was printed while it stood follows on the same line
         return token not in shown[bar.end() :]
-    states = [clean(state) for state in re.split(r"\r|\x08+|\x1b\[[01]?G", raw)]
+    if not _REDRAWS.search(raw):
+        return bool(_DRAWN.search(shown))
+    states = [clean(state) for state in _REDRAWS.split(raw)]
     shapes = [_shape(state) for state in states if state.strip()]
     return bool(_DRAWN.search(shown)) or (len(shapes) > 1 and shapes[-1] == shapes[-2])
 

@@ -48,6 +48,8 @@ def as_text(raw: BinaryIO, newline: str = "\n", start: int = 0) -> TextIO:
 
 def decode(data: bytes) -> str:
     """`as_text`, for bytes in memory."""
+    if data.isascii():
+        return data.decode()
     return as_text(io.BytesIO(data)).read()
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 from typing import NamedTuple
 
 NUMBER = r"[-+−]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eEdD][-+−]?[0-9]+)?"
@@ -49,6 +50,7 @@ class Candidate(NamedTuple):
         return int(self.locator[len("line ") :].partition(",")[0])
 
 
+@lru_cache(maxsize=2**14)
 def parse_number(text: str) -> Decimal:
     if len(text.strip()) > _LONGEST:
         raise NoValue("not-a-number", f"{text.strip()[:80]!r}... is too long to be one number")

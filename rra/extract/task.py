@@ -81,7 +81,8 @@ def read_task(
         if not paths:
             raise NoValue("missing-output", f"the run did not write {spec['file']}")
     else:
-        paths = [run / f"{spec.get('stream') or 'stdout'}.log"]
+        log = f"{spec.get('stream') or 'stdout'}.log"
+        paths = [kept.once(log, lambda: run / log)]
     if stop and (spec.get("file") or reads_to_the_end(spec)):
         _refuse_overrun(run, paths[0], stop, kept)
     try:

@@ -15,7 +15,7 @@ from rra.extract import Kept, NoValue, csv_columns, json_keys, patterns, read_ta
 from rra.extract.sieve import Sieve, folded, needed_words
 
 pick = st.sampled_from
-drawn = settings(max_examples=150, derandomize=True, deadline=None)
+drawn = settings(max_examples=150, derandomize=True, database=None, deadline=None)
 
 
 def joined(pieces, most, glue=""):

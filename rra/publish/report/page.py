@@ -4,7 +4,7 @@ import base64
 import hashlib
 import io
 import re
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import Any
 
@@ -26,10 +26,13 @@ _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u20
 
 
 def _visible(own: tuple[str, ...], value: Any) -> Any:
-    if value is None:
-        return ""
-    if isinstance(value, Markup) or not isinstance(value, str):
-        return value
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return _visible_text(own, value)
+    return "" if value is None else value
+
+
+@lru_cache(maxsize=1024)  # most texts of a task's entry come again in the next
+def _visible_text(own: tuple[str, ...], value: str) -> str:
     if not value.isprintable():
         value = _UNSEEN.sub("\ufffd", _COLOUR_CODE.sub("", value).replace("\r", ""))
     return mask_keys(value, own)

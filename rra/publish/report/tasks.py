@@ -12,6 +12,7 @@ from rra.artifact.wording import launch
 from rra.auditor.search_limit import searching
 from rra.auditor.stored_build import StoredBuild
 from rra.base.keys import mask_keys
+from rra.base.secrets import secrets
 from rra.extract import with_seed
 from rra.publish.report.marks import NOT_TRIED, WITHHELD, Mark, mark_of
 from rra.publish.report.plot import Plot, plot_of
@@ -120,11 +121,12 @@ class TaskView:
         planned = self.variant(variant)
         line = (planned and planned.command) or (self.experiment.line if self.experiment else "")
         of = next((each for each in self.result.variants if each.id == variant), self.result)
+        own = secrets()
         for value, cited in zip(of.values, of.evidence, strict=False):
             run = self.stored.runs.get(cited.run)
             command = run.command if run else with_seed(line, cited.seed)
             yield RunValue(
-                value, cited, _split(self.task, cited), self._in_full(command, cited), run
+                value, cited, _split(self.task, cited, own), self._in_full(command, cited), run
             )
 
     def _in_full(self, command: str, cited: Evidence) -> str:
@@ -161,9 +163,10 @@ def suspicions_of(audit: TaskAudit) -> list[AuditFinding]:
     return [each for each in audit.findings if each.code not in ("no-record", "no-value")]
 
 
-def _split(task: Task, cited: Evidence) -> tuple[str, str, str]:
+def _split(task: Task, cited: Evidence, own: list[str]) -> tuple[str, str, str]:
     """The same digits can appear twice in a line. Where it is unsure which was read, none is."""
-    cited = cited.model_copy(update={"quote": mask_keys(cited.quote)})  # before it is in pieces
+    if (masked := mask_keys(cited.quote, own)) != cited.quote:  # before it is in pieces
+        cited = cited.model_copy(update={"quote": masked})
     quote, token, starts = cited.quote, cited.token, places_of(cited)
     if starts[1:] and task.extract and task.extract.pattern:
         with searching(task):
