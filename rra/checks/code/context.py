@@ -27,7 +27,7 @@ _EXCLUDED = re.compile(
     rf"(?i)(?:^|/)(?:\.[^/]+|tests|testing|unit_?tests?|docs?|{OTHERS}|renv|build/lib[^/]*"
     r"|[^/]+\.egg-info|deprecated|archived?|wandb)/"
 )
-_PART = 500_000  # characters
+_PART = 250_000  # characters
 _TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$")
 _TESTING = re.compile(r"(?m)^(?:import|from) (?:pytest|unittest|nose)\b|^def test_\w+\(\)|TestCase")
 # These read no command line and seed nothing, unless the code tells them to.

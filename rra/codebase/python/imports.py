@@ -20,8 +20,8 @@ from rra.extract.quarto import SETTINGS, documents_of
 from rra.records.plan import Experiment
 
 _SCRIPTS = (*SHELL_SUFFIXES, ".mk", *MAKEFILES, *JUSTFILES)
-# Characters of Python. With its indexes, syntax takes about 70 times as many bytes.
-_MOST_KEPT = {"own": 4_500_000, "copied": 1_000_000}
+# Characters of Python. With its indexes, syntax takes up to 100 times as many bytes.
+_MOST_KEPT = {"own": 3_000_000, "copied": 1_000_000}
 _EXTENSION = re.compile(r"""Extension\(\s*(?:name\s*=\s*)?["']([\w.]+)""")
 
 
