@@ -204,7 +204,8 @@ def test_each_kind_of_difference_is_recorded_and_follows_the_copy(tmp_path):
     (work.copy / "in").mkdir()
     (work.copy / "table.bin").rename(work.copy / "in/table.bin")
     plan = plan_for("./go.sh", task="reported = '0.375'")
-    plan += change("go.sh") + change("*table.bin") + change("look.ipynb", "logo.bin")
+    plan += change("go.sh") + change("*table.bin", reason="It was misplaced.")
+    plan += change("look.ipynb", "logo.bin")
     work.edit({"look.ipynb": notebook("2 + 2", "4"), "logo.bin": b"\0\7", "rra.toml": plan})
 
     assert work.hand_in().tasks[0].status == "reproduced"

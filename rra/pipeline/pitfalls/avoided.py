@@ -89,45 +89,41 @@ def _wrong_requirements(given: Built, environment: Environment) -> Iterator[Pitf
 
 
 def _other_versions(given: Built, environment: Environment) -> Iterator[Pitfall]:
-    """A failed environment says the same, and with its error."""
-    survey, recipe = given.survey, environment.recipe
-    stated = [
-        *other_runtimes(survey, Overrides(), environment),
-        *overruled_pins(survey, environment),
-    ]
-    if stated and not given.attempts:
-        asked = {name_of(spec) for spec in recipe.conda} - {"python", "r-base", "pip"}
-        tools = [f"{n} {v}" for n, v in environment.conda.items() if n in asked and n[:2] != "r-"]
-        r = environment.conda.get("r-base")
-        runtimes = [f"R {r}"] if r else []
-        runtimes += (
-            [f"Python {environment.python_version}"] if environment.packages or not r else []
-        )
-        yield _found(
-            "versions",
-            " ".join(stated),
-            "The runs had other versions than those of the code. Whether the code's own would "
-            "work was not tested here.",
-            f"installs {listed([*runtimes, *tools], 6)} and the rest of the lock",
-        )
+    survey, conda = given.survey, environment.conda
+    stated = other_runtimes(survey, Overrides(), environment) + overruled_pins(survey, environment)
+    if not stated:
+        return
+    chosen = [f"R {conda['r-base']}"] if "r-base" in conda else []
+    chosen += [f"Python {environment.python_version}"] if environment.packages or not chosen else []
+    asked = {name_of(spec) for spec in environment.recipe.conda if not spec.startswith("r-")}
+    chosen += [f"{name} {conda[name]}" for name in conda if name_of(name) in asked - {"python"}]
+    cause = "The runs had other versions than the code's own"
+    yield _found(
+        "versions",
+        " ".join(stated),
+        f"{cause}." if given.attempts else f"{cause}, which this build did not try.",
+        f"installs {listed(chosen, 6)} and the rest of the lock",
+    )
 
 
 def _old_python(given: Built, environment: Environment) -> Iterator[Pitfall]:
-    python = environment.recipe.python
+    recipe = environment.recipe
+    lists = {each.path: each.requirements for each in given.survey.declared}
+    lists |= {"The environment that worked": recipe.requirements} if recipe.is_exact else {}
     pins = (
-        (last, name_of(line), f"{declared.path} has: {line}")
-        for declared in given.survey.declared
-        for line in declared.requirements
+        (last, name_of(line), f"{place} has: {line}")
+        for place, lines in lists.items()
+        for line in lines
         if (version := _version(environment, name_of(line))) and line.endswith(f"=={version}")
         if (last := last_python(name_of(line), version))
     )
-    if given.survey.python == python == "2.7":
+    if given.survey.python == recipe.python == "2.7":
         cause = "Python 2 is no longer installed on most systems."
         yield _found("python", "The code is for Python 2.7.", cause, "installs Python 2.7")
-    elif oldest := min(pins, default=None):
+    elif oldest := min(pins, key=lambda pin: pin[0], default=None):
         last, name, symptom = oldest
         cause = f"That release of {name} has no wheel for a Python after {last}."
-        yield _found("python", symptom, cause, f"installs it with Python {python}")
+        yield _found("python", symptom, cause, f"installs it with Python {recipe.python}")
 
 
 def _addresses(given: Built, environment: Environment) -> Iterator[Pitfall]:
@@ -146,6 +142,7 @@ def _addresses(given: Built, environment: Environment) -> Iterator[Pitfall]:
 
 def undeclared(given: Built, environment: Environment) -> Iterator[Pitfall]:
     """Where the authors list dependencies, the imports that their list does not bring."""
+    has_list = any(each.requirements or each.conda for each in given.survey.declared)
     lines = (
         line
         for each in given.survey.declared
@@ -154,7 +151,7 @@ def undeclared(given: Built, environment: Environment) -> Iterator[Pitfall]:
     declared = {meant(name_of(line)) for line in lines}
     declared |= brought_by(declared).keys()
     raw, lacking = given.pinned.source.files, {}
-    for needed in third_party(given.survey, environment.recipe.python) if declared else ():
+    for needed in third_party(given.survey, environment.recipe.python) if has_list else ():
         names = candidates(needed.module)
         package = next((name for name in names if name in environment.packages), None)
         if package and needed.always and needed.path in raw and declared.isdisjoint(names):
