@@ -14,11 +14,13 @@ import pytest
 import rra
 from rra.base.tree import Hasher
 from rra.publish.export.anonymous import binaries
+from rra.publish.export.anonymous.files import Files
 from rra.publish.export.anonymous.finder import Finder, Sureness
 from rra.publish.export.anonymous.identity import Identity
 from rra.publish.export.anonymous.readers import Readers
 from rra.publish.export.anonymous.texts import Use, rewrite
 from rra.publish.export.main import FORMATS, export
+from rra.publish.export.output import File
 from tests.support.studies import Project, cli, plan_for, shell
 
 NAME = "Zoë Quillfeather"
@@ -132,6 +134,9 @@ def test_a_word_that_is_also_a_name_changes_neither_code_nor_data(path, text):
         ("a.Rmd", f"---\nauthor: {NAME}\n---\n```{{r}}\nx <- 1 # {NAME}\n```\n", True),
         ("a.py", f'seed = len("{NAME}")', False),
         ("a.py", f'print(len("{NAME}"))', False),
+        ("a.py", f'ask(\n    """Who is {NAME}?"""\n)', False),
+        ("a.py", f'# old line ends\rseed = len("{NAME}")', False),
+        ("a.py", f'\ufeff"""By {NAME}."""\r\n', True),
         ("a.py", "import zoe_quillfeather", False),
         ("a.yaml", f"query: {NAME}", False),
         ("a.csv", f"{NAME},3", False),
@@ -144,6 +149,22 @@ def test_in_a_file_that_ran_only_what_computes_nothing_is_rewritten(path, text, 
     assert not (is_free and re.search("Quill|Li|any@", done.text))
 
 
+def test_a_short_word_that_was_asked_for_goes_as_it_was_written():
+    identity = Identity()
+    identity.add_names("jdoe; 王伟; Jorg Muller", "--author")
+    finder = Finder(identity, [], [])
+    assert len(rewrite(finder, "a.md", "Ask jdoe, 或王伟。", Use()).taken) == 2
+    assert binaries.search(finder, io.BytesIO("\0Jörg Müller".encode())).hits
+
+
+def test_set_up_keeps_a_package_from_the_authors_account_and_so_is_refused():
+    lock = "kelp @ git+https://github.com/zq-lab/kelp@main\nli==1.0\n"
+    for keep, actions in (((), ["refused"]), (["zq-lab/kelp"], [])):
+        files = Files(finder_of("Wei Li", keep=keep), keep)
+        assert files.content("setup/a.lock", file := File(lock.encode()), READ, "script") == file
+        assert [place.action for place in files.places] == actions
+
+
 def test_a_link_that_a_run_may_follow_stays():
     text = 'get("https://github.com/zq-lab/kelp/raw/main/x.csv")'
     assert rewrite(FINDER, "a.py", text, READ).taken
@@ -154,6 +175,13 @@ def test_a_third_partys_file_loses_only_what_is_surely_the_authors():
     text = "Copyright 2019 Mei Long <mei@else.org>\n"
     done = rewrite(FINDER, "LICENSE", text + NAME, Use(is_foreign=True))
     assert done.text == text + "Anonymous"
+    assert [hit.text for _, hit in done.left] == ["Long"]
+    done = rewrite(FINDER, "paper.tex", f"{NAME}, or Quillfeather", Use(is_foreign=True))
+    assert done.text == "Anonymous, or Anonymous"
+
+
+def test_only_a_whole_word_of_the_code_counts_as_one():
+    assert rewrite(FINDER, "a.py", 'Adam(quillfeather_fig, "Long")', READ).words == {"Adam", "Long"}
 
 
 @pytest.mark.parametrize(
@@ -166,6 +194,7 @@ def test_a_third_partys_file_loses_only_what_is_surely_the_authors():
         ("CITATION.cff", "authors:\n\t- family-names: Roe\n\t  given-names: Ann"),
         ("pyproject.toml", '[project]\nauthors = [{name = "Ann Roe"}]'),
         ("pyproject.toml", '[tool.poetry]\nauthors = ["Ann Roe <a@b.org>"]'),
+        ("pyproject.toml", '[project\nauthors\xa0= [{name = "Ann Roe"}]'),
         ("codemeta.json", '{"author": [{"givenName": "Ann", "familyName": "Roe"}]}'),
         (".zenodo.json", '{"creators": [{"name": "Roe, Ann"}]}'),
         ("setup.py", "setup(name='x', author='Ann Roe', maintainer=WHO)"),
@@ -240,7 +269,7 @@ TRAIN = f'''
 NOTEBOOK = {
     "metadata": {"colab": {"authorship_tag": "ABX9"}},
     "cells": [
-        {"cell_type": "markdown", "source": ["By J. Müller"]},
+        {"cell_type": "markdown", "source": ["By J. Müller and Varga"]},
         {
             "cell_type": "code",
             "source": "Adam()",
@@ -274,7 +303,9 @@ find = "Adam Long"
 replace = "Long, Adam"
 reason = "A change of nothing but a name."
 """
-TELLING = r"quillf|zo[eë]\b|zq77|zq-lab|ulmen|\bm.{1,6}ller|wei li|adam long|along\.ex|ABX9|/jm/"
+PAPER = r"\documentclass{article}\author{Ines Varga}\begin{document}It is 13.\end{document}"
+TELLING = r"varga|quillf|zo[eë]\b|zq77|zq-lab|ulmen|\bm.{1,6}ller|wei li|adam long|along\.ex"
+TELLING += "|ABX9|/jm/"
 
 
 @pytest.fixture(scope="module")
@@ -283,7 +314,8 @@ def built(tmp_path_factory):
     plan = plan_for("python train.py", task='reported = "13"') + PLAN
     commit = project.commit(CODE | {"rra.toml": plan}, author="Adam Long")
     project.git("remote", "add", "origin", "git@github.com:zq-lab/kelp.git")
-    assert project.build(sandbox="none").tasks[0].value == 13
+    (paper := project.root / "paper.tex").write_text(PAPER)
+    assert project.build(sandbox="none", paper=paper).tasks[0].value == 13
     return project, re.compile(f"{TELLING}|{commit[:7]}", re.IGNORECASE)
 
 

@@ -14,6 +14,7 @@ from rra.publish.export.anonymous.folding import fold
 
 _PIECE, _OVERLAP = 2**22, 2**10
 _LARGEST_PDF = 2**28
+_ACCENTED = re.compile(rb"[\xc3-\xc5\xcc][\x80-\xbf]")  # Latin letters and marks in UTF-8
 _ENCODINGS = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "gb18030", "cp932")
 
 
@@ -63,8 +64,15 @@ def _in_bytes(finder: Finder, content: bytes) -> list[Hit]:
             with suppress(UnicodeError):
                 content = content.replace(spelt.encode(encoding), fold(word).encode())
     has_own_script = any(not fold(word).isascii() for word in finder.accented)
+    content = _ACCENTED.sub(lambda found: fold(found[0].decode()).encode(), content)
     text = content.replace(b"\0", b"").decode("utf-8" if has_own_script else "latin-1", "replace")
-    return finder.find(text, is_binary=True)
+    # Among many random bytes, some spell a short name in some mix of cases.
+    hits = finder.find(text, is_binary=True)
+    return [h for h in hits if h.kind != "name" or len(h.text) > 7 or _is_as_written(h.text)]
+
+
+def _is_as_written(name: str) -> bool:
+    return name.istitle() or name.islower() or not name.isascii()
 
 
 def _inflated(content: bytes, start: int) -> bytes:

@@ -11,6 +11,7 @@ from rra.publish.export.anonymous.folding import Places, fold
 from rra.publish.export.anonymous.identity import (
     CODE_HOSTS,
     EMAIL,
+    GIVEN,
     HOME,
     ORCID,
     URL,
@@ -97,18 +98,17 @@ _ANYONE = (
 )
 
 
-def _lone(word: str, kind: Kind, stand_in: str) -> Iterator[_Form]:
+def _lone(word: str, kind: Kind, stand_in: str, *, is_word: bool = False) -> Iterator[_Form]:
     """A word that may be a name here, and something else there."""
     key, exact = word.lower(), re.escape(word)
     capital = f"(?-i:{re.escape(word[0].upper() + word[1:])}|{re.escape(word.title())})"
-    if re.search(r"[a-z].*\d|\d.*[a-z]|^[^\x00-\x7f]{3,}$", key) and len(word) > 4 - 2 * (
-        not word.isascii()
-    ):
+    is_login = len(word) > 4 and re.search(r"[a-z].*\d|\d.*[a-z]", key)
+    if is_login or (len(word) > 1 and not word.isascii()):
         yield _Form(key, rf"(?<!\d){exact}(?!\d)", kind, Sureness.SURE, stand_in)
     elif len(word) >= LONG_WORD:
-        yield _Form(key, exact, kind, Sureness.LIKELY, stand_in, is_word=False)
+        yield _Form(key, exact, kind, Sureness.LIKELY, stand_in, is_word)
     elif len(word) > 1:
-        is_short = len(word) < 3 or not word.isascii()
+        is_short = len(word) < 3
         yield _Form(key, capital, kind, Sureness.FAINT if is_short else Sureness.LIKELY, stand_in)
         yield _Form(key, exact, kind, Sureness.FAINT, stand_in)
         joined = rf"{exact}(?=\d\d)|(?<=[@~]){exact}|(?<=TODO\(){exact}"
@@ -119,7 +119,7 @@ def _lone(word: str, kind: Kind, stand_in: str) -> Iterator[_Form]:
 def _of_person(person: Person, stand_in: str) -> Iterator[_Form]:
     key, family = person.family.lower(), re.escape(person.family)
     for word in (person.family, *person.given[:1], *(w for w in person.given[1:] if len(w) > 3)):
-        yield from _lone(word, "name", stand_in)
+        yield from _lone(word, "name", stand_in, is_word=word != person.family)
         signed = rf"(?-i:(?:[A-Z]\.[ ~-]?){{1,3}}[ ~]{re.escape(word)})"
         yield _Form(word.lower(), signed, "name", Sureness.LIKELY, stand_in)
     cited = (
@@ -155,6 +155,9 @@ def _forms(identity: Identity, folders: Collection[str]) -> Iterator[_Form]:
     families = list(dict.fromkeys(person.family for person in identity.people))
     for person in identity.people:  # two names stay two, since code may count or compare them
         yield from _of_person(person, f"Anonymous{families.index(person.family) or ''}")
+    asked = (p.family for p, source in identity.people.items() if source == GIVEN and not p.given)
+    for word in (*asked, *identity.accounts):  # a login is written in lower case
+        yield _Form(word.lower(), f"(?-i:{re.escape(word)})", "name", Sureness.LIKELY, "anonymous")
     for name in identity.organisations:
         words = name.split()
         if words[1:]:

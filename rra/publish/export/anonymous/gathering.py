@@ -13,7 +13,7 @@ from rra.base.errors import RraError
 from rra.base.files import decode
 from rra.base.layout import PAPER_SOURCE
 from rra.paper.source import find_source
-from rra.publish.export.anonymous.identity import HOME, Identity
+from rra.publish.export.anonymous.identity import GIVEN, HOME, Identity
 from rra.publish.export.anonymous.readers import Readers
 from rra.publish.export.credits import CITATION, ZENODO, Author
 from rra.records.history import HISTORY, History
@@ -42,8 +42,8 @@ def foreign_parts(stored: StoredBuild) -> tuple[str, ...]:
 def gather(stored: StoredBuild, authors: Sequence[Author], foreign: tuple[str, ...]) -> Identity:
     identity, manifest = Identity(), stored.manifest
     for author in authors:
-        identity.add_names(author.name, "--author")
-        identity.add_addresses(f"{author.email} {author.orcid}", "--author")
+        identity.add_names(author.name, GIVEN)
+        identity.add_addresses(f"{author.email} {author.orcid}", GIVEN)
     _from_git(stored, identity)
     titles = (manifest.plan.title, manifest.paper and manifest.paper.title)
     readers = Readers(identity, [title for title in titles if title], manifest.code)

@@ -10,6 +10,7 @@ EMAIL += r"(?!\d\d?x?\.)(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}(?![\w(-])"
 ORCID = r"(?<![\d-])0(?!000-0000)\d{3}-\d{4}-\d{4}-\d{3}[\dX](?![\d-])"
 URL = r"""(?:(?:git\+)?(?:https?|ssh|ftp|git)://|git@|www\.)(?:\\/|[^\s<>"'`()\[\]{}\\|])+"""
 HOME = r"(?:(?<![\w.})])|(?<=\\[nrt]))(?:\\?/(?:home\d?|Users)\\?/|[A-Za-z]:[\\/]+Users[\\/]+)"
+GIVEN = "--author"
 CODE_HOSTS = r"(?:github|githubusercontent|gitlab|bitbucket|codeberg|huggingface|wandb|gitee)"
 
 # Accounts and names that many machines have, and that so name nobody.
@@ -17,6 +18,7 @@ _NOBODY = re.compile(
     r"(?i)(?:anonymous|unknown|your|example)(?:[ _-].*|name|user\w*|\d*)|my(?:name|user)|root"
     r"|(?:user|author)(?:[ _-]?name|s|\d*)|admin(?:istrator)?|ubuntu|runner|jovyan|rstudio|docker"
     r"|ec2-user|vscode|git(?:hub)?|localhost|shared|public|me|name|none|linuxbrew|conda|others"
+    r"|contact|support|info|no-?reply|student|developer|research"
 )
 _LEGAL_FORM = r"(?i),? \b(?:inc|ltd|limited|llc|gmbh|corp|corporation|co|ag|plc)\b\.?$"
 _ORGANISATION = re.compile(

@@ -122,13 +122,14 @@ class Readers:
 
     def _package(self, text: str, source: str) -> None:
         """Keys and values, in a file that need not parse."""
-        pair = r"""(?im)(?:^[ \t-]*|[(,{]\s*)["']?([\w@-]+)["']?[ \t]*[:=][ \t]*(?=(.*))"""
+        pair = r"""(?im)(?:^[ \t-]*|[(,{]\s*)["']?([\w@-]+)["']?[^\S\n]*[:=][^\S\n]*(?=(.*))"""
         name: dict[str, str] = {}
         for key, value in re.findall(pair, text):
             quoted = re.match(r"""[ur]?(["'])(.*?)\1""", value)
             if source.endswith(".py") and not quoted:
                 continue
-            said = quoted[2] if quoted else value
+            inner = (found[1] for found in re.findall(r"""(["'])(.+?)\1""", value))
+            said = quoted[2] if quoted else ";".join(inner) if value[:1] == "[" else value
             if re.fullmatch(r"(?i)(authors?|maintainers?)([_-]email)?|email|orcid", key):
                 self.identity.add_names(said, source)
             elif key in ("given-names", "family-names"):
@@ -194,7 +195,7 @@ class Readers:
                 names = re.sub(
                     r"[{}~]|\s+",
                     lambda at: " " * (at[0] not in "{}"),
-                    fold(fields.get("author", "")),
+                    _unescaped(fields.get("author", "")),
                 )
                 self.identity.add_names(names, source)
                 self._walk({key: fields.get(key) for key in ("url", "doi")}, source)
@@ -222,7 +223,7 @@ class Readers:
                 self.identity.add_names(said, source)
 
     def latex(self, text: str, source: str) -> None:
-        text = fold(without_comments(text))
+        text = _unescaped(without_comments(text))
         for command in _BYLINE.finditer(text):
             first = _group(text, command.end())
             second = _group(text, command.end() + len(first) + 2)
@@ -246,6 +247,11 @@ class Readers:
         for affiliation in re.findall(r"(?m)(?:^|\s)\^\{\w+\} ?([^^\n]+)", text):
             self.identity.add_organisation(affiliation, source)
         self.identity.add_addresses(re.sub(URL, "", text), source)
+
+
+def _unescaped(latex: str) -> str:
+    """A letter that is typed with its accent keeps it."""
+    return re.sub(r"[\x00-\x7f]+", lambda found: fold(found[0]), latex)
 
 
 def _letters(text: str) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from pygments.token import Keyword, Name, String
+from pygments.token import Keyword, Name, String, Token
 
 from rra.codebase.filenames import is_code
 from rra.codebase.statements import Statements, is_remark, lexer_for
@@ -68,6 +68,7 @@ def genre_of(path: str, use: Use) -> Genre:
 
 class _Code:
     def __init__(self, path: str, text: str) -> None:
+        text = text.replace("\ufeff", " ").replace("\r\n", " \n").replace("\r", "\n")  # as long
         self._path, self._text = path, text
         spans = [(0, len(text))]
         if path.endswith(_WOVEN):
@@ -114,14 +115,16 @@ class _Code:
         return False
 
     def is_free(self, hit: Hit, use: Use) -> bool:
-        if is_remark(self.kind(hit)):
+        is_doc = self.kind(hit) in String.Doc and self._path.endswith(".py")
+        is_argument = is_doc and self._statements.part_at(hit.start).outer
+        if is_remark(self.kind(hit)) and not is_argument:
             return _is_free_in_prose(self._text, hit)
         if self.is_identifier(hit) and hit.kind not in ("user", "link"):
             return False
         if hit.sureness == Sureness.FAINT:
             return self.is_under(hit, _PEOPLE_KEY)
         if hit.sureness == Sureness.LIKELY:
-            is_said = self.kind(hit) in String and _is_in_sentence(self._text, hit)
+            is_said = self.kind(hit) in Token.Literal and _is_in_sentence(self._text, hit)
             if is_said and not use.is_read:
                 return True
             return self.is_under(hit, _ABOUT_KEY, _SHOWS if is_said else "(?!)")
@@ -167,15 +170,24 @@ def rewrite(
     if path.endswith(".ipynb") and not genre and (done := _notebook(finder, text, use)):
         return done
     genre = genre or ("data" if path.endswith(".ipynb") else genre_of(path, use))
-    hits = [h for h in finder.find(text) if h.sureness == Sureness.SURE or not use.is_foreign]
+    hits = finder.find(text)
+    is_named = any(hit.sureness == Sureness.SURE and hit.kind != "user" for hit in hits)
+    # A file in a third party's folder that names an author is theirs, as a paper in a template is.
+    is_foreign = use.is_foreign and (
+        not is_named or LICENCE_FILE.fullmatch(posixpath.basename(path))
+    )
+    if is_foreign:
+        hits = [hit for hit in hits if hit.sureness == Sureness.SURE or hit.kind != "address"]
     done = Rewritten(text)
     if not hits:
         return done
     code = _Code(path, text) if genre == "code" else None
-    if genre == "prose" and not use.is_foreign:
+    if genre == "prose" and not is_foreign:
         hits = apart([*hits, *_beside_names(text, hits)])
 
     def is_free(hit: Hit) -> bool:
+        if is_foreign and hit.sureness < Sureness.SURE:
+            return False
         if code:
             return code.is_free(hit, use)
         if genre == "prose":
@@ -195,8 +207,10 @@ def rewrite(
             continue
         if hit.sureness > Sureness.FAINT:
             done.left.append((line, hit))
-        is_value = re.fullmatch(r"""(["']).*\1""", text[hit.start - 1 : hit.end + 1])
-        if code and hit.sureness < Sureness.SURE and (is_value or code.is_identifier(hit)):
+        around = text[max(hit.start - 1, 0) : hit.start] + text[hit.end : hit.end + 1]
+        is_code_word = code and (around in ("''", '""') or code.is_identifier(hit))
+        is_used = genre == "script" or (is_code_word and not is_foreign)
+        if is_used and hit.sureness < Sureness.SURE and not re.search(r"\w", around):
             done.words.add(hit.text)
     done.text = without(text, (hit for _, hit in done.taken))
     return done
@@ -229,7 +243,7 @@ def _notebook(finder: Finder, text: str, use: Use) -> Rewritten | None:
         return value if not part.taken else part.text.splitlines(True) if is_lines else part.text
 
     try:
-        document = json.loads(text)
+        document = json.loads(text.removeprefix("\ufeff"))
         is_r = document.get("metadata", {}).get("kernelspec", {}).get("language") == "R"
         cell_name = "cell.R" if is_r else "cell.py"
         for cell in document["cells"]:

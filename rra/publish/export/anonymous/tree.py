@@ -58,10 +58,9 @@ class AnonymousTree:
             is_program = _in_code(path) and genre_of(path, use) == "code"
             if isinstance(entry, File) and (is_plan or is_program) and (read := as_text(entry)):
                 done = rewrite(finder, path, read[0], use, "script" if is_plan else None)
-                stay = {hit.text for _, hit in done.left if hit.sureness < Sureness.SURE}
-                cased = {form for text in stay for form in (text, text.lower(), text.title())}
-                words |= cased if is_plan else done.words  # a pattern may ignore case
-                left |= {text.lower() for text in stay}
+                # A pattern of the plan may ignore case.
+                words |= done.words | {word.title() for word in done.words if is_plan}
+                left |= {h.text.lower() for _, h in done.left if h.sureness < Sureness.SURE}
         finder.words_of_code |= words
         return left
 
