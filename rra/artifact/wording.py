@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rra.artifact.rendering import cause, plain
 from rra.base.units import counted, listed
 from rra.records import display
-from rra.records.manifest import Environment, Manifest, Source
+from rra.records.manifest import Environment, Manifest
 from rra.records.plan import Experiment, Task
 from rra.records.results import Results, TaskResult
 
@@ -71,10 +71,13 @@ def origin(manifest: Manifest) -> str:
     commit += " with uncommitted changes" if source.dirty else ""
     same = manifest.sameness
     how = f"with {counted(changes, 'change')} that change_log.md lists" if changes else same
-    return f"The code is from {given_as(source)}{commit}, {how}."
+    return f"The code is from {given_as(manifest)}{commit}, {how}."
 
 
-def given_as(source: Source) -> str:
+def given_as(manifest: Manifest) -> str:
+    if manifest.anonymous:
+        return "its authors"
+    source = manifest.source
     if source.kind == "folder" and not source.url:
         return f"a folder named “{source.name}”"
     return f"the {'archive' if source.kind == 'archive' else 'repository'} “{source.own_name}”"
