@@ -346,7 +346,7 @@ def subject_of(built, tmp_path, **changes):
 def test_a_patch_from_an_artifact_alone(built, tmp_path):
     assert "needs that file as it was" in refusal(built.artifact, "patch", tmp_path)
     whole = manifest_of(built.artifact)
-    made = patch.make(subject_of(built, tmp_path, changes=whole.changes[:5]))
+    made = patch.make(subject_of(built, tmp_path, changes=whole.changes[:-1]))
     assert [each.what for each in made.open] == ["the commits' author"]
     assert (
         "TO FILL IN" in email.message_from_bytes(made.content, policy=email.policy.default)["From"]
