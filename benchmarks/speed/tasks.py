@@ -62,7 +62,8 @@ def tasks(folder: Path) -> Iterator[Row]:
     ratio = large.seconds / small.seconds
     yield Row(
         f"Validate, score, audit and report {_TASKS:,} tasks of {_EXPERIMENTS} experiments",
-        f"{small.seconds:.1f} s ({small.output}); {small.megabytes:.0f} MB",
+        f"{small.seconds:.1f} s ({small.output}), {small.cpu_seconds:.1f} s of CPU; "
+        f"{small.megabytes:.0f} MB",
         f"That is four processes. In one: {together.seconds:.1f} s",
         "Under 5 s",
         small.seconds < 5,

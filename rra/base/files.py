@@ -99,10 +99,13 @@ def sha256_bytes(data: bytes) -> str:
 
 def sha256_file(path: Path | str) -> str:
     """A link is hashed by where it points, and never followed."""
-    if os.path.islink(path):
+    try:  # a file object would cost more than a small file's hash
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
+    except OSError:
+        if not os.path.islink(path):
+            raise
         return sha256_bytes(b"link:" + os.fsencode(os.readlink(path)))
     total = hashlib.sha256()
-    descriptor = os.open(path, os.O_RDONLY)  # a file object costs more than a small file's hash
     try:
         while block := os.read(descriptor, 2**16):
             total.update(block)
