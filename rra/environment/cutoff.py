@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -11,22 +12,26 @@ from packaging.version import InvalidVersion, Version
 from rra.environment.interpreters import OLDEST_FOR_UV
 from rra.environment.lock import locked_packages, own_dates
 from rra.environment.names import curated
-from rra.execution.indexes.pages import File, name_and_version
+from rra.execution.indexes.declared import version_of
+from rra.execution.indexes.pages import File
 from rra.records.manifest import Recipe
 
 ALLOWED = "# Allowed to be later: "  # begins the line of a lock that lists them
 
 
-def _is_of(file: File, version: str) -> bool:
+@cache  # a page has thousands of files, of far fewer versions
+def _is_same(one: str, other: str) -> bool:
     with suppress(InvalidVersion):
-        return Version(name_and_version(file["filename"])[1]) == Version(version)
+        return Version(one) == Version(other)
     return False
 
 
 def _released(files: list[File], version: str) -> datetime.date | None:
     """A release counts from its first file, since wheels are often added later."""
     times = [
-        file["upload-time"] for file in files if file.get("upload-time") and _is_of(file, version)
+        file["upload-time"]
+        for file in files
+        if file.get("upload-time") and _is_same(version_of(file), version)
     ]
     moments = (datetime.datetime.fromisoformat(time) for time in times)
     return min(

@@ -73,6 +73,8 @@ class DeclaredIndexes:
                     self._clients.pop(url, None)
             elif own := [file for file in client.files(name) if self._fits(name, file)]:
                 return [_marked(file, file.get("upload-time") or _LONG_AGO) for file in own]
+        if not builds:
+            return public
         if not public:
             return [_marked(file, file.get("upload-time") or _LONG_AGO) for file in builds]
         # 2.1.0+cu121 is as old as 2.1.0.
