@@ -11,6 +11,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rra.base.tree import size_of
+
 RRA = Path(sys.executable).with_name("rra")
 CHECKOUT = Path(__file__).parents[2]
 EXAMPLE = CHECKOUT / "examples" / "digits"
@@ -73,9 +75,9 @@ def side_by_side(*sides: Callable[[], Cost], times: int) -> list[Cost]:
     ]
 
 
-def megabytes_on_disk(*folders: Path) -> float:
-    """By `du`, which counts whole blocks, and a file with two names once."""
-    return int(measure("du", "-skc", *folders).output.split()[-2]) * 1024 / 1e6
+def megabytes(*folders: Path) -> float:
+    """The sizes of their files, added up. Links are not followed."""
+    return sum(map(size_of, folders)) / 1e6
 
 
 def fixture(folder: Path, make: Callable[[Path], object]) -> Path:

@@ -14,6 +14,7 @@ from rra.base.layout import MADE_BY_USE, Layout, is_output
 from rra.base.record import Record
 from rra.base.tree import Hasher, Tree, differing, is_litter, walk
 from rra.base.units import listed
+from rra.environment.shared import Entry
 from rra.records.results import Finding
 from rra.records.turns import TURN_FILE
 from rra.records.usage import append_line, whole_lines
@@ -27,6 +28,7 @@ class _Snapshot(Record):
     files: Tree  # of the build's folder
     given: Tree  # the user's code, plan and paper, by absolute path
     installed: str
+    is_cache_changed: bool = False  # the shared environment that the build uses
 
 
 class TamperGuard:
@@ -59,8 +61,12 @@ class TamperGuard:
             for top in (layout.work / each for each in _INSTALLED)
             for name in sorted(walk(top, is_litter))
         ]
+        linked = filter(None, map(Entry.linked_by, layout.environments.glob("*")))
         return _Snapshot(
-            files=hasher.tree(layout.root, is_free), given=given, installed=digest(stamps)
+            files=hasher.tree(layout.root, is_free),
+            given=given,
+            installed=digest(stamps),
+            is_cache_changed=any(entry.has_changed for entry in linked),
         )
 
     def close(self) -> None:
@@ -93,7 +99,7 @@ class TamperGuard:
             was = snapshot.files.get(path)
             content = (self._folder / was).read_bytes() if was else None
             kept += self._keeper.put(self._layout.root / path, content)
-        if now.installed != snapshot.installed:
+        if now.installed != snapshot.installed or now.is_cache_changed > snapshot.is_cache_changed:
             touched.append("the installed environment")
             for name in _INSTALLED:
                 remove(self._layout.work / name)

@@ -70,6 +70,11 @@ class Layout:
         return self.root / ".work"
 
     @property
+    def environments(self) -> Path:
+        """For each sandbox the build's own environment, or a link to a shared one."""
+        return self.work / "environments"
+
+    @property
     def hashes(self) -> Path:
         return self.work / "hashes.json"
 
@@ -105,7 +110,7 @@ def is_output(top: Path, path: str) -> bool:
 
 
 def user_cache() -> Path:
-    """Downloads and compiled templates that builds share."""
+    """Environments, downloads and compiled code that builds share."""
     if chosen := os.environ.get("RRA_CACHE_DIR"):
         return Path(chosen).resolve()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rra"

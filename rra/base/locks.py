@@ -11,6 +11,11 @@ def lock(file: OpenFile) -> None:
     fcntl.flock(file, fcntl.LOCK_EX)
 
 
+def share(file: OpenFile) -> None:
+    """As `lock`, but others may share it too."""
+    fcntl.flock(file, fcntl.LOCK_SH)
+
+
 def try_lock(file: OpenFile) -> bool:
     """Lock it, unless another process has."""
     return _at_once(file, fcntl.LOCK_EX)

@@ -64,6 +64,16 @@ def executables(root: Path, paths: Iterable[str]) -> set[str]:
     return found
 
 
+def size_of(root: Path) -> int:
+    """In bytes. What is removed meanwhile, or cannot be read, counts for nothing."""
+    total = 0
+    for folder, _, names in os.walk(root):
+        for name in names:
+            with suppress(OSError):
+                total += os.lstat(f"{folder}/{name}").st_size
+    return total
+
+
 def status_hash(root: Path, skip: Callable[[str], bool] = is_litter) -> str:
     """Of each file's name, size and time: for trees that are too large to read at every call."""
     total = hashlib.sha256()

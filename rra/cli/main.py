@@ -14,6 +14,7 @@ from rra.cli import agent_commands
 from rra.cli.audit import audit
 from rra.cli.bench import bench
 from rra.cli.build import build
+from rra.cli.cache import cache
 from rra.cli.check import check
 from rra.cli.editor_support import completion, schema
 from rra.cli.export import export
@@ -81,7 +82,7 @@ def doctor(offline: bool, as_json: bool) -> int:
 
 for command in (build, implement, run, audit, bench, check, score, tables, extract):
     cli.add_command(command)
-for command in (report, watch, export, new, completion, schema):
+for command in (report, watch, export, new, cache, completion, schema):
     cli.add_command(command)
 for command in (
     agent_commands.next_,

@@ -1,6 +1,7 @@
 """Turn a recipe into locks, and have the artifact's own set-up script install them."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +23,6 @@ from rra.environment.recipe_fixes import take_from_conda
 from rra.environment.search import identity
 from rra.execution.engine import Engine
 from rra.execution.indexes.pages import File
-from rra.execution.installed import CHECKED, is_intact
 from rra.execution.interpreter import Interpreter, minor_of, own_interpreter
 from rra.execution.machine import platform_tag
 from rra.execution.request import Installed
@@ -45,7 +45,7 @@ class Environments:
     def __init__(self, engine: Engine, writer: ArtifactWriter, plan: Plan, survey: Survey) -> None:
         self._engine, self._writer, self._plan, self._survey = engine, writer, plan, survey
         self._installer = Installer(engine)
-        self.interpreters, self._mount = self._installer.interpreters, self._installer.mount
+        self.interpreters = self._installer.interpreters
         self._platform = engine.run_sandbox.platform
         self._main_lock = scripts.lock_name(self._platform)
         self._conda_lock = scripts.lock_name(self._platform, "conda")
@@ -62,25 +62,12 @@ class Environments:
         locks[self._main_lock] = self._lock(recipe, locks)
         if "ipykernel" in self._survey.tools:
             options = ("--universal", "--python-version", _NOTEBOOK_TOOLS.python)
-            resolver = Resolver(self._engine, own_interpreter())
-            locks["setup/notebook-tools.lock"] = self._resolve(_NOTEBOOK_TOOLS, resolver, *options)
+            lock = self._resolve(_NOTEBOOK_TOOLS, self._own_resolver, *options)
+            locks["setup/notebook-tools.lock"] = lock
         files = self._write(recipe, locks)
-        made_by = [
-            sorted((name, text.decode()) for name, text in files.items() if "data" not in name)
-        ]
-        where = [str(self._mount.host), str(python.path), str(own_interpreter().path)]
-        wanted = digest([made_by, where, recipe.imports])
-        checked = self._mount.host / f"{CHECKED}{wanted[:16]}"
-        has_image = self._engine.run_sandbox.has_image
-        if has_image or not checked.is_file() or not is_intact(self._mount.host):
-            self._announce(recipe, locks)
-            self._installer.install(recipe, files, python)
-            self.installable.append(recipe)
-            version = self._installer.check(recipe, python)
-            if not has_image:
-                write_file(checked, version)
-        else:
-            version = checked.read_text()
+        self._installer.install(recipe, files, python, lambda: self._announce(recipe, locks))
+        self.installable.append(recipe)
+        version = self._installer.check(recipe, python)
         sha256 = digest([version, locks])
         environment = Environment(
             recipe=recipe,
@@ -93,7 +80,7 @@ class Environments:
             later=later_releases(locks[self._main_lock]),
             sha256=sha256,
         )
-        return environment, Installed(self._mount.host, python, sha256)
+        return environment, self._installer.installed(python, sha256)
 
     def take(self, recipe: Recipe, locks: dict[str, str]) -> None:
         """An artifact's own locks, so that its recipe is not resolved again."""
@@ -114,9 +101,8 @@ class Environments:
 
     def _preview(self, recipe: Recipe) -> dict[str, str]:
         """Any Python can resolve for another, so none has to be installed only for this."""
-        resolver = Resolver(self._engine, own_interpreter())
         try:
-            lock = self._resolve(recipe, resolver, "--python-version", recipe.python)
+            lock = self._resolve(recipe, self._own_resolver, "--python-version", recipe.python)
         except Failed:
             return {}
         return locked_packages(lock)
@@ -191,25 +177,31 @@ class Environments:
 
     def _lock(self, recipe: Recipe, locks: dict[str, str]) -> str:
         if not recipe.conda_python:
-            return self._resolve(recipe, Resolver(self._engine, self._installer.python(recipe)))
+            python = self._installer.python(recipe)
+            return self._resolve(recipe, lambda: Resolver(self._engine, python))
         if self._platform != platform_tag():  # the image's Python does not run here
             if recipe.requirements and Version(recipe.python) < OLDEST_FOR_UV:
                 raise Failed(
                     f"Packages for Python {recipe.python} can be locked for {self._platform} only "
                     "on such a machine."
                 )
-            return self._resolve(recipe, Resolver(self._engine, own_interpreter()))
-        if recipe.requirements and not self._kept(identity(recipe), ()).is_file():
-            self._write(recipe, locks | {self._main_lock: ""})
-            self._installer.set_up(recipe)  # its Python has to be there before it can resolve
-        return self._resolve(recipe, self._conda_resolver(recipe))
+            return self._resolve(recipe, self._own_resolver)
+        return self._resolve(recipe, lambda: self._conda_resolver(recipe, locks))
 
-    def _conda_resolver(self, recipe: Recipe) -> Resolver:
-        path = Path(self._engine.host_sandbox.inside(self._mount), "conda/bin/python")
+    def _conda_resolver(self, recipe: Recipe, locks: dict[str, str]) -> Resolver:
+        """Its Python has to be there before it can resolve."""
+        if not recipe.requirements:
+            return self._own_resolver()
+        self._write(recipe, locks | {self._main_lock: ""})
+        mount = self._installer.set_up_to_resolve(recipe)
+        path = Path(self._engine.host_sandbox.inside(mount), "conda/bin/python")
         python = Interpreter(path, recipe.python, own_interpreter().prefix)
-        return Resolver(self._engine, python, [self._mount])
+        return Resolver(self._engine, python, [mount])
 
-    def _resolve(self, recipe: Recipe, resolver: Resolver, *options: str) -> str:
+    def _own_resolver(self) -> Resolver:
+        return Resolver(self._engine, own_interpreter())
+
+    def _resolve(self, recipe: Recipe, get_resolver: Callable[[], Resolver], *options: str) -> str:
         path, log = self._kept(identity(recipe), options), self._installer.log("lock", recipe)
         checked = path.with_suffix(".checked")
         if recipe.date and path.is_file() and not checked.is_file():  # stored by format 1
@@ -219,6 +211,7 @@ class Environments:
                 checked.touch()
         if not path.is_file():
             if path.name not in self._unresolved:
+                resolver = get_resolver()
                 try:
                     lock = resolver.lock(recipe, log, *options)
                 except RraError as error:  # no other versions would cure it
@@ -270,8 +263,7 @@ class Environments:
     def _announce(self, recipe: Recipe, locks: dict[str, str]) -> None:
         torch = locked_packages(locks[self._main_lock]).get("torch")
         if torch and not torch.endswith("+cpu") and Version(recipe.python) >= OLDEST_FOR_UV:
-            resolver = Resolver(self._engine, own_interpreter())
-            size = resolver.download_size(recipe, self._installer.log("size", recipe))
+            size = self._own_resolver().download_size(recipe, self._installer.log("size", recipe))
             if size is None or size > _WORTH_A_WARNING:
                 amount = show_size(size) if size else "1 to 3 GB"
                 self._engine.progress.warn(

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rra.base.errors import RraError, halting
+from rra.base.layout import user_cache
 from rra.extract import last_lines
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
@@ -27,9 +28,12 @@ def naming_a_full_disk(folder: Path) -> Iterator[None]:
     except OSError as error:
         if error.errno not in _NO_ROOM:
             raise
+        other = "give -o a folder on a larger disk"
+        if str(error.filename).startswith(f"{user_cache().resolve()}/"):
+            other = "run `rra cache prune`, or set RRA_CACHE_DIR to a larger disk"
         with halting():
             raise RraError(
                 f"{error.filename or folder}: {error.strerror}.",
-                hint="Make room there, or give -o a folder on a larger disk. Finished runs are "
+                hint=f"Make room there, or {other}. Finished runs are "
                 "kept, those that met the full disk are not, and the same command resumes.",
             ) from None

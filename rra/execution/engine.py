@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rra.base.cache import shared_environments
 from rra.base.errors import RraError
 from rra.base.files import remove
 from rra.base.layout import Layout, user_cache
@@ -49,6 +50,7 @@ class Engine:
     secrets: Sequence[str] = ()  # the variables that such experiments may have
     refusal: RraError | None = None  # raised in place of running untrusted code with no sandbox
     closing: ExitStack = field(default_factory=ExitStack)  # its maker closes this
+    holding: ExitStack = field(default_factory=ExitStack)  # keeps a shared environment in the cache
     working_gpus: set[tuple[str, ...]] = field(default_factory=set)  # with their environment
     executor: Executor = field(init=False, repr=False)  # makes the runs; set by open_engine
 
@@ -138,6 +140,7 @@ class Engine:
                 rf"{root}/\.work/environments/[\w-]+|{INSIDE}/env\b|(?<![\w.])/environment\b",
                 "$ENV_ROOT",
             ),
+            (rf"{re.escape(str(shared_environments()))}/[\w-]+/\w+/env\b", "$ENV_ROOT"),
             (rf"{re.escape(str(self.data))}|{INSIDE}/data\b", "$DATA_ROOT"),
             (rf"{root}/artifact/|{INSIDE}/artifact/|{INSIDE}/(?=src/)", ""),
             (root, "<build>"),

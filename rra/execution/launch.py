@@ -82,7 +82,7 @@ def perform(launch: Launch, engine: Engine, folder: Path, gpus: Sequence[str]) -
     data = inside(mounts["data"]) + "/"
     own = [*map(inside, job.mounts), *map(str, (*job.tools, temporary, engine.layout.root))]
     own += map(str, (*job.libraries.files, *own_libraries().files))
-    needs = [inside(mount) for name, mount in mounts.items() if name.startswith("needs/")]
+    needs = [*map(inside, _needs(mounts))]
     answers = answers_among(opened, inside(mounts["artifact"]), str(engine.layout.record), needs)
     reads = Reads(
         answers=() if request.kind == "verify" else tuple(answers),
@@ -144,11 +144,15 @@ def _footprint(
     return None if found and any(s in path for s in secrets for path in found.named) else found
 
 
+def _needs(mounts: Mapping[str, Mount]) -> list[Mount]:
+    return [mount for name, mount in mounts.items() if name.startswith("needs/")]
+
+
 def _copies(engine: Engine, mounts: Mapping[str, Mount]) -> str:
     """A pattern for the folders in which a run finds the code."""
     inside = engine.run_sandbox.inside
     origins = [f"{INSIDE}/src", inside(mounts["artifact"]) + "/src"]
-    origins += [inside(m) + "/files" for name, m in mounts.items() if name.startswith("needs/")]
+    origins += [f"{inside(mount)}/files" for mount in _needs(mounts)]
     return rf"(?:{'|'.join(map(re.escape, origins))}|.*/scratch-\w+/src)"
 
 

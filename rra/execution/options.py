@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from rra.base.cache import using_the_cache
 from rra.base.errors import RraError
 from rra.base.files import write_file
 from rra.base.layout import Layout
@@ -112,6 +113,7 @@ def open_engine(
     )
     with ExitStack() as stack:
         stack.callback(isolation.run_sandbox.close)
+        stack.enter_context(using_the_cache())
         if isolation.refusal:
             isolation.refusal.halts = True
             if will_run and not isolation.run_sandbox.isolates:
@@ -131,6 +133,7 @@ def open_engine(
             refusal=isolation.refusal,
             closing=stack,
         )
+        stack.enter_context(engine.holding)
         engine.executor = stack.enter_context(executor(engine, where.slurm))
         yield engine, isolation
 

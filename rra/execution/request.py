@@ -57,6 +57,7 @@ class Installed:
     folder: Path
     python: Interpreter
     sha256: str
+    listing: str | None = None  # if it is shared: that of its files as they were installed
 
 
 @dataclass(frozen=True)

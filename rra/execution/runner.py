@@ -3,6 +3,7 @@
 import math
 import os
 import posixpath
+import time
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from rra.base.units import parse_duration, parse_size
 from rra.execution.earlier_outputs import EarlierOutputs
 from rra.execution.engine import Engine
 from rra.execution.executors.executor import Finished
-from rra.execution.installed import is_intact
+from rra.execution.installed import is_intact, listing_of
 from rra.execution.launch import output_in
 from rra.execution.ledger import Ledger
 from rra.execution.outputs import launcher_summary
@@ -30,6 +31,7 @@ from rra.records.recorder import tell
 
 DEFAULT_LIMIT = 3600.0
 _HASHING_ALLOWANCE = 600.0
+_BETWEEN_CHECKS = 10.0  # seconds, at least, between two checks of a shared environment
 _MOST_LISTED = 1000  # of the files that a run read in one folder of data
 
 
@@ -49,6 +51,8 @@ class Runner:
     run_bits: Sequence[str] = ()  # the files of src/ whose executable bit counts
     altered: list[str] = field(default_factory=list)  # files of src/ that changed under a run
     _fresh: set[str] = field(default_factory=set)
+    _confirmed: set[str] = field(default_factory=set)  # of those: their environment was unchanged
+    _checked: float = field(default_factory=time.monotonic)
 
     @cached_property
     def version(self) -> Version:
@@ -238,22 +242,33 @@ class Runner:
         read = [path for path in entry.shipped_reads if path not in request.overlaid]
         if request.kind != "verify" and (altered := list(filter(was_altered, read))):
             self.void(altered)
+        if self.installed.listing and time.monotonic() - self._checked > _BETWEEN_CHECKS:
+            self.changed_the_environment()  # so that a deleted cache costs only the latest runs
 
     def void(self, altered: list[str]) -> None:
         """src/ was not the recorded code."""
         self.altered += altered
-        self._never_reuse("\n".join(altered))
+        self._never_reuse(set(self._fresh), "\n".join(altered))
 
     def changed_the_environment(self) -> bool:
-        """Only a run with no sandbox can. It is installed again before the next run."""
-        if self.engine.run_sandbox.isolates or not self._fresh or is_intact(self.installed.folder):
+        """A run with no sandbox can change its own, and any of the user's programs a shared one."""
+        installed, runs = self.installed, self._fresh - self._confirmed
+        self._checked = time.monotonic()
+        if not runs:
             return False
-        self._never_reuse("the environment")
-        return True
+        if installed.listing is None:
+            is_same = self.engine.run_sandbox.isolates or is_intact(installed.folder)
+        else:
+            is_same = listing_of(installed.folder) == installed.listing
+        if is_same:
+            self._confirmed |= runs
+        else:
+            self._never_reuse(runs, "the environment")
+        return not is_same
 
-    def _never_reuse(self, why: str) -> None:
-        """With the added file, this call's runs no longer match their entries."""
-        for name in list(self._fresh):
+    def _never_reuse(self, runs: set[str], why: str) -> None:
+        """With the added file, these runs no longer match their entries."""
+        for name in runs:
             (self.engine.layout.record / "runs" / name / "void").write_text(why)
 
     def _name(self, request: Request) -> str:

@@ -27,13 +27,15 @@ def set_up(
     env: Mapping[str, str] | None = None,
     is_dated: bool = False,
     files_of: Callable[[str], list[File]] | None = None,
+    unpacked: Path | None = None,
 ) -> bool:
     """Whether the step succeeded. `is_dated`: it takes only releases up to some date.
 
-    `files_of` gives each package's files, in place of the user's indexes alone.
+    `files_of` gives each package's files, in place of the user's indexes alone. `unpacked` is used
+    in place of the engine's package cache.
     """
     own, index = own_interpreter(), engine.index
-    cache = Mount("packages", engine.package_cache, writable=True)
+    cache = Mount("packages", unpacked or engine.package_cache, writable=True)
     for mount in mounts:
         mount.host.mkdir(parents=True, exist_ok=True)
     access, files = network_access()

@@ -67,6 +67,11 @@ ENVIRONMENT_CHANGED = Fault(
     "Installed packages changed while the experiments ran, so the values are not those of the "
     "lock. — A run must not write to its environment. Put such a patch into the code.",
 )
+CACHE_CHANGED = Fault(
+    "environment-changed",
+    "Its environment in the cache was changed or deleted while the experiments ran. "
+    "— The same command installs it again, and repeats only the runs in doubt.",
+)
 
 
 def _logs(folder: Path) -> dict[str, list[str]]:

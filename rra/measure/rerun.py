@@ -142,4 +142,4 @@ class Rerun:
         sha256 = (
             environment.sha256 if is_same else digest([self.python_version, environment.sha256])
         )
-        return Installed(installer.mount.host, python, sha256)
+        return installer.installed(python, sha256)

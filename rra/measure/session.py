@@ -8,7 +8,7 @@ from rra.execution.engine import Engine
 from rra.execution.request import Request
 from rra.execution.runner import Runner
 from rra.measure.budget import Budget
-from rra.measure.outcome import ENVIRONMENT_CHANGED
+from rra.measure.outcome import CACHE_CHANGED, ENVIRONMENT_CHANGED
 from rra.measure.schedule import Scheduler, too_small
 from rra.measure.series import Series
 from rra.records.fault import Fault
@@ -58,7 +58,9 @@ class Session:
         """
         if not (runner := self.runner):
             return None
-        fault = ENVIRONMENT_CHANGED if runner.changed_the_environment() else None
+        fault = None
+        if runner.changed_the_environment():
+            fault = CACHE_CHANGED if runner.installed.listing else ENVIRONMENT_CHANGED
         if changed := runner.altered or changed_files():
             runner.void([changed[0]])
             fault = Fault(

@@ -28,7 +28,7 @@ from rra.execution.sandboxes.sandbox import Sandbox, SandboxSettings
 
 # A queued job holds a pickle of `work` and its Order. Raise this when either, or a class that an
 # Order holds, moves or changes its fields: such a job cannot start, and is submitted again.
-JOB_FORMAT = 3
+JOB_FORMAT = 4
 _SIGNAL_LAG = 1.0  # seconds by which Slurm's signal may reach the run before it reaches us
 
 

@@ -64,13 +64,16 @@ class Job:
         return [path for path in dict.fromkeys([*self.tools, *resolver]) if len(path.parts) > 2]
 
 
-def job_environment(job: Job, temporary: str) -> dict[str, str]:
-    """Nothing is inherited but the system's part of the PATH, so no key can leak."""
+def system_path() -> str:
     system = tuple(f"{folder}/" for folder in SYSTEM)
     inherited = [entry for entry in os.get_exec_path() if entry.startswith(system)]
-    path = os.pathsep.join(dict.fromkeys([*_BASIC_PATH, *inherited]))
-    basics = {"PATH": path, "HOME": temporary, "TMPDIR": temporary, "LANG": "C.UTF-8", "TZ": "UTC"}
-    return {**basics, "USER": "rra", **job.env}
+    return os.pathsep.join(dict.fromkeys([*_BASIC_PATH, *inherited]))
+
+
+def job_environment(job: Job, temporary: str) -> dict[str, str]:
+    """Nothing is inherited but the system's part of the PATH, so no key can leak."""
+    basics = {"HOME": temporary, "TMPDIR": temporary, "LANG": "C.UTF-8", "TZ": "UTC"}
+    return {"PATH": system_path(), **basics, "USER": "rra", **job.env}
 
 
 def in_system(paths: Sequence[Path]) -> list[Path]:
