@@ -1,4 +1,4 @@
-"""Simulate a paper's gain over a baseline, and print the table of docs/verdicts.md.
+"""Simulate a paper's gain over a baseline, and print the figures of docs/measurements.md.
 
 python -m benchmarks.derived_verdicts [--studies N]
 """

@@ -1,4 +1,4 @@
-"""Simulate studies, judge each by every verdict rule, and print the table of docs/verdicts.md.
+"""Simulate studies and judge each by every verdict rule, for docs/measurements.md.
 
 python -m benchmarks.verdict_rules [--studies N]
 """

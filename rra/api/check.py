@@ -124,7 +124,7 @@ def _plan(
         return plan, [finding("paper-unread", "note", name, None, message, "Give --paper.")]
     except RraError as error:
         faults = (line.removeprefix(f"{name}: ") for line in error.message.split("\n"))
-        fix = error.hint or "docs/plan.md describes every key."
+        fix = error.hint or "docs/reference/plan.md describes every key."
         return None, [finding("plan-invalid", "error", name, None, each, fix) for each in faults]
 
 

@@ -33,7 +33,8 @@ def recompute(path: Path, output: Path, progress: Progress, *, code_dev: bool) -
     if (score := rubrics.score_if_judged(tree, grades)) is None:
         raise RraError(
             f"{path} is a rubric, but no leaf that counts has been graded, so it has no score.",
-            hint="To have a submission judged, name it and the rubric in a suite: docs/grading.md.",
+            hint="To have a submission judged, name it and the rubric in a suite. "
+            "See docs/reference/bench.md.",
         )
     name, measures = path.stem.encode(errors="replace").decode(), Measures(rubric=score)
     paper = PaperGrades(id=name, measures=measures, leaves=tuple(grades.values()))

@@ -137,7 +137,7 @@ def bench(
 
 def _refuse(options: Mapping[str, object], kind: str) -> None:
     for name in (name for name, given in options.items() if given):
-        raise RraError(f"{name} has no use with {kind}.", hint="See docs/grading.md.")
+        raise RraError(f"{name} has no use with {kind}.", hint="See docs/reference/bench.md.")
 
 
 def _only(entries: Sequence[E], only: Sequence[str], path: Path) -> list[E]:

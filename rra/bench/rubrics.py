@@ -15,7 +15,7 @@ from rra.records.planchecks import suggestion
 
 CODE_DEVELOPMENT: Category = "Code Development"
 
-_SEE = "docs/grading.md describes a rubric."
+_SEE = "docs/reference/bench.md describes a rubric."
 # What lies around the tree in PaperBench's grade.json, outermost first.
 _WRAPPERS = ("paperbench_result", "judge_output", "graded_task_tree")
 _DEEPEST = 200  # whatever the limit says, since trees are walked and written by recursion

@@ -15,7 +15,7 @@ from rra.records.bench import Suite, SuiteImplementation, SuitePaper
 from rra.records.planchecks import suggestion
 from rra.records.planfile import read_toml
 
-_SEE = "docs/bench.md and docs/grading.md describe a suite."
+_SEE = "docs/reference/bench.md describes a suite."
 _TABLES: dict[object, type[Record]] = {"paper": SuitePaper, "implementation": SuiteImplementation}
 _PATHS = (
     *("code", "paper", "artifact", "plan", "references", "submission", "reference", "data"),

@@ -21,7 +21,7 @@ from rra.records.plan import Plan
 from rra.records.planchecks import plan_faults, suggestion
 from rra.records.written import WrittenPlan
 
-_SEE = "docs/plan.md describes every key."
+_SEE = "docs/reference/plan.md describes every key."
 _MOST_FAULTS = 20
 
 

@@ -1,4 +1,4 @@
-"""The verdict on a task's runs, by any version of the rule: see docs/verdicts.md."""
+"""The verdict on a task's runs, by any version of the rule: see docs/explanation/verdicts.md."""
 
 import statistics
 from collections.abc import Sequence

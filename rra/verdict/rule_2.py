@@ -1,4 +1,4 @@
-"""Verdict rule 2: a match needs a limit that bad runs cannot stretch. See docs/verdicts.md."""
+"""Verdict rule 2, whose limit bad runs cannot stretch. See docs/explanation/verdicts.md."""
 
 import math
 import statistics

@@ -258,7 +258,7 @@ def test_every_code_of_the_audit_is_listed():
     sources = "".join(path.read_text() for path in paths)
     used = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', sources)) - {"rra-audit", "timed-out"}
     assert len(used) > 30
-    listed = (ROOT / "docs/codes.md").read_text()
+    listed = (ROOT / "docs/reference/codes.md").read_text()
     assert {code for code in used if f"`{code}`" not in listed} == set()
 
 

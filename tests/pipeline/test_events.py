@@ -142,7 +142,7 @@ def test_whatever_lies_in_the_files_place_is_not_written_and_stops_nothing(layou
 
 
 def test_the_manual_names_every_kind_and_key():
-    page = (ROOT / "docs" / "watch.md").read_text()
+    page = (ROOT / "docs/reference/pages.md").read_text()
     for event in get_args(get_args(AnyEvent)[0]):
         for kind in get_args(event.model_fields["event"].annotation):
             [row] = [line for line in page.splitlines() if line.startswith(f"| `{kind}` |")]

@@ -11,10 +11,32 @@ from tests.support.given_codes import given_codes
 
 LISTED = {code for group in code_table().values() for code in group}
 ROW = re.compile(r"(?m)^\| `([a-z0-9-]+)` \| (.*) \|$")
+PAGE = ROOT / "docs/reference/codes.md"
+SECTIONS = {
+    "reasons": "Reasons\n\nThe `reason_code` of a task or experiment.",
+    "build": "Findings of `build`\n\nA build also reports reasons, and the audit's findings.",
+    "check": "Findings of `check`",
+    "audit": "Findings of `audit`",
+    "validate": "Findings of `validate`",
+    "run": "Findings of `run`",
+    "implement": "Findings of `implement`",
+    "score": "Findings and reasons of `score`",
+    "bench": "Findings of `bench`",
+    "pauses": "Pauses\n\nA paused build has one of these as `stopped`. The same command resumes.",
+}
 
 
-def codes_on(page):
-    tables = re.findall(r"(?m)^\| Code \| Mean.*\n(?:\|.*\n)+", page.read_text())
+def page():
+    assert SECTIONS.keys() == code_table().keys()
+    parts = ["# Codes\n\nCodes stay the same between releases. Messages may change.\n"]
+    for group, heading in SECTIONS.items():
+        rows = "".join(f"| `{c}` | {text} |\n" for c, text in sorted(code_table()[group].items()))
+        parts.append(f"## {heading}\n\n| Code | Meaning |\n|---|---|\n{rows}")
+    return "\n".join(parts)
+
+
+def codes_on(path):
+    tables = re.findall(r"(?m)^\| Code \| .*\n(?:\|.*\n)+", path.read_text())
     return {code for table in tables for code, _ in ROW.findall(table)}
 
 
@@ -43,20 +65,19 @@ def failed(line, fault):
     assert set(given_codes({"module": source})) == {"in-table", "default", "one", "other"}
 
 
-def test_the_page_of_codes_has_each_meaning():
-    sections = (ROOT / "docs/codes.md").read_text().split("\n## ")[1:]
-    shown = {
-        re.findall(r"(\w+)`?\n", text)[0].lower(): dict(ROW.findall(text)) for text in sections
-    }
-    assert shown == {name: group for name, group in code_table().items() if name != "check"}
+def test_the_page_of_codes_is_up_to_date():
+    assert PAGE.read_text() == page()
 
 
 def test_other_pages_list_only_real_codes():
-    assert codes_on(ROOT / "docs/check.md") == set(code_table()["check"])
-    for page in (ROOT / "docs").glob("*.md"):
-        assert codes_on(page) <= LISTED, page.name
+    for path in (ROOT / "docs").rglob("*.md"):
+        assert codes_on(path) <= LISTED, path.name
 
 
 def test_a_stored_finding_with_another_code_loads():
     text = '{"code": "of-another-release", "severity": "note", "message": ""}'
     assert Finding.model_validate_json(text).code not in LISTED
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())

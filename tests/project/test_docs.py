@@ -8,9 +8,11 @@ from rra.records import plan, shapes, written
 from rra.records.planfile import parse_plan
 from tests.support import ROOT
 
+PAGES = sorted((ROOT / "docs").rglob("*.md"))
+
 
 def page(name):
-    return (ROOT / "docs" / name).read_text()
+    return (ROOT / "docs/reference" / name).read_text()
 
 
 def anchors(path):
@@ -40,7 +42,7 @@ def test_every_command_is_described():
 def test_every_command_that_is_shown_exists_with_its_options():
     shown = [
         (path.name, *found)
-        for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))
+        for path in (ROOT / "README.md", *PAGES)
         for block in re.findall(r"(?ms)^```sh\n(.*?)^```|`(rra [^`]+)`", path.read_text())
         for found in re.findall(r"(?m)^rra ([a-z]+)((?:\\\n|[^#|\n])*)", "".join(block))
     ]
@@ -51,13 +53,14 @@ def test_every_command_that_is_shown_exists_with_its_options():
         assert set(given) <= {*known, "-h", "--help"}, (name, command)
 
 
-def test_the_readmes_plan_is_valid():
-    [text] = re.findall(r"```toml\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    assert parse_plan(text, "README.md").task[0].reported == "97.2 ± 0.4"
+def test_the_plan_to_hand_in_is_valid():
+    how_to = (ROOT / "docs/how-to/reproduce.md").read_text()
+    [text] = re.findall(r"```toml\n(.*?)```", how_to, re.DOTALL)
+    assert parse_plan(text, "reproduce.md").experiment[0].id == "main-cora"
 
 
 def test_links_lead_somewhere():
-    for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for path in (ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES):
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
             linked = path.parent / target if target else path
             assert linked.exists(), f"{path.name}: {target}"
@@ -66,4 +69,4 @@ def test_links_lead_somewhere():
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
-    assert [p.name for p in (ROOT / "docs").glob("*.md") if f"(docs/{p.name})" not in readme] == []
+    assert [p.name for p in PAGES if f"({p.relative_to(ROOT)})" not in readme] == []

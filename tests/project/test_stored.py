@@ -168,7 +168,7 @@ def test_a_newer_format_is_refused_by_name(stored, name, command):
 
 
 def test_the_docs_name_what_is_stored(stored):
-    text = (ROOT / "docs" / "artifact.md").read_text()
+    text = (ROOT / "docs/reference/artifact.md").read_text()
     found = [*stored.iterdir(), *stored.glob("artifact/[!.]*"), *stored.glob("record/*")]
     assert [path.name for path in found if path.name not in text] == []
 

@@ -134,5 +134,5 @@ def _faults(suppression: Suppression) -> Iterator[Finding]:
     for name in suppression.codes:
         if name not in code_table()["check"]:
             near = get_close_matches(name, code_table()["check"], 1)
-            fix = f"Did you mean {near[0]}?" if near else "docs/check.md lists the codes."
+            fix = f"Did you mean {near[0]}?" if near else "docs/reference/codes.md lists the codes."
             yield fault(f"{name} is not a code of `rra check`.", fix)

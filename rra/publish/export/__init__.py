@@ -1,1 +1,1 @@
-"""An artifact in the forms that others ask for: see docs/export.md. One module a format."""
+"""An artifact in the forms that others ask for, a module each: see docs/reference/export.md."""

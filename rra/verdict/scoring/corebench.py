@@ -1,4 +1,4 @@
-"""CORE-Bench task files and their scoring rule (Siegel et al., 2024): see docs/scoring.md."""
+"""CORE-Bench's task files and rule (Siegel et al., 2024): see docs/reference/scoring.md."""
 
 import math
 import operator

@@ -1,4 +1,4 @@
-"""New results against reference observations: see docs/scoring.md. Reads no file."""
+"""New results against reference observations: see docs/reference/scoring.md. Reads no file."""
 
 import math
 from collections import Counter
