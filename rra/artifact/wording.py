@@ -68,7 +68,7 @@ def origin(manifest: Manifest) -> str:
     if manifest.implementation:
         return "Agents wrote the code from the paper, so a mismatch need not be the paper's fault."
     commit = f" at commit {source.commit[:12]}" if source.commit else ""
-    commit += " with uncommitted changes" if source.dirty else ""
+    commit += " (plus uncommitted edits)" if source.dirty else ""
     same = manifest.sameness
     how = f"with {counted(changes, 'change')} that change_log.md lists" if changes else same
     return f"The code is from {given_as(manifest)}{commit}, {how}."

@@ -139,7 +139,8 @@ def _as_text(data: bytes, name: str) -> str:
         )
     is_binary = len(re.findall(r"[\x00-\x08\x0e-\x19]", start)) > len(start) / 100
     if (is_binary or start.startswith(("%!PS", "{\\rtf"))) and not name.lower().endswith(".pdf"):
-        raise RraError(f"{name} is in a form that cannot be read.", hint=_FORMS)
+        typed = "Otherwise give no paper, and type its numbers into the plan (reported or values)."
+        raise RraError(f"{name} is in a form that cannot be read.", hint=f"{_FORMS} {typed}")
     return text
 
 

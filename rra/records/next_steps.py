@@ -9,6 +9,7 @@ from rra.records.results import ExperimentResult, TaskResult
 
 _AGAIN = "give the same command again"
 _AS_SAID = f"Fix what the message names, then {_AGAIN}."
+_UNDECIDED = "Report it as inconclusive, or remove the cause that the reason names and build again."
 _SELECTOR = (
     "Compare the task's extract with the run's output. `rra extract` tries another extract "
     "without a new run."
@@ -61,4 +62,5 @@ def next_step(result: TaskResult | ExperimentResult) -> str | None:
             return f"Add {more} with other seeds to its experiment in the plan, and build again."
         if not code:  # a later run's, against the paper
             return "The artifact's guide says why the runs do not decide it against the paper."
+        return _BY_CODE.get(code, _UNDECIDED)
     return _BY_CODE.get(code, _AS_SAID)

@@ -16,8 +16,9 @@ from rra.verdict.rule import Comparison, Decision, Reason, VerdictRule
 _RULES: dict[RuleVersion, VerdictRule] = {1: rule_1, 2: rule_2}
 _STRETCHED = Reason(
     "wide-interval",
-    "It matches only through the code's own deviation, which is over 10% of the value, and the "
-    "paper prints none. — See whether one of the inner runs failed.",
+    "The code's own deviation is over 10% of the value, and the paper prints none. One failed "
+    "inner run could cause that, so it cannot confirm a match. — To see each value, make the "
+    "inner runs separate ones, with runs and {seed}.",
 )
 
 

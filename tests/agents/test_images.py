@@ -113,7 +113,8 @@ def served(tmp_path):
 
 
 def test_an_outside_agent_gets_the_path(served):
-    said = CliRunner().invoke(agent_commands.tool, [served, "view_figure", "figure=1", "--json"])
+    asked = [served, "view_figure", '{"figure": "1"}', "--json"]
+    said = CliRunner().invoke(agent_commands.tool, asked)
     path = Path(json.loads(said.stdout)["text"].rpartition(" at ")[2])
     assert path.parent == Path(served, "turn") and path.read_bytes().startswith(b"\x89PNG")
 

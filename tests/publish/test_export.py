@@ -383,7 +383,7 @@ def test_uncommitted_code_is_not_called_unchanged(built):
     manifest = manifest_of(built.artifact)
     source = manifest.source.model_copy(update={"commit": "a" * 40, "dirty": True})
     said = wording.origin(manifest.model_copy(update={"source": source, "changes": ()}))
-    assert said.endswith("at commit aaaaaaaaaaaa with uncommitted changes, as it was given.")
+    assert said.endswith("at commit aaaaaaaaaaaa (plus uncommitted edits), as it was given.")
 
 
 def test_a_reimplementation_reproduces_nothing(copy, tmp_path):

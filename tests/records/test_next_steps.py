@@ -15,6 +15,7 @@ from rra.records.results import ExperimentResult, TaskResult
         ({"status": "reproduced", "paper_status": "mismatch"}, "report the mismatch"),
         ({"status": "mismatch", "reason_code": "differs-from-artifact"}, "--contribute"),
         ({"status": "inconclusive", "reason_code": "close", "more_runs": 4}, "Add 4 runs"),
+        ({"status": "inconclusive", "reason_code": "wide-interval"}, "Report it as inconclusive"),
         ({"status": "invalid", "reason_code": "no-match"}, "Do not quote"),
         ({"status": "blocked", "reason_code": "no-match"}, "rra extract"),
         ({"status": "resource-limit", "reason_code": "machine-too-small"}, "larger machine"),

@@ -97,11 +97,11 @@ def _other_versions(given: Built, environment: Environment) -> Iterator[Pitfall]
     chosen += [f"Python {environment.python_version}"] if environment.packages or not chosen else []
     asked = {name_of(spec) for spec in environment.recipe.conda if not spec.startswith("r-")}
     chosen += [f"{name} {conda[name]}" for name in conda if name_of(name) in asked - {"python"}]
-    cause = "The runs had other versions than the code's own"
+    cause = "The code was made to run with other versions than it states."
     yield _found(
         "versions",
         " ".join(stated),
-        f"{cause}." if given.attempts else f"{cause}, which this build did not try.",
+        cause if given.attempts else f"{cause} This build did not try the stated ones.",
         f"installs {listed(chosen, 6)} and the rest of the lock",
     )
 
