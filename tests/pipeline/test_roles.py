@@ -139,6 +139,14 @@ def test_a_remark_from_before_a_repair_stands_only_if_it_is_made_again(project):
     assert "It divides by zero." not in project.guide()
 
 
+@pytest.mark.slow
+def test_a_remark_from_before_a_repair_stands_if_nobody_has_looked_again(project):
+    remark = objection(task="value", role=None, message="It reads the wrong line.")
+    with Cast(plan=[remark], Reproducer=[REPAIR, submit()], execution=[GIVE_UP]) as cast:
+        assert cast.build(project.write(BROKEN)).tasks[0].value == 0.25
+    assert "It reads the wrong line." in project.guide()
+
+
 def test_intake_takes_only_what_the_paper_prints(project):
     options = unlabelled(project)
     task = {"id": "wide", "location": "Table 1", "metric": "accuracy", "table": "1"}

@@ -52,8 +52,9 @@ class Reviewer(Stage[Reviewed, Review, Reviewed]):
 
     def apply(self, proposal: Review, maker: Maker, refused: object) -> Outcome[Reviewed]:
         given = self.given
-        if self.outdated:
-            still_true = (f for f in given.findings["reviewer-plan"] if f not in self.outdated)
+        # A finding that names no file is let go only by an agent who has been asked about it.
+        if gone := [f for f in self.outdated if f.path or maker == "model"]:
+            still_true = (f for f in given.findings["reviewer-plan"] if f not in gone)
             given = given.with_findings("reviewer-plan", still_true)
         return Outcome(given.with_findings(self.name, [*self.by_rules, *proposal.findings]))
 
