@@ -134,6 +134,7 @@ def recipes(
         conda = wanted.conda + [
             f"r-{name.lower()}" + (f"={version.replace('-', '_')}" if version else "")
             for name, version in survey.r_packages
+            if name_of(f"r-{name}") not in map(name_of, overrides.conda)
         ]
         if not interpreters.find(python, download=True):
             conda.insert(0, python_spec(python))

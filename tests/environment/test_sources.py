@@ -84,6 +84,17 @@ def test_every_recipe_keeps_a_fork_whichever_file_names_it(line, address):
     assert fixed(found[0], "Failed to build `six @ file:///six`", relax=True) is None
 
 
+@pytest.mark.parametrize(
+    ("given", "taken"), [((), "r-base=4.0.2"), (("r-base=4.3",), "r-base=4.3")]
+)
+def test_the_plans_r_goes_before_the_codes(given, taken):
+    survey = Survey(r_packages=(("base", "4.0.2"), ("splancs", "")))
+    overrides = Overrides(python="3.11", conda=given)
+    first = next(candidates_in_order(survey, overrides))
+    recipe = next(recipes(first, survey, overrides, Interpreters()))
+    assert sorted(recipe.conda) == [taken, "r-splancs"]
+
+
 def test_the_plan_or_a_marker_puts_the_public_package_back():
     fork = "six @ git+https://lab.test/six"
     first = all_recipes(declare("r.txt", [fork]), packages=("six==1.0",))[0]

@@ -122,6 +122,7 @@ def test_a_hand_in_is_asked_for_its_pitfalls_and_they_amend_nothing(project):
     write(copy, {"rra.toml": plan, "run.py": NEEDS_PARTS.replace("4 /", "2 /")})
     assert "pitfalls-unstated" in codes(project.build(worked=copy))
     assert "There may have been more." in project.guide()
+    assert "There may have been more." in (project.out / "artifact/README.md").read_text()
 
     ledger = project.ledger()
     stated = "[[pitfall]]\nsymptom = '/home/ada/cc: no such flag'\nfix = 'Use an older compiler.'\n"
@@ -129,7 +130,7 @@ def test_a_hand_in_is_asked_for_its_pitfalls_and_they_amend_nothing(project):
     assert "pitfalls-unstated" not in codes(project.build(worked=copy))
     assert project.ledger() == ledger
     main, trigger = pitfalls(project)
-    said = "as reported:** `<local>/cc: no such flag`. Not stated. Fix: Use an older compiler."
+    said = "as reported:** `<local>/cc: no such flag` Cause: Not stated. Fix: Use an older"
     assert main.basis == "reported" and said in project.guide().partition("\n## ")[0]
     assert trigger.basis == "reported" and "/home/ada" not in json.dumps(project.manifest())
     assert "not verified" in project.guide() and "may have been more" not in project.guide()

@@ -18,6 +18,7 @@ from rra.pipeline.stage_results import Built, Planned
 from rra.records.manifest import Attempt, Environment, Pitfall, Recipe
 
 _KEPT = "failed-environments.json"
+_TELLING = 250  # characters at the start of an error
 
 
 class _Failed(Record):
@@ -41,8 +42,8 @@ def failed_environments(ctx: BuildContext, given: Built) -> list[tuple[Pitfall, 
     """Each with whether it took more than adding a package. The most frequent come first."""
     causes: dict[str, dict[str, Attempt]] = {}
     for source, attempt in _attempts(ctx, given):
-        # Errors that differ only in their versions have one cause.
-        cause = failed_build(attempt.error) or re.sub(r"\d[\w.]*", "", attempt.error)
+        # Errors that differ only in their versions, or in where they were cut, have one cause.
+        cause = failed_build(attempt.error) or re.sub(r"\d[\w.]*", "", attempt.error)[:_TELLING]
         causes.setdefault(cause, {})[source] = attempt
     return [
         _pitfall(alike, given.environment)
@@ -63,14 +64,17 @@ def _attempts(ctx: BuildContext, given: Built) -> Iterator[tuple[str, Attempt]]:
 def _pitfall(alike: dict[str, Attempt], environment: Environment | None) -> tuple[Pitfall, bool]:
     (source, first), *more = alike.items()
     last = more[-1][1] if more else first
-    cause = f"{_meaning(first.error)}It came with {first.recipe.summary}"
-    cause += f", and in {counted(len(more), 'more environment')}." if more else "."
+    cause = f"{_meaning(first.error)}This environment failed: {first.recipe.summary}."
+    cause += f" So did {counted(len(more), 'more environment')}." if more else ""
     fix, is_hard = NO_FIX, True
     if environment:
         won, answer = environment.recipe, fixed(last.recipe, last.error, relax=True)
         mend = answer.mends[-1] if answer else None
         if mend in won.mends:
-            fix, is_hard = f"In {BY_SETUP}: {mend}.", mend in version_fixes(won)
+            r = environment.conda.get("r-base")
+            runtime = f"R {r}" if r else f"Python {environment.python_version}"
+            fix = f"{BY_SETUP} installs an environment that works, with {runtime} ({mend})."
+            is_hard = mend in version_fixes(won)
         else:
             differences = ", ".join(_differences(first.recipe, environment))
             fix = f"{BY_SETUP} installs {differences or won.summary}."
