@@ -147,7 +147,7 @@ def test_where_nothing_ran_nothing_is_said_of_runs(manifest):
     nothing = {"environment": None, "sandboxes": (), "verification": Verification(experiment=None)}
     study = changed(study, handed_in=True, **nothing)
     assert "No Python." in first_screen(study)
-    for words in ("runs were made", "gave every", "runs took", "no GPU"):
+    for words in ("runs were made", "gave every", "running took", "no GPU"):
         assert words not in guide(study) and words in guide(changed(manifest, handed_in=True))
 
 

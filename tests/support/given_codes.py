@@ -10,6 +10,7 @@ from collections import defaultdict
 
 SLOTS = ("code", "reason_code")
 _FORM = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*")
+_DEEPEST = 5  # steps; names are not told apart by function, so they can lead in a circle
 _ITEM = "item"  # a step to any item of a collection; a number is a step to that place in a tuple
 
 
@@ -102,14 +103,17 @@ class _Module:
             for place, each in enumerate(target.elts):
                 self._bind(each, value, (*steps, place))
 
-    def strings(self, node, steps=(), seen=()):
-        """What `node` can be, after those steps into it."""
-        if node in seen:
-            return
-        for inner, rest in self._sources(node, steps):
-            yield from self.strings(inner, rest, (*seen, node))
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and not steps:
-            yield node.value
+    def strings(self, start):
+        """What `start` can be. Each node is visited once for each way of stepping into it."""
+        pending, seen = [(start, ())], set()
+        while pending:
+            node, steps = place = pending.pop()
+            if place in seen or len(steps) > _DEEPEST:
+                continue
+            seen.add(place)
+            pending += [(inner, tuple(rest)) for inner, rest in self._sources(node, steps)]
+            if isinstance(node, ast.Constant) and isinstance(node.value, str) and not steps:
+                yield node.value
 
     def _named(self, name, steps):
         return [(value, (*first, *steps)) for value, first in self._bound.get(name, ())]
