@@ -94,7 +94,7 @@ function show() {
   showControls(time);
   showNow(state, time);
   showUsage(state, state.count === items.length);
-  showVerdicts(!replay && !trouble && about.verdicts);
+  showVerdicts(!replay && !trouble && about.kind && about.verdicts);
   showRunning(state, time, isLive);
   showWriting(state);
   showEnded(state, most.ended);

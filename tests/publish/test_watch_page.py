@@ -59,6 +59,7 @@ class Page:
 
 @pytest.fixture
 def page(browser):
+    browser.get("about:blank")  # the page of a test that failed would go on asking
     console_errors(browser)
     return Page(browser)
 
@@ -233,7 +234,7 @@ def test_an_open_page_follows_an_audit_a_rebuild_a_restart_and_a_new_build(page,
 
         remove(project.out)
         page.shows("#status", "No build yet")
-        assert not page.text("#verdicts") and not page.text("#report")
+        until(lambda: not page.text("#verdicts") and not page.text("#report"))
         plan = project.code / "rra.toml"
         plan.write_text(plan.read_text().replace("0.81", "0.31"))
         project.build(sandbox="none")
