@@ -19,7 +19,6 @@ UNFINISHED = ".writing-"  # how the name of a file begins until it is whole
 # Among all the encodings that chardet knows, the "±" of a short Windows file passes for Cyrillic.
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _ENCODINGS = (*_UNICODE, "cp1252", "gb18030", "cp932")  # Windows-1252, GBK and Shift-JIS
-_PLAIN = b"\t\n\r" + bytes(range(32, 127))  # these need no detection, which is slow
 
 
 def encoding_of(data: bytes) -> str | None:
@@ -33,8 +32,7 @@ def encoding_of(data: bytes) -> str | None:
 
 def decode(data: bytes) -> str:
     """A file as people save it, with `\\n` line ends."""
-    encoding = encoding_of(data) if data.translate(None, _PLAIN) else None
-    return io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8", "replace").read()
+    return io.TextIOWrapper(io.BytesIO(data), encoding_of(data) or "utf-8", "replace").read()
 
 
 def read_text(path: Path) -> str:

@@ -101,11 +101,15 @@ def test_the_schema_is_spared_only_a_manifest_that_it_would_accept(many):
     assert spared > 100
 
 
+PLAIN = "\t\n\r" + "".join(map(chr, range(32, 127)))
+
+
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.sampled_from(["", "# coding: gbk\n", "%PDF-"]), st.text(files._PLAIN.decode()))
+@given(st.sampled_from(["", "# coding: gbk\n", "%PDF-"]), st.text(PLAIN))
 def test_plain_ascii_reads_as_it_would_after_detection(head, text):
     data = (head + text).encode()
     detected = data.decode(files.encoding_of(data) or "utf-8")
+    assert detected == head + text
     assert files.decode(data) == detected.replace("\r\n", "\n").replace("\r", "\n")
 
 
