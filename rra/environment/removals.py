@@ -32,6 +32,4 @@ def last_worked(error: str) -> datetime.date | None:
 
 def removed_from(package: str) -> dict[str, str]:
     """Dotted names that it has removed, each with a release that no longer has it."""
-    if package == "numpy":
-        return {f"numpy.{name}": release for name, release in table("gone_from_numpy").items()}
     return dict(table("gone").get(package, {}))

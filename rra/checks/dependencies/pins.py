@@ -15,8 +15,9 @@ from rra.base.units import listed
 from rra.checks.dependencies.declared import DeclaredPackages, exact
 from rra.codebase.dependencies.entries import Unreadable, entries
 from rra.codebase.dependencies.packaging_files import python_bounds
-from rra.environment.facts import last_python, oldest_numpy, table, torch_of
+from rra.environment.facts import last_python, oldest_numpy, torch_of
 from rra.environment.findings import clash, clashes
+from rra.environment.removals import removed_from
 from rra.records.checked import finding
 from rra.records.results import Finding, Severity
 
@@ -124,8 +125,8 @@ def removed_names(declared: DeclaredPackages) -> Iterator[Finding]:
     if not lines or is_held or (declared.python and Version(declared.python) < Version("3.9")):
         return
     gone = {
-        f"numpy.{name}": version
-        for name, version in table("gone_from_numpy").items()
+        name: version
+        for name, version in removed_from("numpy").items()
         if all(_allows(line, version) for line in lines)
     }
     for module in (each for each in declared.context.modules if not each.faults):
