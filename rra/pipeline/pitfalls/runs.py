@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from rra.artifact.rendering import cause
 from rra.base.files import digest
 from rra.base.units import listed, show_duration
 from rra.measure.outcome import abnormal_end
@@ -63,7 +62,7 @@ class EarlierFailures:
                 alike.setdefault((run.kind, run.experiment, run.exit, *state), run)
         ended = ((run, abnormal_end(run, ctx.layout.root)) for run in alike.values())
         return [
-            _Failure(run, fault, ctx.engine.scrub(fault.line or cause(fault.reason)))
+            _Failure(run, fault, ctx.engine.scrub(fault.line or fault.cause))
             for run, fault in ended
             if fault
         ]

@@ -8,7 +8,7 @@ from rra.auditor.stored_build import StoredBuild
 from rra.base.units import counted, listed
 from rra.publish.report.doubts import Doubt
 from rra.publish.report.tasks import TaskView
-from rra.records.results import SEVERITIES, SHIPPED_RESULT, Finding, Results
+from rra.records.results import SEVERITIES, SHIPPED_RESULT, ExperimentResult, Finding, Results
 
 _ALTERED, _INVALID, _AMENDED = "altered artifact", "invalid task", "amended after results"
 _CLAIM, _UNFINISHED, _SUSPICION = "failed claim", "unfinished experiment", "open suspicion"
@@ -116,13 +116,16 @@ def _about_others(stored: StoredBuild, results: Results) -> Iterator[Caution]:
     if false := [each.id for each in results.claims if each.status == "fails"]:
         text = f"The runs contradict {counted(len(false), 'claim')}: {listed(false, 3)}."
         yield Caution(_CLAIM, text, "claims")
-    if ends := [
-        each for each in results.experiments if each.reason and has_no_task(stored, each.id)
-    ]:
+    if ends := failed_without_task(stored):
         text = f"{listed([each.id for each in ends], 3)} did not complete. {ends[0].reason}"
         yield Caution(_UNFINISHED, text, "unfinished")
 
 
-def has_no_task(stored: StoredBuild, experiment: str) -> bool:
-    planned = stored.plan.experiments.get(experiment)
-    return not (planned and stored.plan.tasks_of(planned))
+def failed_without_task(stored: StoredBuild) -> list[ExperimentResult]:
+    """The experiments whose failure no task shows."""
+    plan, ends = stored.plan, stored.results.experiments if stored.results else ()
+    return [
+        end
+        for end in ends
+        if end.reason and not ((planned := plan.experiments.get(end.id)) and plan.tasks_of(planned))
+    ]

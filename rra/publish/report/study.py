@@ -9,7 +9,7 @@ from rra.artifact.documents import REPRODUCE
 from rra.auditor.saved import audited
 from rra.auditor.stored_build import StoredBuild
 from rra.base.record import NEWEST_RULE
-from rra.publish.report.cautions import SLIPS, by_gravity, cautions_of, has_no_task
+from rra.publish.report.cautions import SLIPS, by_gravity, cautions_of, failed_without_task
 from rra.publish.report.conclusions import figure_views
 from rra.publish.report.doubts import doubts_about
 from rra.publish.report.figures import figures
@@ -112,12 +112,9 @@ def _logs(stored: StoredBuild, tasks: Sequence[TaskView]) -> dict[str, tuple[Tas
 
 
 def _unfinished(stored: StoredBuild) -> list[tuple[ExperimentResult, str | None, LogEnd | None]]:
-    """The experiments whose failure no task shows."""
-    ends = stored.results.experiments if stored.results else ()
-    ends = tuple(each for each in ends if each.reason and has_no_task(stored, each.id))
     return [
         (end, next_step(end), log_end(stored, end.log or "", end.error_line))
-        for end in ends[:_MOST_LOGS]
+        for end in failed_without_task(stored)[:_MOST_LOGS]
     ]
 
 
